@@ -1,0 +1,80 @@
+package document
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/encoding"
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits on input, far above what people write by hand or a cluster stores.
+const (
+	// MaxFileSize is the most bytes that are read from one file.
+	MaxFileSize = 256 << 20
+	// MaxDepth is how deeply lists and maps may nest.
+	MaxDepth = 500
+	// MaxAliasedValues is how many values the aliases of one YAML file may stand for.
+	MaxAliasedValues = 2_000_000
+)
+
+// ReadAll reads r to its end, and refuses more than MaxFileSize bytes.
+func ReadAll(file string, r io.Reader) ([]byte, error) {
+	var data bytes.Buffer
+	if _, err := data.ReadFrom(io.LimitReader(r, MaxFileSize+1)); err != nil {
+		return nil, err
+	}
+	if data.Len() > MaxFileSize {
+		return nil, Errorf(Position{File: file}, "larger than the limit of %d MiB", MaxFileSize>>20)
+	}
+	return data.Bytes(), nil
+}
+
+// Decode turns a file as it was saved into UTF-8 with LF line ends. It takes
+// UTF-8, and UTF-16 behind a byte order mark.
+func Decode(file string, data []byte) ([]byte, error) {
+	decoder := transform.Chain(textunicode.BOMOverride(transform.Nop), encoding.UTF8Validator)
+	text, _, err := transform.Bytes(decoder, data)
+	if nul := bytes.IndexByte(text, 0); nul >= 0 || err != nil {
+		if nul >= 0 {
+			text = text[:nul]
+		}
+		return nil, Errorf(Position{file, lineAt(text, len(text))},
+			"not UTF-8 text, nor UTF-16 with a byte order mark; save the file as UTF-8")
+	}
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
+}
+
+func lineAt(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
+}
+
+// Printable escapes the control characters in text, so that it stays on one
+// line and cannot steer a terminal.
+func Printable(text string) string {
+	if !strings.ContainsFunc(text, isControl) {
+		return text
+	}
+	var out strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '\n' || r == '\r' || r == '\t':
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		case isControl(r):
+			fmt.Fprintf(&out, `\u%04x`, r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// isControl counts the marks that reverse the direction of text, too.
+func isControl(r rune) bool {
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
+}

@@ -1,0 +1,133 @@
+// Package object gives documents their Kubernetes identity.
+//
+// Two objects are the same when group, kind, namespace and name agree. The
+// version is only a way of looking at an object, and is no part of its identity.
+package object
+
+import (
+	"cmp"
+	"strings"
+
+	"hull.dev/hull/internal/document"
+)
+
+// Object is a Kubernetes object. The zero Object is one that does not exist.
+type Object struct {
+	*document.Node
+}
+
+// Is reports whether a document is a Kubernetes object.
+func Is(n *document.Node) bool {
+	return n.Get("apiVersion").Is(document.String) && n.Get("kind").Is(document.String)
+}
+
+// Exists reports whether there is an object at all.
+func (o Object) Exists() bool { return o.Node != nil }
+
+// APIVersion returns "group/version", or "v1" for the core group.
+func (o Object) APIVersion() string { return o.GetText("apiVersion") }
+
+// Kind returns the object's kind, such as "Deployment".
+func (o Object) Kind() string { return o.GetText("kind") }
+
+// Name returns metadata.name.
+func (o Object) Name() string { return o.GetText("metadata", "name") }
+
+// Namespace returns metadata.namespace.
+func (o Object) Namespace() string { return o.GetText("metadata", "namespace") }
+
+// UID returns metadata.uid.
+func (o Object) UID() string { return o.GetText("metadata", "uid") }
+
+// ResourceVersion returns metadata.resourceVersion.
+func (o Object) ResourceVersion() string { return o.GetText("metadata", "resourceVersion") }
+
+// Terminating reports whether the object is being deleted.
+func (o Object) Terminating() bool { return o.GetText("metadata", "deletionTimestamp") != "" }
+
+// Label returns a label's value, or "".
+func (o Object) Label(key string) string { return o.GetText("metadata", "labels", key) }
+
+// Annotation returns an annotation's value, or "".
+func (o Object) Annotation(key string) string { return o.GetText("metadata", "annotations", key) }
+
+// Set returns a copy with the value at keys, or without that field if value is nil.
+func (o Object) Set(value *document.Node, keys ...string) Object {
+	return Object{o.WithAt(keys, value)}
+}
+
+// SetText returns a copy with the string at keys.
+func (o Object) SetText(text string, keys ...string) Object {
+	return o.Set(document.NewString(text), keys...)
+}
+
+// UnmarshalJSON lets a struct hold an object.
+func (o *Object) UnmarshalJSON(data []byte) (err error) {
+	if o.Node, err = document.FromJSON(data); o.Is(document.Null) {
+		o.Node = nil
+	}
+	return err
+}
+
+// Ref returns what it takes to ask a cluster for the object.
+func (o Object) Ref() Ref { return Ref{o.APIVersion(), o.Kind(), o.Namespace(), o.Name()} }
+
+// ID returns the object's identity.
+func (o Object) ID() ID { return o.Ref().ID() }
+
+// Ref names an object in one version of its API.
+type Ref struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+// ID drops the version.
+func (r Ref) ID() ID {
+	group, _ := SplitAPIVersion(r.APIVersion)
+	return ID{GroupKind{group, r.Kind}, r.Namespace, r.Name}
+}
+
+func (r Ref) String() string { return r.ID().String() }
+
+// SplitAPIVersion returns an empty group for the core API.
+func SplitAPIVersion(apiVersion string) (group, version string) {
+	if group, version, found := strings.Cut(apiVersion, "/"); found {
+		return group, version
+	}
+	return "", apiVersion
+}
+
+// ID is an object's identity.
+type ID struct {
+	GroupKind
+	Namespace, Name string
+}
+
+// String returns "Kind/name", safe for a terminal.
+func (id ID) String() string { return document.Printable(id.Kind + "/" + id.Name) }
+
+// Compare orders by kind, namespace and name.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Kind, other.Kind), cmp.Compare(id.Group, other.Group),
+		cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name))
+}
+
+// Index returns the objects by their identity.
+func Index(objects []Object) map[ID]Object {
+	index := make(map[ID]Object, len(objects))
+	for _, o := range objects {
+		index[o.ID()] = o
+	}
+	return index
+}
+
+// Refs returns the reference to each object.
+func Refs(objects []Object) []Ref {
+	refs := make([]Ref, len(objects))
+	for i, o := range objects {
+		refs[i] = o.Ref()
+	}
+	return refs
+}
