@@ -1,0 +1,29 @@
+.DEFAULT_GOAL := help
+.PHONY: help build install test lint sandbox demo generate
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build hull and datadiff into bin/
+	go build -o bin/ ./cmd/...
+
+install: ## Install hull and datadiff into Go's bin folder
+	go install ./cmd/...
+
+test: ## Run every test, with a real control plane on loopback
+	@scripts/tools.sh >/dev/null
+	go test -timeout 30m ./...
+
+lint: ## Run gofmt, go vet and golangci-lint
+	@files=$$(gofmt -l .) && test -z "$$files" || { echo "run gofmt -w on:" $$files >&2; exit 1; }
+	go vet ./...
+	bin=$$(scripts/tools.sh lint) && "$$bin/golangci-lint" run --allow-parallel-runners ./...
+
+sandbox: ## Run a throwaway cluster until Ctrl-C
+	@go run ./tools/sandbox
+
+demo: build ## Show hull at work on a throwaway cluster
+	@PATH="$(CURDIR)/bin:$$PATH" go run ./tools/sandbox -- scripts/demo.sh
+
+generate: ## Rewrite the generated files
+	go generate ./...

@@ -1,0 +1,125 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"net"
+	"os"
+	"path/filepath"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+)
+
+// startEtcd returns the URL for clients.
+func (c *Cluster) startEtcd(ctx context.Context) (string, error) {
+	ports, err := freePorts(2)
+	if err != nil {
+		return "", err
+	}
+	clients, peers := "http://127.0.0.1:"+ports[0], "http://127.0.0.1:"+ports[1]
+	etcd, err := c.run("etcd",
+		"--data-dir="+c.path("etcd"),
+		"--listen-client-urls="+clients,
+		"--advertise-client-urls="+clients,
+		"--listen-peer-urls="+peers,
+		"--initial-advertise-peer-urls="+peers,
+		"--initial-cluster=default="+peers,
+		"--unsafe-no-fsync",
+		"--heartbeat-interval=20",
+		"--election-timeout=200",
+	)
+	if err != nil {
+		return "", err
+	}
+	// Ask the log, not the port: after a race for it, another sandbox's etcd would answer.
+	return clients, c.await(ctx, "etcd", func() bool {
+		log, _ := os.ReadFile(etcd.log)
+		return bytes.Contains(log, []byte("ready to serve client requests"))
+	})
+}
+
+func (c *Cluster) startAPIServer(ctx context.Context, etcd string, allAPIs bool) error {
+	ports, err := freePorts(1)
+	if err != nil {
+		return err
+	}
+	c.Kubeconfig = filepath.Join(c.dir, "kubeconfig")
+	if c.Config, err = c.credentials.writeKubeconfig(c.Kubeconfig, "https://127.0.0.1:"+ports[0]); err != nil {
+		return err
+	}
+	if c.core, err = corev1client.NewForConfig(c.Config); err != nil {
+		return err
+	}
+	args := []string{
+		"--etcd-servers=" + etcd,
+		"--bind-address=127.0.0.1",
+		"--secure-port=" + ports[0],
+		"--tls-cert-file=" + c.path(certFile),
+		"--tls-private-key-file=" + c.path(keyFile),
+		"--token-auth-file=" + c.path(tokenFile),
+		"--authorization-mode=RBAC",
+		"--service-account-issuer=https://kubernetes.default.svc",
+		"--service-account-key-file=" + c.path(signingKeyFile),
+		"--service-account-signing-key-file=" + c.path(signingKeyFile),
+		"--service-cluster-ip-range=10.96.0.0/16",
+		"--allow-privileged",
+		// Webhooks and APIServices are then reached through their Pods, which have
+		// no IP. Otherwise the server dials cluster IPs, and that leaves the machine.
+		"--enable-aggregator-routing",
+		"--advertise-address=127.0.0.1",
+		"--endpoint-reconciler-type=none",
+	}
+	if allAPIs {
+		args = append(args, "--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true")
+	}
+	if _, err := c.run("kube-apiserver", args...); err != nil {
+		return err
+	}
+	return c.await(ctx, "kube-apiserver", func() bool {
+		return c.core.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() == nil
+	})
+}
+
+func (c *Cluster) startControllers(ctx context.Context) error {
+	_, err := c.run("kube-controller-manager",
+		"--kubeconfig="+c.Kubeconfig,
+		"--secure-port=0",
+		"--leader-elect=false",
+		"--root-ca-file="+c.path(certFile),
+		"--service-account-private-key-file="+c.path(signingKeyFile),
+		"--flex-volume-plugin-dir="+c.path("flex"), // It would create one under /usr.
+		"--kube-api-qps=1000",
+		"--kube-api-burst=2000",
+	)
+	if err != nil {
+		return err
+	}
+	// Pods need the account, and the built-in roles are empty until they are aggregated.
+	return c.await(ctx, "kube-controller-manager", func() bool {
+		admin, _ := c.core.RESTClient().Get().AbsPath("/apis/rbac.authorization.k8s.io/v1/clusterroles/admin").DoRaw(ctx)
+		// This rule comes last: from view, through edit.
+		return bytes.Contains(admin, []byte("deployments/status")) && c.hasAccount(ctx, metav1.NamespaceDefault)
+	})
+}
+
+func (c *Cluster) hasAccount(ctx context.Context, namespace string) bool {
+	_, err := c.core.ServiceAccounts(namespace).Get(ctx, "default", metav1.GetOptions{})
+	return err == nil
+}
+
+// freePorts returns distinct ports that were free a moment ago.
+func freePorts(count int) ([]string, error) {
+	ports := make([]string, count)
+	for i := range ports {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		if _, ports[i], err = net.SplitHostPort(listener.Addr().String()); err != nil {
+			return nil, err
+		}
+	}
+	return ports, nil
+}

@@ -1,0 +1,178 @@
+package sandbox
+
+import (
+	"crypto/rand"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+)
+
+// Request is what a Proxy remembers of a request.
+type Request struct {
+	Method, Path string
+	Query        url.Values
+}
+
+// IsWrite reports whether the request can change the cluster. A dry run cannot.
+func (r Request) IsWrite() bool { return r.Method != http.MethodGet && !r.Query.Has("dryRun") }
+
+// Fault is what happens to a request. The zero Fault lets it pass.
+type Fault struct {
+	// Delay holds the request up, before any of the rest.
+	Delay time.Duration
+	// Status, if it is set, is the HTTP error that the client gets.
+	Status int
+	// Cut breaks the request off with no answer.
+	Cut bool
+}
+
+// Hook decides the fate of a request. It is called concurrently, and may block.
+type Hook func(Request) Fault
+
+// Proxy stands between a client and the API server, to count requests and to
+// make them fail. Watches stream through it, and the client's identity is kept.
+type Proxy struct {
+	// Config is the cluster's Config, but for the way through the proxy.
+	Config *rest.Config
+	// Kubeconfig is the path of a file that says the same as Config.
+	Kubeconfig string
+
+	server  *httptest.Server
+	forward httputil.ReverseProxy
+
+	mu            sync.Mutex
+	requests      []Request
+	before, after Hook
+}
+
+// Proxy starts a proxy on loopback, which runs until Close.
+func (c *Cluster) Proxy() (*Proxy, error) {
+	target, err := url.Parse(c.Config.Host)
+	if err != nil {
+		return nil, err
+	}
+	transport, err := rest.TransportFor(rest.AnonymousClientConfig(c.Config))
+	if err != nil {
+		return nil, err
+	}
+	certificate, err := tls.X509KeyPair(c.credentials.cert, c.credentials.key)
+	if err != nil {
+		return nil, err
+	}
+	quiet := log.New(io.Discard, "", 0) // Clients that vanish are the point.
+	p := &Proxy{
+		Kubeconfig: c.path("proxy-" + rand.Text()),
+		forward: httputil.ReverseProxy{
+			Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(target) },
+			Transport: transport,
+			ErrorLog:  quiet,
+		},
+	}
+	p.server = httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
+	p.server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	p.server.EnableHTTP2 = true
+	p.server.Config.ErrorLog = quiet
+	p.server.StartTLS()
+	if p.Config, err = c.credentials.writeKubeconfig(p.Kubeconfig, p.server.URL); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// Before sets the hook for requests that the server has not seen yet. Nil removes it.
+func (p *Proxy) Before(hook Hook) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.before = hook
+}
+
+// After sets the hook for requests that the server has carried out, and whose
+// answer the client has not seen yet. Nil removes it.
+func (p *Proxy) After(hook Hook) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.after = hook
+}
+
+// Requests returns the requests since the start or the last Reset, in the order of arrival.
+func (p *Proxy) Requests() []Request {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.requests)
+}
+
+// Reset forgets the requests so far.
+func (p *Proxy) Reset() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.requests = nil
+}
+
+// Close ends the proxy and its open watches.
+func (p *Proxy) Close() {
+	_ = p.server.Config.Close() // First, or the test server would wait for the watches.
+	p.server.Close()
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	request := Request{Method: r.Method, Path: r.URL.Path, Query: r.URL.Query()}
+	p.mu.Lock()
+	p.requests = append(p.requests, request)
+	before, after := p.before, p.after
+	p.mu.Unlock()
+
+	// ask returns the hook's verdict once its delay is over, or nil to go on.
+	ask := func(hook Hook) error {
+		if hook == nil {
+			return nil
+		}
+		fault := hook(request)
+		select {
+		case <-time.After(fault.Delay):
+		case <-r.Context().Done():
+			return r.Context().Err()
+		}
+		switch {
+		case fault.Cut:
+			return http.ErrAbortHandler
+		case fault.Status != 0:
+			return apierrors.NewGenericServerResponse(fault.Status, r.Method, schema.GroupResource{}, "", "refused by the test's proxy", 0, false)
+		}
+		return nil
+	}
+	if err := ask(before); err != nil {
+		fail(w, r, err)
+		return
+	}
+	forward := p.forward
+	forward.ModifyResponse = func(*http.Response) error { return ask(after) }
+	forward.ErrorHandler = fail
+	forward.ServeHTTP(w, r)
+}
+
+// fail answers as the API server would, or not at all if the error is not of its kind.
+func fail(w http.ResponseWriter, _ *http.Request, err error) {
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok {
+		panic(http.ErrAbortHandler)
+	}
+	status := refusal.Status()
+	status.APIVersion, status.Kind = "v1", "Status"
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(int(status.Code))
+	_ = json.NewEncoder(w).Encode(status) // The client may be gone.
+}

@@ -1,0 +1,80 @@
+#!/usr/bin/env bash
+# Installs programs from conda-forge into the user's cache, and prints their bin folder.
+#
+#   tools.sh [kube [VERSION]]  etcd, the control plane, kubectl and Helm 4
+#                              (VERSION defaults to $HULL_KUBE_VERSION, then 1.34.3)
+#   tools.sh helm3             Helm 3
+#   tools.sh lint              golangci-lint
+set -euo pipefail
+
+micromamba_release=2.9.0-0
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/hull
+
+case ${1:-kube} in
+kube)
+	version=${2:-${HULL_KUBE_VERSION:-1.34.3}}
+	if [[ ! $version =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]]; then
+		echo "tools.sh: the Kubernetes version must look like 1.34.3, not '$version'" >&2
+		exit 2
+	fi
+	name=tools-$version
+	packages=("kubernetes-server=$version" "kubernetes-client=$version" etcd kubernetes-helm=4.2.0)
+	;;
+helm3) name=helm-3.19.0 packages=(kubernetes-helm=3.19.0) ;;
+lint) name=lint packages=(golangci-lint=2.12.2) ;;
+*)
+	echo "usage: tools.sh [kube [VERSION] | helm3 | lint]" >&2
+	exit 2
+	;;
+esac
+prefix=$cache/$name
+
+installed() {
+	local package
+	for package in "${packages[@]}"; do
+		compgen -G "$prefix/conda-meta/${package/=/-}-*.json" >/dev/null || return
+	done
+}
+
+fetch_micromamba() {
+	local platform
+	case $(uname -sm) in
+	"Linux x86_64") platform=linux-64 ;;
+	"Linux aarch64") platform=linux-aarch64 ;;
+	"Darwin x86_64") platform=osx-64 ;;
+	"Darwin arm64") platform=osx-arm64 ;;
+	*)
+		echo "tools.sh: micromamba has no release for $(uname -sm)" >&2
+		exit 1
+		;;
+	esac
+	curl -fsSL -o "$staging/micromamba" \
+		"https://github.com/mamba-org/micromamba-releases/releases/download/$micromamba_release/micromamba-$platform"
+	chmod +x "$staging/micromamba"
+	mv "$staging/micromamba" "$1"
+}
+
+# The prefix is a link that is made last, so nobody ever sees half an installation.
+install() {
+	echo "Installing ${packages[*]} into $prefix"
+	staging=$(mktemp -d "$cache/.$name.XXXXXX")
+	trap 'rm -rf "$staging"' EXIT
+	local micromamba
+	micromamba=$(command -v micromamba) || micromamba=$cache/micromamba-$micromamba_release
+	[[ -x $micromamba ]] || fetch_micromamba "$micromamba"
+	"$micromamba" create --yes --quiet --prefix "$staging/env" --override-channels --channel conda-forge "${packages[@]}"
+	if ! installed; then
+		trap - EXIT
+		rm -rf "$prefix"
+		ln -sfn "${staging##*/}/env" "$prefix"
+	fi
+}
+
+if ! installed; then
+	mkdir -p "$cache"
+	# The lock only saves work: without flock, as on macOS, each run downloads for itself.
+	exec 9>"$cache/.lock"
+	if command -v flock >/dev/null; then flock 9; fi
+	installed || install >&2
+fi
+echo "$prefix/bin"
