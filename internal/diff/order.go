@@ -1,0 +1,91 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"hull.dev/hull/internal/document"
+)
+
+func isMutatingWebhooks(root *document.Node) bool {
+	return root.GetText("kind") == "MutatingWebhookConfiguration"
+}
+
+// OrderMatters reports whether the keyed list at path in root is one whose
+// order can have meaning.
+func OrderMatters(root *document.Node, path Path) bool {
+	return orderMatters(path, isMutatingWebhooks(root))
+}
+
+func orderMatters(path Path, mutatingWebhooks bool) bool {
+	name := path.Last().Key
+	return name == "initContainers" || name == "env" || mutatingWebhooks && path.Is("webhooks")
+}
+
+// Reordered reports whether items on both sides of such a list have changed
+// places in a way that changes its meaning. For env, that takes a variable
+// which refers to the one it passed.
+func Reordered(listName string, old, new []*document.Node, pairs []Pair) bool {
+	var both []Pair
+	for _, pair := range pairs {
+		if pair.ID != nil && pair.Old != None && pair.New != None {
+			both = append(both, pair)
+		}
+	}
+	slices.SortFunc(both, func(a, b Pair) int { return cmp.Compare(a.Old, b.Old) })
+	if slices.IsSortedFunc(both, func(a, b Pair) int { return cmp.Compare(a.New, b.New) }) {
+		return false
+	}
+	if listName != "env" {
+		return true
+	}
+
+	byName := make(map[string]Pair, len(both))
+	for _, pair := range both {
+		byName[old[pair.Old].GetText("name")] = pair
+	}
+	for _, user := range both {
+		for _, name := range slices.Concat(references(old[user.Old]), references(new[user.New])) {
+			if used, ok := byName[name]; ok && (used.Old < user.Old) != (used.New < user.New) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// references returns the names that a variable's value uses as $(NAME).
+func references(variable *document.Node) []string {
+	var names []string
+	for rest := variable.GetText("value"); rest != ""; {
+		_, rest, _ = strings.Cut(rest, "$")
+		if after, escaped := strings.CutPrefix(rest, "$"); escaped {
+			rest = after
+		} else if after, opens := strings.CutPrefix(rest, "("); opens {
+			name, after, closed := strings.Cut(after, ")")
+			if rest = after; closed {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+func keysInOrder(pairs []Pair, oldLen, newLen int) (old, new *document.Node) {
+	old = document.NewList(make([]*document.Node, oldLen)...)
+	new = document.NewList(make([]*document.Node, newLen)...)
+	for _, pair := range pairs {
+		key := pair.ID[0].Value
+		if len(pair.ID) > 1 {
+			key = document.NewMap(slices.Clone(pair.ID)...)
+		}
+		if pair.Old != None {
+			old.Items[pair.Old] = key
+		}
+		if pair.New != None {
+			new.Items[pair.New] = key
+		}
+	}
+	return old, new
+}
