@@ -1,0 +1,84 @@
+package values
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"hull.dev/hull/internal/document"
+)
+
+// Flags are the -f and --set* flags of one command, each in the order given.
+type Flags struct {
+	Files, Set, SetString, SetFile, SetJSON []string
+}
+
+// Read reads the files that the flags name, "-" from stdin, and checks the
+// syntax of everything. It returns the overrides weakest first.
+func (f Flags) Read(stdin io.Reader) ([]Override, error) {
+	var overrides []Override
+	files := fileReader{stdin}
+	for _, group := range []struct {
+		flag string
+		args []string
+	}{{File, f.Files}, {Set, f.Set}, {SetString, f.SetString}, {SetFile, f.SetFile}, {SetJSON, f.SetJSON}} {
+		for _, arg := range group.args {
+			o := Override{Flag: group.flag, Arg: arg}
+			if name, reads := o.file(); reads {
+				var err error
+				if o.Content, err = files.read(name); err != nil {
+					return nil, fmt.Errorf("--%s: %w", o.Flag, err)
+				}
+			}
+			if _, err := o.assignments(); err != nil {
+				return nil, err
+			}
+			overrides = append(overrides, o)
+		}
+	}
+	return overrides, nil
+}
+
+func (o Override) file() (name string, reads bool) {
+	if o.Flag == SetFile {
+		_, name, reads = strings.Cut(o.Arg, "=")
+		return strings.TrimPrefix(name, "@"), reads
+	}
+	return o.Arg, o.Flag == File
+}
+
+// fileName is how a file is spelt in positions.
+func fileName(arg string) string {
+	if arg == "-" {
+		return "stdin"
+	}
+	return arg
+}
+
+type fileReader struct {
+	stdin io.Reader // nil once it is used up
+}
+
+func (r *fileReader) read(name string) (string, error) {
+	source := r.stdin
+	if name == "-" {
+		if r.stdin = nil; source == nil {
+			return "", errors.New("standard input can be read only once")
+		}
+	} else {
+		file, err := os.Open(name)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		source = file
+	}
+	data, err := document.ReadAll(fileName(name), source)
+	if err != nil {
+		return "", err
+	}
+	text, err := document.Decode(fileName(name), data)
+	return string(text), err
+}

@@ -1,0 +1,123 @@
+package values
+
+import (
+	"cmp"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
+	"hull.dev/hull/internal/document"
+)
+
+// listFaults words the validator's findings, a line each. Its own messages quote the values.
+func listFaults(root *document.Node, invalid *jsonschema.ValidationError) string {
+	var lines []string
+	for _, f := range faults(invalid) {
+		n, key := root, ""
+		for _, step := range f.keys {
+			n, key = child(n, step), Child(key, step)
+		}
+		line := document.Errorf(WithoutValue(n.Position()), "%s %s", cmp.Or(key, "the top level"), f.rule)
+		lines = append(lines, "\n  "+document.Printable(line.Error()))
+	}
+	slices.Sort(lines)
+	return strings.Join(slices.Compact(lines), "")
+}
+
+type fault struct {
+	keys []string
+	rule string
+}
+
+func faults(e *jsonschema.ValidationError) []fault {
+	var found []fault
+	under := func(rule string, names ...string) []fault {
+		for _, name := range names {
+			found = append(found, fault{append(slices.Clone(e.InstanceLocation), name), rule})
+		}
+		return found
+	}
+	switch k := e.ErrorKind.(type) {
+	case *kind.Required:
+		return under("is required", k.Missing...)
+	case *kind.DependentRequired:
+		return under("is required when "+k.Prop+" is set", k.Missing...)
+	case *kind.Dependency:
+		return under("is required when "+k.Prop+" is set", k.Missing...)
+	case *kind.AdditionalProperties:
+		return under("is not a known key", k.Properties...)
+	case *kind.PropertyNames:
+		return under("is not an allowed name", k.Property)
+	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf, *kind.AnyOf, *kind.OneOf:
+		_, anyOf := k.(*kind.AnyOf)
+		_, oneOf := k.(*kind.OneOf)
+		for _, cause := range e.Causes {
+			found = append(found, faults(cause)...)
+		}
+		for i := 0; (anyOf || oneOf) && i < len(found); i++ {
+			found[i].rule = strings.TrimSuffix(found[i].rule, alternative) + alternative
+		}
+		if len(found) > 0 {
+			return found
+		}
+	}
+	return []fault{{e.InstanceLocation, rule(e.ErrorKind)}}
+}
+
+const alternative = " (or another alternative must hold)"
+
+func rule(broken jsonschema.ErrorKind) string {
+	switch k := broken.(type) {
+	case *kind.Type:
+		return fmt.Sprintf("must be of type %s, not %s", strings.Join(k.Want, " or "), k.Got)
+	case *kind.Enum:
+		return "must be one of " + asJSON(k.Want)
+	case *kind.Const:
+		return "must be " + asJSON(k.Want)
+	case *kind.Pattern:
+		return "must match " + k.Want
+	case *kind.Format:
+		return "must have the format " + k.Want
+	case *kind.Minimum:
+		return "must be at least " + decimal(k.Want)
+	case *kind.Maximum:
+		return "must be at most " + decimal(k.Want)
+	case *kind.ExclusiveMinimum:
+		return "must be more than " + decimal(k.Want)
+	case *kind.ExclusiveMaximum:
+		return "must be less than " + decimal(k.Want)
+	case *kind.MultipleOf:
+		return "must be a multiple of " + decimal(k.Want)
+	case *kind.MinLength:
+		return fmt.Sprintf("must have a length of at least %d", k.Want)
+	case *kind.MaxLength:
+		return fmt.Sprintf("must have a length of at most %d", k.Want)
+	case *kind.MinItems:
+		return fmt.Sprintf("has too few items; the least is %d", k.Want)
+	case *kind.MaxItems:
+		return fmt.Sprintf("has too many items; the most is %d", k.Want)
+	case *kind.UniqueItems:
+		return fmt.Sprintf("has equal items at %d and %d", k.Duplicates[0], k.Duplicates[1])
+	case *kind.OneOf:
+		return "must fit exactly one of its alternatives"
+	case *kind.FalseSchema, *kind.Not:
+		return "is not allowed"
+	case *kind.RefCycle:
+		return "meets a $ref that leads back to itself"
+	}
+	return "breaks the schema's rule " + strings.Join(broken.KeywordPath(), "/")
+}
+
+func asJSON(value any) string {
+	n, _ := document.FromNative(value) // It was read from JSON.
+	return n.String()
+}
+
+func decimal(r *big.Rat) string {
+	digits, _ := r.FloatPrec()
+	return r.FloatString(digits)
+}
