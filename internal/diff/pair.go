@@ -122,14 +122,17 @@ func ByContent(old, new []*document.Node) []Pair {
 }
 
 // AsSet pairs equal items wherever they stand.
-func AsSet(old, new []*document.Node) []Pair {
+func AsSet(old, new []*document.Node) []Pair { return Unordered(fingerprints(old), fingerprints(new)) }
+
+// Unordered pairs equal texts wherever they stand: the old ones in order, then the added ones.
+func Unordered(old, new []string) []Pair {
 	unused := map[string][]int{}
-	for i, text := range fingerprints(new) {
+	for i, text := range new {
 		unused[text] = append(unused[text], i)
 	}
 	var pairs []Pair
 	used := make([]bool, len(new))
-	for i, text := range fingerprints(old) {
+	for i, text := range old {
 		pair := Pair{Old: i, New: None}
 		if places := unused[text]; len(places) > 0 {
 			pair.New, unused[text], used[places[0]] = places[0], places[1:], true

@@ -63,6 +63,14 @@ func (p Path) InOld(root *document.Node) *document.Node {
 	return root
 }
 
+// InNew returns the value at the path in the new document of its comparison.
+func (p Path) InNew(root *document.Node) *document.Node {
+	for _, step := range p {
+		root = step.child(root, step.New)
+	}
+	return root
+}
+
 func (s Step) child(parent *document.Node, index int) *document.Node {
 	if s.IsItem {
 		return parent.At(index)

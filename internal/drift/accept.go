@@ -1,0 +1,61 @@
+package drift
+
+import (
+	"slices"
+
+	"hull.dev/hull/internal/diff"
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/manifest"
+	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/schema"
+)
+
+// Hold returns the state, normalized, with the running value in each field that
+// a write must leave alone, and reports whether there was such a field.
+func (e *Examination) Hold() (object.Object, bool) {
+	if !e.Running.Exists() {
+		return e.state, false
+	}
+	held := slices.DeleteFunc(e.differences(), func(c diff.Change) bool {
+		return !e.ignored.Match(c.Path) && !isRestart(c.Path)
+	})
+	return object.Object{Node: diff.Patch(e.state.Node, held)}, len(held) > 0
+}
+
+// Accept returns the accepted form of the state: the server's answer to its
+// apply, cut to the fields that the manifest sets, with atomic values whole.
+// A field that the manifest has and the accepted form lacks was dropped.
+//
+// Where the write left a running value alone, the manifest's is noted instead.
+// The difference must show again once it is no longer ignored or autoscaled.
+func (e *Examination) Accept(answer object.Object) object.Object {
+	accepted := cut(e.state.Node, answer.Node, e.Type)
+	if e.Running.Exists() {
+		accepted = diff.Patch(accepted, slices.DeleteFunc(manifest.Compare(accepted, e.state.Node, e.Type), func(c diff.Change) bool {
+			return !e.ignored.Match(c.Path) && !e.excused(c.Path)
+		}))
+	}
+	return object.Object{Node: accepted}.SetText(answer.UID(), "metadata", "uid")
+}
+
+func cut(state, answer *document.Node, t *schema.Type) *document.Node {
+	switch {
+	case state.Is(document.Null) && !answer.Is(document.Null):
+		return nil
+	case manifest.Whole(answer, t) || state.Kind != answer.Kind:
+		return answer
+	case answer.Kind == document.Map:
+		fields := make([]document.Field, len(state.Fields))
+		for i, f := range state.Fields {
+			fields[i] = document.Field{Key: f.Key, Value: cut(f.Value, answer.Get(f.Key), t.Field(f.Key))}
+		}
+		return document.NewMap(fields...)
+	}
+	var items []*document.Node
+	for _, pair := range manifest.Pairs(t, state.Items, answer.Items) {
+		if pair.Old != diff.None && pair.New != diff.None {
+			items = append(items, cut(state.Items[pair.Old], answer.Items[pair.New], t.Item()))
+		}
+	}
+	return document.NewList(items...)
+}

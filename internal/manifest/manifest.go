@@ -1,0 +1,147 @@
+// Package manifest reads an object with its schema in hand.
+//
+// A manifest can say one thing in several ways, and some of them server-side
+// apply refuses or mishandles. The functions here bring it to the one form that
+// hull compares and applies, and say which list items are the same item.
+package manifest
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/schema"
+)
+
+// Stringify turns numbers and booleans into their text where the schema wants a string.
+func Stringify(o object.Object, t *schema.Type) object.Object {
+	return object.Object{Node: rewrite(o.Node, t, "", func(_ string, n *document.Node, t *schema.Type) *document.Node {
+		if (t.Kind() == schema.String || t.Kind() == schema.Bytes) && (n.Is(document.Number) || n.Is(document.Bool)) {
+			return n.WithText(n.Text)
+		}
+		return n
+	})}
+}
+
+// Normalize returns what a manifest asks for. Status and the server's own
+// metadata go, and of two env entries with one name the later stays.
+//
+// A Secret's stringData becomes data: the server would fold it in without
+// recording an owner, and a key dropped later would stay for ever.
+func Normalize(o object.Object, t *schema.Type) object.Object {
+	if !o.Exists() {
+		return o
+	}
+	metadata := o.Get("metadata")
+	for _, key := range []string{"creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid"} {
+		metadata = metadata.With(key, nil)
+	}
+	if metadata != o.Get("metadata") {
+		o = o.Set(metadata, "metadata")
+	}
+	o = o.Set(nil, "status")
+
+	if plain := o.Get("stringData"); object.Secret.Is(o) && plain.Is(document.Map) {
+		data := slices.Clone(o.Get("data").Entries())
+		for _, f := range plain.Fields {
+			if f.Value.Is(document.String) {
+				f.Value = f.Value.WithText(base64.StdEncoding.EncodeToString([]byte(f.Value.Text)))
+			}
+			data = append(data, f)
+		}
+		o = o.Set(nil, "stringData").Set(plain.WithFields(data), "data")
+	}
+	return WithoutShadowed(o, t, func(_, _ *document.Node) {})
+}
+
+// WithoutShadowed drops the list items that a later one overrides: env entries
+// of the same name, and exact repeats in a keyed list. It tells drop of each.
+func WithoutShadowed(o object.Object, t *schema.Type, drop func(shadowed, later *document.Node)) object.Object {
+	return object.Object{Node: rewrite(o.Node, t, "", func(key string, n *document.Node, t *schema.Type) *document.Node {
+		if len(n.Items) < 2 || len(t.Keys()) == 0 {
+			return n
+		}
+		texts, keyed := keyTexts(t, n.Items)
+		if !keyed {
+			return n
+		}
+		last := make(map[string]int, len(texts))
+		for i, text := range texts {
+			last[text] = i
+		}
+		if len(last) == len(texts) {
+			return n
+		}
+		var kept []*document.Node
+		for i, item := range n.Items {
+			if j := last[texts[i]]; j != i && (key == "env" || document.Equal(item, n.Items[j])) {
+				drop(item, n.Items[j])
+			} else {
+				kept = append(kept, item)
+			}
+		}
+		return n.WithItems(kept)
+	})}
+}
+
+// ForApply leaves out of a normalized manifest what only says "not set". Sent
+// along, it would erase what the cluster has filled in, or be refused.
+func ForApply(o object.Object, t *schema.Type) object.Object {
+	if Aggregated(o) {
+		o = o.Set(nil, "rules")
+	}
+	return object.Object{Node: rewrite(o.Node, t, "", func(key string, n *document.Node, t *schema.Type) *document.Node {
+		if key != "" && (n.Is(document.Null) && !t.Nullable() || LeftToCluster(key, n, t)) {
+			return nil
+		}
+		return n
+	})}
+}
+
+// Aggregated reports whether o is a ClusterRole whose rules a controller writes.
+func Aggregated(o object.Object) bool {
+	return object.ClusterRole.Is(o) && !o.Get("aggregationRule").IsZero()
+}
+
+// LeftToCluster reports whether a field is empty so that the cluster may fill it in.
+func LeftToCluster(key string, value *document.Node, t *schema.Type) bool {
+	if key == "caBundle" && value.Is(document.String) {
+		// "Cg==", a line break, is the placeholder that older generators write.
+		return value.Text == "Cg==" || strings.TrimSpace(value.Text) == ""
+	}
+	return t.Assigned() && value.IsZero()
+}
+
+// rewrite passes each value to visit, innermost first, and copies only what
+// visit changes. A list's item has the key "", and a nil result removes a field.
+func rewrite(n *document.Node, t *schema.Type, key string, visit func(string, *document.Node, *schema.Type) *document.Node) *document.Node {
+	if n == nil {
+		return nil
+	}
+	var fields []document.Field
+	for i, f := range n.Fields {
+		if value := rewrite(f.Value, t.Field(f.Key), f.Key, visit); value != f.Value {
+			if fields == nil {
+				fields = slices.Clone(n.Fields)
+			}
+			fields[i].Value = value
+		}
+	}
+	var items []*document.Node
+	for i, item := range n.Items {
+		if value := rewrite(item, t.Item(), "", visit); value != item {
+			if items == nil {
+				items = slices.Clone(n.Items)
+			}
+			items[i] = value
+		}
+	}
+	if fields != nil {
+		n = n.WithFields(fields)
+	} else if items != nil {
+		n = n.WithItems(items)
+	}
+	return visit(key, n, t)
+}
