@@ -7,7 +7,11 @@
 // server-side apply does without a schema. Types are safe for concurrent use.
 package schema
 
-import "hull.dev/hull/internal/document"
+import (
+	"sync"
+
+	"hull.dev/hull/internal/document"
+)
 
 // Kind is what a value must be.
 type Kind uint8
@@ -27,44 +31,92 @@ const (
 	Map    // free keys
 )
 
-// Type describes one place in an object.
-type Type struct{}
+// Type describes one place in an object. One definition is a different Type in
+// each place, since a Pod's spec and a template's are not treated alike.
+type Type struct {
+	kind      Kind
+	atomic    bool
+	keys      []string
+	isSet     bool
+	nullable  bool
+	dropsZero bool
+	fallback  *document.Node // the schema's default
+
+	// name is a built-in definition without its version, as "core.PodSpec", and
+	// path the way from a built-in kind, as "core.Pod.spec". Rules go by either.
+	name, path string
+	owner      *Type
+	key        string // in owner
+
+	// The children are made on first use, because schemas are large and recursive.
+	source   source
+	expanded sync.Once
+	fields   map[string]*Type
+	element  *Type // of a list, or under any key that is not declared
+}
 
 // Kind returns Any for an unknown type.
-func (t *Type) Kind() Kind { return Any }
+func (t *Type) Kind() Kind {
+	if t == nil {
+		return Any
+	}
+	return t.kind
+}
 
-// Field returns the type of a struct's field or of a map's values.
-func (t *Type) Field(key string) *Type { return nil }
+// Field returns the type of a struct's field or of a map's values, or nil.
+func (t *Type) Field(key string) *Type {
+	if t == nil || t.kind == List {
+		return nil
+	}
+	t.expanded.Do(t.expand)
+	if field, declared := t.fields[key]; declared {
+		return field
+	}
+	return t.element
+}
 
-// Item returns the type of a list's items.
-func (t *Type) Item() *Type { return nil }
+// Item returns the type of a list's items, or nil.
+func (t *Type) Item() *Type {
+	if t == nil || t.kind != List && t.kind != Any {
+		return nil
+	}
+	t.expanded.Do(t.expand)
+	return t.element
+}
 
-// Atomic reports whether server-side apply replaces the value whole.
-func (t *Type) Atomic() bool { return false }
+// Prunes reports whether t is a struct that has no place for key, so that the
+// server drops or refuses it.
+func (t *Type) Prunes(key string) bool { return t.Kind() == Struct && t.Field(key) == nil }
 
-// Keys returns the fields that identify a list's items.
-func (t *Type) Keys() []string { return nil }
+// Atomic reports whether server-side apply replaces a list, map or struct whole.
+// It is false for Any: the value's own kind decides, and a list is atomic.
+func (t *Type) Atomic() bool { return t != nil && t.atomic }
 
-// IsSet reports whether a list's items are merged by value.
-func (t *Type) IsSet() bool { return false }
+// Keys returns the fields that identify a list's items, in the schema's order.
+// The caller must not change the result.
+func (t *Type) Keys() []string {
+	if t == nil {
+		return nil
+	}
+	return t.keys
+}
 
-// Default returns the schema's default.
-func (t *Type) Default() *document.Node { return nil }
+// IsSet reports whether a list's items are merged by their value.
+func (t *Type) IsSet() bool { return t != nil && t.isSet }
 
-// Nullable reports whether null is a value here.
-func (t *Type) Nullable() bool { return false }
+// Default returns the default that the schema states for a field, or nil. The
+// schemas of built-in kinds state few; [Type.IsDefault] knows the rest.
+func (t *Type) Default() *document.Node {
+	if t == nil {
+		return nil
+	}
+	return t.fallback
+}
 
-// DropsZero reports whether the zero value is the same as absence.
-func (t *Type) DropsZero() bool { return false }
+// Nullable reports whether the server keeps a null here. Elsewhere null means unset.
+func (t *Type) Nullable() bool { return t != nil && t.nullable }
 
-// IsDefault reports whether the server fills in parent's value for key.
-func (t *Type) IsDefault(key string, parent *document.Node) bool { return false }
-
-// Assigned reports whether the cluster picks the value.
-func (t *Type) Assigned() bool { return false }
-
-// Rivals returns the fields that cannot be set together with key.
-func (t *Type) Rivals(key string) []string { return nil }
-
-// Excluded returns the fields that parent's discriminator forbids.
-func (t *Type) Excluded(parent *document.Node) []string { return nil }
+// DropsZero reports whether the server cannot tell the field's zero value from
+// its absence. That holds for the fields of built-in structs that are no
+// pointers in Go: for hostPID, but not for allowPrivilegeEscalation.
+func (t *Type) DropsZero() bool { return t != nil && t.dropsZero }
