@@ -62,7 +62,12 @@ install() {
 	local micromamba
 	micromamba=$(command -v micromamba) || micromamba=$cache/micromamba-$micromamba_release
 	[[ -x $micromamba ]] || fetch_micromamba "$micromamba"
-	"$micromamba" create --yes --quiet --prefix "$staging/env" --override-channels --channel conda-forge "${packages[@]}"
+	# Not --quiet, which hides the reason for a failure too.
+	if ! "$micromamba" create --yes --prefix "$staging/env" --override-channels --channel conda-forge \
+		"${packages[@]}" >"$staging/log" 2>&1; then
+		cat "$staging/log"
+		exit 1
+	fi
 	if ! installed; then
 		trap - EXIT
 		rm -rf "$prefix"
