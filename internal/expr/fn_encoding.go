@@ -20,7 +20,7 @@ func encodingFunctions() []function {
 		{names: "urlquery urlqueryescape", takes: "text", run: func(c call) (*document.Node, error) {
 			return document.NewString(url.QueryEscape(c.text(0))), nil
 		}},
-		{names: "urlParse", takes: "text", run: explained(urlParse, "the subject is not a valid URL")},
+		{names: "urlParse", takes: "text", run: checked(spendOnText, explained(urlParse, "the subject is not a valid URL"))},
 		{names: "urlJoin", takes: "map", run: explained(urlJoin, "the userinfo is not valid in a URL")},
 	}
 }

@@ -17,7 +17,7 @@ import (
 func fileFunctions() []function {
 	verbatim := func(data []byte) string { return string(data) }
 	return []function{
-		{names: "Files.Get", takes: "text", run: onFile(func(_ string, data []byte) (*document.Node, error) {
+		{names: "Files.Get", takes: "text", run: onFile(func(_ call, _ string, data []byte) (*document.Node, error) {
 			return document.NewString(string(data)), nil
 		})},
 		{names: "Files.Lines", takes: "text", run: onFile(lines)},
@@ -36,7 +36,7 @@ func insidePackage(written string) (string, error) {
 }
 
 // onFile treats a file that is absent as empty.
-func onFile(use func(name string, data []byte) (*document.Node, error)) body {
+func onFile(use func(c call, name string, data []byte) (*document.Node, error)) body {
 	return func(c call) (*document.Node, error) {
 		name, err := insidePackage(c.text(0))
 		if err != nil {
@@ -49,11 +49,14 @@ func onFile(use func(name string, data []byte) (*document.Node, error)) body {
 		if len(data) > maxText {
 			return nil, errTooMuchText
 		}
-		return use(name, data)
+		return use(c, name, data)
 	}
 }
 
-func lines(name string, data []byte) (*document.Node, error) {
+func lines(c call, name string, data []byte) (*document.Node, error) {
+	if err := c.scope.host.Spend(len(data)); err != nil {
+		return nil, err
+	}
 	text, err := document.Decode(name, data)
 	if err != nil || len(text) == 0 {
 		return document.NewList(), err
@@ -108,6 +111,9 @@ func (s fileSet) matching(c call) ([]string, error) {
 	}
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, errors.New("the glob is not valid")
+	}
+	if strings.Count(pattern, "{") > maxGlobGroups || strings.Count(pattern, ",") > maxGlobCommas {
+		return nil, fmt.Errorf("the glob exceeds the limit of %d {a,b} groups or %d commas", maxGlobGroups, maxGlobCommas)
 	}
 	all, err := c.scope.host.FileNames()
 	var names []string

@@ -26,8 +26,8 @@ func mapFunctions() []function {
 		}},
 		{names: "unset omit", takes: "map text...", run: keepingKeys(false)},
 		{names: "pick pickv", takes: "map text...", run: keepingKeys(true)},
-		{names: "merge", takes: "map|null any...", run: merging(false)},
-		{names: "mergeOverwrite", takes: "map|null any...", run: merging(true)},
+		{names: "merge", takes: "map|null any...", run: checked(spendOnText, merging(false))},
+		{names: "mergeOverwrite", takes: "map|null any...", run: checked(spendOnText, merging(true))},
 		// Nothing can change a tree, so it is its own copy.
 		{names: "deepCopy", takes: "any", selects: true, run: func(c call) (*document.Node, error) { return c.args[0], nil }},
 		{names: "deepEqual", takes: "any any", run: comparing("==")},

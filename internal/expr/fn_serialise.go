@@ -17,9 +17,9 @@ func serialisingFunctions() []function {
 		{names: "toRawJson", takes: "any", run: checked(argumentsFit, func(c call) (*document.Node, error) {
 			return document.NewString(c.args[0].String()), nil
 		})},
-		{names: "fromYaml", takes: "text", run: fromYAML},
-		{names: "fromYamlArray", takes: "text", run: fromYAMLStream},
-		{names: "fromJson", takes: "text", run: func(c call) (*document.Node, error) { return parseJSON(c.text(0)) }},
+		{names: "fromYaml", takes: "text", run: checked(spendOnText, fromYAML)},
+		{names: "fromYamlArray", takes: "text", run: checked(spendOnText, fromYAMLStream)},
+		{names: "fromJson", takes: "text", run: checked(spendOnText, func(c call) (*document.Node, error) { return parseJSON(c.text(0)) })},
 	}
 }
 

@@ -14,11 +14,13 @@ const (
 	maxTerms         = 10_000 // operands and calls in one expression
 	maxTemplateDepth = 16     // include and tpl inside each other
 
-	maxText   = 16 << 20  // bytes of text in one result
-	maxValues = 1_000_000 // values in one result, at any depth
-	maxRange  = 65_536    // items from until, untilStep and seq
-	maxDigits = 400       // a number's digits, and the size of its exponent
-	maxWidth  = 4096      // a width or precision in printf
+	maxText       = 16 << 20  // bytes of text in one result
+	maxValues     = 1_000_000 // values in one result, at any depth
+	maxRange      = 65_536    // items from until, untilStep and seq
+	maxDigits     = 400       // a number's digits, and the size of its exponent
+	maxWidth      = 4096      // a width or precision in printf
+	maxGlobGroups = 4         // {a,b} groups in a glob, whose alternatives multiply
+	maxGlobCommas = 64
 
 	maxRandom          = 65_536 // characters or bytes from one call
 	maxBcryptCost      = 14
@@ -75,6 +77,16 @@ func (e *extent) add(n *document.Node, depth int) error {
 		}
 	}
 	return nil
+}
+
+// spendOnText is for a function that copies its text into a list or a map,
+// whose number of values says nothing of the memory that takes.
+func spendOnText(c call) error {
+	size := 0
+	for _, arg := range c.args {
+		size += len(arg.Text)
+	}
+	return c.scope.host.Spend(size)
 }
 
 // checkTrees refuses trees that, taken together, are too large to walk.

@@ -125,6 +125,9 @@ func (p *parser) call(args ...term) (term, error) {
 	if name == "" {
 		return nil, errors.New("a function's name must follow |")
 	}
+	if strings.HasSuffix(name, ",") {
+		return nil, errors.New("unexpected comma; f(a, b) has no space before its parenthesis")
+	}
 	f := functions()[name]
 	if f == nil {
 		return nil, fmt.Errorf("unknown function %q%s", name, operatorHint(name))

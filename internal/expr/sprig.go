@@ -20,9 +20,10 @@ var errRefused = errors.New("the arguments are not valid")
 // viaSprig is Sprig's function of that name with the subject first, not last.
 // Its parameters must all be text or int.
 func viaSprig(name string) body {
-	return func(c call) (*document.Node, error) {
+	return func(c call) (_ *document.Node, err error) {
+		defer refuseOnPanic(&err)
 		f := sprigFunctions()[name]
-		// The shapes of the common functions do without reflection. None of them panics.
+		// The shapes of the common functions do without reflection.
 		switch f := f.(type) {
 		case func(string) string:
 			return document.NewString(f(c.text(0))), nil
@@ -64,11 +65,7 @@ func callSprig(name string, args ...any) (*document.Node, error) {
 }
 
 func callSprigNative(name string, args ...any) (result any, err error) {
-	defer func() {
-		if recover() != nil {
-			result, err = nil, errRefused
-		}
-	}()
+	defer refuseOnPanic(&err)
 	in := make([]reflect.Value, len(args))
 	for i, arg := range args {
 		in[i] = reflect.ValueOf(arg)
@@ -78,6 +75,12 @@ func callSprigNative(name string, args ...any) (result any, err error) {
 		return nil, withoutInput(failed)
 	}
 	return out[0].Interface(), nil
+}
+
+func refuseOnPanic(err *error) {
+	if recover() != nil {
+		*err = errRefused
+	}
 }
 
 // withoutInput keeps as much of a library's error as is sure to quote nothing.
