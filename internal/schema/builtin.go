@@ -66,14 +66,16 @@ var builtinKinds = sync.OnceValue(func() kindIndex {
 	return index
 })
 
-var builtinDefinitions = sync.OnceValue(func() map[string]func() *document.Node {
+var builtinDefinitions = sync.OnceValue(indexDefinitions)
+
+func indexDefinitions() map[string]func() *document.Node {
 	index := map[string]func() *document.Node{}
 	for row := range rows(typeTable) {
 		name, schema, _ := strings.Cut(row, " ")
 		index[name] = sync.OnceValue(func() *document.Node { return mustParse(schema) })
 	}
 	return index
-})
+}
 
 func builtinDefinition(name string) *document.Node {
 	if parse := builtinDefinitions()[name]; parse != nil {

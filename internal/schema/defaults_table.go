@@ -258,19 +258,16 @@ func policyDefaults() map[string]rules {
 }
 
 func extensionDefaults() map[string]rules {
-	admission := rules{
-		"failurePolicy":      text("Fail"),
-		"matchPolicy":        text("Equivalent"),
-		"namespaceSelector":  is(`{}`),
-		"objectSelector":     is(`{}`),
-		"timeoutSeconds":     number(10),
-		"reinvocationPolicy": text("Never"),
-	}
+	matching := rules{"matchPolicy": text("Equivalent"), "namespaceSelector": is(`{}`), "objectSelector": is(`{}`)}
+	validating := rules{"failurePolicy": text("Fail"), "timeoutSeconds": number(10)}
+	maps.Copy(validating, matching)
+	mutating := rules{"reinvocationPolicy": text("Never")}
+	maps.Copy(mutating, validating)
 	everyScope, https := rules{"scope": text("*")}, rules{"port": number(443)}
 	return map[string]rules{
-		"admissionregistration.MutatingWebhook":               admission,
-		"admissionregistration.ValidatingWebhook":             admission,
-		"admissionregistration.MatchResources":                admission,
+		"admissionregistration.MutatingWebhook":               mutating,
+		"admissionregistration.ValidatingWebhook":             validating,
+		"admissionregistration.MatchResources":                matching,
 		"admissionregistration.MutatingAdmissionPolicySpec":   {"failurePolicy": text("Fail")},
 		"admissionregistration.ValidatingAdmissionPolicySpec": {"failurePolicy": text("Fail")},
 		"admissionregistration.RuleWithOperations":            everyScope,
