@@ -1,0 +1,118 @@
+// Package pack reads a package: its hull.yaml, its layers, profiles and environments.
+//
+// Load reads only what identifies a package. Which layers belong to it depends
+// on the user's values, so Compose takes those and folds everything into one
+// Content: one map of values and one set of files, in which the later wins.
+//
+// Every read goes through the package's fs.FS, so whoever supplies that decides
+// how far a package can reach.
+package pack
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/values"
+)
+
+// ErrNotPackage says that a directory has no hull.yaml.
+var ErrNotPackage = errors.New("not a hull package")
+
+// Package is a directory with a hull.yaml.
+type Package struct {
+	Metadata
+	Location Location
+	// Warnings name the fields of hull.yaml that were ignored as unknown.
+	Warnings []error
+
+	layers, requires []source
+	environments     map[string]declaredEnvironment
+	defaults         *document.Node
+}
+
+// Load reads a package's hull.yaml and values.yaml.
+func Load(at Location) (*Package, error) {
+	if at.unreachable != nil {
+		return nil, at.unreachable
+	}
+	// With links resolved, ../base means what it means to the shell, and a cycle shows.
+	dir, err := at.resolve(".")
+	if path.IsAbs(at.Dir) {
+		err = errOutside
+	}
+	if err != nil {
+		return nil, at.fault(".", err)
+	}
+	at.Dir = dir
+
+	data, err := at.read("hull.yaml")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is %w: there is no %s", at.spell("."), ErrNotPackage, at.spell("hull.yaml"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	p := &Package{Location: at}
+	if err := p.parseManifest(data); err != nil {
+		return nil, err
+	}
+	if p.defaults, err = at.readValues("values.yaml"); errors.Is(err, fs.ErrNotExist) {
+		p.defaults = document.NewMap()
+	} else if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (l Location) readValues(name string) (*document.Node, error) {
+	data, err := l.read(name)
+	if err != nil {
+		return nil, err
+	}
+	return values.Parse(l.spell(name), data)
+}
+
+// ReleaseName returns the package's name as a DNS label: @shop/web.v2 gives shop-web-v2.
+func (p *Package) ReleaseName() string {
+	const longestLabel = 63
+	name := strings.NewReplacer("@", "", "/", "-", ".", "-").Replace(p.Name)
+	return strings.TrimRight(name[:min(len(name), longestLabel)], "-")
+}
+
+// CheckInstallable refuses a library.
+func (p *Package) CheckInstallable() error {
+	if p.Type == Library {
+		return fmt.Errorf("%s is a library and cannot be installed alone; list it under layers in another package", p.Name)
+	}
+	return nil
+}
+
+// CheckKubeVersion refuses a cluster outside the package's kubeVersion. A
+// vendor's suffix, as in v1.31.4-eks-2d5f260, does not count.
+func (p *Package) CheckKubeVersion(serverVersion string) error {
+	if p.KubeVersion == "" {
+		return nil
+	}
+	constraint, err := semver.NewConstraint(p.KubeVersion)
+	if err != nil {
+		return fmt.Errorf("kubeVersion of %s: %w", p.Name, err)
+	}
+	plain := serverVersion
+	if suffix := strings.IndexAny(plain, "-+"); suffix >= 0 {
+		plain = plain[:suffix]
+	}
+	version, err := semver.NewVersion(plain)
+	if err != nil {
+		return fmt.Errorf("read the cluster's version %q: %w", serverVersion, err)
+	}
+	if !constraint.Check(version) {
+		return fmt.Errorf("%s needs Kubernetes %s (its kubeVersion), and the cluster runs %s", p.Name, p.KubeVersion, serverVersion)
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+)
+
+// The limits keep one package from taking a controller's memory or time.
+const (
+	// MaxIterations is how many times all loops together may go round.
+	MaxIterations = 500_000
+	// MaxOutput bounds the bytes of all that is built, whether it is kept or
+	// not. A value counts each time it is used.
+	MaxOutput = 64 << 20
+	// MaxComputed bounds the bytes of text and the values that all functions together return.
+	MaxComputed = 32 << 20
+	// MaxIncludeDepth is how deeply partials may include each other.
+	MaxIncludeDepth = 64
+	// MaxDuration ends a render that is slow without being large, such as a loop around bcrypt.
+	MaxDuration = time.Minute
+
+	// nodeCost is what a value counts for, beside its text.
+	nodeCost = 48
+	// maxInputs is how many values one Origin lists.
+	maxInputs = 32
+)
+
+var (
+	errTooSlow           = fmt.Errorf("the render takes longer than the limit of %s", MaxDuration)
+	errTooManyIterations = fmt.Errorf("loops go round more than the limit of %d times", MaxIterations)
+	errTooMuchOutput     = fmt.Errorf("the render is larger than the limit of %d MiB", MaxOutput>>20)
+	errTooMuchComputed   = fmt.Errorf("functions return more than the limit of %d million bytes and values", MaxComputed>>20)
+)
+
+// A budget is something that a render uses up. Spending is also where it notices that ctx has ended.
+type budget struct {
+	ctx       context.Context
+	limit     int64
+	exhausted error
+	spent     atomic.Int64
+}
+
+func (b *budget) spend(amount int) error {
+	if b.spent.Add(int64(amount)) > b.limit {
+		return b.exhausted
+	}
+	if b.ctx.Err() != nil {
+		return context.Cause(b.ctx)
+	}
+	return nil
+}
