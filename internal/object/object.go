@@ -89,6 +89,15 @@ func (r Ref) ID() ID {
 	return ID{GroupKind{group, r.Kind}, r.Namespace, r.Name}
 }
 
+// Object returns an object that has nothing but this identity.
+func (r Ref) Object() Object {
+	o := Object{}.SetText(r.APIVersion, "apiVersion").SetText(r.Kind, "kind").SetText(r.Name, "metadata", "name")
+	if r.Namespace != "" {
+		o = o.SetText(r.Namespace, "metadata", "namespace")
+	}
+	return o
+}
+
 func (r Ref) String() string { return r.ID().String() }
 
 // SplitAPIVersion returns an empty group for the core API.

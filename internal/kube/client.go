@@ -1,0 +1,97 @@
+// Package kube is the one door to a cluster.
+//
+// It speaks in [object.Object] and [object.Ref], finds out which URL serves a
+// kind, reads many objects in few requests, and retries what is worth retrying.
+// Every request passes through one function, so that is where a lost lock stops a write.
+package kube
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// Client is safe for concurrent use. It remembers which APIs the cluster
+// serves, so it is meant for one operation; see [Client.Fresh].
+type Client struct {
+	rest *rest.RESTClient
+	host string
+	// reached tells a cluster that is restarting from one that was never there.
+	reached *atomic.Bool
+	catalog *catalog
+	guard   func(context.Context) error
+	// CacheDir keeps OpenAPI documents between runs. Empty means no cache.
+	CacheDir string
+}
+
+// LoadConfig reads the kubeconfig as kubectl does, falling back on the
+// in-cluster configuration. It also returns the context's namespace.
+func LoadConfig(path, contextName string) (*rest.Config, string, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = path
+	rules.MigrationRules = nil // hull does not move the user's files.
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: contextName})
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, "", fmt.Errorf("no cluster is configured; set KUBECONFIG or pass --kubeconfig")
+	}
+	if err != nil {
+		return nil, "", fmt.Errorf("read the kubeconfig: %w", err)
+	}
+	namespace, _, err := loader.Namespace()
+	return config, namespace, err
+}
+
+// New returns a client. It makes no request.
+func New(config *rest.Config) (*Client, error) {
+	config = dynamic.ConfigFor(config)
+	config.GroupVersion, config.APIPath = nil, "/"
+	config.UserAgent = "hull"
+	config.WarningHandlerWithContext = warningHandler{}
+	// The server's priority and fairness paces its clients better than five requests a second.
+	config.QPS = -1
+	if config.Dial == nil {
+		config.Dial = (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext
+	}
+	client, err := rest.UnversionedRESTClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("set up the connection to %s: %w", config.Host, err)
+	}
+	return &Client{rest: client, host: config.Host, reached: &atomic.Bool{}, catalog: &catalog{}}, nil
+}
+
+// Fresh returns a client on the same connection that has yet to learn the cluster's APIs.
+func (c *Client) Fresh() *Client {
+	fresh := *c
+	fresh.catalog = &catalog{}
+	return &fresh
+}
+
+// Guarded returns a client that asks guard before each attempt at a write.
+func (c *Client) Guarded(guard func(context.Context) error) *Client {
+	guarded := *c
+	guarded.guard = guard
+	return &guarded
+}
+
+type warningsKey struct{}
+
+// WithWarnings sends the server's warnings about requests under ctx to warn.
+// Without it they are dropped.
+func WithWarnings(ctx context.Context, warn func(text string)) context.Context {
+	return context.WithValue(ctx, warningsKey{}, warn)
+}
+
+type warningHandler struct{}
+
+func (warningHandler) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
+	if warn, ok := ctx.Value(warningsKey{}).(func(string)); ok {
+		warn(text)
+	}
+}

@@ -1,0 +1,138 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/object"
+)
+
+const pageSize = "500"
+
+// Query narrows a list or a watch. An empty Namespace means all of them.
+type Query struct {
+	Namespace      string
+	Labels, Fields string
+}
+
+func (q Query) values() url.Values {
+	values := url.Values{}
+	if q.Labels != "" {
+		values.Set("labelSelector", q.Labels)
+	}
+	if q.Fields != "" {
+		values.Set("fieldSelector", q.Fields)
+	}
+	return values
+}
+
+// Get returns the zero Object if there is none.
+func (c *Client) Get(ctx context.Context, ref object.Ref) (object.Object, error) {
+	resource, err := c.Resolve(ctx, ref.APIVersion, ref.Kind)
+	if err != nil {
+		return object.Object{}, err
+	}
+	return c.get(ctx, resource, ref.Namespace, ref.Name)
+}
+
+func (c *Client) get(ctx context.Context, resource Resource, namespace, name string) (object.Object, error) {
+	o, err := c.send(ctx, resource, namespace, name, request{method: http.MethodGet})
+	if apierrors.IsNotFound(err) {
+		return object.Object{}, nil
+	}
+	return o, err
+}
+
+// send addresses a request to an object or a collection.
+func (c *Client) send(ctx context.Context, resource Resource, namespace, name string, r request) (object.Object, error) {
+	var err error
+	if r.path, err = resource.path(namespace, name); err != nil {
+		return object.Object{}, err
+	}
+	n, err := c.doJSON(ctx, r)
+	return object.Object{Node: n}, err
+}
+
+// List returns one consistent snapshot, read in pages.
+func (c *Client) List(ctx context.Context, resource Resource, query Query) ([]object.Object, error) {
+	return c.list(ctx, resource, query, "", func(object.Object) bool { return true })
+}
+
+// Names is List for the metadata alone.
+func (c *Client) Names(ctx context.Context, resource Resource, query Query) ([]object.Object, error) {
+	const metadataOnly = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList"
+	return c.list(ctx, resource, query, metadataOnly, func(object.Object) bool { return true })
+}
+
+func (c *Client) list(ctx context.Context, resource Resource, query Query, accept string, wanted func(object.Object) bool) ([]object.Object, error) {
+	apiVersion, kind := document.NewString(resource.APIVersion), document.NewString(resource.Kind)
+	values := query.values()
+	values.Set("limit", pageSize)
+	var found []object.Object
+	for restarts := 0; ; {
+		page, err := c.send(ctx, resource, query.Namespace, "", request{method: http.MethodGet, query: values, accept: accept})
+		if (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) && restarts < 3 {
+			// The snapshot was compacted away between two pages.
+			found, restarts = nil, restarts+1
+			values.Del("continue")
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range page.Get("items").Elements() {
+			if o := (object.Object{Node: item.With("apiVersion", apiVersion).With("kind", kind)}); wanted(o) {
+				found = append(found, o)
+			}
+		}
+		next := page.GetText("metadata", "continue")
+		if next == "" {
+			return found, nil
+		}
+		values.Set("continue", next)
+	}
+}
+
+// Watch calls changed with each matching object as it is now, and then whenever
+// it changes, until the server ends the stream. Deletions are left out.
+func (c *Client) Watch(ctx context.Context, resource Resource, query Query, changed func(object.Object)) error {
+	path, err := resource.path(query.Namespace, "")
+	if err != nil {
+		return err
+	}
+	values := query.values()
+	values.Set("watch", "true")
+	stream, err := c.build(request{method: http.MethodGet, path: path, query: values}).Stream(ctx)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	for decoder := json.NewDecoder(stream); ; {
+		var event struct {
+			Type   string
+			Object object.Object
+		}
+		if err := decoder.Decode(&event); err != nil {
+			return err
+		}
+		if event.Type == "ADDED" || event.Type == "MODIFIED" {
+			changed(event.Object)
+		}
+	}
+}
+
+// Logs returns the end of a container's output.
+func (c *Client) Logs(ctx context.Context, pod object.Ref, container string) (string, error) {
+	path, err := Pods.path(pod.Namespace, pod.Name)
+	if err != nil {
+		return "", err
+	}
+	query := url.Values{"container": {container}, "tailLines": {"1000"}, "limitBytes": {"1048576"}}
+	text, err := c.do(ctx, request{method: http.MethodGet, path: path + "/log", query: query, accept: "*/*"})
+	return string(text), err
+}

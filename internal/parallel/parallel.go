@@ -1,0 +1,25 @@
+// Package parallel runs one request for each of many things.
+package parallel
+
+import "golang.org/x/sync/errgroup"
+
+// width hides the round trip to a distant cluster, and is well within what the
+// API server queues for one user.
+const width = 32
+
+// Each calls do for every item and its index, and returns the first error. A
+// failure does not cancel the others: a write that is cut off leaves its
+// outcome unknown.
+func Each[T any](items []T, do func(i int, item T) error) error {
+	var group errgroup.Group
+	group.SetLimit(width)
+	for i, item := range items {
+		group.Go(func() error { return do(i, item) })
+	}
+	return group.Wait()
+}
+
+// All runs the tasks at once, and returns the first error.
+func All(tasks ...func() error) error {
+	return Each(tasks, func(_ int, task func() error) error { return task() })
+}

@@ -1,0 +1,220 @@
+package release
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/object"
+)
+
+var (
+	// ErrChanged means that someone else got to the release first. What was
+	// planned from its head must be planned again.
+	ErrChanged = errors.New("the release changed before it could be locked")
+	// ErrLockLost means that the run no longer holds the lock, or cannot tell. It must stop.
+	ErrLockLost = errors.New("lost the lock on the release")
+
+	writeOptions = kube.WriteOptions{Manager: object.Hull}
+)
+
+// Writer holds a release's lock, and renews it until Unlock, Purge or Abandon.
+type Writer struct {
+	store Store
+	owner object.Owner
+	token string
+	lease time.Duration
+
+	// lost ends with ErrLockLost as its cause, or when the Writer is done with.
+	lost context.Context
+	lose context.CancelCauseFunc
+	// renewed is when the last successful write of the head was sent.
+	renewed atomic.Pointer[time.Time]
+
+	mu   sync.Mutex
+	head *Release
+}
+
+// Lock takes the lock of a release that AwaitFree returned, provided that
+// nothing about it has changed since. A revision that a dead holder left
+// pending becomes interrupted.
+func (s Store) Lock(ctx context.Context, r *Release, holder string, action Action, lease time.Duration) (*Writer, error) {
+	w := &Writer{store: s, owner: r.Owner, token: rand.Text(), lease: lease, head: r}
+	w.lost, w.lose = context.WithCancelCause(context.WithoutCancel(ctx))
+	err := w.Update(ctx, func(next *Release) {
+		if newest := next.Newest(); newest != nil && newest.Status == Pending {
+			newest.Status, newest.Reason = Interrupted, "the run stopped without a trace"
+		}
+		next.Lock = &Lock{Token: w.token, Holder: holder, Action: action, Since: time.Now().UTC().Truncate(time.Second), LeaseSeconds: lease.Seconds()}
+	})
+	if err != nil {
+		w.Abandon()
+		if errors.Is(err, ErrLockLost) {
+			return nil, ErrChanged
+		}
+		return nil, err
+	}
+	go w.keepAlive()
+	return w, nil
+}
+
+// Release returns the head as it was last written.
+func (w *Writer) Release() *Release {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.head
+}
+
+// Client returns a client whose writes stop when the lock is in doubt.
+func (w *Writer) Client() *kube.Client { return w.store.Client.Guarded(w.ensureHeld) }
+
+// While returns a context that also ends when the lock is lost.
+func (w *Writer) While(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancelCause(ctx)
+	context.AfterFunc(w.lost, func() { cancel(context.Cause(w.lost)) })
+	return ctx
+}
+
+// ensureHeld covers a process that was suspended: it wakes with writes at the
+// ready, before any timer has told it how late it is.
+func (w *Writer) ensureHeld(ctx context.Context) error {
+	if w.lost.Err() != nil {
+		return context.Cause(w.lost)
+	}
+	// The monotonic clock stands still while a laptop sleeps, and the wall clock can be set back.
+	sent := *w.renewed.Load()
+	if max(time.Since(sent), time.Since(sent.Round(0))) < w.lease/2 {
+		return nil
+	}
+	return w.renew(ctx)
+}
+
+func (w *Writer) keepAlive() {
+	for kube.Sleep(w.lost, w.lease/5) == nil {
+		_ = w.renew(w.lost) // A failure ends w.lost.
+	}
+}
+
+func (w *Writer) renew(ctx context.Context) error {
+	attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), max(w.lease, time.Second))
+	defer cancel()
+	if err := w.Update(attempt, func(*Release) {}); err != nil {
+		w.lose(fmt.Errorf("%w: %v", ErrLockLost, err)) //nolint:errorlint // The cause must not read as the run's own failure.
+		return context.Cause(w.lost)
+	}
+	return nil
+}
+
+// Update changes the head, and renews the lock.
+func (w *Writer) Update(ctx context.Context, edit func(*Release)) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.lost.Err() != nil {
+		return context.Cause(w.lost)
+	}
+	next := *w.head
+	next.Revisions = slices.Clone(next.Revisions)
+	if next.Lock != nil {
+		lock := *next.Lock
+		lock.Beat++
+		next.Lock = &lock
+	}
+	edit(&next)
+
+	sent := time.Now()
+	if err := w.swap(ctx, &next); err != nil {
+		return err
+	}
+	w.head = &next
+	w.renewed.Store(&sent)
+	if next.Lock == nil {
+		w.Abandon()
+	}
+	return nil
+}
+
+// swap writes the head if the lock is still this run's.
+func (w *Writer) swap(ctx context.Context, next *Release) error {
+	for {
+		secret, err := encodeHead(next)
+		if err != nil {
+			return err
+		}
+		write := w.store.Client.Update
+		if !next.secret.Exists() {
+			write = w.store.Client.Create
+		}
+		stored, err := write(ctx, secret, writeOptions)
+		if err == nil {
+			next.secret = stored
+			return nil
+		}
+		gone := apierrors.IsNotFound(err) && next.secret.Exists()
+		if !gone && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+			return fmt.Errorf("write the record of release %s: %w", w.owner.Name, err)
+		}
+
+		current, err := w.store.Get(ctx, w.owner.Namespace, w.owner.Name)
+		if err != nil {
+			return err
+		}
+		next.secret = current.secret
+		switch {
+		case bytes.Equal(payload(current.secret), payload(secret)):
+			return nil // The write arrived, and its answer did not.
+		case current.Lock != nil && current.Lock.Token == w.token:
+			continue // Something else touched the Secret, such as a backup tool's label.
+		case current.Lock != nil:
+			w.lose(fmt.Errorf("%w to %s", ErrLockLost, current.Lock))
+		default:
+			w.lose(fmt.Errorf("%w to another run", ErrLockLost))
+		}
+		return context.Cause(w.lost)
+	}
+}
+
+// Unlock makes a last change to the head and frees the lock, as one write. A
+// head that is left with no revisions is removed.
+func (w *Writer) Unlock(ctx context.Context, edit func(*Release)) error {
+	if len(w.Release().Revisions) == 0 {
+		return w.Purge(ctx)
+	}
+	defer w.Abandon()
+	return w.Update(ctx, func(next *Release) {
+		edit(next)
+		next.Lock = nil
+	})
+}
+
+// Purge deletes the record. The head forgets its blobs first and goes last, so
+// a crash in between leaves nothing that names a missing part, and a lock that
+// tells the next run to finish.
+func (w *Writer) Purge(ctx context.Context) error {
+	defer w.Abandon()
+	if err := w.Update(ctx, func(next *Release) { next.Revisions = nil }); err != nil {
+		return err
+	}
+	if err := w.Sweep(ctx); err != nil {
+		return err
+	}
+	if err := w.ensureHeld(ctx); err != nil {
+		return err
+	}
+	w.Abandon()
+	return w.store.Client.Delete(ctx, w.Release().secret)
+}
+
+// Abandon stops renewing. A lock that is still held lapses after its lease.
+func (w *Writer) Abandon() { w.lose(ErrLockLost) }
+
+// Stored reports whether the release has a head, even one with no revisions.
+func (r *Release) Stored() bool { return r.secret.Exists() }
