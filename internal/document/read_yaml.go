@@ -115,13 +115,17 @@ func (r *yamlReader) alias(y *yaml.Node, depth int) (*Node, error) {
 	case a.node == nil:
 		return nil, Errorf(r.at(y), "an alias refers to a value that contains it")
 	case r.aliased > MaxAliasedValues:
-		return nil, Errorf(r.at(y), "aliases expand to more than the limit of %d values", MaxAliasedValues)
+		return nil, r.tooManyAliases(y)
 	case r.deepest > MaxDepth:
 		return nil, tooDeep(r.at(y))
 	}
 	shared := *a.node
 	shared.Line = int32(y.Line)
 	return &shared, nil
+}
+
+func (r *yamlReader) tooManyAliases(y *yaml.Node) error {
+	return Errorf(r.at(y), "aliases expand to more than the limit of %d values", MaxAliasedValues)
 }
 
 func (r *yamlReader) content(y *yaml.Node, depth int) (*Node, error) {
@@ -165,6 +169,9 @@ func (r *yamlReader) fields(y *yaml.Node, depth int) ([]Field, error) {
 		}
 		value.Line = int32(key.Line)
 		if key.Kind == yaml.AliasNode {
+			if r.aliased += len(key.Alias.Value) / 64; r.aliased > MaxAliasedValues {
+				return nil, r.tooManyAliases(key)
+			}
 			key = key.Alias
 		}
 		switch {

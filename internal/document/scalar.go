@@ -96,6 +96,11 @@ func resolveKubectlNumber(text string) (Kind, string) {
 	if text[0] != '.' {
 		plain = strings.ReplaceAll(text, "_", "")
 	}
+	if digits, binary := strings.CutPrefix(plain, "0b"); binary { // It takes a sign even here.
+		if i, err := strconv.ParseInt(digits, 2, 64); err == nil {
+			return Number, strconv.FormatInt(i, 10)
+		}
+	}
 	if i, ok := new(big.Int).SetString(plain, 0); ok && (i.IsInt64() || i.IsUint64() && plain[0] != '+') {
 		return Number, i.String()
 	}

@@ -56,7 +56,8 @@ func (n *Node) appendJSON(out []byte, margin string) []byte {
 }
 
 // appendQuoted escapes more than JSON libraries do: DEL, the C1 controls and
-// direction marks would reach a terminal otherwise.
+// direction marks would reach a terminal otherwise. The API server reads an
+// apply's JSON as YAML, which folds Unicode's line breaks and refuses non-characters.
 func appendQuoted(out []byte, text string) []byte {
 	out = append(out, '"')
 	for _, r := range text {
@@ -71,7 +72,7 @@ func appendQuoted(out []byte, text string) []byte {
 			out = append(out, `\r`...)
 		case r == '\t':
 			out = append(out, `\t`...)
-		case isControl(r):
+		case isControl(r), r == '\u2028', r == '\u2029', r == '\ufffe', r == '\uffff':
 			out = fmt.Appendf(out, `\u%04x`, r)
 		default:
 			out = utf8.AppendRune(out, r)

@@ -3,8 +3,11 @@ package document
 import (
 	"bytes"
 	"regexp"
+	"sort"
 	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // explainYAML gives the parser's error a file and a line, names the usual
@@ -12,8 +15,16 @@ import (
 func explainYAML(file string, text []byte, err error) error {
 	parts := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`).FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
-	line, cause := max(line, 1), parts[2]
+	cause := parts[2]
+	// The library counts from 1 for errors within a token, but from 0 for those between tokens.
+	if regexp.MustCompile(`expected (','|'-'|<|key|node)|^found (duplicate|incompatible|undefined)`).MatchString(cause) {
+		line++
+	}
+	line = max(line, 1)
 
+	if strings.HasSuffix(cause, "expected key") || strings.HasSuffix(cause, "'-' indicator") {
+		line = misplacedLine(text, line, err)
+	}
 	if rest, found := strings.CutPrefix(cause, "unknown anchor '"); found {
 		name := strings.TrimSuffix(rest, "' referenced")
 		line = lineAt(text, max(bytes.Index(text, []byte("*"+name)), 0))
@@ -37,4 +48,21 @@ func explainYAML(file string, text []byte, err error) error {
 		}
 	}
 	return Errorf(Position{file, line}, "invalid YAML: %s", cause)
+}
+
+// misplacedLine finds the line that does not fit its block, of which the parser
+// names only the start: it is the first at which a cut text fails the same way.
+func misplacedLine(text []byte, start int, failure error) int {
+	ends := []int{0}
+	for line := range bytes.Lines(text) {
+		ends = append(ends, ends[len(ends)-1]+len(line))
+	}
+	return start + sort.Search(len(ends)-1-start, func(i int) bool {
+		decoder := yaml.NewDecoder(bytes.NewReader(text[:ends[start+i]]))
+		for {
+			if err := decoder.Decode(new(yaml.Node)); err != nil {
+				return err.Error() == failure.Error()
+			}
+		}
+	})
 }
