@@ -123,7 +123,7 @@ func (s *scalar) eval(r *renderer, scope *expr.Scope) (result, error) {
 	if err != nil || value == nil {
 		return result{}, err
 	}
-	value, err = r.stamped(value, s.place.with(union(inputsOf(value), inputs)))
+	value, err = r.stamped(value, s.with(union(inputsOf(value), inputs)))
 	return result{node: value}, s.wrap(err)
 }
 
