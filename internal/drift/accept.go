@@ -10,15 +10,16 @@ import (
 	"hull.dev/hull/internal/schema"
 )
 
+// Leaves reports whether a write must leave the running value at path alone.
+func (e *Examination) Leaves(path diff.Path) bool { return e.ignored.Match(path) || isRestart(path) }
+
 // Hold returns the state, normalized, with the running value in each field that
 // a write must leave alone, and reports whether there was such a field.
 func (e *Examination) Hold() (object.Object, bool) {
 	if !e.Running.Exists() {
 		return e.state, false
 	}
-	held := slices.DeleteFunc(e.differences(), func(c diff.Change) bool {
-		return !e.ignored.Match(c.Path) && !isRestart(c.Path)
-	})
+	held := slices.DeleteFunc(e.differences(), func(c diff.Change) bool { return !e.Leaves(c.Path) })
 	return object.Object{Node: diff.Patch(e.state.Node, held)}, len(held) > 0
 }
 

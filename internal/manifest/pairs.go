@@ -47,7 +47,7 @@ func Whole(n *document.Node, t *schema.Type) bool {
 // port. So ports that are left over pair by name, or as the only one on each side.
 func Pairs(t *schema.Type, old, new []*document.Node) []diff.Pair {
 	pairs := PairsByKey(t, old, new)
-	if keys := t.Keys(); !slices.Contains(keys, "port") && !slices.Contains(keys, "containerPort") {
+	if !IsPorts(t) {
 		return pairs
 	}
 	pairs = joinLeftovers(pairs, func(removed, added diff.Pair) bool {
@@ -57,6 +57,11 @@ func Pairs(t *schema.Type, old, new []*document.Node) []diff.Pair {
 	removed := count(pairs, func(p diff.Pair) bool { return p.New == diff.None })
 	added := count(pairs, func(p diff.Pair) bool { return p.Old == diff.None })
 	return joinLeftovers(pairs, func(_, _ diff.Pair) bool { return removed == 1 && added == 1 })
+}
+
+// IsPorts reports whether a list's items are keyed by a port number.
+func IsPorts(t *schema.Type) bool {
+	return slices.Contains(t.Keys(), "port") || slices.Contains(t.Keys(), "containerPort")
 }
 
 // PairsByKey matches items as the server does. Repeats of a key pair in order.

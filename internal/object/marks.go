@@ -1,5 +1,11 @@
 package object
 
+import (
+	"fmt"
+
+	"hull.dev/hull/internal/document"
+)
+
 // Tool is a program that manages releases.
 type Tool string
 
@@ -13,6 +19,10 @@ const (
 type Owner struct {
 	Tool            Tool
 	Namespace, Name string
+}
+
+func (w Owner) String() string {
+	return document.Printable(fmt.Sprintf("the %s release %s in namespace %s", w.Tool, w.Name, w.Namespace))
 }
 
 // marks are where a tool writes an object's owner. They stand in the object's

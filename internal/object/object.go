@@ -45,6 +45,18 @@ func (o Object) ResourceVersion() string { return o.GetText("metadata", "resourc
 // Terminating reports whether the object is being deleted.
 func (o Object) Terminating() bool { return o.GetText("metadata", "deletionTimestamp") != "" }
 
+// Deletion says, of an object that is being deleted, what holds it up.
+func (o Object) Deletion() string {
+	var finalizers []string
+	for _, finalizer := range o.Get("metadata", "finalizers").Elements() {
+		finalizers = append(finalizers, finalizer.Text)
+	}
+	if finalizers == nil {
+		return "is being deleted"
+	}
+	return "is being deleted, and waits for the finalizer " + strings.Join(finalizers, ", ")
+}
+
 // Label returns a label's value, or "".
 func (o Object) Label(key string) string { return o.GetText("metadata", "labels", key) }
 

@@ -39,7 +39,9 @@ type Blob struct {
 	SHA256 string `json:"sha256"`
 }
 
-func chunkName(release, id string, n int) string { return fmt.Sprintf("%s%s.%s.%d", namePrefix, release, id, n) }
+func chunkName(release, id string, n int) string {
+	return fmt.Sprintf("%s%s.%s.%d", namePrefix, release, id, n)
+}
 
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)

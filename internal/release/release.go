@@ -28,6 +28,8 @@ type Release struct {
 	Lock   *Lock `json:"lock,omitzero"`
 	// Revisions ascend by number.
 	Revisions []Revision `json:"revisions"`
+	// Uninstalling says that an uninstall has run its pre-delete hooks and begun to delete.
+	Uninstalling bool `json:"uninstalling,omitzero"`
 
 	object.Owner `json:"-"`
 	// secret is the head as it was read, or zero if there is none yet.
@@ -166,10 +168,10 @@ func (r *Release) last(matches func(Revision) bool) *Revision {
 	return nil
 }
 
-// Unsettled reports whether the newest revision may have left some of its writes behind.
+// Unsettled reports whether the last run may have left its work half done.
 func (r *Release) Unsettled() bool {
 	newest := r.Newest()
-	return newest != nil && !newest.Undone && slices.Contains([]Status{Pending, Failed, Interrupted}, newest.Status)
+	return r.Uninstalling || newest != nil && !newest.Undone && slices.Contains([]Status{Pending, Failed, Interrupted}, newest.Status)
 }
 
 // NextNumber returns the number for a new revision.
@@ -188,6 +190,7 @@ func (r *Release) Append(rev Revision, limit int) {
 	if limit <= 0 || limit > MaxHistory {
 		limit = MaxHistory
 	}
+	r.Uninstalling = false
 	surplus := len(r.Revisions) + 1 - limit
 	r.Revisions = append(slices.DeleteFunc(r.Revisions, func(old Revision) bool {
 		if old.Status == Deployed {
