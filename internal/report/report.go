@@ -1,0 +1,73 @@
+// Package report prints results, for people and for programs.
+//
+// Nearly all that it prints was written by someone else: names, keys, values,
+// field managers. None of it may steer a terminal, start a line of its own or
+// become Markdown. Secrets are masked before they get here.
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"hull.dev/hull/internal/document"
+)
+
+// Format is a value of the --output flag.
+type Format string
+
+// The formats. Each report has some of them.
+const (
+	Text     Format = "text"
+	Table    Format = "table"
+	Wide     Format = "wide"
+	Markdown Format = "markdown"
+	JSON     Format = "json"
+	YAML     Format = "yaml"
+)
+
+// Data writes value as indented JSON, or the same data as YAML. Keys are
+// sorted, and numbers keep their digits.
+func Data[T any](w io.Writer, format Format, value T) error {
+	tree, err := document.FromNative(value)
+	if err != nil {
+		return err
+	}
+	switch format {
+	case JSON:
+		_, err = w.Write(append(tree.IndentedJSON(), '\n'))
+	case YAML:
+		_, err = w.Write(tree.YAML())
+	default:
+		err = fmt.Errorf("this output has no %q format", format)
+	}
+	return err
+}
+
+// Columns writes an aligned table. An empty header is left out.
+func Columns(w io.Writer, header []string, rows [][]string) error {
+	if len(header) > 0 {
+		rows = append([][]string{header}, rows...)
+	}
+	var aligned, out strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 3, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			// A stray 0xff is tabwriter's escape character.
+			cells[i] = document.Printable(strings.ToValidUTF8(cell, "\uFFFD"))
+		}
+		if _, err := fmt.Fprintln(table, strings.Join(cells, "\t")); err != nil {
+			return err
+		}
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	for line := range strings.Lines(aligned.String()) {
+		out.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
