@@ -48,7 +48,7 @@ func (a *Applier) Check(ctx context.Context, steps plan.Plan, coming []object.Re
 		if !awaits(err, step.Ref, coming) {
 			refusals[i] = &Refusal{Step: step, Err: err, Immutable: step.Running.Exists() && a.immutable(ctx, w, err)}
 		}
-		if refusals[i] != nil && refusals[i].Immutable && replace && refusals[i].Replaceable() {
+		if refusals[i] != nil && refusals[i].Immutable && replace && step.Replaceable() {
 			step.Action, refusals[i] = plan.Replace, nil
 		}
 		return nil

@@ -29,11 +29,6 @@ func refusal(step *plan.Step, err error) error {
 	return &Refusal{Step: step, Err: err}
 }
 
-// Replaceable reports whether hull would ever delete the object to create it anew.
-func (r *Refusal) Replaceable() bool {
-	return !r.Step.Ref.ID().HoldsData() && !r.Step.Running.Kept() && !r.Step.Package.Kept()
-}
-
 func (r *Refusal) Unwrap() error { return r.Err }
 
 // Error has a line for each field at fault, behind its place in the template.

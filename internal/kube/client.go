@@ -26,6 +26,8 @@ type Client struct {
 	reached *atomic.Bool
 	catalog *catalog
 	guard   func(context.Context) error
+	// confinedTo is the only namespace within reach, or empty.
+	confinedTo string
 	// CacheDir keeps OpenAPI documents between runs. Empty means no cache.
 	CacheDir string
 }

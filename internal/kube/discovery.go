@@ -66,6 +66,8 @@ var (
 	Pods       = Resource{"v1", "Pod", "pods", true}
 	Events     = Resource{"v1", "Event", "events", true}
 	Namespaces = Resource{"v1", "Namespace", "namespaces", false}
+
+	Autoscalers = Resource{"autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", true}
 )
 
 // catalog is what a client has learnt of the cluster's APIs.

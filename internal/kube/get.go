@@ -51,7 +51,7 @@ func (c *Client) get(ctx context.Context, resource Resource, namespace, name str
 // send addresses a request to an object or a collection.
 func (c *Client) send(ctx context.Context, resource Resource, namespace, name string, r request) (object.Object, error) {
 	var err error
-	if r.path, err = resource.path(namespace, name); err != nil {
+	if r.path, err = c.pathOf(resource, namespace, name); err != nil {
 		return object.Object{}, err
 	}
 	n, err := c.doJSON(ctx, r)
@@ -101,7 +101,7 @@ func (c *Client) list(ctx context.Context, resource Resource, query Query, accep
 // Watch calls changed with each matching object as it is now, and then whenever
 // it changes, until the server ends the stream. Deletions are left out.
 func (c *Client) Watch(ctx context.Context, resource Resource, query Query, changed func(object.Object)) error {
-	path, err := resource.path(query.Namespace, "")
+	path, err := c.pathOf(resource, query.Namespace, "")
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (c *Client) Watch(ctx context.Context, resource Resource, query Query, chan
 
 // Logs returns the end of a container's output.
 func (c *Client) Logs(ctx context.Context, pod object.Ref, container string) (string, error) {
-	path, err := Pods.path(pod.Namespace, pod.Name)
+	path, err := c.pathOf(Pods, pod.Namespace, pod.Name)
 	if err != nil {
 		return "", err
 	}

@@ -16,8 +16,8 @@ import (
 const (
 	// fewObjects of a kind are cheaper to get one by one than to list.
 	fewObjects = 2
-	// fewNamespaces are cheaper to list one by one than the whole cluster is.
-	fewNamespaces = 3
+	// FewNamespaces are cheaper to list one by one than the whole cluster is.
+	FewNamespaces = 3
 )
 
 // Reading is what became of one object. With neither field set, it does not exist.
@@ -72,7 +72,7 @@ func (r *reader) kind(ctx context.Context, refs []object.Ref) error {
 	}
 
 	namespaces := groupBy(refs, func(ref object.Ref) string { return ref.Namespace })
-	if len(namespaces) > fewNamespaces {
+	if len(namespaces) > FewNamespaces {
 		if refs, err = r.list(ctx, resource, Query{Labels: r.selector}, refs); Fatal(err) {
 			return err
 		}

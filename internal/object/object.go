@@ -152,3 +152,12 @@ func Refs(objects []Object) []Ref {
 	}
 	return refs
 }
+
+// List wraps objects as the server does. With no kind, they may be of any.
+func List(apiVersion, kind string, objects []Object) *document.Node {
+	items := make([]*document.Node, len(objects))
+	for i, o := range objects {
+		items[i] = o.Node
+	}
+	return Object{}.SetText(apiVersion, "apiVersion").SetText(kind+"List", "kind").With("items", document.NewList(items...))
+}

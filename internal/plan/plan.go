@@ -47,6 +47,11 @@ type Step struct {
 // Writes reports whether the step applies a manifest.
 func (s *Step) Writes() bool { return s.Action == Create || s.Action == Update || s.Action == Replace }
 
+// Replaceable reports whether hull would ever delete the object to create it anew.
+func (s *Step) Replaceable() bool {
+	return !s.Ref.ID().HoldsData() && !s.Running.Kept() && !s.Package.Kept()
+}
+
 // Situation is all that a plan follows from.
 type Situation struct {
 	Owner object.Owner

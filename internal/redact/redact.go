@@ -110,6 +110,16 @@ func (r *Redactor) note(set *map[string]bool, texts ...string) {
 
 // String returns the message without secrets.
 func (r *Redactor) String(message string) string {
+	message = r.Known(message)
+	for _, shape := range shapes() {
+		message = shape.ReplaceAllString(message, "${1}"+mask+"${2}")
+	}
+	return message
+}
+
+// Known removes only the values that were noted. It suits instructions, where
+// PASSWORD=$(kubectl get secret …) has the shape of a secret and is none.
+func (r *Redactor) Known(message string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// The longest goes first, so that a secret inside another leaves nothing of that one.
@@ -124,9 +134,6 @@ func (r *Redactor) String(message string) string {
 				message = strings.ReplaceAll(message, bare, mask)
 			}
 		}
-	}
-	for _, shape := range shapes() {
-		message = shape.ReplaceAllString(message, "${1}"+mask+"${2}")
 	}
 	return message
 }

@@ -97,6 +97,8 @@ type Content struct {
 	Notes   string          `json:"notes,omitzero"`
 
 	Inputs Inputs `json:"inputs"`
+	// Given is the overrides folded into one tree.
+	Given *document.Node `json:"given,omitzero"`
 	// Values are the merged values that the templates saw.
 	Values *document.Node `json:"values,omitzero"`
 	// Generated holds the results of random functions, for later renders to replay.
@@ -106,6 +108,15 @@ type Content struct {
 	// begun: its own, its hooks', and all that earlier revisions left. So the
 	// newest revision alone says what may need pruning.
 	Holdings []Holding `json:"holdings"`
+}
+
+// HookObjects returns the objects of the hooks and the tests.
+func (c *Content) HookObjects() []object.Object {
+	var objects []object.Object
+	for _, hook := range slices.Concat(c.Hooks, c.Tests) {
+		objects = append(objects, hook.Objects...)
+	}
+	return objects
 }
 
 // Inputs are what a render depends on, besides the package and the cluster.
@@ -158,6 +169,20 @@ func (r *Release) Deployed() *Revision {
 
 // Newest returns the last revision, whatever became of it, or nil.
 func (r *Release) Newest() *Revision { return r.last(func(Revision) bool { return true }) }
+
+// Current returns the revision that best describes the cluster: the newest,
+// unless that was undone. It is nil if there is none.
+func (r *Release) Current() *Revision {
+	if deployed := r.Deployed(); deployed != nil && r.Newest().Undone {
+		return deployed
+	}
+	return r.Newest()
+}
+
+// Previous returns the revision that was deployed before the present one, or nil.
+func (r *Release) Previous() *Revision {
+	return r.last(func(rev Revision) bool { return rev.Status == Superseded })
+}
 
 func (r *Release) last(matches func(Revision) bool) *Revision {
 	for i, rev := range slices.Backward(r.Revisions) {

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+
+	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/pack"
+	"hull.dev/hull/internal/release"
+)
+
+// cluster is a connection, and the namespace that the command line leads to.
+type cluster struct {
+	*deploy.Deployer
+	namespace string
+	// chosen is false if the namespace is merely the context's.
+	chosen bool
+}
+
+func (c *cluster) target(name string) deploy.Target {
+	return deploy.Target{Namespace: c.namespace, Name: name, Search: !c.chosen}
+}
+
+// chosenNamespace is empty if nothing names one.
+func (app *App) chosenNamespace(env pack.Environment) (string, error) {
+	namespace := cmp.Or(app.namespace, env.Namespace, os.Getenv("HULL_NAMESPACE"))
+	if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
+		return "", fmt.Errorf("%q cannot name a namespace: use at most 63 lower-case letters, digits and dashes", namespace)
+	}
+	return namespace, nil
+}
+
+func (app *App) connect() (*cluster, error) { return app.connectTo(pack.Environment{}) }
+
+// connectTo reads the kubeconfig, and makes no request. Flags beat the environment.
+func (app *App) connectTo(env pack.Environment) (*cluster, error) {
+	chosen, err := app.chosenNamespace(env)
+	if err != nil {
+		return nil, err
+	}
+	lease, err := lockLease()
+	if err != nil {
+		return nil, err
+	}
+	config, contextNamespace, err := app.config(env.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	client, err := kube.New(config)
+	if err != nil {
+		return nil, err
+	}
+	client.CacheDir = cacheDir()
+	return &cluster{
+		Deployer:  &deploy.Deployer{Client: client, Observer: app.console, Actor: actor(), Lease: lease, AllowEnv: allowEnv()},
+		namespace: cmp.Or(chosen, contextNamespace), chosen: chosen != "",
+	}, nil
+}
+
+func (app *App) config(defaultContext string) (*rest.Config, string, error) {
+	config, namespace, err := kube.LoadConfig(app.kubeconfig, cmp.Or(app.kubeContext, defaultContext))
+	if err == nil && app.debug {
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return requestLog{next, app.console} })
+	}
+	return config, namespace, err
+}
+
+func allowEnv() bool { return os.Getenv("HULL_RENDER_ENV") == "1" }
+
+func lockLease() (time.Duration, error) {
+	text := cmp.Or(os.Getenv("HULL_LOCK_LEASE"), release.DefaultLease.String())
+	lease, err := time.ParseDuration(text)
+	if err != nil || lease < time.Second || lease > release.DefaultLease {
+		return 0, fmt.Errorf("HULL_LOCK_LEASE must be a duration from 1s to %s, not %q", release.DefaultLease, text)
+	}
+	return lease, nil
+}
+
+// cacheDir is empty where the user has no cache.
+func cacheDir() string {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "hull")
+}
+
+func actor() string {
+	name := "unknown"
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	host, _ := os.Hostname()
+	return strings.TrimSuffix(name+"@"+host, "@")
+}
+
+// requestLog prints no header and no body, since those hold secrets.
+type requestLog struct {
+	next    http.RoundTripper
+	console *console
+}
+
+func (l requestLog) RoundTrip(request *http.Request) (*http.Response, error) {
+	start := time.Now()
+	response, err := l.next.RoundTrip(request)
+	outcome := fmt.Sprint(err)
+	if err == nil {
+		outcome = response.Status
+	}
+	l.console.print(fmt.Sprintf("debug: %s %s: %s in %s", request.Method, request.URL.RequestURI(), outcome, time.Since(start).Round(time.Millisecond)))
+	return response, err
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"golang.org/x/term"
+
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/ready"
+)
+
+// console is standard error. On a terminal its last line shows how a wait stands.
+type console struct {
+	out      io.Writer
+	terminal bool
+
+	mu sync.Mutex
+	// transient says that the last line is to be overwritten.
+	transient bool
+	// told holds the reasons for waiting that were printed already.
+	told map[ready.Health]bool
+}
+
+func newConsole(out io.Writer) *console {
+	return &console{out: out, terminal: isTerminal(out), told: map[ready.Health]bool{}}
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func (c *console) Warn(text string) { c.print("warning: " + text) }
+
+func (c *console) Note(text string) { c.print(text) }
+
+func (c *console) Waiting(progress ready.Progress) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, health := range progress.Pending {
+		if !c.told[health] {
+			c.told[health] = true
+			c.println("Waiting for " + health.String())
+		}
+	}
+	if c.terminal {
+		fmt.Fprintf(c.out, "\r\x1b[K%d of %d done", progress.Done, progress.Total)
+		c.transient = true
+	}
+}
+
+func (c *console) fail(message, hint string) {
+	c.print("error: " + message)
+	if hint != "" {
+		c.print("hint: " + hint)
+	}
+}
+
+func (c *console) print(text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.println(text)
+}
+
+func (c *console) println(text string) {
+	c.erase()
+	fmt.Fprintln(c.out, printableLines(text))
+}
+
+// settle makes way for a result on standard output.
+func (c *console) settle() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.erase()
+}
+
+func (c *console) erase() {
+	if c.transient {
+		fmt.Fprint(c.out, "\r\x1b[K")
+		c.transient = false
+	}
+}
+
+// printableLines keeps line breaks and tabs, and escapes every other control character.
+func printableLines(text string) string {
+	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	for i, line := range lines {
+		cells := strings.Split(line, "\t")
+		for j, cell := range cells {
+			cells[j] = document.Printable(cell)
+		}
+		lines[i] = strings.Join(cells, "\t")
+	}
+	return strings.Join(lines, "\n")
+}

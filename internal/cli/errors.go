@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"hull.dev/hull/internal/apply"
+	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/pack"
+	"hull.dev/hull/internal/plan"
+	"hull.dev/hull/internal/release"
+)
+
+// usageError is a mistake in the command line itself.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// arguments accepts from least to most of them.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return usagef("an argument is missing: %s", cmd.UseLine())
+		case len(args) > most:
+			return usagef("too many arguments: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// hint says what to type next, or nothing.
+func hint(cmd *cobra.Command, err error) string {
+	has := func(flag string) bool { return cmd.Flags().Lookup(flag) != nil }
+	if refusal, ok := errors.AsType[*apply.Refusal](err); ok && refusal.Immutable {
+		if has("force-replace") && refusal.Step.Replaceable() {
+			return "that cannot be changed in place; --force-replace deletes the object and creates it anew"
+		}
+		return fmt.Sprintf("that cannot be changed in place; if %s can go, delete it with kubectl and run this again", refusal.Step.Ref)
+	}
+	if corrupt, ok := errors.AsType[*release.CorruptError](err); ok && release.CheckName(corrupt.Name) == nil {
+		return fmt.Sprintf("see its Secrets with: kubectl get secrets -n %s -l hull.dev/release=%s", corrupt.Namespace, corrupt.Name)
+	}
+	switch {
+	case is[usageError](err):
+		return "see " + cmd.CommandPath() + " --help"
+	case errors.Is(err, pack.ErrNotPackage) && has("release"):
+		return "name the package's directory, or a release with -r"
+	case errors.Is(err, pack.ErrNotPackage):
+		return "name the package's directory: " + cmd.UseLine()
+	case is[*deploy.NotFoundError](err) && has("install"):
+		return "--install creates it; hull list -A shows the releases"
+	case is[*deploy.NotFoundError](err):
+		return "hull list -A shows the releases"
+	case is[*deploy.AmbiguousError](err):
+		return "choose one with -n"
+	case is[*deploy.ExistsError](err):
+		return "change it with hull upgrade"
+	case is[*deploy.NoNamespaceError](err):
+		return "--create-namespace creates it"
+	case is[*plan.ForeignError](err) && has("take-ownership"):
+		return "--take-ownership makes it part of this release"
+	case is[*release.HeldError](err):
+		return "wait for that run to finish, or pass a longer --lock-timeout"
+	case is[*kube.OutsideError](err):
+		return "if you trust the release's record, name its namespace with -n"
+	case is[*kube.UnreachableError](err), apierrors.IsUnauthorized(err):
+		return "check the context and its credentials with kubectl cluster-info, or choose another with --kube-context"
+	}
+	return ""
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/plan"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/report"
+)
+
+func (app *App) printResult(result *deploy.Result, format report.Format) error {
+	app.console.settle()
+	if format != report.Table {
+		return report.Data(app.Stdout, format, result)
+	}
+	lines := []string{headline(result)}
+	for _, fate := range result.Objects {
+		lines = append(lines, "  "+fateLine(result, fate))
+	}
+	if result.Notes != "" && !result.DryRun {
+		lines = append(lines, "", strings.TrimRight(result.Notes, "\n"))
+	}
+	_, err := io.WriteString(app.Stdout, printableLines(strings.Join(lines, "\n"))+"\n")
+	return err
+}
+
+func headline(r *deploy.Result) string {
+	switch {
+	case r.Action == release.Reconcile && !r.Changed:
+		return "No drift to reconcile."
+	case r.Action == release.Reconcile && r.DryRun:
+		return fmt.Sprintf("Would reconcile %d resource(s):", len(r.Objects))
+	case r.Action == release.Reconcile:
+		return fmt.Sprintf("Reconciled %d resource(s):", len(r.Objects))
+	case r.Action == release.Uninstall && !r.Changed:
+		return fmt.Sprintf("There is no release %s in namespace %s.", r.Name, r.Namespace)
+	case !r.Changed:
+		return fmt.Sprintf("Nothing changed: %s stays at revision %d.", r.Name, r.Revision)
+	}
+	verbs := map[release.Action][2]string{
+		release.Install: {"Installed", "Would install"}, release.Upgrade: {"Upgraded", "Would upgrade"},
+		release.Rollback: {"Rolled back", "Would roll back"}, release.Uninstall: {"Uninstalled", "Would uninstall"},
+	}[r.Action]
+	if r.Action == release.Uninstall {
+		return fmt.Sprintf("%s %s from namespace %s.", tense(r, verbs), r.Name, r.Namespace)
+	}
+	return fmt.Sprintf("%s %s in namespace %s: revision %d, %s %s.", tense(r, verbs), r.Name, r.Namespace, r.Revision, r.Package.Name, r.Package.Version)
+}
+
+func fateLine(r *deploy.Result, fate deploy.Fate) string {
+	if r.Action == release.Reconcile {
+		return "- " + fate.String()
+	}
+	verbs := map[plan.Action][2]string{
+		plan.Create: {"created", "create"}, plan.Update: {"updated", "update"}, plan.Replace: {"replaced", "replace"},
+		plan.Delete: {"deleted", "delete"}, plan.Keep: {"kept", "keep"}, plan.Disown: {"left", "leave"},
+	}[fate.Action]
+	return strings.TrimSuffix(fmt.Sprintf("%-8s %s: %s", tense(r, verbs), fate.Ref, fate.Reason), ": ")
+}
+
+// tense picks the verb for what was done, or for what would be.
+func tense(r *deploy.Result, verbs [2]string) string {
+	if r.DryRun {
+		return verbs[1]
+	}
+	return verbs[0]
+}

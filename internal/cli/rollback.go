@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"strconv"
+
+	"github.com/spf13/cobra"
+)
+
+func newRollback(app *App) *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "rollback RELEASE [REVISION]",
+		Short: "Go back to an earlier revision",
+		Long:  "Make a new revision with the content of an earlier one: by default, the last good one.",
+		Example: `  hull rollback web
+  hull rollback web 3`,
+		Args: arguments(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, err := flags.options()
+			if err != nil {
+				return err
+			}
+			revision := 0
+			if len(args) == 2 {
+				if revision, err = strconv.Atoi(args[1]); err != nil {
+					return usagef("%q is not the number of a revision", args[1])
+				}
+			}
+			c, err := app.connect()
+			if err != nil {
+				return err
+			}
+			result, err := c.Rollback(cmd.Context(), c.target(args[0]), revision, options)
+			if err != nil {
+				return err
+			}
+			return app.printResult(result, flags.output)
+		},
+	}
+	flags.register(cmd)
+	flags.registerDeleteData(cmd)
+	flags.registerForceReplace(cmd)
+	return cmd
+}

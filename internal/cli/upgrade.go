@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"hull.dev/hull/internal/deploy"
+)
+
+func newUpgrade(app *App) *cobra.Command {
+	d := deployFlags{request: deploy.Request{Upgrade: true}}
+	cmd := &cobra.Command{
+		Use:   "upgrade [RELEASE] [PACKAGE]",
+		Short: "Bring a release up to date with its package",
+		Long: `Write what has changed or drifted, wait until it is ready, and delete what has
+left the package. A failed upgrade is rolled back.
+
+Without -f or --set, the release's recorded overrides apply. With any, those
+given are the whole set.`,
+		Example: `  hull upgrade ./web
+  hull upgrade shop ./web --reuse-values --set image.tag=1.28`,
+		Args: arguments(0, 2),
+		RunE: func(cmd *cobra.Command, args []string) error { return d.run(app, cmd, args) },
+	}
+	d.register(cmd)
+	d.registerDeleteData(cmd)
+	d.registerForceReplace(cmd)
+	flags := cmd.Flags()
+	flags.BoolVarP(&d.request.Install, "install", "i", false, "install the release if it is absent")
+	flags.BoolVar(&d.reuse, "reuse-values", false, "lay the given overrides over the recorded ones")
+	flags.BoolVar(&d.reset, "reset-values", false, "drop the recorded overrides")
+	flags.IntVar(&d.HistoryMax, "history-max", defaultHistory, "how many revisions to keep; 0 keeps the most there can be, 250")
+	addSelectors(flags, &d.request.Regenerate, "regenerate", "draw the random values at these `paths` anew (repeatable)")
+	addIgnore(flags, &d.Drift)
+	cmd.MarkFlagsMutuallyExclusive("reuse-values", "reset-values")
+	return cmd
+}

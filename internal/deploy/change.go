@@ -1,0 +1,136 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"hull.dev/hull/internal/apply"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/plan"
+	"hull.dev/hull/internal/release"
+)
+
+// change is a revision in the making.
+type change struct {
+	*run
+	history *history
+	options Options
+	action  release.Action
+	pkg     release.Package
+	content release.Content
+
+	steps plan.Plan
+	// leftovers are the objects of earlier hooks that are still there.
+	leftovers []release.Holding
+	// newNamespace says that the release's namespace has yet to be created.
+	newNamespace bool
+}
+
+// decide plans how to get from the deployed revision, and whatever later runs left, to the content.
+func (c *change) decide(ctx context.Context) error {
+	hookRefs := refsOf(c.history.holdings(true))
+	situation, s, err := c.situation(ctx, c.content, c.history.deployed, c.history.holdings(false), hookRefs...)
+	if err != nil {
+		return err
+	}
+	situation.Rewrite = c.history.Unsettled()
+	c.leftovers = slices.DeleteFunc(c.history.holdings(true), func(held release.Holding) bool { return s.readings[held.Ref] == kube.Reading{} })
+	c.steps, err = plan.Make(situation)
+	return err
+}
+
+// situation surveys what is wanted and what is held, for a plan to be made from.
+func (c *change) situation(ctx context.Context, wanted release.Content, state *release.Record, holdings []release.Holding, others ...object.Ref) (plan.Situation, *survey, error) {
+	objects := slices.Concat(wanted.CRDs, wanted.Objects)
+	s, err := c.survey(ctx, c.history.Tool, slices.Concat(objects, state.Content.Objects), slices.Concat(refsOf(holdings), others)...)
+	if err != nil {
+		return plan.Situation{}, nil, err
+	}
+
+	// It is the autoscalers after the change that have a say in it.
+	autoscalers := maps.Clone(s.autoscalers)
+	for _, held := range holdings {
+		delete(autoscalers, held.ID())
+		if _, err := c.client.Resolve(ctx, held.APIVersion, held.Kind); isGone(err) {
+			c.note("%s counts as gone: %v.", held.Ref, err)
+		}
+	}
+	for _, o := range objects {
+		if object.Autoscaler.Is(o) {
+			autoscalers[o.ID()] = o
+		}
+	}
+	return plan.Situation{
+		Owner: c.history.Owner, Objects: wanted.Objects, CRDs: wanted.CRDs, Holdings: holdings,
+		Views:         s.views(slices.Concat(object.Refs(objects), refsOf(holdings)), state, scaled(autoscalers)),
+		TakeOwnership: c.options.TakeOwnership, DeleteData: c.options.DeleteData, Drift: c.applier(c.client).Drift,
+	}, s, nil
+}
+
+// isGone reports whether a kind is served in no version at all.
+func isGone(err error) bool {
+	missing, ok := errors.AsType[*kube.NotServedError](err)
+	return ok && missing.Instead == nil
+}
+
+func (c *change) applier(client *kube.Client) *apply.Applier {
+	options := c.options.Drift
+	options.Tool = c.history.Tool
+	return &apply.Applier{Client: client, Owner: c.history.Owner, Drift: options, Wait: c.waitOptions(c.options.Timeout, options.Tool.Selector())}
+}
+
+// withHooks adds the objects of hooks, old and new, to the holdings.
+func (c *change) withHooks(holdings []release.Holding) []release.Holding {
+	held := map[object.ID]bool{}
+	for _, holding := range holdings {
+		held[holding.ID()] = true
+	}
+	for _, ref := range slices.Concat(object.Refs(c.content.HookObjects()), refsOf(c.leftovers)) {
+		if !held[ref.ID()] {
+			held[ref.ID()], holdings = true, append(holdings, release.Holding{Ref: ref, Hook: true})
+		}
+	}
+	return holdings
+}
+
+// Result is what a workflow did or, in a dry run, would do. Its JSON is a public format.
+type Result struct {
+	Name      string         `json:"name"`
+	Namespace string         `json:"namespace"`
+	Action    release.Action `json:"action"`
+	// Revision is the one that was made or, if none was, the deployed one.
+	Revision int             `json:"revision"`
+	Package  release.Package `json:"package"`
+	// Changed is false if there was nothing to do.
+	Changed bool `json:"changed"`
+	DryRun  bool `json:"dryRun"`
+	// Objects leaves out those that were as they should be.
+	Objects []Fate `json:"objects"`
+	Notes   string `json:"notes,omitempty"`
+}
+
+// Fate is what became of one object.
+type Fate struct {
+	object.Ref
+	Action plan.Action `json:"action"`
+	Reason string      `json:"reason,omitempty"`
+}
+
+func (c *change) result(revision int, changed bool) *Result {
+	result := &Result{
+		Name: c.history.Name, Namespace: c.history.Namespace, Action: c.action, Revision: revision, Package: c.pkg,
+		Changed: changed, DryRun: c.options.DryRun != "", Objects: []Fate{},
+	}
+	for _, step := range c.steps {
+		if step.Action != plan.None {
+			result.Objects = append(result.Objects, Fate{step.Ref, step.Action, c.redactor.String(step.Reason)})
+		}
+	}
+	if changed && (c.action == release.Install || c.action == release.Upgrade) {
+		result.Notes = c.redactor.Known(c.content.Notes)
+	}
+	return result
+}
