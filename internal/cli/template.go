@@ -15,6 +15,7 @@ import (
 	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/redact"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/schema"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/values"
 )
@@ -74,6 +75,7 @@ func (app *App) renderOffline(ctx context.Context, s *subject, in source.Input) 
 	}
 	in.Name, in.Namespace, in.Revision, in.AllowEnv = s.release, cmp.Or(namespace, "default"), 1, allowEnv()
 	in.Overrides, in.Profile, in.Environment = s.values.Overrides, textOf(s.values.Profile), textOf(s.values.Environment)
+	in.Capabilities.APIVersions = slices.Concat(schema.BuiltinAPIs(), in.Capabilities.APIVersions)
 	rendered, err := s.Render(ctx, in)
 	if err != nil {
 		var redactor redact.Redactor

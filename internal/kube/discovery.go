@@ -56,7 +56,7 @@ func (r Resource) path(namespace, name string) (string, error) {
 	if r.Namespaced && namespace != "" {
 		path += "/namespaces/" + namespace
 	}
-	return strings.TrimSuffix(path+"/"+r.Plural+"/"+name, "/"), nil
+	return strings.TrimRight(path+"/"+r.Plural+"/"+name, "/"), nil
 }
 
 // The kinds that every cluster serves need no discovery.
@@ -84,7 +84,6 @@ type catalog struct {
 	defined map[object.GroupKind]object.Object
 
 	schemasMu sync.Mutex
-	index     *document.Node
 	documents map[string]*schema.Document
 	types     map[[2]string]*schema.Type
 }
@@ -128,6 +127,8 @@ func (c *Client) Discover(ctx context.Context) error {
 // Expect tells the client of CRDs that are about to be applied. From then on
 // their kinds resolve, and have the schema that the CRDs give them.
 func (c *Client) Expect(objects []object.Object) {
+	c.catalog.schemasMu.Lock()
+	defer c.catalog.schemasMu.Unlock()
 	c.catalog.mu.Lock()
 	defer c.catalog.mu.Unlock()
 	for _, o := range objects {
@@ -136,6 +137,7 @@ func (c *Client) Expect(objects []object.Object) {
 				c.catalog.defined = map[object.GroupKind]object.Object{}
 			}
 			c.catalog.defined[object.Defines(o)] = o
+			clear(c.catalog.types)
 		}
 	}
 }
@@ -183,6 +185,26 @@ func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (Resource
 		missing.Instead = &served[i]
 	}
 	return Resource{}, missing
+}
+
+// resolveStored is Resolve for finding what exists. An expected CRD may add a
+// version to a kind that has objects, and until it is applied only the old versions show them.
+func (c *Client) resolveStored(ctx context.Context, apiVersion, kind string) (Resource, error) {
+	resource, err := c.Resolve(ctx, apiVersion, kind)
+	if _, expected := c.catalog.expected(apiVersion, kind); !expected {
+		return resource, err
+	}
+	if err := c.Discover(ctx); err != nil {
+		return Resource{}, err
+	}
+	group, _ := object.SplitAPIVersion(apiVersion)
+	c.catalog.mu.Lock()
+	served := c.catalog.served[group]
+	c.catalog.mu.Unlock()
+	if !slices.Contains(served, resource) && slices.ContainsFunc(served, func(r Resource) bool { return r.Kind == kind }) {
+		return c.Fresh().Resolve(ctx, apiVersion, kind)
+	}
+	return resource, nil
 }
 
 func (c *Client) listVersion(ctx context.Context, group, apiVersion string) error {

@@ -30,7 +30,9 @@ type request struct {
 	method, path        string
 	query               url.Values
 	accept, contentType string
-	body                []byte
+	// etag asks for Not Modified in place of a body that the caller has.
+	etag string
+	body []byte
 }
 
 func (r request) writes() bool { return r.method != http.MethodGet && !r.query.Has("dryRun") }
@@ -54,6 +56,9 @@ func (c *Client) build(r request) *rest.Request {
 	}
 	if r.accept != "" {
 		built.SetHeader("Accept", r.accept)
+	}
+	if r.etag != "" {
+		built.SetHeader("If-None-Match", r.etag)
 	}
 	if r.body != nil {
 		built.SetHeader("Content-Type", r.contentType).Body(r.body)

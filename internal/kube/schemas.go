@@ -3,13 +3,14 @@ package kube
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
+	"crypto/sha512"
+	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/schema"
@@ -69,44 +70,39 @@ func (c *Client) customType(ctx context.Context, apiVersion, kind string) (*sche
 }
 
 // openAPI returns nil for an API version that has no document.
+//
+// It does not go through the index at /openapi/v3, whose hashes lag a second
+// behind a changed CRD. The server's ETag is the SHA-512 of the document, so a
+// cached copy is confirmed by itself.
 func (c *Client) openAPI(ctx context.Context, apiVersion string) (*schema.Document, error) {
 	if known := c.catalog.documents[apiVersion]; known != nil {
 		return known, nil
 	}
-	if c.catalog.index == nil {
-		index, err := c.doJSON(ctx, request{method: http.MethodGet, path: "/openapi/v3"})
-		if err != nil {
-			return nil, err
-		}
-		c.catalog.index, c.catalog.documents = index, map[string]*schema.Document{}
+	path, err := Resource{APIVersion: apiVersion}.path("", "")
+	if err != nil {
+		return nil, err
 	}
-	path := groupPath(apiVersion)
-	address := c.catalog.index.GetText("paths", strings.TrimPrefix(path, "/"), "serverRelativeURL")
-	if address == "" {
+	file := ""
+	if c.CacheDir != "" {
+		file = filepath.Join(c.CacheDir, "openapi", fmt.Sprintf("%x.json", sha256.Sum256([]byte(c.host+path))))
+	}
+	cached, _ := os.ReadFile(file) // A copy that is absent or was cut short has another ETag.
+	data, err := c.do(ctx, request{method: http.MethodGet, path: "/openapi/v3" + path, etag: fmt.Sprintf(`"%X"`, sha512.Sum512(cached))})
+	switch status, _ := errors.AsType[*apierrors.StatusError](err); {
+	case status != nil && status.Status().Code == http.StatusNotModified:
+		data = cached
+	case apierrors.IsNotFound(err):
 		return nil, nil
+	case err != nil:
+		return nil, err
+	case file != "" && os.MkdirAll(filepath.Dir(file), 0o700) == nil:
+		_ = os.WriteFile(file, data, 0o600) // A cache that cannot be written only costs time.
 	}
 
-	// The address holds a hash of the content, so a cached copy is never out of date.
-	_, hash, hashed := strings.Cut(address, "hash=")
-	name := sha256.Sum256([]byte(c.host + address))
-	file := ""
-	if hashed && c.CacheDir != "" {
-		file = filepath.Join(c.CacheDir, "openapi", hex.EncodeToString(name[:])+".json")
-	}
-	// A copy that is absent or was cut short does not parse, and is fetched again.
-	data, _ := os.ReadFile(file)
 	published, err := schema.FromOpenAPI(data)
-	if err != nil {
-		if data, err = c.do(ctx, request{method: http.MethodGet, path: "/openapi/v3" + path, query: url.Values{"hash": {hash}}}); err != nil {
-			return nil, err
-		}
-		if published, err = schema.FromOpenAPI(data); err != nil {
-			return nil, err
-		}
-		if file != "" && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
-			_ = os.WriteFile(file, data, 0o600) // A cache that cannot be written only costs time.
-		}
+	if c.catalog.documents == nil {
+		c.catalog.documents = map[string]*schema.Document{}
 	}
 	c.catalog.documents[apiVersion] = published
-	return published, nil
+	return published, err
 }
