@@ -14,6 +14,9 @@ import (
 
 const pageSize = "500"
 
+// errNoName stops a request for one object from reaching its whole collection.
+var errNoName = apierrors.NewBadRequest("the object has no name")
+
 // Query narrows a list or a watch. An empty Namespace means all of them.
 type Query struct {
 	Namespace      string
@@ -41,6 +44,9 @@ func (c *Client) Get(ctx context.Context, ref object.Ref) (object.Object, error)
 }
 
 func (c *Client) get(ctx context.Context, resource Resource, namespace, name string) (object.Object, error) {
+	if name == "" {
+		return object.Object{}, errNoName
+	}
 	o, err := c.send(ctx, resource, namespace, name, request{method: http.MethodGet})
 	if apierrors.IsNotFound(err) {
 		return object.Object{}, nil

@@ -36,6 +36,8 @@ func (c *Client) write(ctx context.Context, ref object.Ref, r request) (object.O
 	}
 	if r.method == http.MethodPost {
 		ref.Name = ""
+	} else if ref.Name == "" {
+		return object.Object{}, errNoName
 	}
 	return c.send(ctx, resource, ref.Namespace, ref.Name, r)
 }
@@ -79,9 +81,19 @@ func (c *Client) Patch(ctx context.Context, ref object.Ref, assignments []Assign
 // Delete removes that very object, and in the background what it owns. If it is
 // gone, or another has taken its name, there is nothing to do.
 func (c *Client) Delete(ctx context.Context, o object.Object) error {
-	options := document.NewMap().
-		With("propagationPolicy", document.NewString("Background")).
-		WithAt([]string{"preconditions", "uid"}, o.Get("metadata", "uid"))
+	return c.deleteIfSame(ctx, o, "uid")
+}
+
+// DeleteUnchanged is Delete, but also leaves an object that was written since o was read.
+func (c *Client) DeleteUnchanged(ctx context.Context, o object.Object) error {
+	return c.deleteIfSame(ctx, o, "uid", "resourceVersion")
+}
+
+func (c *Client) deleteIfSame(ctx context.Context, o object.Object, metadata ...string) error {
+	options := document.NewMap().With("propagationPolicy", document.NewString("Background"))
+	for _, key := range metadata {
+		options = options.WithAt([]string{"preconditions", key}, o.Get("metadata", key))
+	}
 	_, err := c.write(ctx, o.Ref(), request{method: http.MethodDelete, body: options.JSON()})
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		return nil

@@ -30,7 +30,10 @@ type Lock struct {
 }
 
 func (l Lock) lease() time.Duration {
-	return time.Duration(min(l.LeaseSeconds, DefaultLease.Seconds()) * float64(time.Second))
+	if l.LeaseSeconds <= 0 || l.LeaseSeconds > DefaultLease.Seconds() {
+		return DefaultLease
+	}
+	return time.Duration(l.LeaseSeconds * float64(time.Second))
 }
 
 func (l Lock) String() string {

@@ -112,13 +112,30 @@ func decodeHead(secret object.Object) (*Release, error) {
 }
 
 // encodeHead returns the Secret that replaces the one that r was read from.
+// If r would not fit, its free texts are shortened: a head that cannot be
+// written would block the release for good.
 func encodeHead(r *Release) (object.Object, error) {
 	data, err := marshal(r)
+	if len(data) > chunkSize {
+		for i := range r.Revisions {
+			rev := &r.Revisions[i]
+			rev.Reason, rev.Description = shorten(rev.Reason), shorten(rev.Description)
+		}
+		data, err = marshal(r)
+	}
 	secret := r.secret
 	if !secret.Exists() {
 		secret = newSecret(r.Owner, namePrefix+r.Name, headRecord)
 	}
 	return withPayload(secret, data), err
+}
+
+func shorten(text string) string {
+	const limit = 200
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return text
 }
 
 func marshal(value any) ([]byte, error) {

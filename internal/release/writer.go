@@ -48,6 +48,7 @@ type Writer struct {
 // nothing about it has changed since. A revision that a dead holder left
 // pending becomes interrupted.
 func (s Store) Lock(ctx context.Context, r *Release, holder string, action Action, lease time.Duration) (*Writer, error) {
+	lease = Lock{LeaseSeconds: lease.Seconds()}.lease() // No longer than others will wait.
 	w := &Writer{store: s, owner: r.Owner, token: rand.Text(), lease: lease, head: r}
 	w.lost, w.lose = context.WithCancelCause(context.WithoutCancel(ctx))
 	err := w.Update(ctx, func(next *Release) {
@@ -87,31 +88,33 @@ func (w *Writer) While(ctx context.Context) context.Context {
 // ensureHeld covers a process that was suspended: it wakes with writes at the
 // ready, before any timer has told it how late it is.
 func (w *Writer) ensureHeld(ctx context.Context) error {
-	if w.lost.Err() != nil {
-		return context.Cause(w.lost)
+	for w.lost.Err() == nil {
+		// The monotonic clock stands still while a laptop sleeps, and the wall clock can be set back.
+		sent := *w.renewed.Load()
+		if max(time.Since(sent), time.Since(sent.Round(0))) < w.lease/2 {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		w.renew(ctx) // Its answer may be late too, so look at the clock again.
 	}
-	// The monotonic clock stands still while a laptop sleeps, and the wall clock can be set back.
-	sent := *w.renewed.Load()
-	if max(time.Since(sent), time.Since(sent.Round(0))) < w.lease/2 {
-		return nil
-	}
-	return w.renew(ctx)
+	return context.Cause(w.lost)
 }
 
 func (w *Writer) keepAlive() {
 	for kube.Sleep(w.lost, w.lease/5) == nil {
-		_ = w.renew(w.lost) // A failure ends w.lost.
+		w.renew(w.lost)
 	}
 }
 
-func (w *Writer) renew(ctx context.Context) error {
+// renew ends w.lost if it fails.
+func (w *Writer) renew(ctx context.Context) {
 	attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), max(w.lease, time.Second))
 	defer cancel()
 	if err := w.Update(attempt, func(*Release) {}); err != nil {
 		w.lose(fmt.Errorf("%w: %v", ErrLockLost, err)) //nolint:errorlint // The cause must not read as the run's own failure.
-		return context.Cause(w.lost)
 	}
-	return nil
 }
 
 // Update changes the head, and renews the lock.
@@ -132,6 +135,9 @@ func (w *Writer) Update(ctx context.Context, edit func(*Release)) error {
 
 	sent := time.Now()
 	if err := w.swap(ctx, &next); err != nil {
+		// The write may have arrived all the same. A renewal before the next write
+		// takes it back, so that Sweep deletes no blob which the stored head names.
+		w.renewed.Store(&time.Time{})
 		return err
 	}
 	w.head = &next
@@ -185,22 +191,13 @@ func (w *Writer) swap(ctx context.Context, next *Release) error {
 // Unlock makes a last change to the head and frees the lock, as one write. A
 // head that is left with no revisions is removed.
 func (w *Writer) Unlock(ctx context.Context, edit func(*Release)) error {
-	if len(w.Release().Revisions) == 0 {
-		return w.Purge(ctx)
-	}
 	defer w.Abandon()
-	return w.Update(ctx, func(next *Release) {
-		edit(next)
-		next.Lock = nil
+	err := w.Update(ctx, func(next *Release) {
+		if edit(next); len(next.Revisions) > 0 {
+			next.Lock = nil
+		}
 	})
-}
-
-// Purge deletes the record. The head forgets its blobs first and goes last, so
-// a crash in between leaves nothing that names a missing part, and a lock that
-// tells the next run to finish.
-func (w *Writer) Purge(ctx context.Context) error {
-	defer w.Abandon()
-	if err := w.Update(ctx, func(next *Release) { next.Revisions = nil }); err != nil {
+	if err != nil || w.Release().Lock == nil {
 		return err
 	}
 	if err := w.Sweep(ctx); err != nil {
@@ -210,7 +207,15 @@ func (w *Writer) Purge(ctx context.Context) error {
 		return err
 	}
 	w.Abandon()
-	return w.store.Client.Delete(ctx, w.Release().secret)
+	// If the request is held up until the lock lapses, the head may be another run's by then.
+	return w.store.Client.DeleteUnchanged(ctx, w.Release().secret)
+}
+
+// Purge deletes the record. The head forgets its blobs first and goes last, so
+// a crash in between leaves nothing that names a missing part, and a lock that
+// tells the next run to finish.
+func (w *Writer) Purge(ctx context.Context) error {
+	return w.Unlock(ctx, func(next *Release) { next.Revisions = nil })
 }
 
 // Abandon stops renewing. A lock that is still held lapses after its lease.
