@@ -36,11 +36,12 @@ func (a *additions) walk(path diff.Path, state, running *document.Node, t *schem
 		return
 	}
 	for _, f := range running.Fields {
-		child := path.Then(diff.Field(f.Key))
+		child, parent := path.Then(diff.Field(f.Key)), views{state: state, running: running}
+		value := withoutDefaultEntries(parent, t, f.Key)
 		if set := state.Get(f.Key); set != nil && !set.Is(document.Null) {
-			a.walk(child, set, f.Value, t.Field(f.Key))
-		} else if !t.IsDefault(f.Key, running) {
-			a.outside(child, f.Value, t.Field(f.Key))
+			a.walk(child, set, value, t.Field(f.Key))
+		} else if !isDefault(parent, t, f.Key, f.Value) {
+			a.outside(child, value, t.Field(f.Key))
 		}
 	}
 	if running.Kind != document.List {
@@ -51,7 +52,11 @@ func (a *additions) walk(path diff.Path, state, running *document.Node, t *schem
 		case pair.Old == diff.None:
 			a.outside(child, running.Items[pair.New], t.Item())
 		case pair.New != diff.None:
-			a.walk(child, state.Items[pair.Old], running.Items[pair.New], t.Item())
+			item := running.Items[pair.New]
+			for _, key := range t.Keys() {
+				item = item.With(key, state.Items[pair.Old].Get(key)) // An edited key is drift.
+			}
+			a.walk(child, state.Items[pair.Old], item, t.Item())
 		}
 	}
 }
@@ -60,7 +65,7 @@ func (a *additions) walk(path diff.Path, state, running *document.Node, t *schem
 func (a *additions) outside(path diff.Path, value *document.Node, t *schema.Type) {
 	field := managed.Field(path, a.running.Node, a.Type)
 	// kubectl writes the change-cause when asked to record a command.
-	if _, owned := managed.Latest(a.people, field); !owned || a.excused(path) ||
+	if _, owned := managed.Latest(a.people, field); !owned || a.excused(path) || a.copiedFromTemplate(path) ||
 		path.Is("metadata", "annotations", "kubernetes.io/change-cause") {
 		return
 	}

@@ -94,6 +94,9 @@ func (s settler) fields(path diff.Path, v views, t *schema.Type, atomic bool) *d
 func (s settler) field(path diff.Path, parent views, parentType *schema.Type, atomic bool) *document.Node {
 	key := path.Last().Key
 	v, t := parent.field(key), parentType.Field(key)
+	if atomic {
+		v.running = withoutDefaultEntries(parent, parentType, key)
+	}
 	switch {
 	case manifest.LeftToCluster(key, v.state, t):
 		return v.state
@@ -106,11 +109,11 @@ func (s settler) field(path diff.Path, parent views, parentType *schema.Type, at
 		}
 		return v.running
 
-	case s.inferred && v.running == nil && parentType.Kind() == schema.Struct && t == nil:
+	case s.inferred && v.running == nil && parentType.Prunes(key):
 		// The server discards a field that the schema lacks.
 		return v.state
 
-	case v.state.IsZero() && v.running != nil && s.filledIn(v, t) && (!s.inferred || parentType.IsDefault(key, parent.running)):
+	case v.state.IsZero() && v.running != nil && s.filledIn(v, t) && (!s.inferred || isDefault(parent, parentType, key, v.running)):
 		return v.state
 	}
 	return s.value(path, v, t, atomic)
@@ -129,7 +132,7 @@ func (s settler) filledIn(v views, t *schema.Type) bool {
 func (s settler) serverAdded(path diff.Path, parent views, parentType *schema.Type) bool {
 	key := path.Last().Key
 	v := parent.field(key)
-	if key == "caBundle" || parentType.IsDefault(key, parent.running) {
+	if key == "caBundle" || isDefault(parent, parentType, key, v.running) {
 		return true
 	}
 	return v.accepted != nil && s.value(path, views{v.accepted, v.accepted, v.running}, parentType.Field(key), true) == v.accepted
@@ -148,7 +151,7 @@ func (s settler) keyedItems(path diff.Path, v views, t *schema.Type) *document.N
 	for _, pair := range pairs {
 		item := views{state[pair.Old], accepted[pair.Old], v.running.At(pair.New)}
 		if settled := s.value(append(path, diff.Item(pair)), item, t.Item(), false); settled != nil {
-			items = append(items, settled)
+			items = append(items, withEditedKey(settled, item, t))
 		}
 	}
 	return withItems(v.state, items)

@@ -10,6 +10,7 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
+	"unicode"
 
 	"hull.dev/hull/internal/document"
 )
@@ -38,11 +39,25 @@ func Data[T any](w io.Writer, format Format, value T) error {
 	case JSON:
 		_, err = w.Write(append(tree.IndentedJSON(), '\n'))
 	case YAML:
-		_, err = w.Write(tree.YAML())
+		_, err = io.WriteString(w, escapeDirectionMarks(string(tree.YAML())))
 	default:
 		err = fmt.Errorf("this output has no %q format", format)
 	}
 	return err
+}
+
+// escapeDirectionMarks does what the YAML encoder will not. A string that has
+// such a mark is in double quotes, where the escape means the same.
+func escapeDirectionMarks(yaml string) string {
+	var out strings.Builder
+	for _, r := range yaml {
+		if unicode.Is(unicode.Bidi_Control, r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // Columns writes an aligned table. An empty header is left out.

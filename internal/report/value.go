@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -28,8 +29,8 @@ func misleads(text string) bool {
 	if text == "" || text == "true" || text == "false" || text == "null" || strings.TrimSpace(text) != text {
 		return true
 	}
-	_, notNumber := strconv.ParseFloat(text, 64)
-	return notNumber == nil || strings.ContainsAny(text[:1], `"([{`) ||
+	_, err := strconv.ParseFloat(text, 64)
+	return !errors.Is(err, strconv.ErrSyntax) || strings.ContainsAny(text[:1], `"([{`) ||
 		strings.ContainsFunc(text, func(r rune) bool { return r == '\uFFFD' || !strconv.IsPrint(r) })
 }
 
