@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// pageNamespace is what a page calls its namespace. It is as long as the real
+// name, so that the columns of a table stay in line.
+const pageNamespace = "production"
+
+var (
+	fencedBlock = regexp.MustCompile("(?ms)^```([^\n]*)\n(.*?)^```$")
+	fileTitle   = regexp.MustCompile(`title="([^"]+)"`)
+	prompt      = regexp.MustCompile(`(?m)^\$ `)
+)
+
+// TestDocs follows each page from top to bottom, in a directory that starts
+// with a copy of examples/. A block with a title is saved as that file. In a
+// console block, each "$ " line is run, and must print the lines below it.
+// Other blocks are not run.
+func TestDocs(t *testing.T) {
+	t.Parallel()
+	pages, _ := filepath.Glob("../docs/*.md")
+	for _, page := range append(pages, "../README.md") {
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			t.Parallel()
+			term := newTerminal(t)
+			text, err := os.ReadFile(page)
+			term.check(err)
+			term.check(os.CopyFS(filepath.Join(term.dir, "examples"), os.DirFS("../examples")))
+			for _, block := range fencedBlock.FindAllStringSubmatch(string(text), -1) {
+				info, body := block[1], block[2]
+				if title := fileTitle.FindStringSubmatch(info); title != nil {
+					term.write(title[1], body)
+				} else if info == "console" {
+					replay(term, body)
+				}
+			}
+		})
+	}
+}
+
+func replay(term *terminal, transcript string) {
+	steps := prompt.Split(transcript, -1)
+	if steps[0] != "" {
+		term.t.Fatalf("a console block must start with a command:\n%s", transcript)
+	}
+	for _, step := range steps[1:] {
+		command, want, _ := strings.Cut(step, "\n")
+		output, err := term.command("bash", "-c", strings.ReplaceAll(command, pageNamespace, term.namespace)).CombinedOutput()
+		got := strings.ReplaceAll(string(output), term.namespace, pageNamespace)
+		if !outputPattern(want).MatchString(got) {
+			term.t.Errorf("$ %s\nprints:\n%s\nbut the page has:\n%s", command, got, want)
+		}
+		if failed := err != nil; failed != strings.Contains("\n"+want, "\nerror: ") {
+			term.t.Fatalf("$ %s\nmust fail just if the page shows an error, and gave: %v\n%s", command, err, got)
+		}
+	}
+}
+
+// outputPattern lets "..." stand for any lines where it is alone on one, and otherwise for any part of its line.
+func outputPattern(want string) *regexp.Regexp {
+	var pattern strings.Builder
+	for line := range strings.Lines(want) {
+		if line == "...\n" {
+			pattern.WriteString(`(?:.*\n)*`)
+		} else {
+			pattern.WriteString(strings.ReplaceAll(regexp.QuoteMeta(line), `\.\.\.`, ".*"))
+		}
+	}
+	return regexp.MustCompile("^" + pattern.String() + "$")
+}
+
+// The demo checks its own steps.
+func TestDemo(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t)
+	demo, err := filepath.Abs("../scripts/demo.sh")
+	term.check(err)
+	term.run(demo)
+}

@@ -1,0 +1,44 @@
+// Package e2e tests hull as people use it: as a process, beside the real
+// kubectl, on one sandbox that all tests share. Each test has a namespace, a
+// kubeconfig and a home of its own, and runs in parallel with the others.
+//
+//	testdata/TOPIC/*.txtar   one behaviour each, as a transcript (scripts_test.go)
+//	../testdata/drift        edits, and the report that each must give (cases_test.go)
+//	../README.md, ../docs    their examples are run (docs_test.go)
+//
+// What needs a loop or the sandbox's proxy is a Go test, built on a terminal.
+// To run one script:
+//
+//	go test ./e2e -run Scripts/drift/secrets -v
+package e2e
+
+import (
+	"flag"
+	"os"
+	"runtime"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"hull.dev/hull/internal/cli"
+	"hull.dev/hull/internal/sandbox"
+)
+
+// programs are put on PATH. Each is this test binary under another name, so it
+// needs no build, and a signal reaches it as it would reach the real one.
+var programs = map[string]func(){
+	"hull": func() { os.Exit(cli.Main()) },
+}
+
+func TestMain(m *testing.M) { testscript.Main(suite{m}, programs) }
+
+type suite struct{ m *testing.M }
+
+func (s suite) Run() int {
+	// Much of a test is waiting for controllers. The command line is parsed later, so -parallel still wins.
+	if err := flag.Set("test.parallel", strconv.Itoa(max(4, runtime.GOMAXPROCS(0)))); err != nil {
+		panic(err)
+	}
+	return sandbox.Main(s.m)
+}

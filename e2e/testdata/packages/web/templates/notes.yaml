@@ -1,0 +1,1 @@
+message: ${release.name} logs at ${values.level}.

@@ -1,0 +1,3 @@
+labels:
+  app.kubernetes.io/name: ${package.name}
+  app.kubernetes.io/instance: ${release.name}
