@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +45,10 @@ func newGet(app *App) *cobra.Command {
 			if format != report.Text {
 				return report.Data(app.Stdout, format, c.Notes)
 			}
-			_, err := io.WriteString(app.Stdout, printableLines(c.Notes))
+			if c.Notes == "" {
+				return nil
+			}
+			_, err := io.WriteString(app.Stdout, printableLines(strings.TrimRight(c.Notes, "\n"))+"\n")
 			return err
 		}),
 	)
