@@ -8,13 +8,15 @@ import (
 )
 
 // Mask hides the values of Secrets in a change between the documents old and
-// new, and leaves their keys. A Secret on either side is enough.
+// new, and leaves their keys. A Secret on either side is enough. Mask before
+// [Patterns.Cut], which may take the kind from a Secret deep inside a value.
 func Mask(change Change, old, new *document.Node) Change {
 	zone := outside
 	for _, step := range change.Path {
 		zone = zone.enter(old, new).child(step)
 		old, new = step.child(old, step.Old), step.child(new, step.New)
 	}
+	zone = zone.enter(old, new)
 	before, after := "***", "***"
 	if change.Type == Modified {
 		before, after = "*** (before)", "*** (after)"
@@ -33,7 +35,7 @@ func MaskAt(root *document.Node, path Path, value *document.Node, label string) 
 		zone = zone.enter(root, nil).child(step)
 		root = step.child(root, step.Old)
 	}
-	return zone.mask(value, label)
+	return zone.enter(root).mask(value, label)
 }
 
 // zone is where a value stands with respect to a Secret.
