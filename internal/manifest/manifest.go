@@ -92,8 +92,10 @@ func ForApply(o object.Object, t *schema.Type) object.Object {
 	if Aggregated(o) {
 		o = o.Set(nil, "rules")
 	}
+	// Their keys are the user's, and a pod does not start if one that it refers to is missing.
+	plainData := object.Secret.Is(o) || object.ConfigMap.Is(o)
 	return object.Object{Node: rewrite(o.Node, t, "", func(key string, n *document.Node, t *schema.Type) *document.Node {
-		if key != "" && (n.Is(document.Null) && !t.Nullable() || LeftToCluster(key, n, t)) {
+		if key != "" && (n.Is(document.Null) && !t.Nullable() || !plainData && LeftToCluster(key, n, t)) {
 			return nil
 		}
 		return n

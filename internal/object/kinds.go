@@ -9,6 +9,7 @@ type GroupKind struct {
 var (
 	Namespace             = GroupKind{"", "Namespace"}
 	Secret                = GroupKind{"", "Secret"}
+	ConfigMap             = GroupKind{"", "ConfigMap"}
 	Pod                   = GroupKind{"", "Pod"}
 	PersistentVolumeClaim = GroupKind{"", "PersistentVolumeClaim"}
 	Job                   = GroupKind{"batch", "Job"}

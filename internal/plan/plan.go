@@ -42,6 +42,8 @@ type Step struct {
 	Adopts bool
 	// Reason says why an object is kept or disowned.
 	Reason string
+	// held is the record of an object that has left the package.
+	held release.Holding
 }
 
 // Writes reports whether the step applies a manifest.
@@ -92,7 +94,7 @@ func Make(s Situation) (Plan, error) {
 		}
 	}
 	for _, holding := range s.Holdings {
-		step := &Step{Ref: holding.Ref, Views: s.Views[holding.ID()]}
+		step := &Step{Ref: holding.Ref, Views: s.Views[holding.ID()], held: holding}
 		if !wanted[holding.ID()] && (step.Running.Exists() || step.Unreadable != nil) {
 			step.Action, step.Reason = s.decideRemoval(step.Views, holding)
 			steps = append(steps, step)
@@ -194,7 +196,7 @@ func (p Plan) HoldingsDuring(before []release.Holding) []release.Holding {
 	var holdings []release.Holding
 	for _, step := range p.Where(func(s *Step) bool { return !s.Shared }) {
 		earlier, known := held[step.Ref.ID()]
-		borrowed := step.Running.Exists() && (step.Adopts || !known || earlier.Borrowed)
+		borrowed := step.held.Borrowed || step.Running.Exists() && (step.Adopts || !known || earlier.Borrowed)
 		holdings = append(holdings, release.Holding{Ref: step.Ref, Borrowed: borrowed})
 	}
 	return holdings
@@ -204,7 +206,7 @@ func (p Plan) HoldingsDuring(before []release.Holding) []release.Holding {
 func (p Plan) HoldingsAfter() []release.Holding {
 	var holdings []release.Holding
 	for _, step := range p.Where(func(s *Step) bool { return !s.Shared && s.Action != Delete && s.Action != Disown }) {
-		holdings = append(holdings, release.Holding{Ref: step.Ref})
+		holdings = append(holdings, release.Holding{Ref: step.Ref, Hook: step.held.Hook, Borrowed: step.held.Borrowed})
 	}
 	return holdings
 }

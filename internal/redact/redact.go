@@ -25,19 +25,20 @@ const (
 	// A shorter value is removed only where it stands in quotes, or "1" and "on" would shred the message.
 	shortest = 4
 
-	secretWords = `passw(?:or)?d|passphrase|secret|token|api[-_]?key|access[-_]?key|private[-_]?key|credentials?`
+	secretWords = `passw(?:or)?d|passphrase|secret(?:[-_]?key)?|token|api[-_]?key|access[-_]?key|private[-_]?key|credentials?`
 )
 
 var (
-	secretKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(` + secretWords + `|secret[-_]?key)s?$`) })
+	secretKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(` + secretWords + `)s?$`) })
 	// What a shape captures stays.
 	shapes = sync.OnceValue(func() []*regexp.Regexp {
 		return []*regexp.Regexp{
 			regexp.MustCompile(`(?s)()-----BEGIN [A-Z ]+-----.*?(?:-----END [A-Z ]+-----|$)()`),
 			regexp.MustCompile(`()\beyJ[\w-]+\.[\w-]+\.[\w-]*()`),
 			regexp.MustCompile(`(?i)(\bbearer\s+)[\w.~+/=-]{8,}()`),
-			regexp.MustCompile(`(://)[^/\s@"]+(@)`),
-			regexp.MustCompile(`(?i)((?:` + secretWords + `)=)(?:"[^"]*"|[^\s"&;,]+)()`),
+			regexp.MustCompile(`(://)[^/\s"]+(@)`),
+			regexp.MustCompile(`(?i)((?:` + secretWords + `)=)(?:"[^"]*"|'[^']*'|[^\s"&;,]+)()`),
+			regexp.MustCompile(`(?i)((?:` + secretWords + `)":\s*")(?:[^"\\]|\\.)+(")`),
 		}
 	})
 )
@@ -102,8 +103,11 @@ func (r *Redactor) note(set *map[string]bool, texts ...string) {
 		*set = map[string]bool{}
 	}
 	for _, text := range texts {
-		if text = strings.TrimSpace(text); text != "" {
-			(*set)[text] = true
+		if trimmed := strings.TrimSpace(text); trimmed != "" {
+			(*set)[trimmed] = true
+			if len(trimmed) < shortest { // It is found only between quotes, so with its white space.
+				(*set)[text] = true
+			}
 		}
 	}
 }
