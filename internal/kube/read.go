@@ -60,7 +60,7 @@ func (r *reader) note(reading Reading, refs ...object.Ref) error {
 }
 
 func (r *reader) kind(ctx context.Context, refs []object.Ref) error {
-	resource, err := r.client.Resolve(ctx, refs[0].APIVersion, refs[0].Kind)
+	resource, err := r.client.resolveStored(ctx, refs[0].APIVersion, refs[0].Kind)
 	if missing, ok := errors.AsType[*NotServedError](err); ok {
 		if missing.Instead == nil {
 			return r.note(Reading{}, refs...)
@@ -107,9 +107,13 @@ func (r *reader) namespace(ctx context.Context, resource Resource, refs []object
 
 // list notes the objects that the query finds, and returns the others.
 func (r *reader) list(ctx context.Context, resource Resource, query Query, refs []object.Ref) ([]object.Ref, error) {
-	wanted := make(map[object.ID]object.Ref, len(refs))
+	wanted := make(map[object.ID][]object.Ref, len(refs))
 	for _, ref := range refs {
-		wanted[ref.ID()] = ref
+		id := ref.ID()
+		if !resource.Namespaced {
+			id.Namespace = "" // As a GET ignores it.
+		}
+		wanted[id] = append(wanted[id], ref)
 	}
 	objects, err := r.client.list(ctx, resource, query, "", func(o object.Object) bool {
 		_, ok := wanted[o.ID()]
@@ -118,10 +122,12 @@ func (r *reader) list(ctx context.Context, resource Resource, query Query, refs 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, o := range objects {
-		r.found[wanted[o.ID()]] = Reading{Object: o}
+		for _, ref := range wanted[o.ID()] {
+			r.found[ref] = Reading{Object: o}
+		}
 		delete(wanted, o.ID())
 	}
-	return slices.Collect(maps.Values(wanted)), err
+	return slices.Concat(slices.Collect(maps.Values(wanted))...), err
 }
 
 func groupBy[K comparable](refs []object.Ref, key func(object.Ref) K) [][]object.Ref {
