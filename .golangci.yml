@@ -22,6 +22,56 @@ linters:
               desc: test on the sandbox's real API server
             - pkg: sigs.k8s.io/controller-runtime/pkg/client/fake
               desc: test on the sandbox's real API server
+        # The import direction of docs/architecture.md. Each rule bars its row to the rows below.
+        below-cli:
+          files: ["**/internal/**", "!**/internal/cli/**"]
+          deny: [{pkg: hull.dev/hull/internal/cli}]
+        below-report:
+          files: ["**/internal/**", "!**/internal/{cli,report}/**"]
+          deny: [{pkg: hull.dev/hull/internal/report}]
+        below-deploy:
+          files: ["**/internal/**", "!**/internal/{cli,report,deploy}/**"]
+          deny: [{pkg: hull.dev/hull/internal/deploy}]
+        below-source:
+          files: ["**/internal/**", "!**/internal/{cli,report,deploy,source}/**"]
+          deny: [{pkg: hull.dev/hull/internal/source}]
+        below-apply:
+          files: ["**/internal/**", "!**/internal/{cli,report,deploy,source,apply}/**"]
+          deny: [{pkg: hull.dev/hull/internal/apply}]
+        below-plan:
+          files: ["**/internal/**", "!**/internal/{cli,report,deploy,source,apply,plan,ready}/**"]
+          deny: [{pkg: hull.dev/hull/internal/plan}, {pkg: hull.dev/hull/internal/ready}]
+        below-drift:
+          files: ["**/internal/**", "!**/internal/{cli,report,deploy,source,apply,plan,ready,drift}/**"]
+          deny: [{pkg: hull.dev/hull/internal/drift}]
+        below-release:
+          files: ["**/internal/**", "!**/internal/{cli,report,deploy,source,apply,plan,ready,drift,release}/**"]
+          deny: [{pkg: hull.dev/hull/internal/release}]
+        below-render:
+          files: ["**/internal/**", "!**/internal/{cli,report,deploy,source,apply,plan,ready,drift,release,render}/**"]
+          deny: [{pkg: hull.dev/hull/internal/render}]
+        below-pack:
+          files: ["**/internal/{kube,manifest,managed,diff,redact,schema,object,document,parallel}/**"]
+          deny:
+            - pkg: hull.dev/hull/internal/pack
+            - pkg: hull.dev/hull/internal/values
+            - pkg: hull.dev/hull/internal/expr
+        below-kube:
+          files: ["**/internal/{manifest,managed,diff,redact,schema,object,document,parallel}/**"]
+          deny: [{pkg: hull.dev/hull/internal/kube}]
+        below-manifest:
+          files: ["**/internal/{schema,object,document,parallel}/**"]
+          deny:
+            - pkg: hull.dev/hull/internal/manifest
+            - pkg: hull.dev/hull/internal/managed
+            - pkg: hull.dev/hull/internal/diff$
+            - pkg: hull.dev/hull/internal/redact
+        below-schema:
+          files: ["**/internal/{object,document,parallel}/**"]
+          deny: [{pkg: hull.dev/hull/internal/schema}]
+        below-object:
+          files: ["**/internal/{document,parallel}/**"]
+          deny: [{pkg: hull.dev/hull/internal/object}]
     errcheck:
       exclude-functions:
         - fmt.Fprint
@@ -56,6 +106,10 @@ linters:
     rules:
       - linters: [errcheck]
         text: Error return value of `.*\.Close` is not checked
+      # A test may set its scene with a package from higher up.
+      - linters: [depguard]
+        path: _test\.go$
+        text: from list 'below-
 
 formatters:
   enable:
