@@ -1,6 +1,6 @@
 // Package e2e tests hull as people use it: as a process, beside the real
 // kubectl, on one sandbox that all tests share. Each test has a namespace, a
-// kubeconfig and a home of its own, and runs in parallel with the others.
+// kubeconfig and a home of its own, so that they can run in parallel.
 //
 //	testdata/TOPIC/*.txtar   one behaviour each, as a transcript (scripts_test.go)
 //	../testdata/drift        edits, and the report that each must give (cases_test.go)

@@ -26,8 +26,8 @@ $yield:
         spec: {containers: [{name: app, image: "app:1"}]}
 `
 
+// It is not parallel, since other tests' rollouts would queue behind its Deployments.
 func TestDriftOfAThousandObjectsTakesFewReads(t *testing.T) {
-	t.Parallel()
 	term := newTerminal(t)
 	term.write("large/hull.yaml", "apiVersion: hull/v1\nname: large\nversion: 1.0.0\n")
 	term.write("large/templates/all.yaml", thousandObjects)
