@@ -44,9 +44,7 @@ func TestDriftOfAThousandObjectsTakesFewReads(t *testing.T) {
 		until kubectl auth can-i list secrets --as=system:serviceaccount:$NS:reader; do sleep 0.1; done
 		rm -rf ~/.cache`)
 
-	proxy, err := term.cluster.Proxy()
-	term.check(err)
-	t.Cleanup(proxy.Close)
+	proxy := term.proxy()
 	term.connect(proxy.Kubeconfig, strings.TrimSpace(term.run("kubectl", "create", "token", "reader")))
 
 	report := term.run("hull", "drift", "./large")

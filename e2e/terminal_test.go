@@ -94,3 +94,13 @@ func (term *terminal) run(program string, args ...string) string {
 	}
 	return stdout.String()
 }
+
+// proxy sends the terminal's requests through a new proxy.
+func (term *terminal) proxy() *sandbox.Proxy {
+	term.t.Helper()
+	proxy, err := term.cluster.Proxy()
+	term.check(err)
+	term.t.Cleanup(proxy.Close)
+	term.connect(proxy.Kubeconfig, "")
+	return proxy
+}

@@ -24,6 +24,7 @@ import (
 	"hull.dev/hull/internal/parallel"
 	"hull.dev/hull/internal/plan"
 	"hull.dev/hull/internal/ready"
+	"hull.dev/hull/internal/schema"
 )
 
 // maxTries is how often an object is read again because a controller wrote to it in between.
@@ -100,10 +101,22 @@ func (a *Applier) write(ctx context.Context, step plan.Step) (Written, error) {
 		if step.Running, err = a.Client.Get(ctx, step.Ref); err != nil {
 			return Written{}, err
 		}
-		if owner, marked := step.Running.Owner(); marked && owner != a.Owner && !step.Adopts && !step.Shared {
-			return Written{}, &plan.ForeignError{Ref: step.Ref, Owner: owner}
+		if err := a.checkOwner(&step); err != nil {
+			return Written{}, err
 		}
 	}
+}
+
+// checkOwner refuses an object that someone has created or claimed since the plan was made.
+func (a *Applier) checkOwner(step *plan.Step) error {
+	owner, marked := step.Running.Owner()
+	// A controller makes this one as soon as there is a namespace.
+	automatic := step.Ref.Kind == "ServiceAccount" && step.Ref.Name == "default"
+	newcomer := step.Action == plan.Create && step.Running.Exists() && !step.State.Exists() && !automatic
+	if owner == a.Owner || step.Adopts || step.Shared || !marked && !newcomer {
+		return nil
+	}
+	return &plan.ForeignError{Ref: step.Ref, Owner: owner}
 }
 
 func (a *Applier) send(ctx context.Context, w write) (object.Object, error) {
@@ -126,6 +139,11 @@ func (a *Applier) send(ctx context.Context, w write) (object.Object, error) {
 	}
 	if w.holds { // The body carries running values, which must still be the running ones.
 		w.body = w.body.Set(version, "metadata", "resourceVersion")
+	}
+	// The server ignores this version if it creates the object, and reports a conflict if there is one.
+	// An aggregated API need not do the same.
+	if version == nil && schema.Builtin(w.body.APIVersion(), w.body.Kind()) != nil {
+		w.body = w.body.SetText("1", "metadata", "resourceVersion")
 	}
 	return a.Client.Apply(ctx, w.body, options)
 }

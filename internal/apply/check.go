@@ -25,6 +25,7 @@ import (
 // namespace, a role or a CRD that is still to come is no fault.
 func (a *Applier) Check(ctx context.Context, steps plan.Plan, coming []object.Ref, replace bool) ([]*Refusal, error) {
 	writes := steps.Where((*plan.Step).Writes)
+	coming = slices.Clone(coming)
 	changingKinds := map[object.GroupKind]bool{}
 	for _, step := range writes {
 		if object.CRD.Is(step.Package) {
@@ -134,10 +135,7 @@ func (a *Applier) immutable(ctx context.Context, w write, err error) bool {
 	if !apierrors.IsInvalid(err) {
 		return false
 	}
-	if strings.Contains(err.Error(), "immutable") || strings.Contains(err.Error(), "may not change") {
-		return true
-	}
-	// A create is validated before its name is found taken.
+	// A create is validated before its name, or a Service's port or address, is found taken.
 	_, err = a.Client.Create(ctx, w.body, kube.WriteOptions{Manager: a.Owner.Tool, DryRun: true})
-	return apierrors.IsAlreadyExists(err)
+	return apierrors.IsAlreadyExists(err) || apierrors.IsInvalid(err) && strings.Contains(err.Error(), "is already allocated")
 }

@@ -25,8 +25,10 @@ func CheckPermissions(ctx context.Context, client *kube.Client, needs []Need) er
 	names := map[kube.Permission][]string{}
 	for _, need := range needs {
 		resource, err := client.Resolve(ctx, need.Ref.APIVersion, need.Ref.Kind)
-		if err != nil {
+		if kube.Fatal(err) {
 			return err
+		} else if err != nil { // The write says so, and names the object.
+			continue
 		}
 		p := kube.Permission{Verb: need.Verb, Group: need.Ref.ID().Group, Resource: resource.Plural, Namespace: need.Ref.Namespace}
 		names[p] = append(names[p], need.Ref.Name)

@@ -22,6 +22,12 @@ func newUninstall(app *App) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if options.Description != "" && !keepHistory {
+				app.console.Warn("--description is recorded only with --keep-history")
+			}
+			if options.WaitForJobs {
+				app.console.Warn("--wait-for-jobs changes nothing here: an uninstall's only Jobs are hooks, which are always waited for")
+			}
 			c, err := app.connect()
 			if err != nil {
 				return err

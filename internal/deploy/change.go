@@ -39,7 +39,14 @@ func (c *change) decide(ctx context.Context) error {
 	situation.Rewrite = c.history.Unsettled()
 	c.leftovers = slices.DeleteFunc(c.history.holdings(true), func(held release.Holding) bool { return s.readings[held.Ref] == kube.Reading{} })
 	c.steps, err = plan.Make(situation)
+	c.keepOwnNamespace()
 	return err
+}
+
+func (c *change) keepOwnNamespace() {
+	for _, step := range c.ownNamespace().Only(plan.Delete) {
+		step.Action, step.Reason = plan.Keep, "it holds the release's record"
+	}
 }
 
 // situation surveys what is wanted and what is held, for a plan to be made from.

@@ -114,12 +114,31 @@ func (c *change) carryOut(ctx context.Context, client *kube.Client) (map[object.
 	if err != nil {
 		return written, err
 	}
+	return written, c.prune(ctx, applier)
+}
+
+// prune decides again what to delete: during the wait, an object may have found another owner.
+func (c *change) prune(ctx context.Context, applier *apply.Applier) error {
+	doomed := map[object.ID]*plan.Step{}
+	for _, step := range c.steps.Only(plan.Delete) {
+		doomed[step.Ref.ID()] = step
+	}
+	if len(doomed) == 0 {
+		return nil
+	}
+	now, err := c.removal(ctx, slices.DeleteFunc(c.history.holdings(false), func(held release.Holding) bool { return doomed[held.ID()] == nil }))
+	if err != nil {
+		return err
+	}
+	for _, step := range now {
+		*doomed[step.Ref.ID()] = *step
+	}
 	// The new revision is up. An object that will not go is no reason to take it back.
 	if err = applier.Delete(ctx, c.steps, false); err != nil && !kube.Fatal(err) {
 		c.warn("%v", err)
-		err = nil
+		return nil
 	}
-	return written, err
+	return err
 }
 
 func count(n int, noun string) string {

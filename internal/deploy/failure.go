@@ -45,7 +45,7 @@ func (c *change) fail(ctx context.Context, w *release.Writer, written map[object
 
 	failure.Aftermath = fmt.Sprintf("Revision %d is %s, and what it applied is still in the cluster. Run this again to finish it", c.history.NextNumber(), status)
 	if c.history.isDeployed() {
-		failure.Aftermath += fmt.Sprintf(", or go back to revision %d with: hull rollback %s -n %s", c.history.Deployed().Number, c.history.Name, c.history.Namespace)
+		failure.Aftermath += fmt.Sprintf(", or go back with: hull rollback %s %d -n %s", c.history.Name, c.history.Deployed().Number, c.history.Namespace)
 	} else {
 		failure.Aftermath += fmt.Sprintf(", or remove it with: hull uninstall %s -n %s", c.history.Name, c.history.Namespace)
 	}
@@ -54,17 +54,28 @@ func (c *change) fail(ctx context.Context, w *release.Writer, written map[object
 	}
 
 	// The cause is stored first, so that it survives a crash in the middle of undoing.
-	if err := w.Update(ctx, record); err != nil {
+	recording, cancel := afterward(ctx)
+	defer cancel()
+	if err := w.Update(recording, record); err != nil {
 		return errors.Join(failure, err)
 	}
 	c.note("The %s failed. Undoing it.", c.action)
 	undone, kept, err := c.undo(ctx, w, written)
 	if err != nil {
-		return errors.Join(failure, fmt.Errorf("undo the %s: %w", c.action, err), c.unlock(ctx, w, unchanged))
+		failure.Aftermath = fmt.Sprintf("It could not be undone in full: %v\n%s", err, strings.Replace(failure.Aftermath, "what it applied", "some of what it applied", 1))
+		return errors.Join(failure, c.unlock(ctx, w, unchanged))
 	}
 	failure.Aftermath = "What it created was removed."
 	if c.history.isDeployed() {
 		failure.Aftermath = fmt.Sprintf("Rolled back to revision %d.", c.history.Deployed().Number)
+	}
+	for _, step := range c.steps.Only(plan.Create) {
+		if step.Shared {
+			kept = append(kept, &plan.Step{Ref: step.Ref, Reason: "what crds/ holds is never deleted"})
+		}
+	}
+	if c.newNamespace && len(c.ownNamespace()) == 0 {
+		kept = append(kept, &plan.Step{Ref: c.namespaceRef(), Reason: "it holds the release's record"})
 	}
 	for _, step := range kept {
 		failure.Aftermath += fmt.Sprintf("\nKept %s: %s.", step.Ref, step.Reason)
@@ -98,20 +109,24 @@ func (c *change) undo(ctx context.Context, w *release.Writer, touched map[object
 	situation.Rewrite, situation.DeleteData, situation.TakeOwnership = true, false, false
 	steps, refused := plan.Make(situation)
 
+	hooked := object.Index(c.content.HookObjects())
 	restoring := steps.Where(func(s *plan.Step) bool {
 		_, changed := touched[s.Ref.ID()]
-		return s.Writes() && (changed || c.history.Unsettled())
+		return s.Writes() && (changed || hooked[s.Ref.ID()].Exists() || c.history.Unsettled() || s.Action == plan.Create)
 	})
 	written, err := c.restore(ctx, w.Client(), restoring)
-	if err := errors.Join(refused, err); err != nil {
+	if kube.Fatal(err) {
 		return nil, nil, err
 	}
+	// What cannot be restored is no reason to leave the rest.
+	refused = errors.Join(refused, err, c.giveBack(ctx, w.Client(), steps, touched))
+	restoring = restoring.Where(func(s *plan.Step) bool { return written[s.Ref.ID()].Answer.Exists() })
 	if err := c.await(ctx, restoring, written); ctx.Err() != nil {
 		return nil, nil, context.Cause(ctx)
 	} else if err != nil {
 		c.warn("revision %d is back, but %v", deployed.Revision.Number, err)
 	}
-	if err := c.applier(w.Client()).Delete(ctx, steps, c.options.Wait); err != nil {
+	if err := errors.Join(refused, c.applier(w.Client()).Delete(ctx, steps, c.options.Wait)); err != nil {
 		return nil, nil, err
 	}
 
@@ -126,8 +141,31 @@ func (c *change) undo(ctx context.Context, w *release.Writer, touched map[object
 	}, steps.Only(plan.Keep), err
 }
 
+// giveBack makes each object that the run took over what it was before, its owner and managers included.
+func (c *change) giveBack(ctx context.Context, client *kube.Client, now plan.Plan, touched map[object.ID]apply.Written) error {
+	versions := map[object.ID]string{}
+	for _, step := range now.Only(plan.Disown) {
+		if owner, _ := step.Running.Owner(); owner == c.history.Owner {
+			versions[step.Ref.ID()] = step.Running.ResourceVersion()
+		}
+	}
+	var failures []error
+	for _, step := range c.steps {
+		if _, changed := touched[step.Ref.ID()]; changed && step.Adopts && step.Action == plan.Update && versions[step.Ref.ID()] != "" {
+			before := step.Running.SetText(versions[step.Ref.ID()], "metadata", "resourceVersion")
+			if _, err := client.Update(ctx, before, kube.WriteOptions{Manager: object.Hull}); err != nil {
+				failures = append(failures, fmt.Errorf("give %s back: %w", step.Ref, err))
+			}
+		}
+	}
+	return errors.Join(failures...)
+}
+
 // restore writes every step that the server will take, and returns the refusals of the others.
 func (c *change) restore(ctx context.Context, client *kube.Client, steps plan.Plan) (map[object.ID]apply.Written, error) {
+	if c.options.DryRun == ClientDryRun {
+		return nil, nil
+	}
 	applier := c.applier(client)
 	refusals, err := applier.Check(ctx, steps, nil, c.options.ForceReplace)
 	if err != nil {

@@ -44,11 +44,16 @@ func (c *change) hookSteps(ctx context.Context, objects []object.Object) (plan.P
 	}
 	steps, err := plan.Make(plan.Situation{Owner: c.history.Owner, Objects: objects, Views: views, Rewrite: true, TakeOwnership: c.options.TakeOwnership})
 	for _, step := range steps.Only(plan.Update) {
-		if step.Replaceable() {
+		if c.disposable(step) {
 			step.Action = plan.Replace
 		}
 	}
 	return steps, err
+}
+
+// disposable reports whether a hook may delete its object. Some charts have the same one among their templates.
+func (c *change) disposable(step *plan.Step) bool {
+	return step.Replaceable() && !slices.ContainsFunc(c.steps, func(own *plan.Step) bool { return own.Package.Exists() && own.Ref.ID() == step.Ref.ID() })
 }
 
 // runHooks runs the hooks of a phase, one after another. What one leaves is
@@ -90,7 +95,7 @@ func (c *change) runHook(ctx context.Context, client *kube.Client, hook release.
 		if step.Running, step.Action = written[step.Ref.ID()].Answer, plan.None; step.Running.Exists() {
 			created = append(created, step.Running)
 		}
-		if step.Running.Exists() && step.Replaceable() {
+		if step.Running.Exists() && c.disposable(step) {
 			step.Action = plan.Delete
 		}
 	}

@@ -46,14 +46,14 @@ func (c *change) preflight(ctx context.Context) ([]*apply.Refusal, error) {
 		return nil, err
 	}
 	var refusals, hookRefusals []*apply.Refusal
-	applier := c.applier(c.client)
+	applier, hooks := c.applier(c.client), c.checkable(hooks)
 	err = parallel.All(
 		func() (err error) {
 			refusals, err = applier.Check(ctx, c.steps, coming, c.options.ForceReplace)
 			return err
 		},
 		func() (err error) {
-			hookRefusals, err = applier.Check(ctx, c.checkable(hooks), coming, true)
+			hookRefusals, err = applier.Check(ctx, hooks, coming, true)
 			return err
 		})
 	return slices.Concat(refusals, hookRefusals), err

@@ -59,8 +59,12 @@ func (r *run) inputs(given Values, recorded release.Inputs) release.Inputs {
 
 // renderInput asks the cluster what templates may know of it.
 func (r *run) renderInput(ctx context.Context, h *history, given Values) (source.Input, error) {
+	recorded := h.deployed.Content.Inputs
+	if given.Reuse && !h.isDeployed() { // The values of a failed run are remembered only on request.
+		recorded = h.newest.Content.Inputs
+	}
 	in := source.Input{
-		Name: h.Name, Namespace: h.Namespace, Inputs: r.inputs(given, h.deployed.Content.Inputs), AllowEnv: r.AllowEnv,
+		Name: h.Name, Namespace: h.Namespace, Inputs: r.inputs(given, recorded), AllowEnv: r.AllowEnv,
 		Lookup: func(apiVersion, kind, namespace, name string) (*document.Node, error) {
 			return r.lookup(ctx, object.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name})
 		},

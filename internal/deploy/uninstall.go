@@ -29,6 +29,9 @@ func (d *Deployer) Uninstall(ctx context.Context, target Target, keepHistory boo
 		if c.steps, err = c.removal(ctx, h.newest.Holdings()); err != nil {
 			return nil, err
 		}
+		if keepHistory {
+			c.keepOwnNamespace()
+		}
 		hooks, err := c.hookSteps(ctx, c.hookObjects("pre-delete", "post-delete"))
 		if err == nil && options.DryRun != ClientDryRun {
 			err = apply.CheckPermissions(ctx, r.client, c.needs(slices.Concat(c.steps, hooks)))
@@ -75,15 +78,15 @@ func (c *change) uninstall(ctx context.Context, keepHistory bool) error {
 
 	closing, cancel := afterward(ctx)
 	defer cancel()
-	if keepHistory {
-		err = c.recordUninstall(closing, w)
-	} else {
-		err = w.Purge(closing)
+	switch {
+	case keepHistory:
+		c.keepOwnNamespace()
+		return c.recordUninstall(closing, w)
+	case len(c.ownNamespace().Only(plan.Delete)) == 0:
+		return w.Purge(closing)
 	}
-	if err != nil {
-		return err
-	}
-	return c.applier(c.client).Delete(ctx, c.ownNamespace(), c.options.Wait)
+	// The record goes with the namespace, so no crash can leave one without the other.
+	return cmp.Or(c.unlock(ctx, w, unchanged), c.applier(c.client).Delete(ctx, c.ownNamespace(), c.options.Wait))
 }
 
 // removeAll deletes everything but the namespace that holds the record.

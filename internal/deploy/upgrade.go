@@ -91,9 +91,9 @@ func (r *run) propose(ctx context.Context, request Request) (*change, bool, erro
 		if err := c.render(ctx, request, in); err != nil {
 			return nil, false, err
 		}
-		if recorded := h.deployed.Content; sameObjects(c.content.Objects, recorded.Objects) {
+		if recorded := h.deployed.Content; sameObjects(c.content.Objects, recorded.Objects) && sameRest(c.content, recorded) && c.pkg == h.Deployed().Package {
 			if err := c.decide(ctx); err != nil || c.steps.Idle() {
-				return c, !sameRest(c.content, recorded) || c.pkg != h.Deployed().Package, err
+				return c, false, err
 			}
 		}
 	}

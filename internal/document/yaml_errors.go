@@ -20,7 +20,7 @@ func explainYAML(file string, text []byte, err error) error {
 	if regexp.MustCompile(`expected (','|'-'|<|key|node)|^found (duplicate|incompatible|undefined)`).MatchString(cause) {
 		line++
 	}
-	line = max(line, 1)
+	line = min(max(line, 1), lineAt(text, max(len(text)-1, 0)))
 
 	if strings.HasSuffix(cause, "expected key") || strings.HasSuffix(cause, "'-' indicator") {
 		line = misplacedLine(text, line, err)

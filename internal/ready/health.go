@@ -79,7 +79,8 @@ func Judge(o object.Object, goal Goal) Health {
 	case result.Status == status.FailedStatus:
 		return verdict(Failed, result.Message)
 	}
-	return verdict(Progressing, cmp.Or(result.Message, "is not ready"))
+	// kstatus says this of a rollout that is stuck on its new pods, too.
+	return verdict(Progressing, cmp.Or(strings.Replace(result.Message, "Pending termination:", "old pods not yet replaced:", 1), "is not ready"))
 }
 
 func condition(o object.Object, kind, value string) *document.Node {

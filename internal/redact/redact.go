@@ -132,7 +132,7 @@ func (r *Redactor) Known(message string) string {
 			continue
 		}
 		asJSON, _ := json.Marshal(secret)
-		for _, quoted := range []string{`"` + secret + `"`, strconv.Quote(secret), string(asJSON)} {
+		for _, quoted := range []string{`"` + secret + `"`, strconv.Quote(secret), string(asJSON), `"` + document.Printable(secret) + `"`} {
 			message = strings.ReplaceAll(message, quoted, `"`+mask+`"`)
 			if bare := quoted[1 : len(quoted)-1]; len(secret) >= shortest && strings.Contains(message, bare) && !r.inName(secret) {
 				message = strings.ReplaceAll(message, bare, mask)
