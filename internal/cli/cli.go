@@ -88,6 +88,6 @@ func newRoot(app *App) *cobra.Command {
 	group("Drift", newDrift(app), newReconcile(app))
 	group("Change a release", newInstall(app), newUpgrade(app), newRollback(app), newUninstall(app))
 	group("Look at releases", newList(app), newStatus(app), newHistory(app), newGet(app))
-	group("Work on a package", newTemplate(app))
+	group("Work on a package", newTemplate(app), newDiff(app))
 	return root
 }

@@ -3,13 +3,11 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"sync"
 
-	"golang.org/x/term"
-
 	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/markup"
 	"hull.dev/hull/internal/ready"
 )
 
@@ -26,12 +24,7 @@ type console struct {
 }
 
 func newConsole(out io.Writer) *console {
-	return &console{out: out, terminal: isTerminal(out), told: map[ready.Health]bool{}}
-}
-
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+	return &console{out: out, terminal: markup.IsTerminal(out), told: map[ready.Health]bool{}}
 }
 
 func (c *console) Warn(text string) { c.print("warning: " + text) }

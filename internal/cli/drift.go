@@ -55,7 +55,8 @@ it compares the recorded state with what is running.`,
 	}
 	flags := cmd.Flags()
 	d.valueFlags.register(flags)
-	d.findingFlags.register(flags, &d.options)
+	d.findingFlags.register(flags, &d.options.ShowSecrets)
+	addSelectors(flags, &d.options.FailOn, "fail-on", failOnUsage)
 	addDriftFlags(flags, &d.options)
 	flags.StringVarP(&d.release, "release", "r", "", "the release's `name` (default the package's)")
 	flags.BoolVar(&d.all, "all", false, "every release of the namespace")
@@ -115,5 +116,5 @@ func (d *driftFlags) judge(found []drift.Release) error {
 	if total.Unknown > 0 {
 		return fmt.Errorf("%d object(s) could not be read, so the report is incomplete", total.Unknown)
 	}
-	return d.verdict(d.options, total.Any(), gated)
+	return d.verdict(total.Any(), len(d.options.FailOn) > 0, gated)
 }

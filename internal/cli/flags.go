@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -174,28 +173,4 @@ func addDriftFlags(flags *pflag.FlagSet, options *drift.Options) {
 
 func addIgnore(flags *pflag.FlagSet, options *drift.Options) {
 	addSelectors(flags, &options.Ignore, "ignore", "leave these `paths` alone: patterns, each optionally behind Kind/name: (repeatable)")
-}
-
-// findingFlags are the flags of the commands that report differences.
-type findingFlags struct {
-	detailedExitCode, noColor bool
-}
-
-func (f *findingFlags) register(flags *pflag.FlagSet, options *drift.Options) {
-	flags.BoolVar(&f.detailedExitCode, "detailed-exitcode", false, "exit with 2 if anything differs")
-	flags.BoolVar(&f.noColor, "no-color", false, "never use colour")
-	flags.BoolVar(&options.ShowSecrets, "show-secrets", false, "print the values of Secrets")
-	addSelectors(flags, &options.FailOn, "fail-on", "exit with 2 only for a difference at these `paths` (repeatable)")
-}
-
-func (f *findingFlags) color(out io.Writer) bool {
-	return !f.noColor && os.Getenv("NO_COLOR") == "" && isTerminal(out)
-}
-
-// verdict gives errFindings if the flags ask for it. With --fail-on, only the gate counts.
-func (f *findingFlags) verdict(options drift.Options, differs, gated bool) error {
-	if gated || differs && f.detailedExitCode && len(options.FailOn) == 0 {
-		return errFindings
-	}
-	return nil
 }

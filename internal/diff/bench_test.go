@@ -23,6 +23,7 @@ func noise(seed uint64, n, distinct int) []string {
 func bySize(b *testing.B, name string, prepare func(n int) func()) {
 	for _, n := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
+			b.ReportAllocs()
 			for run := prepare(n); b.Loop(); {
 				run()
 			}

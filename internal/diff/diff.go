@@ -33,6 +33,10 @@ type Change struct {
 	// Order marks a list whose items moved where order has meaning. Old and
 	// New then list the items' keys.
 	Order bool
+	// Move is set on one variable that is added to env, if indexes alone would
+	// part a variable from one it refers to. It is the Order change that the
+	// others made, and that is otherwise no change.
+	Move *Change
 	// Masked says that [Mask] hid something in Old or New.
 	Masked bool
 }
@@ -52,7 +56,7 @@ type Options struct {
 // first and the new ones last, each in byte order; within a list the order is
 // the Matcher's.
 func Compare(old, new *document.Node, options Options) []Change {
-	c := comparison{Options: options, mutatingWebhooks: isMutatingWebhooks(old) || isMutatingWebhooks(new)}
+	c := comparison{Options: options, old: old, new: new}
 	c.values(make(Path, 0, 16), old, new)
 	return c.changes
 }
@@ -66,8 +70,8 @@ func (m Matcher) pair(path Path, old, new []*document.Node) []Pair {
 
 type comparison struct {
 	Options
-	mutatingWebhooks bool
-	changes          []Change
+	old, new *document.Node
+	changes  []Change
 }
 
 func (c *comparison) add(t Type, path Path, old, new *document.Node) {
@@ -104,15 +108,25 @@ func (c *comparison) maps(path Path, old, new *document.Node) {
 }
 
 func (c *comparison) lists(path Path, old, new *document.Node) {
-	if !c.Unchanged && document.Equal(old, new) {
-		return
+	if document.Equal(old, new) {
+		if !c.Unchanged {
+			return
+		}
+		new = old // Keys match by their text, which equal numbers need not share.
 	}
 	pairs := c.Match.pair(path, old.Items, new.Items)
-	if orderMatters(path, c.mutatingWebhooks) && Reordered(path.Last().Key, old.Items, new.Items, pairs) {
-		oldKeys, newKeys := keysInOrder(pairs, len(old.Items), len(new.Items))
-		c.changes = append(c.changes, Change{Type: Modified, Path: slices.Clone(path), Old: oldKeys, New: newKeys, Order: true})
+	var quietMove *Change
+	switch name := path.Last().Key; {
+	case !path.OrderMatters(c.old, c.new):
+	case Reordered(name, old.Items, new.Items, pairs):
+		c.changes = append(c.changes, *move(path, pairs, len(old.Items), len(new.Items)))
+	case name == "env" && additionsNeedMove(new.Items, pairs):
+		quietMove = move(path, pairs, len(old.Items), len(new.Items))
 	}
 	for _, pair := range pairs {
 		c.values(append(path, Item(pair)), old.At(pair.Old), new.At(pair.New))
+		if pair.Old == None {
+			c.changes[len(c.changes)-1].Move, quietMove = quietMove, nil
+		}
 	}
 }

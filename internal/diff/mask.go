@@ -24,6 +24,9 @@ func Mask(change Change, old, new *document.Node) Change {
 	maskedOld, maskedNew := zone.mask(change.Old, before), zone.mask(change.New, after)
 	change.Masked = maskedOld != change.Old || maskedNew != change.New
 	change.Old, change.New = maskedOld, maskedNew
+	if change.Masked {
+		change.Move = nil
+	}
 	return change
 }
 
@@ -43,7 +46,6 @@ type zone uint8
 
 const (
 	outside zone = iota
-	inSecretList
 	inSecretItems
 	inSecret
 	inMetadata
@@ -54,8 +56,9 @@ const (
 
 func (z zone) enter(values ...*document.Node) zone {
 	for _, value := range values {
-		if z == outside && value.GetText("apiVersion") == "v1" {
-			z = map[string]zone{"Secret": inSecret, "SecretList": inSecretList}[value.GetText("kind")]
+		// One zone serves both kinds, since the two sides may have one each.
+		if kind := value.GetText("kind"); z == outside && (kind == "Secret" || kind == "SecretList") && value.GetText("apiVersion") == "v1" {
+			return inSecret
 		}
 	}
 	return z
@@ -63,7 +66,7 @@ func (z zone) enter(values ...*document.Node) zone {
 
 func (z zone) child(step Step) zone {
 	switch {
-	case z == inSecretList && step.Key == "items":
+	case z == inSecret && step.Key == "items":
 		return inSecretItems
 	case z == inSecretItems:
 		return inSecret

@@ -12,15 +12,18 @@ func isMutatingWebhooks(root *document.Node) bool {
 	return root.GetText("kind") == "MutatingWebhookConfiguration"
 }
 
-// OrderMatters reports whether the keyed list at path in root is one whose
-// order can have meaning.
-func OrderMatters(root *document.Node, path Path) bool {
-	return orderMatters(path, isMutatingWebhooks(root))
-}
+// OrderMatters is [Path.OrderMatters] for one document.
+func OrderMatters(root *document.Node, path Path) bool { return path.OrderMatters(root, nil) }
 
-func orderMatters(path Path, mutatingWebhooks bool) bool {
-	name := path.Last().Key
-	return name == "initContainers" || name == "env" || mutatingWebhooks && path.Is("webhooks")
+// OrderMatters reports whether the keyed list at the path, in a comparison of
+// old with new, is one whose order can have meaning.
+func (p Path) OrderMatters(old, new *document.Node) bool {
+	name := p.Last().Key
+	if name == "webhooks" {
+		owner := p[:len(p)-1]
+		return isMutatingWebhooks(owner.InOld(old)) || isMutatingWebhooks(owner.InNew(new))
+	}
+	return name == "initContainers" || name == "env"
 }
 
 // Reordered reports whether items on both sides of such a list have changed
@@ -55,6 +58,30 @@ func Reordered(listName string, old, new []*document.Node, pairs []Pair) bool {
 	return false
 }
 
+// additionsNeedMove reports whether env would be Reordered against new if the
+// added variables took their places while the others kept their old order.
+func additionsNeedMove(new []*document.Node, pairs []Pair) bool {
+	var kept, landed []Pair
+	var places []int
+	for _, pair := range pairs {
+		if pair.Old == None {
+			landed = append(landed, Pair{pair.New, pair.New, pair.ID})
+		} else if pair.New != None {
+			kept, places = append(kept, pair), append(places, pair.New)
+		}
+	}
+	slices.Sort(places)
+	slices.SortFunc(kept, func(a, b Pair) int { return cmp.Compare(a.Old, b.Old) })
+	for i, pair := range kept {
+		landed = append(landed, Pair{places[i], pair.New, pair.ID})
+	}
+	patched := make([]*document.Node, len(new))
+	for _, pair := range landed {
+		patched[pair.Old] = new[pair.New]
+	}
+	return Reordered("env", patched, new, landed)
+}
+
 // references returns the names that a variable's value uses as $(NAME).
 func references(variable *document.Node) []string {
 	var names []string
@@ -72,9 +99,10 @@ func references(variable *document.Node) []string {
 	return names
 }
 
-func keysInOrder(pairs []Pair, oldLen, newLen int) (old, new *document.Node) {
-	old = document.NewList(make([]*document.Node, oldLen)...)
-	new = document.NewList(make([]*document.Node, newLen)...)
+// move returns the change that lists the keys of each side.
+func move(path Path, pairs []Pair, oldLen, newLen int) *Change {
+	old := document.NewList(make([]*document.Node, oldLen)...)
+	new := document.NewList(make([]*document.Node, newLen)...)
 	for _, pair := range pairs {
 		key := pair.ID[0].Value
 		if len(pair.ID) > 1 {
@@ -87,5 +115,5 @@ func keysInOrder(pairs []Pair, oldLen, newLen int) (old, new *document.Node) {
 			new.Items[pair.New] = key
 		}
 	}
-	return old, new
+	return &Change{Type: Modified, Path: slices.Clone(path), Old: old, New: new, Order: true}
 }

@@ -61,7 +61,7 @@ func keyText(value *document.Node) string {
 	if value.Is(document.String) {
 		return value.Text
 	}
-	return value.String()
+	return strings.Trim(value.String(), `"`) // JSON quotes .inf and .nan.
 }
 
 // ByKey pairs the items that have the same key: first those of the new list,

@@ -27,7 +27,7 @@ func patch(value *document.Node, changes []Change, depth int) *document.Node {
 		case !change.Path[depth].IsItem:
 			fields[change.Path[depth].Key] = append(fields[change.Path[depth].Key], change)
 		case change.Path[depth].Old == None:
-			added = append(added, change)
+			added, order = append(added, change), cmp.Or(order, change.Move)
 		default:
 			items[change.Path[depth].Old] = append(items[change.Path[depth].Old], change)
 		}

@@ -38,7 +38,7 @@ func ParsePatterns(lists ...string) (Patterns, error) {
 }
 
 // Match reports whether a pattern selects the path.
-func (p Patterns) Match(path Path) bool { return p.at(path).hit }
+func (p Patterns) Match(path Path) bool { return p.at(path, true).hit }
 
 // Hits reports whether a pattern selects the change, or a path inside a value
 // that it adds, removes or replaces. The Matcher names the items in there.
@@ -50,7 +50,16 @@ func (p Patterns) Hits(change Change, match Matcher) bool {
 // Cut returns the change without the paths that the patterns select, and
 // reports whether anything is left. A map that the cut empties goes too.
 func (p Patterns) Cut(change Change, match Matcher) (Change, bool) {
-	c := p.at(change.Path)
+	return p.at(change.Path, true).cutChange(change, match)
+}
+
+// CutBracketed is Cut for paths as [Path.String] spells them: an index is no
+// step of its own, so neither args.0 nor args.* selects args[0].
+func (p Patterns) CutBracketed(change Change, match Matcher) (Change, bool) {
+	return p.at(change.Path, false).cutChange(change, match)
+}
+
+func (c cursor) cutChange(change Change, match Matcher) (Change, bool) {
 	if c.hit || change.Order {
 		return change, !c.hit
 	}
@@ -69,13 +78,15 @@ func (p Patterns) Cut(change Change, match Matcher) (Change, bool) {
 type cursor struct {
 	patterns Patterns
 	// rests holds what remains of each pattern that still fits, in each way that it does.
-	rests  []string
+	rests []string
+	// dotted lets an index be spelt .0 too.
+	dotted bool
 	atRoot bool
 	hit    bool
 }
 
-func (p Patterns) at(path Path) cursor {
-	c := cursor{patterns: p, rests: p, atRoot: true}
+func (p Patterns) at(path Path, dotted bool) cursor {
+	c := cursor{patterns: p, rests: p, dotted: dotted, atRoot: true}
 	if len(path) == 0 {
 		c.hit = c.read("$").hit
 	}
@@ -97,7 +108,11 @@ func (c cursor) step(s Step) cursor {
 	}
 	index := strconv.Itoa(s.Index())
 	next := c.read(s.bracket())
-	for _, other := range []cursor{c.read("[" + index + "]"), c.beginStep().read(index)} {
+	others := []cursor{c.read("[" + index + "]")}
+	if c.dotted {
+		others = append(others, c.beginStep().read(index))
+	}
+	for _, other := range others {
 		next.hit = next.hit || other.hit
 		for _, rest := range other.rests {
 			next.rests = appendNew(next.rests, rest)

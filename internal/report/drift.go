@@ -9,6 +9,7 @@ import (
 	"hull.dev/hull/internal/diff"
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/drift"
+	"hull.dev/hull/internal/markup"
 	"hull.dev/hull/internal/object"
 )
 
@@ -19,8 +20,8 @@ func Drift(w io.Writer, releases []drift.Release, format Format, color bool) err
 	summary := drift.Total(releases)
 	switch format {
 	case Text, Wide:
-		layout := driftLayout{painter: painter(color), authors: format == Wide}
-		out = asText(layout.sections(releases), summaryLines(summary), layout.painter)
+		layout := driftLayout{Painter: markup.Painter(color), authors: format == Wide}
+		out = asText(layout.sections(releases), summaryLines(summary), layout.Painter)
 	case Markdown:
 		out = asMarkdown(driftLayout{}.sections(releases), summaryLines(summary))
 	default:
@@ -52,7 +53,7 @@ const (
 )
 
 type driftLayout struct {
-	painter
+	markup.Painter
 	authors bool
 }
 
@@ -86,27 +87,27 @@ func (l driftLayout) sections(releases []drift.Release) []section {
 func (l driftLayout) resource(r drift.Resource, threeWay bool) block {
 	switch r.Status {
 	case drift.Orphan:
-		return l.block(red, "- removed from package", r.Ref)
+		return l.block(markup.Red, "- removed from package", r.Ref)
 	case drift.Missing:
-		return l.block(red, "! missing from cluster", r.Ref)
+		return l.block(markup.Red, "! missing from cluster", r.Ref)
 	case drift.ToCreate:
-		return l.block(green, "+ in package only", r.Ref)
+		return l.block(markup.Green, "+ in package only", r.Ref)
 	case drift.Unknown:
-		b := l.block(yellow, "? unknown", r.Ref)
+		b := l.block(markup.Yellow, "? unknown", r.Ref)
 		b.entries = []string{pathIndent + document.Printable(r.Reason) + "\n"}
 		return b
 	}
-	b := l.block(yellow, "~ differs", r.Ref)
+	b := l.block(markup.Yellow, "~ differs", r.Ref)
 	for _, f := range r.Fields {
 		b.entries = append(b.entries, l.field(f, threeWay))
 	}
 	return b
 }
 
-func (l driftLayout) block(c color, label string, ref object.Ref) block {
-	heading := l.paint(c, fmt.Sprintf("%-24s", label)) + " " + ref.String()
+func (l driftLayout) block(c markup.Color, label string, ref object.Ref) block {
+	heading := l.Paint(c, fmt.Sprintf("%-24s", label)) + " " + ref.String()
 	if ref.Namespace != "" {
-		heading += "  " + l.paint(faint, "(namespace "+document.Printable(ref.Namespace)+")")
+		heading += "  " + l.Paint(markup.Faint, "(namespace "+document.Printable(ref.Namespace)+")")
 	}
 	return block{heading: heading}
 }
@@ -117,10 +118,10 @@ func (l driftLayout) field(f drift.Field, threeWay bool) string {
 		out += " (order)"
 	}
 	if f.ClusterDrift {
-		out += "  " + l.paint(red, "⚠ cluster drift")
+		out += "  " + l.Paint(markup.Red, "⚠ cluster drift")
 	}
 	if f.PendingApply {
-		out += "  " + l.paint(cyan, "→ pending apply")
+		out += "  " + l.Paint(markup.Cyan, "→ pending apply")
 	}
 	out += "\n"
 
@@ -147,7 +148,7 @@ func (l driftLayout) lineDiff(label string, old, new *document.Node) string {
 	var out strings.Builder
 	out.WriteString(valueIndent + label + ":\n")
 	for _, line := range diff.Lines(old.GetText(), new.GetText()) {
-		out.WriteString(valueIndent + "  " + l.diffLine(line) + "\n")
+		out.WriteString(valueIndent + "  " + l.DiffLine(line) + "\n")
 	}
 	return out.String()
 }
@@ -157,7 +158,7 @@ func (l driftLayout) additions(additions []drift.Addition) []block {
 	var blocks []block
 	for i, a := range additions {
 		if i == 0 || a.Ref != additions[i-1].Ref {
-			blocks = append(blocks, l.block(cyan, "+ added by hand", a.Ref))
+			blocks = append(blocks, l.block(markup.Cyan, "+ added by hand", a.Ref))
 		}
 		last := &blocks[len(blocks)-1]
 		last.entries = append(last.entries, pathIndent+document.Printable(a.Path)+"\n"+
@@ -174,7 +175,7 @@ func (l driftLayout) author(a *drift.Author) string {
 	if a.Time != "" {
 		text += " at " + a.Time
 	}
-	return valueIndent + l.paint(faint, document.Printable(text)) + "\n"
+	return valueIndent + l.Paint(markup.Faint, document.Printable(text)) + "\n"
 }
 
 func labelled(view, value string) string {

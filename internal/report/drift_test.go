@@ -10,6 +10,7 @@ import (
 
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/drift"
+	"hull.dev/hull/internal/markup"
 	"hull.dev/hull/internal/object"
 )
 
@@ -191,7 +192,7 @@ func TestUsersTextStaysText(t *testing.T) {
 
 func TestMarkdownFitsAComment(t *testing.T) {
 	small := drift.Field{Path: "data.small", ClusterDrift: true, State: str("a")}
-	huge := drift.Field{Path: "data.huge", ClusterDrift: true, State: str(strings.Repeat("`", commentLimit/2))}
+	huge := drift.Field{Path: "data.huge", ClusterDrift: true, State: str(strings.Repeat("`", markup.CommentLimit/2))}
 	for name, c := range map[string]struct {
 		releases []drift.Release
 		total    int
@@ -202,7 +203,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	} {
 		got := printed(t, Markdown, false, c.releases...)
 		shown := strings.Count(got, "data.small")
-		if ending := "```\n\n" + fmt.Sprintf(leftOutNote, c.total-shown, c.total) + nothing; len(got) > commentLimit || shown == 0 || !strings.HasSuffix(got, ending) {
+		if ending := "```\n\n" + fmt.Sprintf(leftOutNote, c.total-shown, c.total) + nothing; len(got) > markup.CommentLimit || shown == 0 || !strings.HasSuffix(got, ending) {
 			t.Errorf("%s: %d bytes show %d fields, and end in\n%s", name, len(got), shown, got[max(len(got)-300, 0):])
 		}
 	}

@@ -1,6 +1,10 @@
 package report
 
-import "strings"
+import (
+	"strings"
+
+	"hull.dev/hull/internal/markup"
+)
 
 // section is a titled part of a report, laid out once for the terminal and for Markdown.
 type section struct {
@@ -21,10 +25,10 @@ func (b block) String() string { return b.heading + "\n" + strings.Join(b.entrie
 func (b block) size() int { return max(len(b.entries), 1) }
 
 // asText puts a blank line between all parts.
-func asText(sections []section, summary []string, p painter) string {
+func asText(sections []section, summary []string, p markup.Painter) string {
 	var out strings.Builder
 	for _, s := range sections {
-		out.WriteString(p.paint(bold, s.title) + "\n\n")
+		out.WriteString(p.Paint(markup.Bold, s.title) + "\n\n")
 		for _, b := range s.blocks {
 			out.WriteString(b.String() + "\n")
 		}

@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"hull.dev/hull/internal/compare"
+	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/diff"
+	"hull.dev/hull/internal/diffreport"
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/format"
+	"hull.dev/hull/internal/git"
+	"hull.dev/hull/internal/source"
+)
+
+// diffSide is A or B.
+type diffSide struct {
+	valueFlags
+	path, ref string
+}
+
+func (s *diffSide) register(flags *pflag.FlagSet, prefix, side string) {
+	flags.StringSliceVar(&s.Files, prefix+"values", nil, "a `file` of values for the "+side+" side only (repeatable)")
+	flags.StringArrayVar(&s.Set, prefix+"set", nil, "set `key=value` on the "+side+" side only (repeatable)")
+	addOptional(flags, &s.profile, prefix+"profile", "the profile of this `name` for the "+side+" side only")
+	flags.StringVar(&s.ref, prefix+"ref", "", "take the "+side+" side from this git `revision`")
+}
+
+type diffFlags struct {
+	valueFlags
+	findingFlags
+	from, to diffSide
+	reader   compare.Reader
+	style    diffreport.Style
+	preset   string
+	exitZero bool
+
+	// What the two renders share, so that only the packages and their values differ.
+	common    deploy.Values
+	release   string
+	generated map[string]*document.Node
+}
+
+func newDiff(app *App) *cobra.Command {
+	d := diffFlags{style: diffreport.Style{Form: diffreport.Text}}
+	cmd := &cobra.Command{
+		Use:   "diff A [B]",
+		Short: "Compare two packages or manifests, with no cluster",
+		Long: `Compare what two packages render, or two files of manifests, or one of each.
+Given only A, compare it with itself under two sets of values or at two git revisions.`,
+		Example: `  hull diff ./web-v1 ./web-v2
+  hull diff ./web --from-profile staging --to-profile production
+  hull diff ./web --from-ref main -o markdown`,
+		Args: arguments(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			d.from.path, d.to.path = args[0], args[len(args)-1]
+			if len(args) == 1 && !d.from.given() && !d.to.given() && d.from.ref+d.to.ref == "" {
+				return usagef("name a second package or file, or say how the sides differ with a --from- or --to- flag")
+			}
+			return d.run(cmd.Context(), app)
+		},
+	}
+	flags := cmd.Flags()
+	d.valueFlags.register(flags)
+	d.from.register(flags, "from-", "old")
+	d.to.register(flags, "to-", "new")
+	d.findingFlags.register(flags, &d.reader.ShowSecrets)
+	flags.VarP(choice[diffreport.Form]{&d.style.Form, diffreport.Forms}, "output", "o", "the form of the report")
+	flags.StringVar(&d.reader.Key, "key", "", "match list items by this `field`")
+	flags.BoolVar(&d.reader.ByPosition, "by-position", false, "compare other lists index by index")
+	flags.BoolVar(&d.reader.Unchanged, "show-unchanged", false, "list equal values too")
+	flags.BoolVar(&d.exitZero, "exit-zero", false, "exit with 0 whatever differs")
+	flags.Var(choice[string]{&d.preset, []string{"kubectl"}}, "preset", "also ignore status and the server's bookkeeping")
+	addPatterns(flags, &d.reader.Ignore, "ignore", "leave these `paths` out (repeatable)")
+	addPatterns(flags, &d.reader.FailOn, "fail-on", failOnUsage)
+	return cmd
+}
+
+func addPatterns(flags *pflag.FlagSet, patterns *diff.Patterns, name, usage string) {
+	flags.Func(name, usage, func(text string) error {
+		parsed, err := diff.ParsePatterns(text)
+		*patterns = append(*patterns, parsed...)
+		return err
+	})
+}
+
+func (d *diffFlags) run(ctx context.Context, app *App) (err error) {
+	d.reader.Stdin, d.reader.Warn = app.Stdin, func(warning error) { app.console.Warn(warning.Error()) }
+	d.reader.WholeLists = d.style.Form == diffreport.Patch
+	d.style.Color, d.style.Unchanged = d.color(app.Stdout), d.reader.Unchanged
+	if d.preset != "" {
+		d.reader.Ignore = append(d.reader.Ignore, compare.KubectlNoise...)
+	}
+	if d.from.path == "-" && d.to.path == "-" {
+		return usagef("only one side can be standard input")
+	}
+	if d.common, err = d.read(app.Stdin); err != nil {
+		return err
+	}
+	old, err := d.documents(ctx, app, &d.from)
+	if err != nil {
+		return err
+	}
+	current, err := d.documents(ctx, app, &d.to)
+	if err != nil {
+		return err
+	}
+	if d.release == "" && d.given() {
+		return usagef("values need a package, and both sides are files")
+	}
+
+	d.reader.Split = d.release != "" && !d.reader.WholeLists
+	report := compare.Report{Sections: compare.Documents(old, current, d.reader.Options)}
+	if err := diffreport.Write(app.Stdout, report, d.style); err != nil || d.exitZero {
+		return err
+	}
+	return d.verdict(compare.Summarize(report.Sections...).Total() > 0, len(d.reader.FailOn) > 0, report.Gated())
+}
+
+func (d *diffFlags) documents(ctx context.Context, app *App, side *diffSide) ([]*document.Node, error) {
+	if side.ref == "" {
+		return d.documentsAt(ctx, app, side, side.path)
+	}
+	scratch, err := os.MkdirTemp("", "hull-diff-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch) //nolint:errcheck // The system clears what is left.
+	path, err := git.Export(ctx, side.path, side.ref, scratch)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		app.console.Warn(fmt.Sprintf("%s does not exist at %s", side.path, side.ref))
+		return nil, nil
+	}
+	documents, err := d.documentsAt(ctx, app, side, path)
+	if err != nil {
+		return nil, fmt.Errorf("at %s: %s", side.ref, strings.ReplaceAll(err.Error(), path, side.path))
+	}
+	return documents, nil
+}
+
+func (d *diffFlags) documentsAt(ctx context.Context, app *App, side *diffSide, path string) ([]*document.Node, error) {
+	// What does not exist is a package, unless it is named like a file of data.
+	if info, err := os.Stat(path); path != "-" && (err == nil && info.IsDir() || err != nil && format.Of(path) == "") {
+		return d.render(ctx, app, side, path)
+	}
+	if side.given() {
+		return nil, usagef("values need a package, and %s is a file", side.path)
+	}
+	in, err := d.reader.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := d.reader.Parse(in)
+	if err != nil {
+		return nil, err
+	}
+	format.Align(file)
+	return file.Documents, nil
+}
+
+func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path string) ([]*document.Node, error) {
+	side.environment = d.environment
+	s, err := app.open(d.release, path, &side.valueFlags)
+	if err != nil {
+		return nil, err
+	}
+	s.values.Overrides = slices.Concat(d.common.Overrides, s.values.Overrides)
+	s.values.Profile = cmp.Or(s.values.Profile, d.common.Profile)
+	rendered, err := app.renderOffline(ctx, s, source.Input{Generated: d.generated})
+	if err != nil {
+		return nil, err
+	}
+	d.release, d.generated = s.release, rendered.Generated
+
+	var documents []*document.Node
+	for _, o := range slices.Concat(rendered.CRDs, rendered.Objects, rendered.HookObjects()) {
+		documents = append(documents, o.Node)
+	}
+	return documents, nil
+}

@@ -1,0 +1,174 @@
+// Package compare sets documents, files and directories side by side.
+//
+// It decides which document is which and which list item is which, with no
+// schema but what Kubernetes' field names say, and leaves the rest to the diff
+// engine. What it returns is ready to print: ignored paths are cut and Secrets masked.
+package compare
+
+import (
+	"slices"
+
+	"hull.dev/hull/internal/diff"
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/object"
+)
+
+// Options adjust a comparison.
+type Options struct {
+	// Key is a field that matches the items of every list that it fits.
+	Key string
+	// ByPosition compares the other lists index by index.
+	ByPosition bool
+	// WholeLists leaves a Kubernetes List one document, as ByPosition does.
+	WholeLists bool
+	// Split names the sections even of two single documents.
+	Split bool
+
+	Ignore, FailOn         diff.Patterns
+	Unchanged, ShowSecrets bool
+}
+
+// KubectlNoise is what differs between a live object and the same one applied again.
+var KubectlNoise = diff.Patterns{
+	"metadata.generation", "metadata.resourceVersion", "metadata.uid", "*.metadata.creationTimestamp",
+	"metadata.managedFields", "status", "metadata.annotations." + object.LastApplied,
+}
+
+// Report is the outcome of a comparison.
+type Report struct {
+	// Sections includes those without changes.
+	Sections    []Section
+	Directories bool
+}
+
+// Section is the comparison of two documents.
+type Section struct {
+	// File is set in a directory, and Document where a file was split.
+	File, Document string
+	Changes        []diff.Change
+	// Old and New are the documents, not masked.
+	Old, New *document.Node
+	// Gated says that a change lies at one of the FailOn paths.
+	Gated bool
+}
+
+// Name is empty for two single documents.
+func (s Section) Name() string {
+	if s.File != "" && s.Document != "" {
+		return s.File + ": " + s.Document
+	}
+	return s.File + s.Document
+}
+
+// Summary counts changes.
+type Summary struct {
+	Added, Removed, Modified int
+}
+
+// Total is the number of changes.
+func (s Summary) Total() int { return s.Added + s.Removed + s.Modified }
+
+// Summarize counts the changes of the sections.
+func Summarize(sections ...Section) Summary {
+	counts := map[diff.Type]int{}
+	for _, section := range sections {
+		for _, change := range section.Changes {
+			counts[change.Type]++
+		}
+	}
+	return Summary{counts[diff.Added], counts[diff.Removed], counts[diff.Modified]}
+}
+
+// Gated reports whether any change lies at one of the FailOn paths.
+func (r Report) Gated() bool {
+	return slices.ContainsFunc(r.Sections, func(s Section) bool { return s.Gated })
+}
+
+// Documents compares what two files hold.
+func Documents(old, new []*document.Node, options Options) []Section {
+	open := !options.ByPosition && !options.WholeLists
+	oldEntries, oldOpened := entriesOf(old, open)
+	newEntries, newOpened := entriesOf(new, open)
+	couples := []couple{{old: first(oldEntries), new: first(newEntries)}}
+	if options.Split || oldOpened || newOpened || len(old) > 1 || len(new) > 1 {
+		couples = pairEntries(oldEntries, newEntries)
+	}
+	sections := make([]Section, len(couples))
+	for i, c := range couples {
+		sections[i] = options.section(c)
+	}
+	return sections
+}
+
+func first(entries []*entry) *entry {
+	if len(entries) == 0 {
+		return nil
+	}
+	return entries[0]
+}
+
+// orEmpty gives an absent side the empty value of the other's kind.
+func orEmpty(side, other *entry) *entry {
+	switch {
+	case side != nil:
+		return side
+	case other == nil || other.node.IsScalar():
+		return &entry{node: document.NewNull()}
+	}
+	return &entry{node: &document.Node{Kind: other.node.Kind}}
+}
+
+func (o Options) section(c couple) Section {
+	old, new := orEmpty(c.old, c.new), orEmpty(c.new, c.old)
+	s := Section{Document: c.name, Old: old.node, New: new.node}
+	if c.old == nil && c.new == nil {
+		return s
+	}
+	match := o.matcher(object.Is(old.node) || object.Is(new.node))
+	paths := selection{match: match}
+	for _, side := range []*entry{new, old} { // The old index wins.
+		if side.list != nil {
+			paths.inList = diff.Path{diff.Field("items"), diff.Item(diff.Pair{Old: side.index})}
+		}
+	}
+
+	for _, whole := range diff.Compare(old.node, new.node, diff.Options{Match: match, Unchanged: o.Unchanged}) {
+		change, left := paths.cut(o.Ignore, whole)
+		if !left {
+			continue
+		}
+		s.Gated = s.Gated || change.Type != diff.Unchanged && paths.hits(o.FailOn, change)
+		// Masked before it is cut: ignoring a Secret's kind must not unmask it.
+		if masked := diff.Mask(whole, old.typed(), new.typed()); masked.Masked && !o.ShowSecrets {
+			masked, _ = paths.cut(o.Ignore, masked)
+			masked.Masked = !document.Equal(masked.Old, change.Old) || !document.Equal(masked.New, change.New)
+			change = masked
+		}
+		s.Changes = append(s.Changes, change)
+	}
+	return s
+}
+
+// selection applies patterns to one document's changes.
+type selection struct {
+	match diff.Matcher
+	// inList is the path of a List's item, to which its own paths answer too.
+	inList diff.Path
+}
+
+func (s selection) cut(patterns diff.Patterns, change diff.Change) (diff.Change, bool) {
+	change, left := patterns.CutBracketed(change, s.match)
+	if !left || s.inList == nil || len(patterns) == 0 {
+		return change, left
+	}
+	own := change.Path
+	change.Path = slices.Concat(s.inList, own)
+	change, left = patterns.CutBracketed(change, s.match)
+	change.Path = own
+	return change, left
+}
+
+func (s selection) hits(patterns diff.Patterns, change diff.Change) bool {
+	rest, left := s.cut(patterns, change)
+	return !left || rest.Old != change.Old || rest.New != change.New
+}

@@ -1,0 +1,145 @@
+package diffcli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hull.dev/hull/internal/compare"
+	"hull.dev/hull/internal/diff"
+	"hull.dev/hull/internal/diffreport"
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/format"
+)
+
+// settings are what the options amount to.
+type settings struct {
+	compare.Reader
+	Style             diffreport.Style
+	exitZero, noColor bool
+}
+
+// trust is what a .env may do with an option. A checkout can bring its own.
+type trust int
+
+const (
+	harmless trust = iota
+	// announced options can change the exit status.
+	announced
+	refused
+)
+
+// option is a flag, its variable and its line in the help.
+type option struct {
+	name string
+	// operand names the value in the help, and is empty for a switch.
+	operand string
+	help    string
+	trust   trust
+	set     func(s *settings, text string) error
+}
+
+var options = []option{
+	{"key", "FIELD", "match list items and CSV rows by this field", announced, func(s *settings, text string) error {
+		s.Key = text
+		return nil
+	}},
+	{"by-position", "", "compare other lists index by index, and leave a Kubernetes List whole", announced, func(s *settings, text string) error {
+		return setSwitch(&s.ByPosition, text)
+	}},
+	{"format", "FORMAT", "read both sides as json, yaml, csv, toml or xml", refused, func(s *settings, text string) error {
+		return setChoice(&s.Format, text, format.All)
+	}},
+	{"output", "FORM", "report as text (the default), json, patch or markdown", harmless, func(s *settings, text string) error {
+		return setChoice(&s.Style.Form, text, diffreport.Forms)
+	}},
+	{"ignore", "PATTERNS", "leave these paths out", announced, func(s *settings, text string) error {
+		return addPatterns(&s.Ignore, text)
+	}},
+	{"preset", "NAME", "kubectl: also ignore status and the server's bookkeeping", announced, func(s *settings, text string) error {
+		s.Ignore = append(s.Ignore, compare.KubectlNoise...)
+		return setChoice(new(string), text, []string{"kubectl"})
+	}},
+	{"fail-on", "PATTERNS", "exit with 1 only for a change at these paths", announced, func(s *settings, text string) error {
+		return addPatterns(&s.FailOn, text)
+	}},
+	{"show-unchanged", "", "list equal values too", harmless, func(s *settings, text string) error {
+		return setSwitch(&s.Unchanged, text)
+	}},
+	{"show-secrets", "", "print the values of Secrets", refused, func(s *settings, text string) error {
+		return setSwitch(&s.ShowSecrets, text)
+	}},
+	{"exit-zero", "", "exit with 0 even if there are changes", announced, func(s *settings, text string) error {
+		return setSwitch(&s.exitZero, text)
+	}},
+	{"no-color", "", "never use colour", harmless, func(s *settings, text string) error {
+		return setSwitch(&s.noColor, text)
+	}},
+}
+
+func (o option) placeholder() string { return strings.ToUpper(strings.ReplaceAll(o.name, "-", "_")) }
+
+func (o option) variable() string { return "DATADIFF_" + o.placeholder() }
+
+func setSwitch(target *bool, text string) error {
+	switch strings.ToLower(text) {
+	case "true", "1", "yes", "on":
+		*target = true
+	case "false", "0", "no", "off":
+		*target = false
+	default:
+		return errors.New("use true or false")
+	}
+	return nil
+}
+
+func setChoice[T ~string](target *T, text string, allowed []T) error {
+	if *target = T(text); !slices.Contains(allowed, *target) {
+		return fmt.Errorf("use one of %s", strings.ReplaceAll(strings.Trim(fmt.Sprint(allowed), "[]"), " ", ", "))
+	}
+	return nil
+}
+
+func addPatterns(target *diff.Patterns, text string) error {
+	patterns, err := diff.ParsePatterns(text)
+	*target = append(*target, patterns...)
+	return err
+}
+
+// given is an option's value, and where it stands.
+type given struct {
+	text string
+	// spelling is the flag or the variable, and at is set for a .env.
+	spelling string
+	at       document.Position
+}
+
+// layer holds the values that one source gives each option, by name.
+type layer map[string][]given
+
+// load takes each option from the first layer that has it.
+func (s *settings) load(layers ...layer) error {
+	for _, o := range options {
+		i := slices.IndexFunc(layers, func(l layer) bool { return l[o.name] != nil })
+		if i < 0 {
+			continue
+		}
+		for _, g := range layers[i][o.name] {
+			if g.at.File != "" && o.trust == refused {
+				s.Warn(document.Errorf(g.at, "%s is ignored, because a checkout can bring its own .env", g.spelling))
+				continue
+			}
+			if g.at.File != "" && o.trust == announced {
+				s.Warn(document.Errorf(g.at, "%s is set here, and can change the exit status", g.spelling))
+			}
+			if err := o.set(s, g.text); err != nil {
+				return document.Errorf(g.at, "invalid value '%s' for '%s': %w", g.text, g.spelling, err)
+			}
+		}
+	}
+	s.Style.Form = cmp.Or(s.Style.Form, diffreport.Text)
+	s.Style.Unchanged, s.WholeLists = s.Unchanged, s.Style.Form == diffreport.Patch
+	return nil
+}
