@@ -25,7 +25,16 @@ linters:
         # The import direction of docs/architecture.md. Each rule bars its row to the rows below.
         below-cli:
           files: ["**/internal/**", "!**/internal/cli/**"]
-          deny: [{pkg: hull.dev/hull/internal/cli}]
+          deny: [{pkg: hull.dev/hull/internal/cli}, {pkg: hull.dev/hull/internal/diffcli}]
+        below-diffreport:
+          files: ["**/internal/**", "!**/internal/{cli,diffcli,diffreport}/**"]
+          deny: [{pkg: hull.dev/hull/internal/diffreport}]
+        below-compare:
+          files: ["**/internal/**", "!**/internal/{cli,diffcli,diffreport,compare}/**"]
+          deny: [{pkg: hull.dev/hull/internal/compare}]
+        below-format:
+          files: ["**/internal/**", "!**/internal/{cli,diffcli,diffreport,compare,format}/**"]
+          deny: [{pkg: hull.dev/hull/internal/format}]
         below-report:
           files: ["**/internal/**", "!**/internal/{cli,report}/**"]
           deny: [{pkg: hull.dev/hull/internal/report}]
@@ -72,6 +81,9 @@ linters:
         below-object:
           files: ["**/internal/{document,parallel}/**"]
           deny: [{pkg: hull.dev/hull/internal/object}]
+        below-document:
+          files: ["**/internal/{markup,git,parallel,version}/**"]
+          deny: [{pkg: hull.dev/hull/internal}]
     errcheck:
       exclude-functions:
         - fmt.Fprint

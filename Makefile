@@ -4,10 +4,10 @@
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-build: ## Build hull into bin/
+build: ## Build hull and datadiff into bin/
 	go build -o bin/ ./cmd/...
 
-install: ## Install hull into Go's bin folder
+install: ## Install hull and datadiff into Go's bin folder
 	go install ./cmd/...
 
 test: ## Run every test, with a real control plane on loopback

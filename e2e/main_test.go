@@ -22,13 +22,16 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"hull.dev/hull/internal/cli"
+	"hull.dev/hull/internal/diffcli"
 	"hull.dev/hull/internal/sandbox"
 )
 
 // programs are put on PATH. Each is this test binary under another name, so it
 // needs no build, and a signal reaches it as it would reach the real one.
 var programs = map[string]func(){
-	"hull": func() { os.Exit(cli.Main()) },
+	"hull":             func() { os.Exit(cli.Main()) },
+	"datadiff":         func() { os.Exit(diffcli.Main()) },
+	"kubectl-datadiff": func() { os.Exit(diffcli.Main()) },
 }
 
 func TestMain(m *testing.M) { testscript.Main(suite{m}, programs) }

@@ -13,11 +13,11 @@ import (
 
 // runCase is a file of testdata/datadiff: one run, and what it must give.
 type runCase struct {
-	About       string
-	Files, Env  map[string]string
-	FilesBase64 map[string][]byte `json:"files_base64"`
-	Args        []string
-	Stdin       string
+	About, Report string
+	Files, Env    map[string]string
+	FilesBase64   map[string][]byte `json:"files_base64"`
+	Args          []string
+	Stdin         string
 
 	Exit int
 	// Stdout is the whole output. Contains and Lacks are about parts of it.

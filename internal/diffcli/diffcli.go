@@ -45,7 +45,7 @@ func Main() int {
 }
 
 func (p *program) tell(label string, err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // Only a join at the top is a list of errors.
+	if joined, ok := err.(interface{ Unwrap() []error }); ok { // Only a join at the top is a list of errors.
 		for _, each := range joined.Unwrap() {
 			p.tell(label, each)
 		}
