@@ -55,6 +55,7 @@ it compares the recorded state with what is running.`,
 	}
 	flags := cmd.Flags()
 	d.valueFlags.register(flags)
+	d.registerRecorded(cmd)
 	d.findingFlags.register(flags, &d.options.ShowSecrets)
 	addSelectors(flags, &d.options.FailOn, "fail-on", failOnUsage)
 	addDriftFlags(flags, &d.options)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hull.dev/hull/internal/apply"
@@ -17,6 +18,8 @@ import (
 
 // usageError is a mistake in the command line itself.
 type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
@@ -38,6 +41,16 @@ func is[E error](err error) bool {
 	return ok
 }
 
+// helmFlags says what has become of the flags that people bring from Helm.
+var helmFlags = map[string]string{
+	"atomic":                  "a failure is undone unless you pass --no-atomic",
+	"rollback-on-failure":     "a failure is undone unless you pass --no-atomic",
+	"cleanup-on-fail":         "a failure is undone unless you pass --no-atomic",
+	"force":                   "--force-replace recreates what cannot be changed in place",
+	"force-conflicts":         "hull always takes the fields that the manifest sets",
+	"reset-then-reuse-values": "that is what --reuse-values does in hull",
+}
+
 // hint says what to type next, or nothing.
 func hint(cmd *cobra.Command, err error) string {
 	has := func(flag string) bool { return cmd.Flags().Lookup(flag) != nil }
@@ -49,6 +62,9 @@ func hint(cmd *cobra.Command, err error) string {
 	}
 	if corrupt, ok := errors.AsType[*release.CorruptError](err); ok && release.CheckName(corrupt.Name) == nil {
 		return fmt.Sprintf("see its Secrets with: kubectl get secrets -n %s -l hull.dev/release=%s", corrupt.Namespace, corrupt.Name)
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && helmFlags[unknown.GetSpecifiedName()] != "" {
+		return helmFlags[unknown.GetSpecifiedName()]
 	}
 	switch {
 	case is[usageError](err):

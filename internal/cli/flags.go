@@ -74,6 +74,7 @@ func addSelectors(flags *pflag.FlagSet, selectors *drift.Selectors, name, usage 
 type valueFlags struct {
 	values.Flags
 	profile, environment *string
+	reuse, reset         bool
 }
 
 func (v *valueFlags) register(flags *pflag.FlagSet) {
@@ -86,13 +87,20 @@ func (v *valueFlags) register(flags *pflag.FlagSet) {
 	addOptional(flags, &v.environment, "env", "the package's environment of this `name`")
 }
 
+// registerRecorded adds the flags that say what becomes of a release's recorded overrides.
+func (v *valueFlags) registerRecorded(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&v.reuse, "reuse-values", false, "lay the given overrides over the recorded ones")
+	cmd.Flags().BoolVar(&v.reset, "reset-values", false, "drop the recorded overrides")
+	cmd.MarkFlagsMutuallyExclusive("reuse-values", "reset-values")
+}
+
 func (v *valueFlags) given() bool {
-	return len(slices.Concat(v.Files, v.Set, v.SetString, v.SetFile, v.SetJSON)) > 0 || v.profile != nil || v.environment != nil
+	return len(slices.Concat(v.Files, v.Set, v.SetString, v.SetFile, v.SetJSON)) > 0 || v.profile != nil || v.environment != nil || v.reuse || v.reset
 }
 
 func (v *valueFlags) read(stdin io.Reader) (deploy.Values, error) {
 	overrides, err := v.Read(stdin)
-	return deploy.Values{Overrides: overrides, Profile: v.profile, Environment: v.environment}, err
+	return deploy.Values{Overrides: overrides, Profile: v.profile, Environment: v.environment, Reuse: v.reuse, Reset: v.reset}, err
 }
 
 func textOf(optional *string) string {

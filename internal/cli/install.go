@@ -12,8 +12,7 @@ const defaultHistory = 10
 type deployFlags struct {
 	valueFlags
 	runFlags
-	request      deploy.Request
-	reuse, reset bool
+	request deploy.Request
 }
 
 func (d *deployFlags) register(cmd *cobra.Command) {
@@ -42,7 +41,6 @@ func (d *deployFlags) run(app *App, cmd *cobra.Command, args []string) (err erro
 		return err
 	}
 	request.Target, request.Source, request.Values = c.target(s.release), s.Source, s.values
-	request.Values.Reuse, request.Values.Reset = d.reuse, d.reset
 	result, err := c.Deploy(cmd.Context(), request)
 	if err != nil {
 		return err

@@ -11,9 +11,10 @@ func newUninstall(app *App) *cobra.Command {
 	var flags runFlags
 	var keepHistory, ignoreNotFound bool
 	cmd := &cobra.Command{
-		Use:   "uninstall RELEASE",
-		Short: "Delete a release",
-		Long:  "Delete a release's objects and its record. CRDs, Namespaces and PersistentVolumeClaims stay, and are listed.",
+		Use:     "uninstall RELEASE",
+		Aliases: []string{"delete"},
+		Short:   "Delete a release",
+		Long:    "Delete a release's objects and its record. CRDs, Namespaces and PersistentVolumeClaims stay, and are listed.",
 		Example: `  hull uninstall web
   hull uninstall db --delete-data`,
 		Args: arguments(1, 1),

@@ -22,15 +22,13 @@ given are the whole set.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return d.run(app, cmd, args) },
 	}
 	d.register(cmd)
+	d.registerRecorded(cmd)
 	d.registerDeleteData(cmd)
 	d.registerForceReplace(cmd)
 	flags := cmd.Flags()
 	flags.BoolVarP(&d.request.Install, "install", "i", false, "install the release if it is absent")
-	flags.BoolVar(&d.reuse, "reuse-values", false, "lay the given overrides over the recorded ones")
-	flags.BoolVar(&d.reset, "reset-values", false, "drop the recorded overrides")
 	flags.IntVar(&d.HistoryMax, "history-max", defaultHistory, "how many revisions to keep; 0 keeps the most there can be, 250")
 	addSelectors(flags, &d.request.Regenerate, "regenerate", "draw the random values at these `paths` anew (repeatable)")
 	addIgnore(flags, &d.Drift)
-	cmd.MarkFlagsMutuallyExclusive("reuse-values", "reset-values")
 	return cmd
 }

@@ -150,12 +150,15 @@ func count(n int, noun string) string {
 
 // await waits for the steps' objects, unless the options say not to.
 func (c *change) await(ctx context.Context, steps plan.Plan, written map[object.ID]apply.Written) error {
-	if !c.options.Wait {
-		return nil
-	}
 	objects := make([]object.Object, len(steps))
 	for i, step := range steps {
 		objects[i] = cmp.Or(written[step.Ref.ID()].Answer, step.Running)
+		if step.Writes() && objects[i].Get("spec", "paused").IsTrue() && !step.Package.Get("spec", "paused").IsTrue() {
+			c.warn("%s was paused by hand, and rolls nothing out until it is resumed", step.Ref)
+		}
+	}
+	if !c.options.Wait {
+		return nil
 	}
 	options := c.applier(c.client).Wait
 	if c.options.WaitForJobs {

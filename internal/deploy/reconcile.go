@@ -3,8 +3,10 @@ package deploy
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"hull.dev/hull/internal/apply"
+	"hull.dev/hull/internal/drift"
 	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/plan"
 	"hull.dev/hull/internal/release"
@@ -39,6 +41,9 @@ func (d *Deployer) Reconcile(ctx context.Context, target Target, options Options
 			return nil, err
 		}
 		steps, refused := plan.Make(situation)
+		if !options.Drift.Strict && slices.ContainsFunc(steps, func(s *plan.Step) bool { return len(drift.Examine(s.Views, situation.Drift).AddedByHand()) > 0 }) {
+			r.note("Fields that were added by hand stay; --strict removes them.")
+		}
 		if c.steps = steps.Where((*plan.Step).Writes); len(c.steps) == 0 && refused == nil {
 			return c.leave(ctx)
 		}

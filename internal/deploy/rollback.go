@@ -26,6 +26,9 @@ func (d *Deployer) Rollback(ctx context.Context, target Target, number int, opti
 		if err != nil {
 			return nil, err
 		}
+		if number != 0 && (revision.Status == release.Failed || revision.Status == release.Interrupted) {
+			r.warn("revision %d was never deployed: it is %s", number, revision.Status)
+		}
 		record, err := r.load(ctx, h.Release, *revision)
 		if err != nil {
 			return nil, err

@@ -168,7 +168,7 @@ func (s Situation) decideRemoval(v drift.Views, holding release.Holding) (Action
 	case v.Running.Kept() || v.State.Kept():
 		return Keep, "its resource policy is keep"
 	case holding.ID().HoldsData() && !s.DeleteData:
-		return Keep, "it may hold data; --delete-data deletes it"
+		return Keep, "it may hold data, and --delete-data was not given"
 	}
 	return Delete, ""
 }

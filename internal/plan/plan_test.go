@@ -86,7 +86,7 @@ func TestWrites(t *testing.T) {
 }
 
 func TestRemovals(t *testing.T) {
-	const data = "keep: it may hold data; --delete-data deletes it"
+	const data = "keep: it may hold data, and --delete-data was not given"
 	claim, namespace := web.Mark(named("v1", "PersistentVolumeClaim")), web.Mark(named("v1", "Namespace"))
 	for _, c := range []struct {
 		views                drift.Views
