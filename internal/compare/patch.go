@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -18,7 +19,7 @@ func Patch(documents []*document.Node, report *document.Node) ([]*document.Node,
 	if err != nil || len(names) == 0 {
 		return documents, err
 	}
-	if names[0] == "" {
+	if sections[""] != nil {
 		if len(documents) > 1 || len(names) > 1 {
 			return nil, fmt.Errorf("%s: the change names no document, and there are several", sections[""][0].GetText("path"))
 		}
@@ -62,8 +63,16 @@ func readSections(report *document.Node) (names []string, sections map[string][]
 		}
 		sections[name] = append(sections[name], change)
 	}
-	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(min(len(a), 1), min(len(b), 1)) })
+	// Repeats pair in order, so new ones must be added in order, which is not that of their names.
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(repeatOf(a), repeatOf(b)) })
 	return names, sections, nil
+}
+
+// repeatOf returns the number behind a section's #, or 0.
+func repeatOf(name string) int {
+	_, suffix, _ := strings.Cut(name, " #")
+	repeat, _ := strconv.Atoi(suffix)
+	return repeat
 }
 
 // patcher patches a file of several documents.

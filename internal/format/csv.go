@@ -17,10 +17,14 @@ import (
 const separators = ",;\t"
 
 func readCSV(file *File, text []byte) error {
+	// Such a file would pass for a header with no rows, and so equal any other.
+	if rows := bytes.TrimSpace(text); bytes.ContainsRune(rows, '\r') && !bytes.ContainsRune(rows, '\n') {
+		return file.errorf(1, "the lines end in CR alone; save the file with LF or CRLF")
+	}
 	reader := csv.NewReader(bytes.NewReader(text))
 	separator, titled := layoutOf(text)
 	reader.Comma, reader.FieldsPerRecord = separator, -1
-	var header []string
+	var header, columns []string
 	var headerLine int
 	var rows []*document.Node
 	for {
@@ -35,16 +39,13 @@ func readCSV(file *File, text []byte) error {
 		switch {
 		case filled(cells) == 0:
 		case header == nil:
-			header, headerLine = cells, line
+			header, columns, headerLine = cells, numberRepeats(slices.Clone(cells)), line
 		case isPaddedTitle(header) && filled(cells) > 1, titled && len(cells) != len(header):
 			return file.errorf(line, "the row has %d cells and the header %d; line %d looks like a title above the header, so remove it", len(cells), filled(header), headerLine)
 		case len(cells) != len(header):
 			return file.errorf(line, "the row has %d cells and the header %d", len(cells), len(header))
 		default:
-			if rows == nil {
-				header = numberRepeats(header)
-			}
-			rows = append(rows, newRow(header, cells))
+			rows = append(rows, newRow(columns, cells))
 		}
 	}
 	if header != nil {

@@ -37,6 +37,7 @@ func TestRead(t *testing.T) {
 		{CSV, "repeated header", "a,a#2,a,a\n1,2,3,4", `[{'a':1,'a#2':2,'a#3':3,'a#4':4}]`},
 		{CSV, "one column", "run\na;b\nc\n", `[{'run':'a;b'},{'run':'c'}]`},
 		{CSV, "only a header", "a,b\n", `[]`},
+		{CSV, "lines that end in CR", "a,b\r1,2\r", "f:1: the lines end in CR alone; save the file with LF or CRLF"},
 		{CSV, "blank", " \n\n", ``},
 		{CSV, "short row", "a,b\n\"x\ny\",1\nhunter2\n", "f:4: the row has 1 cells and the header 2"},
 		{CSV, "open quote", "a,b\n1,\"hunter2\n\n", `f:2: extraneous or missing " in quoted-field`},
