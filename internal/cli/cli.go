@@ -89,5 +89,19 @@ func newRoot(app *App) *cobra.Command {
 	group("Change a release", newInstall(app), newUpgrade(app), newRollback(app), newUninstall(app))
 	group("Look at releases", newList(app), newStatus(app), newHistory(app), newGet(app))
 	group("Work on a package", newTemplate(app), newDiff(app))
+	group("Run in a cluster", newController(app))
 	return root
+}
+
+// newGroup returns a command that only holds others. Unlike cobra's own, it fails on an unknown one.
+func newGroup(name, short, example string) *cobra.Command {
+	return &cobra.Command{
+		Use: name, Short: short, Example: example,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return usagef("unknown command %q for %q", args[0], cmd.CommandPath())
+			}
+			return cmd.Help()
+		},
+	}
 }

@@ -40,7 +40,7 @@ func (c *console) Waiting(progress ready.Progress) {
 			c.println("Waiting for " + health.String())
 		}
 	}
-	if c.terminal {
+	if c.terminal && progress.Total > 0 {
 		fmt.Fprintf(c.out, "\r\x1b[K%d of %d done", progress.Done, progress.Total)
 		c.transient = true
 	}

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hull.dev/hull/internal/apply"
+	"hull.dev/hull/internal/controller"
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/pack"
@@ -85,6 +86,8 @@ func hint(cmd *cobra.Command, err error) string {
 		return "--create-namespace creates it"
 	case is[*plan.ForeignError](err) && has("take-ownership"):
 		return "--take-ownership makes it part of this release"
+	case errors.Is(err, controller.ErrNoCRD):
+		return "hull controller install-crd adds them"
 	case is[*release.HeldError](err):
 		return "wait for that run to finish, or pass a longer --lock-timeout"
 	case is[*kube.OutsideError](err):

@@ -14,14 +14,7 @@ import (
 )
 
 func newGet(app *App) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "get",
-		Short:   "Print a part of a release's record",
-		Long:    "Print a part of a release's record as it is stored, secrets included.",
-		Example: "  hull get values web",
-		Args:    arguments(0, 0),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := newGroup("get", "Print a part of a release's record, secrets included", "  hull get values web")
 
 	var all bool
 	getValues := newGetPart(app, "values", "Print the overrides of a revision", report.YAML, func(c *release.Content, format report.Format) error {

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/drift"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/ready"
@@ -33,15 +34,16 @@ type Deployer struct {
 	Lease time.Duration
 	// AllowEnv lets templates read this process's environment.
 	AllowEnv bool
-	// Secrets are further texts to keep out of messages.
-	Secrets []string
+	// Secrets are further values to keep out of messages.
+	Secrets []*document.Node
 }
 
 // Observer is told what a workflow is doing, from any goroutine.
 type Observer interface {
 	Warn(text string)
 	Note(text string)
-	// Waiting is called about once a second while objects come up or go.
+	// Waiting is called about once a second while objects come up or go, and
+	// with no progress when the workflow begins to wait for a lock.
 	Waiting(progress ready.Progress)
 }
 
@@ -94,7 +96,7 @@ var errStartOver = errors.New("the cluster changed while the run was planned")
 func perform[T any](ctx context.Context, d *Deployer, pass func(context.Context, *run) (T, error)) (T, error) {
 	const maxPasses = 10
 	r := &run{Deployer: d, redactor: &redact.Redactor{}, said: &sync.Map{}}
-	r.redactor.Add(d.Secrets...)
+	r.redactor.All(document.NewList(d.Secrets...))
 	ctx = kube.WithWarnings(ctx, func(text string) { r.warn("%s", text) })
 	for n := 1; ; n++ {
 		r.client = d.Client.Fresh()

@@ -147,41 +147,64 @@ func (s *survey) compare(record *release.Record, rendered []object.Object, autos
 // error, and the other releases are still returned.
 func (d *Deployer) DriftAll(ctx context.Context, namespace string, options drift.Options) ([]drift.Release, error) {
 	return perform(ctx, d, func(ctx context.Context, r *run) ([]drift.Release, error) {
-		var records []*release.Record
-		var unreadable []error
-		err := parallel.All(
-			func() error { return r.client.Discover(ctx) },
-			func() (err error) {
-				records, unreadable, err = r.states(ctx, namespace)
-				return err
-			})
-		if err != nil {
-			return nil, err
-		}
-
-		var objects []object.Object
-		for _, record := range records {
-			objects = append(objects, record.Content.Objects...)
-		}
-		s, err := r.survey(ctx, object.Hull, objects)
-		if err != nil {
-			return nil, err
-		}
-		autoscaled, found := scaled(s.autoscalers), make([]drift.Release, len(records))
-		for i, record := range records {
-			found[i] = s.compare(record, nil, autoscaled, options)
-		}
-		return found, errors.Join(unreadable...)
+		return r.driftMany(ctx, namespace, func(string) (drift.Options, bool) { return options, true })
 	})
 }
 
+// DriftAmong is DriftAll for some releases, each with options of its own. It goes by
+// what the Deployer's client knows of the cluster's APIs, so many calls can share one discovery.
+func (d *Deployer) DriftAmong(ctx context.Context, namespace string, releases map[string]drift.Options) ([]drift.Release, error) {
+	return perform(ctx, d, func(ctx context.Context, r *run) ([]drift.Release, error) {
+		r.client = d.Client
+		return r.driftMany(ctx, namespace, func(name string) (drift.Options, bool) {
+			options, wanted := releases[name]
+			return options, wanted
+		})
+	})
+}
+
+// selection says whether a release is to be compared, and how.
+type selection func(name string) (drift.Options, bool)
+
+func (r *run) driftMany(ctx context.Context, namespace string, selected selection) ([]drift.Release, error) {
+	var records []*release.Record
+	var unreadable []error
+	err := parallel.All(
+		func() error { return r.client.Discover(ctx) },
+		func() (err error) {
+			records, unreadable, err = r.states(ctx, namespace, selected)
+			return err
+		})
+	if err != nil {
+		return nil, err
+	}
+
+	var objects []object.Object
+	for _, record := range records {
+		objects = append(objects, record.Content.Objects...)
+	}
+	s, err := r.survey(ctx, object.Hull, objects)
+	if err != nil {
+		return nil, err
+	}
+	autoscaled, found := scaled(s.autoscalers), make([]drift.Release, len(records))
+	for i, record := range records {
+		options, _ := selected(record.Release.Name)
+		found[i] = s.compare(record, nil, autoscaled, options)
+	}
+	return found, errors.Join(unreadable...)
+}
+
 // states returns the deployed revision of each release that has one.
-func (r *run) states(ctx context.Context, namespace string) (records []*release.Record, unreadable []error, err error) {
+func (r *run) states(ctx context.Context, namespace string, selected selection) (records []*release.Record, unreadable []error, err error) {
 	heads, unreadable, err := r.store().List(ctx, namespace, "")
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, head := range heads {
+		if _, wanted := selected(head.Name); !wanted {
+			continue
+		}
 		if head.Deployed() != nil {
 			r.warnUnsettled(head)
 			records = append(records, &release.Record{Release: head, Revision: *head.Deployed()})

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hull.dev/hull/internal/parallel"
+	"hull.dev/hull/internal/ready"
 	"hull.dev/hull/internal/release"
 )
 
@@ -112,6 +113,7 @@ func (r *run) awaitHead(ctx context.Context, target Target, options Options) (*r
 	}
 	return r.store().AwaitFree(ctx, target.Namespace, target.Name, options.LockTimeout, func(lock release.Lock) {
 		r.note("Release %s is locked by %s. Waiting up to %s.", target.Name, lock, options.LockTimeout)
+		r.Observer.Waiting(ready.Progress{})
 	})
 }
 

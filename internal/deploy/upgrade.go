@@ -26,6 +26,8 @@ type Request struct {
 	// Install lets the release be new, and Upgrade lets it be deployed already.
 	Install, Upgrade bool
 	SkipRequires     bool
+	// OnlyNewRender makes no revision for drift, or for inputs that render the same.
+	OnlyNewRender bool
 	// Regenerate selects the fields whose generated values are drawn anew.
 	Regenerate drift.Selectors
 
@@ -91,7 +93,10 @@ func (r *run) propose(ctx context.Context, request Request) (*change, bool, erro
 		if err := c.render(ctx, request, in); err != nil {
 			return nil, false, err
 		}
-		if recorded := h.deployed.Content; sameObjects(c.content.Objects, recorded.Objects) && sameRest(c.content, recorded) && c.pkg == h.Deployed().Package {
+		recorded := h.deployed.Content
+		if same := sameRender(c.content, recorded); same && request.OnlyNewRender && sameObjects(c.content.CRDs, recorded.CRDs) {
+			return c, false, nil
+		} else if same && sameInputs(c.content, recorded) && c.pkg == h.Deployed().Package {
 			if err := c.decide(ctx); err != nil || c.steps.Idle() {
 				return c, false, err
 			}
@@ -125,14 +130,17 @@ func sameObjects(a, b []object.Object) bool {
 	return len(a) == len(b) && !slices.ContainsFunc(a, func(o object.Object) bool { return !document.Equal(o.Node, others[o.ID()].Node) })
 }
 
-// sameRest compares what later commands take from a revision, besides its objects.
-func sameRest(a, b release.Content) bool {
+func sameRender(a, b release.Content) bool {
 	sameHook := func(x, y release.Hook) bool {
 		return slices.Equal(x.Phases, y.Phases) && x.Weight == y.Weight && slices.Equal(x.DeletePolicies, y.DeletePolicies) &&
 			x.TimeoutSeconds == y.TimeoutSeconds && sameObjects(x.Objects, y.Objects)
 	}
-	return slices.EqualFunc(a.Hooks, b.Hooks, sameHook) && slices.EqualFunc(a.Tests, b.Tests, sameHook) && a.Notes == b.Notes &&
-		a.Inputs.Profile == b.Inputs.Profile && a.Inputs.Environment == b.Inputs.Environment &&
+	return sameObjects(a.Objects, b.Objects) && slices.EqualFunc(a.Hooks, b.Hooks, sameHook) && slices.EqualFunc(a.Tests, b.Tests, sameHook) && a.Notes == b.Notes
+}
+
+// sameInputs compares what later commands remember. An override that changes nothing today still has to be recorded.
+func sameInputs(a, b release.Content) bool {
+	return a.Inputs.Profile == b.Inputs.Profile && a.Inputs.Environment == b.Inputs.Environment &&
 		document.Equal(a.Given, b.Given) && slices.Equal(values.Keys(a.Inputs.Overrides), values.Keys(b.Inputs.Overrides))
 }
 

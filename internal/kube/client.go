@@ -28,6 +28,8 @@ type Client struct {
 	guard   func(context.Context) error
 	// confinedTo is the only namespace within reach, or empty.
 	confinedTo string
+	// as is the user to impersonate, or empty.
+	as string
 	// CacheDir keeps OpenAPI documents between runs. Empty means no cache.
 	CacheDir string
 }

@@ -13,6 +13,13 @@ func (c *Client) Confined(namespace string) *Client {
 	return &confined
 }
 
+// Impersonating returns a client on the same connection that acts as another user.
+func (c *Client) Impersonating(user string) *Client {
+	other := *c
+	other.as = user
+	return &other
+}
+
 // OutsideError is a request that a confined client did not send. It counts as Forbidden.
 type OutsideError struct {
 	Namespace string

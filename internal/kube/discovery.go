@@ -159,8 +159,10 @@ func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (Resource
 	if crd, ok := c.catalog.expected(apiVersion, kind); ok {
 		return Resource{apiVersion, kind, crd.GetText("spec", "names", "plural"), crd.GetText("spec", "scope") == "Namespaced"}, nil
 	}
-	if apiVersion == Secrets.APIVersion && kind == Secrets.Kind {
-		return Secrets, nil
+	for _, universal := range []Resource{Secrets, ConfigMaps, Events} {
+		if apiVersion == universal.APIVersion && kind == universal.Kind {
+			return universal, nil
+		}
 	}
 	if err := c.Discover(ctx); err != nil {
 		return Resource{}, err

@@ -15,6 +15,7 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 
 	"hull.dev/hull/internal/document"
 )
@@ -56,6 +57,9 @@ func (c *Client) build(r request) *rest.Request {
 	}
 	if r.accept != "" {
 		built.SetHeader("Accept", r.accept)
+	}
+	if c.as != "" {
+		built.SetHeader(transport.ImpersonateUserHeader, c.as)
 	}
 	if r.etag != "" {
 		built.SetHeader("If-None-Match", r.etag)

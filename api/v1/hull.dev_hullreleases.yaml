@@ -1,0 +1,285 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: hullreleases.hull.dev
+spec:
+  group: hull.dev
+  names:
+    kind: HullRelease
+    listKind: HullReleaseList
+    plural: hullreleases
+    singular: hullrelease
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.revision
+      name: Revision
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Drifted")].status
+      name: Drift
+      type: string
+    - jsonPath: .status.message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: HullRelease is a release that hull's controller installs into
+          this object's namespace, and keeps up to date.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says what to install.
+            properties:
+              deletionPolicy:
+                description: DeletionPolicy says whether deleting this object uninstalls
+                  the release. The default is Uninstall.
+                enum:
+                - Uninstall
+                - Keep
+                type: string
+              dependsOn:
+                description: DependsOn names HullReleases of this namespace that must
+                  be deployed first.
+                items:
+                  description: Dependency is another HullRelease of the same namespace.
+                  properties:
+                    name:
+                      description: Name is the HullRelease's name.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              drift:
+                description: Drift says what to do about changes to the release's
+                  objects.
+                properties:
+                  ignore:
+                    description: Ignore holds path patterns, each optionally behind
+                      Kind/name:, whose running values are left alone.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  mode:
+                    description: Mode is detect (the default), correct or off.
+                    enum:
+                    - detect
+                    - correct
+                    - "off"
+                    type: string
+                type: object
+              package:
+                description: Package is the path of a hull package or a Helm chart,
+                  under the controller's package root.
+                maxLength: 1024
+                minLength: 1
+                type: string
+              profile:
+                description: Profile is one of the package's profiles.
+                maxLength: 256
+                type: string
+              releaseName:
+                description: ReleaseName defaults to this object's name. It cannot
+                  be changed.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+              serviceAccountName:
+                description: ServiceAccountName is an account of this namespace, which
+                  the controller impersonates for all that it does to the release.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                type: string
+              suspend:
+                description: Suspend stops installs, upgrades and the check for drift.
+                  Deleting the object still follows deletionPolicy.
+                type: boolean
+              timeout:
+                description: Timeout is how long the release's objects may take to
+                  get ready, such as 90s or 10m. The default is 5m.
+                maxLength: 32
+                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                type: string
+              values:
+                description: Values override the package's own, and those of valuesFrom.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              valuesFrom:
+                description: ValuesFrom names files of values in ConfigMaps and Secrets
+                  of this namespace. The later wins.
+                items:
+                  description: ValuesSource is a key of a ConfigMap or a Secret that
+                    holds values as YAML.
+                  properties:
+                    key:
+                      description: Key defaults to values.yaml.
+                      maxLength: 253
+                      type: string
+                    kind:
+                      description: Kind is ConfigMap or Secret.
+                      enum:
+                      - ConfigMap
+                      - Secret
+                      type: string
+                    name:
+                      description: Name is the object's name.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    optional:
+                      description: Optional lets the object or the key be absent.
+                      type: boolean
+                  required:
+                  - kind
+                  - name
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+              version:
+                description: Version is a SemVer constraint that the package's version
+                  must meet.
+                maxLength: 256
+                type: string
+            required:
+            - package
+            type: object
+          status:
+            default:
+              observedGeneration: 0
+              revision: 0
+            description: Status is what the controller has made of it.
+            properties:
+              conditions:
+                description: Conditions are Ready, Reconciling, Stalled and Drifted.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lastTransition:
+                description: LastTransition is when the phase or the revision last
+                  changed.
+                format: date-time
+                type: string
+              message:
+                description: Message is "ok", the cause of a failure, or what the
+                  controller is waiting for.
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  the phase is about.
+                format: int64
+                type: integer
+              observedInput:
+                description: 'ObservedInput is a digest of what was last deployed
+                  from: this object, and the versions of its valuesFrom.'
+                type: string
+              phase:
+                description: Phase is the outcome of the last attempt. It is absent
+                  until one has ended.
+                enum:
+                - Deployed
+                - Failed
+                type: string
+              revision:
+                description: Revision is the release's deployed revision, or 0 if
+                  it never had one.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: spec.releaseName is immutable
+          rule: '(has(self.spec.releaseName) ? self.spec.releaseName : self.metadata.name)
+            == (has(oldSelf.spec.releaseName) ? oldSelf.spec.releaseName : oldSelf.metadata.name)'
+    served: true
+    storage: true
+    subresources:
+      status: {}

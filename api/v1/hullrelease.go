@@ -1,0 +1,189 @@
+package v1
+
+import (
+	"cmp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// HullRelease is a release that hull's controller installs into this object's namespace, and keeps up to date.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name=Revision,type=integer,JSONPath=`.status.revision`
+// +kubebuilder:printcolumn:name=Drift,type=string,JSONPath=`.status.conditions[?(@.type=="Drifted")].status`
+// +kubebuilder:printcolumn:name=Message,type=string,JSONPath=`.status.message`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:validation:XValidation:rule="(has(self.spec.releaseName) ? self.spec.releaseName : self.metadata.name) == (has(oldSelf.spec.releaseName) ? oldSelf.spec.releaseName : oldSelf.metadata.name)",message="spec.releaseName is immutable"
+type HullRelease struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec says what to install.
+	Spec HullReleaseSpec `json:"spec"`
+	// Status is what the controller has made of it.
+	// +kubebuilder:default={revision: 0, observedGeneration: 0}
+	Status HullReleaseStatus `json:"status,omitempty"`
+}
+
+// ReleaseName returns the name of the object's release.
+func (r *HullRelease) ReleaseName() string { return cmp.Or(r.Spec.ReleaseName, r.Name) }
+
+// HullReleaseList is a list of HullReleases.
+//
+// +kubebuilder:object:root=true
+type HullReleaseList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []HullRelease `json:"items"`
+}
+
+// HullReleaseSpec says what to install.
+type HullReleaseSpec struct {
+	// Package is the path of a hull package or a Helm chart, under the controller's package root.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	Package string `json:"package"`
+
+	// ReleaseName defaults to this object's name. It cannot be changed.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	ReleaseName string `json:"releaseName,omitempty"`
+
+	// Version is a SemVer constraint that the package's version must meet.
+	// +kubebuilder:validation:MaxLength=256
+	Version string `json:"version,omitempty"`
+
+	// Profile is one of the package's profiles.
+	// +kubebuilder:validation:MaxLength=256
+	Profile string `json:"profile,omitempty"`
+
+	// Values override the package's own, and those of valuesFrom.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Values *runtime.RawExtension `json:"values,omitempty"`
+
+	// ValuesFrom names files of values in ConfigMaps and Secrets of this namespace. The later wins.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	ValuesFrom []ValuesSource `json:"valuesFrom,omitempty"`
+
+	// Timeout is how long the release's objects may take to get ready, such as 90s or 10m. The default is 5m.
+	// +kubebuilder:validation:Pattern=`^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`
+	// +kubebuilder:validation:MaxLength=32
+	Timeout string `json:"timeout,omitempty"`
+
+	// Suspend stops installs, upgrades and the check for drift. Deleting the object still follows deletionPolicy.
+	Suspend bool `json:"suspend,omitempty"`
+
+	// DependsOn names HullReleases of this namespace that must be deployed first.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	DependsOn []Dependency `json:"dependsOn,omitempty"`
+
+	// Drift says what to do about changes to the release's objects.
+	Drift Drift `json:"drift,omitempty,omitzero"`
+
+	// DeletionPolicy says whether deleting this object uninstalls the release. The default is Uninstall.
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+
+	// ServiceAccountName is an account of this namespace, which the controller impersonates for all that it does to the release.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
+}
+
+// ValuesSource is a key of a ConfigMap or a Secret that holds values as YAML.
+type ValuesSource struct {
+	// Kind is ConfigMap or Secret.
+	// +kubebuilder:validation:Enum=ConfigMap;Secret
+	Kind string `json:"kind"`
+	// Name is the object's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+	// Key defaults to values.yaml.
+	// +kubebuilder:validation:MaxLength=253
+	Key string `json:"key,omitempty"`
+	// Optional lets the object or the key be absent.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// Dependency is another HullRelease of the same namespace.
+type Dependency struct {
+	// Name is the HullRelease's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+}
+
+// Drift says what to do about changes to a release's objects.
+type Drift struct {
+	// Mode is detect (the default), correct or off.
+	Mode DriftMode `json:"mode,omitempty"`
+	// Ignore holds path patterns, each optionally behind Kind/name:, whose running values are left alone.
+	// +listType=atomic
+	Ignore []string `json:"ignore,omitempty"`
+}
+
+// DriftMode is what the controller does about drift.
+// +kubebuilder:validation:Enum=detect;correct;"off"
+type DriftMode string
+
+// The modes.
+const (
+	DriftDetect  DriftMode = "detect"
+	DriftCorrect DriftMode = "correct"
+	DriftOff     DriftMode = "off"
+)
+
+// DeletionPolicy is what becomes of a release when its HullRelease is deleted.
+// +kubebuilder:validation:Enum=Uninstall;Keep
+type DeletionPolicy string
+
+// The policies.
+const (
+	Uninstall DeletionPolicy = "Uninstall"
+	Keep      DeletionPolicy = "Keep"
+)
+
+// HullReleaseStatus is what the controller has made of a HullRelease.
+type HullReleaseStatus struct {
+	// Phase is the outcome of the last attempt. It is absent until one has ended.
+	Phase Phase `json:"phase,omitempty"`
+	// Message is "ok", the cause of a failure, or what the controller is waiting for.
+	Message string `json:"message,omitempty"`
+	// Revision is the release's deployed revision, or 0 if it never had one.
+	// +optional
+	Revision int64 `json:"revision"`
+	// LastTransition is when the phase or the revision last changed.
+	LastTransition *metav1.Time `json:"lastTransition,omitempty"`
+	// ObservedGeneration is the generation of the spec that the phase is about.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration"`
+	// ObservedInput is a digest of what was last deployed from: this object, and the versions of its valuesFrom.
+	ObservedInput string `json:"observedInput,omitempty"`
+	// Conditions are Ready, Reconciling, Stalled and Drifted.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Phase is the outcome of an attempt.
+// +kubebuilder:validation:Enum=Deployed;Failed
+type Phase string
+
+// The phases.
+const (
+	Deployed Phase = "Deployed"
+	Failed   Phase = "Failed"
+)
+
+// The types of condition.
+const (
+	Ready       = "Ready"
+	Reconciling = "Reconciling"
+	Stalled     = "Stalled"
+	Drifted     = "Drifted"
+)

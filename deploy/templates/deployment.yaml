@@ -1,0 +1,54 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: ${release.name}
+spec:
+  replicas: ${values.replicas}
+  selector:
+    matchLabels:
+      app.kubernetes.io/instance: ${release.name}
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: hull-controller
+        app.kubernetes.io/instance: ${release.name}
+    spec:
+      serviceAccountName: ${release.name}
+      # A run that is under way records its interruption first.
+      terminationGracePeriodSeconds: 45
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: controller
+          image: ${values.image | required "set image to the one that you built from the Dockerfile"}
+          args:
+            - controller
+            - run
+            - --leader-elect
+            - --interval=${values.interval}
+            - --watch-namespace=${values.watchNamespace}
+            - --default-service-account=${values.defaultServiceAccount}
+            - --follow-packages=${values.followPackages}
+            - --metrics-bind-address=:8080
+            - --health-probe-bind-address=:8081
+          ports:
+            - {name: metrics, containerPort: 8080}
+            - {name: health, containerPort: 8081}
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+          resources: ${values.resources}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            $if: ${values.packages}
+            $then: [{name: packages, mountPath: /var/lib/hull/packages, readOnly: true}]
+      volumes:
+        $if: ${values.packages}
+        $then:
+          - ${values.packages | merge (dict "name" "packages")}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	hullv1 "hull.dev/hull/api/v1"
+	"hull.dev/hull/internal/controller"
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/kube"
+)
+
+func newController(app *App) *cobra.Command {
+	cmd := newGroup("controller", "Turn HullRelease objects into releases", "  hull controller install-crd\n  hull controller run --package-root ./packages")
+	cmd.AddCommand(newControllerRun(app), &cobra.Command{
+		Use:     "crd",
+		Short:   "Print the HullRelease CRD",
+		Example: "  hull controller crd | kubectl apply --server-side -f -",
+		Args:    arguments(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			_, err := io.WriteString(app.Stdout, hullv1.CRD())
+			return err
+		},
+	}, &cobra.Command{
+		Use:     "install-crd",
+		Short:   "Apply the HullRelease CRD, and wait until it is served",
+		Example: "  hull controller install-crd",
+		Args:    arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := app.connect()
+			if err != nil {
+				return err
+			}
+			if err := controller.InstallCRD(cmd.Context(), c.Client); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintln(app.Stdout, "The cluster serves HullRelease objects.")
+			return err
+		},
+	})
+	return cmd
+}
+
+func newControllerRun(app *App) *cobra.Command {
+	var options controller.Options
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run the controller in the foreground",
+		Long: `Install and upgrade the release of each HullRelease, and watch it for drift.
+
+It prints nothing while all is well, and --debug describes each pass. Ctrl-C or
+SIGTERM stops it, and uninstalls nothing. With --leader-elect, the Lease is kept
+in --watch-namespace or else in the namespace of -n.`,
+		Example: "  hull controller run --package-root ./packages --watch-namespace apps",
+		Args:    arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if options.Interval <= 0 || options.Concurrency <= 0 {
+				return usagef("--interval and --concurrency must be above zero")
+			}
+			if app.namespace != "" && !options.LeaderElect {
+				app.console.Warn("-n only says where the Lease of --leader-elect is kept; --watch-namespace limits what is served")
+			}
+			c, err := app.connect()
+			if err != nil {
+				return err
+			}
+			// Not the connection of c: with --debug, that prints every request.
+			config, _, err := kube.LoadConfig(app.kubeconfig, app.kubeContext)
+			if err != nil {
+				return err
+			}
+			options.LeaderNamespace, options.Lease = c.namespace, c.Lease
+			options.Warn = func(line string) { app.console.print("[WARN] " + document.Printable(line)) }
+			options.Debug = func(line string) {
+				if app.debug {
+					app.console.print("[DEBUG] " + document.Printable(line))
+				}
+			}
+			return controller.Run(cmd.Context(), config, options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.DurationVar(&options.Interval, "interval", 30*time.Second, "how often every HullRelease is passed over")
+	flags.StringVar(&options.PackageRoot, "package-root", "/var/lib/hull/packages", "the `directory` outside which no package is read")
+	flags.StringVar(&options.WatchNamespace, "watch-namespace", "", "the one `namespace` to serve (default all)")
+	flags.BoolVar(&options.FollowPackages, "follow-packages", false, "upgrade when a package changes on disk")
+	flags.StringVar(&options.DefaultServiceAccount, "default-service-account", "", "the `account` to impersonate where a HullRelease names none")
+	flags.BoolVar(&options.AllowClusterScope, "allow-cluster-scope", false, "let a release that is not impersonated reach outside its namespace")
+	flags.IntVar(&options.Concurrency, "concurrency", 8, "how many releases are worked on at once; one that is waiting does not count")
+	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "work only while holding a Lease, so that several can run")
+	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", "", "serve /metrics at this `address`")
+	flags.StringVar(&options.ProbeAddress, "health-probe-bind-address", "", "serve /healthz and /readyz at this `address`")
+	return cmd
+}

@@ -1,0 +1,84 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"slices"
+
+	hullv1 "hull.dev/hull/api/v1"
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/values"
+)
+
+// input is what a release is deployed from, but for the package's files.
+type input struct {
+	overrides []values.Override
+	// digest covers all that others can write to the object, and the versions of
+	// its valuesFrom. It holds nothing of their content, which may be guessable.
+	digest   string
+	packages uint64
+}
+
+func (in input) String() string { return fmt.Sprint(in.digest, in.packages) }
+
+// readInput asks for each of valuesFrom, rather than keep every Secret of the cluster in memory.
+func (p *pass) readInput(ctx context.Context) (input, error) {
+	o, hash := p.object, sha256.New()
+	others := slices.DeleteFunc(slices.Clone(o.Finalizers), func(name string) bool { return name == finalizer })
+	fmt.Fprintf(hash, "%s %d %q %q %q", o.UID, o.Generation, o.Labels, o.Annotations, others)
+	for _, owner := range o.OwnerReferences {
+		fmt.Fprint(hash, owner.UID)
+	}
+
+	in := input{packages: p.packages.Load()}
+	for _, from := range o.Spec.ValuesFrom {
+		holder, err := p.deployer.Client.Get(ctx, object.Ref{APIVersion: "v1", Kind: from.Kind, Namespace: o.Namespace, Name: from.Name})
+		if err != nil {
+			return input{}, fmt.Errorf("read valuesFrom: %w", err)
+		}
+		fmt.Fprintf(hash, " %q", holder.ResourceVersion())
+		override, err := p.valuesIn(holder, from)
+		if err != nil {
+			return input{}, err
+		}
+		in.overrides = append(in.overrides, override)
+	}
+	if o.Spec.Values != nil {
+		in.overrides = append(in.overrides, values.Override{Flag: values.File, Arg: "spec.values", Content: string(o.Spec.Values.Raw)})
+	}
+	in.digest = fmt.Sprintf("%x", hash.Sum(nil)[:12])
+	return in, nil
+}
+
+func (p *pass) valuesIn(holder object.Object, from hullv1.ValuesSource) (values.Override, error) {
+	key := cmp.Or(from.Key, "values.yaml")
+	override := values.Override{Flag: values.File, Arg: from.Kind + "/" + from.Name + "/" + key}
+	content := []byte(holder.GetText("data", key))
+	encoded := holder.Get("binaryData", key)
+	if object.Secret.Is(holder) {
+		encoded = holder.Get("data", key)
+	}
+	switch {
+	case !holder.Exists() && !from.Optional:
+		return override, fmt.Errorf("valuesFrom: %s/%s does not exist", from.Kind, from.Name)
+	case holder.Get("data", key) == nil && encoded == nil && !from.Optional:
+		return override, fmt.Errorf("valuesFrom: %s/%s has no key %s", from.Kind, from.Name, key)
+	case encoded != nil:
+		content, _ = base64.StdEncoding.DecodeString(encoded.Text) // The server encoded it.
+	}
+
+	text, err := document.Decode(override.Arg, content)
+	if err != nil {
+		return override, err
+	}
+	override.Content = string(text)
+	parsed, err := values.Parse(override.Arg, text)
+	if object.Secret.Is(holder) {
+		p.deployer.Secrets = append(p.deployer.Secrets, parsed)
+	}
+	return override, err
+}
