@@ -27,6 +27,7 @@ var commands = map[string]func(ts *testscript.TestScript, negated bool, args []s
 	"exits":      exits,
 	"eventually": eventually,
 	"account":    account,
+	"logged":     logged,
 }
 
 // clusterWide is the topic whose scripts read every release of the cluster.

@@ -33,10 +33,17 @@ func (p *pass) deploy(ctx context.Context, in input) (time.Duration, error) {
 	case interrupted(ctx, err):
 		return 0, err
 	case err != nil:
-		return p.memo.backOff.fail(in.String(), p.Interval), p.reportFailed(ctx, err)
+		return p.retryLater(ctx, in.String(), err)
 	}
 	p.memo.packages, p.memo.backOff, p.memo.warned = in.packages, backOff{}, ""
 	return 0, p.reportDeployed(ctx, in, result)
+}
+
+// retryLater reports a failed attempt, and returns how long until the next.
+func (p *pass) retryLater(ctx context.Context, attempt string, cause error) (time.Duration, error) {
+	delay := p.memo.backOff.fail(attempt, p.Interval)
+	p.debug("%s; next attempt in %s", oneLine(cause), delay)
+	return delay, p.reportFailed(ctx, cause)
 }
 
 func (p *pass) deployFrom(ctx context.Context, src source.Source, in input) (*deploy.Result, error) {

@@ -55,7 +55,7 @@ func (p *pass) finalize(ctx context.Context) (time.Duration, error) {
 	case interrupted(ctx, err):
 		return 0, err
 	case err != nil && !p.namespaceIsTerminating(ctx):
-		return p.memo.backOff.fail(attempt, p.Interval), p.reportFailed(ctx, fmt.Errorf("cannot uninstall: %w", err))
+		return p.retryLater(ctx, attempt, fmt.Errorf("cannot uninstall: %w", err))
 	case err != nil: // The namespace takes the release with it, and may have taken the account already.
 		p.debug("%v", err)
 	}

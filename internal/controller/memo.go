@@ -42,6 +42,20 @@ func (r *reconciler) memoOf(o client.Object) *memo {
 	return r.memos[key]
 }
 
+// noteSwept leaves a sighting for the object's next pass. The sweep's copy may be
+// of an object that has been replaced since, whose successor must keep its memo.
+func (r *reconciler) noteSwept(o client.Object, s sighting) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := client.ObjectKeyFromObject(o)
+	if r.memos[key] == nil {
+		r.memos[key] = &memo{uid: o.GetUID()}
+	}
+	if m := r.memos[key]; m.uid == o.GetUID() {
+		m.swept = &s
+	}
+}
+
 func (r *reconciler) forget(key types.NamespacedName) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -89,13 +89,7 @@ func (p *pass) claim(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	owner := slices.MinFunc(append(rivals, *p.object), func(a, b hullv1.HullRelease) int {
-		unclaimed := map[bool]int{false: 1}
-		return cmp.Or(
-			unclaimed[slices.Contains(a.Finalizers, finalizer)]-unclaimed[slices.Contains(b.Finalizers, finalizer)],
-			a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
-			cmp.Compare(len(a.ResourceVersion), len(b.ResourceVersion)), cmp.Compare(a.ResourceVersion, b.ResourceVersion))
-	})
+	owner := slices.MinFunc(append(rivals, *p.object), byPrecedence)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -107,4 +101,17 @@ func (p *pass) claim(ctx context.Context) error {
 		return fmt.Errorf("release %s belongs to HullRelease %s/%s", key.Name, key.Namespace, p.claims[key])
 	}
 	return nil
+}
+
+// byPrecedence puts an object with the finalizer first, and then the eldest.
+func byPrecedence(a, b hullv1.HullRelease) int {
+	if claimed := slices.Contains(a.Finalizers, finalizer); claimed != slices.Contains(b.Finalizers, finalizer) {
+		if claimed {
+			return -1
+		}
+		return 1
+	}
+	// Within one second, the lower resourceVersion was written first.
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
+		cmp.Compare(len(a.ResourceVersion), len(b.ResourceVersion)), cmp.Compare(a.ResourceVersion, b.ResourceVersion))
 }

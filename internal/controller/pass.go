@@ -134,8 +134,11 @@ func (p *pass) work(ctx context.Context, workflow func(context.Context) error) e
 
 	// The cache may not have seen the last pass's own write yet.
 	live := &hullv1.HullRelease{}
-	if err := p.live.Get(ctx, client.ObjectKeyFromObject(p.object), live); err != nil || live.ResourceVersion != p.object.ResourceVersion {
-		return errors.Join(errStale, err)
+	if err := p.live.Get(ctx, client.ObjectKeyFromObject(p.object), live); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("read the HullRelease: %w", err)
+	}
+	if live.ResourceVersion != p.object.ResourceVersion {
+		return errStale
 	}
 	p.deployer.Observer = observer{say: p.deployer.Observer.Note, waiting: func(progress ready.Progress) {
 		free()

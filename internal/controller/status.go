@@ -61,7 +61,10 @@ func (p *pass) report(ctx context.Context, edit func(status)) error {
 
 func (p *pass) reportDeployed(ctx context.Context, in input, result *deploy.Result) error {
 	if result.Changed {
-		reason := map[bool]string{true: "Installed", false: "Upgraded"}[result.Action == release.Install]
+		reason := "Upgraded"
+		if result.Action == release.Install {
+			reason = "Installed"
+		}
 		p.event(corev1.EventTypeNormal, reason, fmt.Sprintf("revision %d: %s %s", result.Revision, result.Package.Name, result.Package.Version))
 	}
 	p.debug("deployed at revision %d", result.Revision)

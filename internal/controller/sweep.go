@@ -74,10 +74,7 @@ func (r *reconciler) sweepBatch(ctx context.Context, cluster *kube.Client, t ten
 	}
 
 	for _, object := range objects {
-		m := r.memoOf(object)
-		r.mu.Lock()
-		m.swept = new(seen[object.ReleaseName()])
-		r.mu.Unlock()
+		r.noteSwept(object, seen[object.ReleaseName()])
 		select {
 		case r.wake <- event.GenericEvent{Object: object}:
 		case <-ctx.Done():
