@@ -35,29 +35,35 @@ linters:
         below-format:
           files: ["**/internal/**", "!**/internal/{cli,diffcli,diffreport,compare,format}/**"]
           deny: [{pkg: hull.dev/hull/internal/format}]
+        below-controller:
+          files: ["**/internal/**", "!**/internal/{cli,controller}/**"]
+          deny:
+            - pkg: hull.dev/hull/internal/controller
+            - pkg: hull.dev/hull/api
+            - pkg: sigs.k8s.io/controller-runtime
         below-report:
-          files: ["**/internal/**", "!**/internal/{cli,report}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report}/**"]
           deny: [{pkg: hull.dev/hull/internal/report}]
         below-deploy:
-          files: ["**/internal/**", "!**/internal/{cli,report,deploy}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy}/**"]
           deny: [{pkg: hull.dev/hull/internal/deploy}]
         below-source:
-          files: ["**/internal/**", "!**/internal/{cli,report,deploy,source}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source}/**"]
           deny: [{pkg: hull.dev/hull/internal/source}]
         below-apply:
-          files: ["**/internal/**", "!**/internal/{cli,report,deploy,source,apply}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,apply}/**"]
           deny: [{pkg: hull.dev/hull/internal/apply}]
         below-plan:
-          files: ["**/internal/**", "!**/internal/{cli,report,deploy,source,apply,plan,ready}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,apply,plan,ready}/**"]
           deny: [{pkg: hull.dev/hull/internal/plan}, {pkg: hull.dev/hull/internal/ready}]
         below-drift:
-          files: ["**/internal/**", "!**/internal/{cli,report,deploy,source,apply,plan,ready,drift}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,apply,plan,ready,drift}/**"]
           deny: [{pkg: hull.dev/hull/internal/drift}]
         below-release:
-          files: ["**/internal/**", "!**/internal/{cli,report,deploy,source,apply,plan,ready,drift,release}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,apply,plan,ready,drift,release}/**"]
           deny: [{pkg: hull.dev/hull/internal/release}]
         below-render:
-          files: ["**/internal/**", "!**/internal/{cli,report,deploy,source,apply,plan,ready,drift,release,render}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,apply,plan,ready,drift,release,render}/**"]
           deny: [{pkg: hull.dev/hull/internal/render}]
         below-pack:
           files: ["**/internal/{kube,manifest,managed,diff,redact,schema,object,document,parallel}/**"]
@@ -84,6 +90,9 @@ linters:
         below-document:
           files: ["**/internal/{markup,git,parallel,version}/**"]
           deny: [{pkg: hull.dev/hull/internal}]
+        api:
+          files: ["**/api/v1/**"]
+          deny: [{pkg: hull.dev/hull/internal}, {pkg: sigs.k8s.io/controller-runtime}]
     errcheck:
       exclude-functions:
         - fmt.Fprint
