@@ -98,6 +98,11 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	} else if err != nil {
 		return fmt.Errorf("list HullReleases: %w", err)
 	}
+	if options.LeaderElect {
+		if err := checkLease(ctx, cluster, options.leaderLease()); err != nil {
+			return fmt.Errorf("--leader-elect: %w", err)
+		}
+	}
 
 	r := &reconciler{
 		Options: options, cached: mgr.GetClient(), live: mgr.GetAPIReader(), cluster: cluster,
@@ -147,7 +152,7 @@ func newManager(config *rest.Config, options Options) (manager.Manager, error) {
 		Scheme: scheme, Cache: caching, Logger: logr.Discard(),
 		Metrics:                metricsserver.Options{BindAddress: cmp.Or(options.MetricsAddress, "0")},
 		HealthProbeBindAddress: options.ProbeAddress,
-		LeaderElection:         options.LeaderElect, LeaderElectionID: "hull-controller", LeaderElectionReleaseOnCancel: true,
-		LeaderElectionNamespace: cmp.Or(options.WatchNamespace, options.LeaderNamespace),
+		LeaderElection:         options.LeaderElect, LeaderElectionID: options.leaderLease().Name, LeaderElectionReleaseOnCancel: true,
+		LeaderElectionNamespace: options.leaderLease().Namespace,
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
@@ -43,12 +44,18 @@ func (r *reconciler) sweep(ctx context.Context) {
 	}
 
 	cluster := r.cluster.Fresh()
+	// Many tenants side by side must not add up to more than two full batches.
+	inMemory := semaphore.NewWeighted(2 * batchSize)
 	var group errgroup.Group
 	group.SetLimit(r.Concurrency)
 	for t, objects := range tenants {
 		group.Go(func() error {
 			for batch := range slices.Chunk(objects, batchSize) {
+				if err := inMemory.Acquire(ctx, int64(len(batch))); err != nil {
+					return err
+				}
 				r.sweepBatch(ctx, cluster, t, batch)
+				inMemory.Release(int64(len(batch)))
 			}
 			return nil
 		})
