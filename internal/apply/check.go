@@ -42,7 +42,7 @@ func (a *Applier) Check(ctx context.Context, steps plan.Plan, coming []object.Re
 			return nil
 		}
 		w := a.prepare(step)
-		err := a.dryRun(ctx, w, step)
+		_, err := a.dryRun(ctx, w, step)
 		if err == nil || kube.Fatal(err) {
 			return err
 		}
@@ -57,11 +57,10 @@ func (a *Applier) Check(ctx context.Context, steps plan.Plan, coming []object.Re
 	return slices.DeleteFunc(refusals, func(r *Refusal) bool { return r == nil }), err
 }
 
-func (a *Applier) dryRun(ctx context.Context, w write, step *plan.Step) error {
+func (a *Applier) dryRun(ctx context.Context, w write, step *plan.Step) (object.Object, error) {
 	options := kube.WriteOptions{Manager: a.Owner.Tool, DryRun: true}
 	if !w.transfer.blocking {
-		_, err := a.Client.Apply(ctx, w.body, options)
-		return err
+		return a.Client.Apply(ctx, w.body, options)
 	}
 
 	// A dry run cannot build on a transfer that has not happened. So the result
@@ -82,8 +81,7 @@ func (a *Applier) dryRun(ctx context.Context, w write, step *plan.Step) error {
 			assignments = append(assignments, kube.Assignment{Pointer: "/metadata/" + key, Value: value})
 		}
 	}
-	_, err := a.Client.Patch(ctx, step.Ref, assignments, options)
-	return err
+	return a.Client.Patch(ctx, step.Ref, assignments, options)
 }
 
 // inRunning makes a path's new indexes its old ones too.

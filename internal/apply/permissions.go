@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -58,7 +57,16 @@ func CheckPermissions(ctx context.Context, client *kube.Client, needs []Need) er
 		return nil
 	}
 	slices.Sort(lacking)
-	return errors.New("missing permission to " + strings.Join(lacking, ", and to "))
+	return &PermissionError{lacking}
+}
+
+// PermissionError names what the caller may not do.
+type PermissionError struct {
+	Lacking []string
+}
+
+func (e *PermissionError) Error() string {
+	return "missing permission to " + strings.Join(e.Lacking, ", and to ")
 }
 
 func describe(p kube.Permission) string {

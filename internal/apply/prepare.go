@@ -29,6 +29,9 @@ func (a *Applier) prepare(step *plan.Step) write {
 	w := write{examination: drift.Examine(views, a.Drift)}
 	w.body, w.holds = w.examination.Hold()
 	w.body = manifest.ForApply(w.body, step.Type)
+	if a.Owner.Tool == object.Helm {
+		w.body = manifest.WithoutDiscarded(w.body, step.Running, step.Type)
+	}
 	if !step.Shared {
 		w.body = a.Owner.Mark(w.body)
 	}
@@ -42,6 +45,9 @@ func (a *Applier) prepare(step *plan.Step) write {
 		previous = manifest.ForApply(manifest.Normalize(step.State, step.Type), step.Type)
 	}
 	yields := yieldsReplicas(step, w.examination)
+	if yields && a.Owner.Tool == object.Helm { // A further owner of the field would be a conflict for Helm's next apply.
+		w.body, w.holds, yields = w.body.Set(step.Running.Get("spec", "replicas"), "spec", "replicas"), true, false
+	}
 	if yields {
 		w.body, previous = w.body.Set(nil, "spec", "replicas"), previous.Set(nil, "spec", "replicas")
 	}

@@ -41,6 +41,15 @@ func (r *Refusal) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// Cause is Error without the object and its place.
+func (r *Refusal) Cause() string {
+	var lines []string
+	for _, c := range causes(r.Err) {
+		lines = append(lines, c.text)
+	}
+	return strings.Join(lines, "\n")
+}
+
 type cause struct {
 	field, text string
 }

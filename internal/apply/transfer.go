@@ -2,7 +2,6 @@ package apply
 
 import (
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
@@ -95,12 +94,19 @@ func (x *transfer) handOver(paths []diff.Path) {
 // adopt takes over the fields of whatever applied the object before, so that a
 // field which the manifest drops is removed. Controllers and edits keep theirs.
 func (x *transfer) adopt(body object.Object) {
-	own, wanted := x.entry(string(x.tool), managed.Apply), fieldpath.NewSet()
+	wanted := fieldpath.NewSet()
 	managed.Insert(wanted, nil, body.Node, x.t)
+	x.takeOver(func(e managed.Entry) bool {
+		clientSide := e.Manager == "kubectl-client-side-apply" || object.Helm.Manages(e.Manager)
+		return clientSide || e.Operation == managed.Apply && !e.Fields.Leaves().Intersection(wanted.Leaves()).Empty()
+	})
+}
+
+// takeOver moves all fields of some entries to the tool's own.
+func (x *transfer) takeOver(chosen func(managed.Entry) bool) {
+	own := x.entry(string(x.tool), managed.Apply)
 	for i, e := range x.entries {
-		clientSide := e.Manager == "kubectl-client-side-apply" || strings.EqualFold(e.Manager, string(object.Helm))
-		serverSide := e.Operation == managed.Apply && !e.Fields.Leaves().Intersection(wanted.Leaves()).Empty()
-		if i != own && e.Subresource == "" && e.APIVersion == x.entries[own].APIVersion && (clientSide || serverSide) {
+		if i != own && e.Subresource == "" && e.APIVersion == x.entries[own].APIVersion && chosen(e) {
 			x.entries[own].Fields, x.entries[i].Fields = x.entries[own].Fields.Union(e.Fields), fieldpath.NewSet()
 			x.changed = true
 		}

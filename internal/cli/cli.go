@@ -86,8 +86,8 @@ func newRoot(app *App) *cobra.Command {
 		}
 	}
 	group("Drift", newDrift(app), newReconcile(app))
-	group("Change a release", newInstall(app), newUpgrade(app), newRollback(app), newUninstall(app))
-	group("Look at releases", newList(app), newStatus(app), newHistory(app), newGet(app))
+	group("Change a release", newInstall(app), newUpgrade(app), newPlan(app), newApply(app), newRollback(app), newUninstall(app), newAdopt(app))
+	group("Look at releases", newList(app), newStatus(app), newHistory(app), newGet(app), newTest(app))
 	group("Work on a package", newTemplate(app), newDiff(app))
 	group("Run in a cluster", newController(app))
 	return root

@@ -62,7 +62,7 @@ func (app *App) connectTo(env pack.Environment) (*cluster, error) {
 	}
 	client.CacheDir = cacheDir()
 	return &cluster{
-		Deployer:  &deploy.Deployer{Client: client, Observer: app.console, Actor: actor(), Lease: lease, AllowEnv: allowEnv()},
+		Deployer:  &deploy.Deployer{Client: client, Observer: app.console, Actor: actor(), Lease: lease, AllowEnv: allowEnv(), Trusted: true},
 		namespace: cmp.Or(chosen, contextNamespace), chosen: chosen != "",
 	}, nil
 }

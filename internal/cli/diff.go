@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"hull.dev/hull/internal/archive"
 	"hull.dev/hull/internal/compare"
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/diff"
@@ -19,6 +20,7 @@ import (
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/format"
 	"hull.dev/hull/internal/git"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 )
 
@@ -45,9 +47,9 @@ type diffFlags struct {
 	exitZero bool
 
 	// What the two renders share, so that only the packages and their values differ.
-	common    deploy.Values
-	release   string
-	generated map[string]*document.Node
+	common  deploy.Values
+	release string
+	first   release.Content
 }
 
 func newDiff(app *App) *cobra.Command {
@@ -152,7 +154,7 @@ func (d *diffFlags) documents(ctx context.Context, app *App, side *diffSide) ([]
 
 func (d *diffFlags) documentsAt(ctx context.Context, app *App, side *diffSide, path string) ([]*document.Node, error) {
 	// What does not exist is a package, unless it is named like a file of data.
-	if info, err := os.Stat(path); path != "-" && (err == nil && info.IsDir() || err != nil && format.Of(path) == "") {
+	if info, err := os.Stat(path); path != "-" && (err == nil && (info.IsDir() || archive.HasExtension(path)) || err != nil && format.Of(path) == "") {
 		return d.render(ctx, app, side, path)
 	}
 	if side.given() {
@@ -172,17 +174,17 @@ func (d *diffFlags) documentsAt(ctx context.Context, app *App, side *diffSide, p
 
 func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path string) ([]*document.Node, error) {
 	side.environment = d.environment
-	s, err := app.open(d.release, path, &side.valueFlags)
+	s, err := app.open(ctx, d.release, path, &side.valueFlags)
 	if err != nil {
 		return nil, err
 	}
 	s.values.Overrides = slices.Concat(d.common.Overrides, s.values.Overrides)
 	s.values.Profile = cmp.Or(s.values.Profile, d.common.Profile)
-	rendered, err := app.renderOffline(ctx, s, source.Input{Generated: d.generated})
+	rendered, err := app.renderOffline(ctx, s, source.Input{}, &d.first)
 	if err != nil {
 		return nil, err
 	}
-	d.release, d.generated = s.release, rendered.Generated
+	d.release, d.first = s.release, rendered.Content
 
 	var documents []*document.Node
 	for _, o := range slices.Concat(rendered.CRDs, rendered.Objects, rendered.HookObjects()) {

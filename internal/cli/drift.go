@@ -56,6 +56,7 @@ it compares the recorded state with what is running.`,
 	flags := cmd.Flags()
 	d.valueFlags.register(flags)
 	d.registerRecorded(cmd)
+	d.registerPostRenderer(flags)
 	d.findingFlags.register(flags, &d.options.ShowSecrets)
 	addSelectors(flags, &d.options.FailOn, "fail-on", failOnUsage)
 	addDriftFlags(flags, &d.options)
@@ -81,7 +82,7 @@ func (d *driftFlags) findAll(ctx context.Context, app *App, args []string) ([]dr
 }
 
 func (d *driftFlags) findOne(ctx context.Context, app *App, args []string) ([]drift.Release, error) {
-	s, err := d.subject(app, args)
+	s, err := d.subject(ctx, app, args)
 	if err != nil {
 		return nil, err
 	}
@@ -100,12 +101,12 @@ func (d *driftFlags) findOne(ctx context.Context, app *App, args []string) ([]dr
 }
 
 // subject has no Source where the command line names only a release.
-func (d *driftFlags) subject(app *App, args []string) (*subject, error) {
+func (d *driftFlags) subject(ctx context.Context, app *App, args []string) (*subject, error) {
 	_, path := releaseAndPackage(args)
 	if _, err := os.Stat(path); err != nil && d.release == "" && release.CheckName(path) == nil {
 		return &subject{release: path}, nil
 	}
-	s, err := app.open(d.release, path, &d.valueFlags)
+	s, err := app.open(ctx, d.release, path, &d.valueFlags)
 	if errors.Is(err, pack.ErrNotPackage) && len(args) == 0 && d.release != "" {
 		return &subject{release: d.release}, nil
 	}

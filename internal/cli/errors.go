@@ -12,6 +12,7 @@ import (
 	"hull.dev/hull/internal/controller"
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/pack"
 	"hull.dev/hull/internal/plan"
 	"hull.dev/hull/internal/release"
@@ -61,8 +62,12 @@ func hint(cmd *cobra.Command, err error) string {
 		}
 		return fmt.Sprintf("that cannot be changed in place; if %s can go, delete it with kubectl and run this again", refusal.Step.Ref)
 	}
+	if helms, ok := errors.AsType[*deploy.ManagedByHelmError](err); ok {
+		return fmt.Sprintf("use helm, or take it over first with: hull adopt %s -n %s", helms.Name, helms.Namespace)
+	}
 	if corrupt, ok := errors.AsType[*release.CorruptError](err); ok && release.CheckName(corrupt.Name) == nil {
-		return fmt.Sprintf("see its Secrets with: kubectl get secrets -n %s -l hull.dev/release=%s", corrupt.Namespace, corrupt.Name)
+		label := map[object.Tool]string{object.Hull: "hull.dev/release", object.Helm: "owner=helm,name"}[corrupt.Tool]
+		return fmt.Sprintf("see its Secrets with: kubectl get secrets -n %s -l %s=%s", corrupt.Namespace, label, corrupt.Name)
 	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && helmFlags[unknown.GetSpecifiedName()] != "" {
 		return helmFlags[unknown.GetSpecifiedName()]
@@ -88,6 +93,8 @@ func hint(cmd *cobra.Command, err error) string {
 		return "--take-ownership makes it part of this release"
 	case errors.Is(err, controller.ErrNoCRD):
 		return "hull controller install-crd adds them"
+	case is[*deploy.StaleError](err):
+		return "make a new one with hull plan --out"
 	case is[*release.HeldError](err):
 		return "wait for that run to finish, or pass a longer --lock-timeout"
 	case is[*kube.OutsideError](err):

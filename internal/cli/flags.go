@@ -74,6 +74,8 @@ func addSelectors(flags *pflag.FlagSet, selectors *drift.Selectors, name, usage 
 type valueFlags struct {
 	values.Flags
 	profile, environment *string
+	postRenderer         string
+	postRendererArgs     []string
 	reuse, reset         bool
 }
 
@@ -87,6 +89,11 @@ func (v *valueFlags) register(flags *pflag.FlagSet) {
 	addOptional(flags, &v.environment, "env", "the package's environment of this `name`")
 }
 
+func (v *valueFlags) registerPostRenderer(flags *pflag.FlagSet) {
+	flags.StringVar(&v.postRenderer, "post-renderer", "", "a `program` that reads the rendered objects and prints those to use")
+	flags.StringArrayVar(&v.postRendererArgs, "post-renderer-args", nil, "an `argument` for the post-renderer (repeatable)")
+}
+
 // registerRecorded adds the flags that say what becomes of a release's recorded overrides.
 func (v *valueFlags) registerRecorded(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&v.reuse, "reuse-values", false, "lay the given overrides over the recorded ones")
@@ -95,7 +102,7 @@ func (v *valueFlags) registerRecorded(cmd *cobra.Command) {
 }
 
 func (v *valueFlags) given() bool {
-	return len(slices.Concat(v.Files, v.Set, v.SetString, v.SetFile, v.SetJSON)) > 0 || v.profile != nil || v.environment != nil || v.reuse || v.reset
+	return len(slices.Concat(v.Files, v.Set, v.SetString, v.SetFile, v.SetJSON)) > 0 || v.profile != nil || v.environment != nil || v.reuse || v.reset || v.postRenderer != ""
 }
 
 func (v *valueFlags) read(stdin io.Reader) (deploy.Values, error) {
@@ -123,11 +130,15 @@ func (r *runFlags) registerWaits(cmd *cobra.Command) {
 	flags.BoolVar(&r.Wait, "wait", true, "wait until the objects are ready")
 	flags.BoolVar(&r.noWait, "no-wait", false, "do not wait")
 	flags.DurationVar(&r.Timeout, "timeout", 5*time.Minute, "how long to wait")
-	flags.DurationVar(&r.LockTimeout, "lock-timeout", release.DefaultLockTimeout, "how long to wait for another run on the release")
+	r.registerLockTimeout(cmd)
 	flags.Var(choice[deploy.DryRun]{&r.DryRun, []deploy.DryRun{deploy.ClientDryRun, deploy.ServerDryRun}}, "dry-run", "write nothing; with server, the cluster checks each write")
 	flags.Lookup("dry-run").NoOptDefVal = string(deploy.ServerDryRun)
 	cmd.MarkFlagsMutuallyExclusive("wait", "no-wait")
 	addTableOutput(cmd, &r.output)
+}
+
+func (r *runFlags) registerLockTimeout(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&r.LockTimeout, "lock-timeout", release.DefaultLockTimeout, "how long to wait for another run on the release")
 }
 
 func (r *runFlags) register(cmd *cobra.Command) {
@@ -137,6 +148,16 @@ func (r *runFlags) register(cmd *cobra.Command) {
 	flags.DurationVar(&r.HookTimeout, "hook-timeout", 0, "the longest that any one hook may take")
 	flags.BoolVar(&r.NoHooks, "no-hooks", false, "run no hooks")
 	flags.StringVar(&r.Description, "description", "", "a `text` for the release's history")
+}
+
+func (r *runFlags) registerNoAtomic(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&r.NoAtomic, "no-atomic", false, "after a failure, leave the cluster as it is")
+}
+
+const defaultHistory = 10
+
+func (r *runFlags) registerHistoryMax(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&r.HistoryMax, "history-max", defaultHistory, "how many revisions to keep; 0 keeps the most there can be, 250")
 }
 
 func (r *runFlags) registerDeleteData(cmd *cobra.Command) {

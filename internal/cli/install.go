@@ -1,46 +1,69 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"hull.dev/hull/internal/deploy"
 )
 
-const defaultHistory = 10
-
-// deployFlags are what install and upgrade share.
+// deployFlags are what install, upgrade and plan share.
 type deployFlags struct {
 	valueFlags
 	runFlags
 	request deploy.Request
 }
 
-func (d *deployFlags) register(cmd *cobra.Command) {
-	d.valueFlags.register(cmd.Flags())
-	d.runFlags.register(cmd)
-	d.HistoryMax = defaultHistory
+// registerInputs adds the flags that bear on what is to be done.
+func (d *deployFlags) registerInputs(cmd *cobra.Command) {
 	flags := cmd.Flags()
+	d.valueFlags.register(flags)
+	d.registerPostRenderer(flags)
 	flags.BoolVar(&d.CreateNamespace, "create-namespace", false, "create the release's namespace if it is absent")
-	flags.BoolVar(&d.NoAtomic, "no-atomic", false, "after a failure, leave the cluster as it is")
 	flags.BoolVar(&d.TakeOwnership, "take-ownership", false, "take over objects that exist and are not the release's")
 	flags.BoolVar(&d.request.SkipRequires, "skip-requires", false, "do not install the releases that the package requires")
 }
 
-func (d *deployFlags) run(app *App, cmd *cobra.Command, args []string) (err error) {
+func (d *deployFlags) registerUpgradeOnly(cmd *cobra.Command) {
+	d.registerRecorded(cmd)
+	d.registerDeleteData(cmd)
+	d.registerForceReplace(cmd)
+	addSelectors(cmd.Flags(), &d.request.Regenerate, "regenerate", "draw the random values at these `paths` anew (repeatable)")
+	addIgnore(cmd.Flags(), &d.Drift)
+}
+
+func (d *deployFlags) register(cmd *cobra.Command) {
+	d.registerInputs(cmd)
+	d.runFlags.register(cmd)
+	d.registerNoAtomic(cmd)
+	d.HistoryMax = defaultHistory
+}
+
+func (d *deployFlags) prepare(ctx context.Context, app *App, name, path string, options deploy.Options) (*cluster, deploy.Request, error) {
 	request := d.request
-	if request.Options, err = d.options(); err != nil {
-		return err
-	}
-	name, path := releaseAndPackage(args)
-	s, err := app.open(name, path, &d.valueFlags)
+	s, err := app.open(ctx, name, path, &d.valueFlags)
 	if err != nil {
-		return err
+		return nil, request, err
 	}
 	c, err := app.connectTo(s.env)
 	if err != nil {
+		return nil, request, err
+	}
+	request.Target, request.Source, request.Values, request.Options = c.target(s.release), s.Source, s.values, options
+	return c, request, nil
+}
+
+func (d *deployFlags) run(app *App, cmd *cobra.Command, args []string) error {
+	options, err := d.options()
+	if err != nil {
 		return err
 	}
-	request.Target, request.Source, request.Values = c.target(s.release), s.Source, s.values
+	name, path := releaseAndPackage(args)
+	c, request, err := d.prepare(cmd.Context(), app, name, path, options)
+	if err != nil {
+		return err
+	}
 	result, err := c.Deploy(cmd.Context(), request)
 	if err != nil {
 		return err

@@ -28,7 +28,9 @@ type releaseSummary struct {
 func summarize(head *release.Release) releaseSummary {
 	current := head.Current()
 	summary := releaseSummary{head.Name, head.Namespace, current.Number, current.Status, current.Package, current.Time, head.Tool}
-	if head.Uninstalling {
+	if head.Unreadable != nil {
+		summary.Status = "unreadable"
+	} else if head.Uninstalling {
 		summary.Status = "uninstalling"
 	}
 	return summary

@@ -37,12 +37,15 @@ func headline(r *deploy.Result) string {
 		return fmt.Sprintf("Reconciled %d resource(s):", len(r.Objects))
 	case r.Action == release.Uninstall && !r.Changed:
 		return fmt.Sprintf("There is no release %s in namespace %s.", r.Name, r.Namespace)
+	case r.Action == release.Adopt && !r.Changed:
+		return fmt.Sprintf("Release %s was adopted already.", r.Name)
 	case !r.Changed:
 		return fmt.Sprintf("Nothing changed: %s stays at revision %d.", r.Name, r.Revision)
 	}
 	verbs := map[release.Action][2]string{
 		release.Install: {"Installed", "Would install"}, release.Upgrade: {"Upgraded", "Would upgrade"},
 		release.Rollback: {"Rolled back", "Would roll back"}, release.Uninstall: {"Uninstalled", "Would uninstall"},
+		release.Adopt: {"Adopted", "Would adopt"}, release.UndoAdoption: {"Gave back to Helm", "Would give back to Helm"},
 	}[r.Action]
 	if r.Action == release.Uninstall {
 		return fmt.Sprintf("%s %s from namespace %s.", tense(r, verbs), r.Name, r.Namespace)
@@ -53,6 +56,9 @@ func headline(r *deploy.Result) string {
 func fateLine(r *deploy.Result, fate deploy.Fate) string {
 	if r.Action == release.Reconcile {
 		return "- " + fate.String()
+	}
+	if r.Action == release.Adopt || r.Action == release.UndoAdoption {
+		return tense(r, [2]string{"marked   ", "mark     "}) + fate.String()
 	}
 	verbs := map[plan.Action][2]string{
 		plan.Create: {"created", "create"}, plan.Update: {"updated", "update"}, plan.Replace: {"replaced", "replace"},

@@ -38,6 +38,7 @@ func newRollback(app *App) *cobra.Command {
 		},
 	}
 	flags.register(cmd)
+	flags.registerNoAtomic(cmd)
 	flags.registerDeleteData(cmd)
 	flags.registerForceReplace(cmd)
 	return cmd

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/pack"
@@ -28,10 +29,15 @@ func releaseAndPackage(args []string) (name, path string) {
 }
 
 // open loads a package and reads the files of its values. An empty name is the package's own.
-func (app *App) open(name, path string, flags *valueFlags) (*subject, error) {
+func (app *App) open(_ context.Context, name, path string, flags *valueFlags) (*subject, error) {
 	src, err := source.Open(path)
 	if err != nil {
 		return nil, err
+	}
+	if flags.postRenderer != "" {
+		src = source.PostRendered(src, flags.postRenderer, flags.postRendererArgs)
+	} else if len(flags.postRendererArgs) > 0 {
+		return nil, usagef("--post-renderer-args needs --post-renderer")
 	}
 	s := &subject{Source: src, release: cmp.Or(name, src.ReleaseName())}
 	if s.values, err = flags.read(app.Stdin); err != nil {

@@ -15,7 +15,6 @@ import (
 	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/redact"
 	"hull.dev/hull/internal/release"
-	"hull.dev/hull/internal/schema"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/values"
 )
@@ -37,11 +36,11 @@ func newTemplate(app *App) *cobra.Command {
 		Args: arguments(0, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name, path := releaseAndPackage(args)
-			s, err := app.open(cmp.Or(releaseName, name), path, &given)
+			s, err := app.open(cmd.Context(), cmp.Or(releaseName, name), path, &given)
 			if err != nil {
 				return err
 			}
-			rendered, err := app.renderOffline(cmd.Context(), s, in)
+			rendered, err := app.renderOffline(cmd.Context(), s, in, &release.Content{})
 			if err != nil {
 				return err
 			}
@@ -58,6 +57,7 @@ func newTemplate(app *App) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	given.register(flags)
+	given.registerPostRenderer(flags)
 	flags.StringVar(&releaseName, "release-name", "", "the release's `name` (default the package's)")
 	flags.StringArrayVarP(&showOnly, "show-only", "s", nil, "print only the objects of this `template` (repeatable)")
 	flags.BoolVar(&includeCRDs, "include-crds", false, "print crds/ too")
@@ -68,15 +68,16 @@ func newTemplate(app *App) *cobra.Command {
 }
 
 // renderOffline renders the first revision of a release, with what in says about the cluster.
-func (app *App) renderOffline(ctx context.Context, s *subject, in source.Input) (*source.Rendered, error) {
+// Its random values are those of like, where that has them.
+func (app *App) renderOffline(ctx context.Context, s *subject, in source.Input, like *release.Content) (*source.Rendered, error) {
 	namespace, err := app.chosenNamespace(s.env)
 	if err := cmp.Or(err, release.CheckName(s.release)); err != nil {
 		return nil, err
 	}
 	in.Name, in.Namespace, in.Revision, in.AllowEnv = s.release, cmp.Or(namespace, "default"), 1, allowEnv()
 	in.Overrides, in.Profile, in.Environment = s.values.Overrides, textOf(s.values.Profile), textOf(s.values.Environment)
-	in.Capabilities.APIVersions = slices.Concat(schema.BuiltinAPIs(), in.Capabilities.APIVersions)
-	rendered, err := s.Render(ctx, in)
+	in.Offline, in.Trusted, in.Generated = true, true, like.Generated
+	rendered, err := source.RenderLike(ctx, s.Source, in, like)
 	if err != nil {
 		var redactor redact.Redactor
 		given, _ := values.Apply(nil, in.Overrides)

@@ -22,13 +22,8 @@ given are the whole set.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return d.run(app, cmd, args) },
 	}
 	d.register(cmd)
-	d.registerRecorded(cmd)
-	d.registerDeleteData(cmd)
-	d.registerForceReplace(cmd)
-	flags := cmd.Flags()
-	flags.BoolVarP(&d.request.Install, "install", "i", false, "install the release if it is absent")
-	flags.IntVar(&d.HistoryMax, "history-max", defaultHistory, "how many revisions to keep; 0 keeps the most there can be, 250")
-	addSelectors(flags, &d.request.Regenerate, "regenerate", "draw the random values at these `paths` anew (repeatable)")
-	addIgnore(flags, &d.Drift)
+	d.registerUpgradeOnly(cmd)
+	d.registerHistoryMax(cmd)
+	cmd.Flags().BoolVarP(&d.request.Install, "install", "i", false, "install the release if it is absent")
 	return cmd
 }

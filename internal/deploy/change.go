@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"hull.dev/hull/internal/apply"
+	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/plan"
@@ -27,6 +28,8 @@ type change struct {
 	leftovers []release.Holding
 	// newNamespace says that the release's namespace has yet to be created.
 	newNamespace bool
+	// expected is what a saved plan showed, or nil.
+	expected map[string]string
 }
 
 // decide plans how to get from the deployed revision, and whatever later runs left, to the content.
@@ -40,6 +43,13 @@ func (c *change) decide(ctx context.Context) error {
 	c.leftovers = slices.DeleteFunc(c.history.holdings(true), func(held release.Holding) bool { return s.readings[held.Ref] == kube.Reading{} })
 	c.steps, err = plan.Make(situation)
 	c.keepOwnNamespace()
+	// Helm leaves an existing CRD alone, so charts ship CRDs that are others' too, often older
+	// ones. A chart's is applied over another only when the chart itself has changed it.
+	for _, step := range c.steps.Only(plan.Update) {
+		if step.Shared && c.pkg.Chart && (!step.State.Exists() || document.Equal(step.State.Node, step.Package.Node)) {
+			step.Action = plan.None
+		}
+	}
 	return err
 }
 
@@ -91,13 +101,18 @@ func (c *change) applier(client *kube.Client) *apply.Applier {
 
 // withHooks adds the objects of hooks, old and new, to the holdings.
 func (c *change) withHooks(holdings []release.Holding) []release.Holding {
+	return addHoldings(holdings, slices.Concat(object.Refs(c.content.HookObjects()), refsOf(c.leftovers)), true)
+}
+
+// addHoldings adds the objects that are not held yet.
+func addHoldings(holdings []release.Holding, refs []object.Ref, hook bool) []release.Holding {
 	held := map[object.ID]bool{}
 	for _, holding := range holdings {
 		held[holding.ID()] = true
 	}
-	for _, ref := range slices.Concat(object.Refs(c.content.HookObjects()), refsOf(c.leftovers)) {
+	for _, ref := range refs {
 		if !held[ref.ID()] {
-			held[ref.ID()], holdings = true, append(holdings, release.Holding{Ref: ref, Hook: true})
+			held[ref.ID()], holdings = true, append(holdings, release.Holding{Ref: ref, Hook: hook})
 		}
 	}
 	return holdings

@@ -32,6 +32,8 @@ type Deployer struct {
 	Actor string
 	// Lease is how long this program's locks outlive it. Zero means release.DefaultLease.
 	Lease time.Duration
+	// Trusted lets a chart's values schema refer to files and URLs.
+	Trusted bool
 	// AllowEnv lets templates read this process's environment.
 	AllowEnv bool
 	// Secrets are further values to keep out of messages.
@@ -87,6 +89,10 @@ type run struct {
 	redactor *redact.Redactor
 	// said keeps a message from being repeated when a pass starts over.
 	said *sync.Map
+	// wholeHistory reads the superseded revisions of Helm's releases too, which is costly.
+	wholeHistory bool
+	// lacksRequired says that a dry run passed over a required release that is absent.
+	lacksRequired bool
 }
 
 // errStartOver ends a pass that has changed what it was planning from.

@@ -101,7 +101,7 @@ func (r *run) packageView(ctx context.Context, request DriftRequest, record *rel
 		return nil, err
 	}
 	in.Revision = max(in.Revision, 1)
-	rendered, err := request.Source.Render(ctx, in)
+	rendered, err := source.RenderLike(ctx, request.Source, in, &record.Content)
 	if err != nil {
 		return nil, err
 	}
@@ -179,25 +179,33 @@ func (r *run) driftMany(ctx context.Context, namespace string, selected selectio
 		return nil, err
 	}
 
-	var objects []object.Object
+	objects := map[object.Tool][]object.Object{}
 	for _, record := range records {
-		objects = append(objects, record.Content.Objects...)
+		objects[record.Release.Tool] = append(objects[record.Release.Tool], record.Content.Objects...)
 	}
-	s, err := r.survey(ctx, object.Hull, objects)
+	found := make([]drift.Release, len(records))
+	err = parallel.Each(slices.Collect(maps.Keys(objects)), func(_ int, tool object.Tool) error {
+		s, err := r.survey(ctx, tool, objects[tool])
+		if err != nil {
+			return err
+		}
+		autoscaled := scaled(s.autoscalers)
+		for i, record := range records {
+			if options, _ := selected(record.Release.Name); record.Release.Tool == tool {
+				found[i] = s.compare(record, nil, autoscaled, options)
+			}
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, err
-	}
-	autoscaled, found := scaled(s.autoscalers), make([]drift.Release, len(records))
-	for i, record := range records {
-		options, _ := selected(record.Release.Name)
-		found[i] = s.compare(record, nil, autoscaled, options)
 	}
 	return found, errors.Join(unreadable...)
 }
 
 // states returns the deployed revision of each release that has one.
 func (r *run) states(ctx context.Context, namespace string, selected selection) (records []*release.Record, unreadable []error, err error) {
-	heads, unreadable, err := r.store().List(ctx, namespace, "")
+	heads, unreadable, err := r.heads(ctx, namespace, "")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -214,6 +222,11 @@ func (r *run) states(ctx context.Context, namespace string, selected selection) 
 	}
 	err = r.store().Fill(ctx, namespace, records)
 	records = slices.DeleteFunc(records, func(record *release.Record) bool {
+		if record.Err == nil && record.Release.Tool == object.Helm {
+			if err := r.placeHelms(ctx, record); err != nil {
+				record.Err = &release.CorruptError{Owner: record.Release.Owner, Err: err}
+			}
+		}
 		unreadable = append(unreadable, record.Err)
 		return record.Err != nil
 	})

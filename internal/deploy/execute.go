@@ -20,7 +20,7 @@ import (
 // execute makes the revision.
 func (c *change) execute(ctx context.Context) (*Result, error) {
 	refusals, err := c.preflight(ctx)
-	if err := cmp.Or(err, apply.Join(refusals)); err != nil {
+	if err := cmp.Or(err, c.checkExpected(), apply.Join(refusals)); err != nil {
 		return nil, err
 	}
 	number := c.history.NextNumber()

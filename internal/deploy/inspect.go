@@ -15,19 +15,28 @@ import (
 // that cannot be read is an error, and the other releases are still returned.
 func (d *Deployer) List(ctx context.Context, namespace string) ([]*release.Release, error) {
 	return perform(ctx, d, func(ctx context.Context, r *run) ([]*release.Release, error) {
-		heads, unreadable, err := r.store().List(ctx, namespace, "")
+		heads, unreadable, err := r.heads(ctx, namespace, "")
+		for _, head := range heads {
+			if head.Unreadable != nil {
+				unreadable = append(unreadable, &release.CorruptError{Owner: head.Owner, Err: head.Unreadable})
+			}
+		}
 		return heads, cmp.Or(err, errors.Join(unreadable...))
 	})
 }
 
 // History returns a release's head, which lists its revisions.
 func (d *Deployer) History(ctx context.Context, target Target) (*release.Release, error) {
-	return perform(ctx, d, func(ctx context.Context, r *run) (*release.Release, error) { return r.find(ctx, target) })
+	return perform(ctx, d, func(ctx context.Context, r *run) (*release.Release, error) {
+		r.wholeHistory = true
+		return r.find(ctx, target)
+	})
 }
 
 // Record returns a revision. Number 0 means the deployed one or, failing that, the newest.
 func (d *Deployer) Record(ctx context.Context, target Target, number int) (*release.Record, error) {
 	return perform(ctx, d, func(ctx context.Context, r *run) (*release.Record, error) {
+		r.wholeHistory = number != 0
 		head, err := r.find(ctx, target)
 		if err != nil {
 			return nil, err

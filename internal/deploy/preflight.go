@@ -29,7 +29,7 @@ func (c *change) preflight(ctx context.Context) ([]*apply.Refusal, error) {
 	if err := c.checkNamespace(ctx); err != nil {
 		return nil, err
 	}
-	hooks, err := c.hookSteps(ctx, c.hookObjects("pre-"+string(c.action), "post-"+string(c.action)))
+	hooks, err := c.hookSteps(ctx, c.hookObjects(c.phases()...))
 	if err != nil || c.options.DryRun == ClientDryRun {
 		return nil, err
 	}

@@ -32,6 +32,9 @@ func (d *Deployer) Reconcile(ctx context.Context, target Target, options Options
 		if !h.isDeployed() || h.Uninstalling {
 			return nil, notDeployed(h.Release)
 		}
+		if h.Tool == object.Helm && h.Newest().Status == release.Pending {
+			return nil, helmAtWork(h.Release)
+		}
 
 		c := &change{run: r, history: h, options: options, action: release.Reconcile, pkg: h.Deployed().Package}
 		c.content.Objects = h.deployed.Content.Objects
@@ -73,6 +76,11 @@ func (c *change) reconcile(ctx context.Context, refused error) (*Result, error) 
 
 // restoreLocked holds the lock for the writes alone, so that no upgrade has to wait for a rollout.
 func (c *change) restoreLocked(ctx context.Context) (map[object.ID]apply.Written, error) {
+	if c.history.Tool == object.Helm { // Helm has no lock to take, and its record stays as it is.
+		written, err := c.restore(ctx, c.client, c.steps)
+		c.warnRewritten(written)
+		return written, err
+	}
 	w, err := c.lock(ctx, c.history, c.action)
 	if err != nil {
 		return nil, err

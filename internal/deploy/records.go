@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/parallel"
 	"hull.dev/hull/internal/ready"
 	"hull.dev/hull/internal/release"
@@ -35,18 +36,22 @@ func (e *AmbiguousError) Error() string {
 
 // find returns the head of a release that has at least one revision.
 func (r *run) find(ctx context.Context, target Target) (*release.Release, error) {
-	if err := release.CheckName(target.Name); err != nil {
-		return nil, err
+	// Helm allows dots in a name.
+	if err := release.CheckName(strings.ReplaceAll(target.Name, ".", "-")); err != nil {
+		return nil, release.CheckName(target.Name)
 	}
 	head, err := r.store().Get(ctx, target.Namespace, target.Name)
 	if err != nil || len(head.Revisions) > 0 {
+		return head, err
+	}
+	if head, err = r.helmHead(ctx, target); err != nil || head != nil {
 		return head, err
 	}
 	if !target.Search {
 		return nil, &NotFoundError{target}
 	}
 
-	found, _, err := r.store().List(ctx, "", target.Name)
+	found, _, err := r.heads(ctx, "", target.Name)
 	switch {
 	case err != nil && !apierrors.IsForbidden(err):
 		return nil, err
@@ -77,9 +82,38 @@ func (h *history) holdings(hooks bool) []release.Holding {
 	return slices.DeleteFunc(slices.Clone(h.newest.Holdings()), func(held release.Holding) bool { return held.Hook != hooks })
 }
 
-// open waits until nobody is writing to the release, and reads its record,
-// which may be empty. A dry run does not wait.
+// open reads a release's record: hull's or, failing that, Helm's. Where neither has one, it is empty.
 func (r *run) open(ctx context.Context, target Target, options Options) (*history, error) {
+	h := &history{Release: &release.Release{}}
+	var err error
+	if !strings.Contains(target.Name, ".") { // Only Helm's names have dots.
+		if h, err = r.openOwn(ctx, target, options); err != nil || len(h.Revisions) > 0 {
+			return h, err
+		}
+	}
+	if release.CheckName(strings.ReplaceAll(target.Name, ".", "-")) == nil {
+		helms, err := r.helmHead(ctx, target)
+		if err != nil {
+			return nil, err
+		}
+		if helms != nil && helms.Newest().Status != release.Uninstalled {
+			return r.historyOf(ctx, helms)
+		}
+	}
+	return h, release.CheckName(target.Name)
+}
+
+// openToChange is open for the workflows that Helm's releases are not open to.
+func (r *run) openToChange(ctx context.Context, target Target, options Options) (*history, error) {
+	h, err := r.open(ctx, target, options)
+	if err == nil && h.Tool == object.Helm {
+		return nil, &ManagedByHelmError{h.Owner}
+	}
+	return h, err
+}
+
+// openOwn waits until nobody is writing to hull's record, and reads it. A dry run does not wait.
+func (r *run) openOwn(ctx context.Context, target Target, options Options) (*history, error) {
 	if err := release.CheckName(target.Name); err != nil {
 		return nil, err
 	}
@@ -93,7 +127,10 @@ func (r *run) open(ctx context.Context, target Target, options Options) (*histor
 	if err != nil {
 		return nil, err
 	}
+	return r.historyOf(ctx, head)
+}
 
+func (r *run) historyOf(ctx context.Context, head *release.Release) (_ *history, err error) {
 	h := &history{Release: head, deployed: &release.Record{}, newest: &release.Record{}}
 	if h.isDeployed() {
 		if h.deployed, err = r.load(ctx, head, *head.Deployed()); err != nil {
@@ -123,7 +160,10 @@ func (r *run) load(ctx context.Context, head *release.Release, revision release.
 		return nil, err
 	}
 	r.learnSecrets(&record.Content)
-	return record, nil
+	if head.Tool == object.Helm {
+		err = r.placeHelms(ctx, record)
+	}
+	return record, err
 }
 
 func (r *run) lock(ctx context.Context, h *history, action release.Action) (*release.Writer, error) {

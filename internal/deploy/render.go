@@ -64,7 +64,7 @@ func (r *run) renderInput(ctx context.Context, h *history, given Values) (source
 		recorded = h.newest.Content.Inputs
 	}
 	in := source.Input{
-		Name: h.Name, Namespace: h.Namespace, Inputs: r.inputs(given, recorded), AllowEnv: r.AllowEnv,
+		Name: h.Name, Namespace: h.Namespace, Inputs: r.inputs(given, recorded), AllowEnv: r.AllowEnv, Trusted: r.Trusted,
 		Lookup: func(apiVersion, kind, namespace, name string) (*document.Node, error) {
 			return r.lookup(ctx, object.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name})
 		},
@@ -113,11 +113,7 @@ func (r *run) lookup(ctx context.Context, ref object.Ref) (*document.Node, error
 // placeAll readies a render for this cluster.
 func (r *run) placeAll(ctx context.Context, content *release.Content, namespace string) error {
 	r.client.Expect(slices.Concat(content.HookObjects(), content.CRDs, content.Objects))
-	lists := [][]object.Object{content.CRDs, content.Objects}
-	for _, hook := range slices.Concat(content.Hooks, content.Tests) {
-		lists = append(lists, hook.Objects)
-	}
-	for _, objects := range lists {
+	for _, objects := range content.Lists() {
 		if err := r.place(ctx, objects, namespace, func(o object.Object, err error) (bool, error) {
 			return false, document.Errorf(o.Position(), "%s: %w", o.ID(), err)
 		}); err != nil {

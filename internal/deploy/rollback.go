@@ -15,7 +15,7 @@ import (
 // otherwise the one that was deployed before it.
 func (d *Deployer) Rollback(ctx context.Context, target Target, number int, options Options) (*Result, error) {
 	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
-		h, err := r.open(ctx, target, options)
+		h, err := r.openToChange(ctx, target, options)
 		if err != nil {
 			return nil, err
 		}

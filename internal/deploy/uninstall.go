@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"hull.dev/hull/internal/apply"
+	"hull.dev/hull/internal/helmrelease"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/plan"
 	"hull.dev/hull/internal/release"
@@ -17,7 +18,7 @@ import (
 // can be neither deleted nor seen to be gone, the record stays.
 func (d *Deployer) Uninstall(ctx context.Context, target Target, keepHistory bool, options Options) (*Result, error) {
 	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
-		h, err := r.open(ctx, target, options)
+		h, err := r.openToChange(ctx, target, options)
 		if err != nil {
 			return nil, err
 		}
@@ -83,6 +84,12 @@ func (c *change) uninstall(ctx context.Context, keepHistory bool) error {
 		c.keepOwnNamespace()
 		return c.recordUninstall(closing, w)
 	case len(c.ownNamespace().Only(plan.Delete)) == 0:
+		// Left behind, Helm's hidden records would keep Helm from ever using the name again.
+		if c.history.Adopted > 0 {
+			if err := (helmrelease.Store{Client: w.Client()}).DeleteHidden(closing, c.history.Namespace, c.history.Name); err != nil {
+				return err
+			}
+		}
 		return w.Purge(closing)
 	}
 	// The record goes with the namespace, so no crash can leave one without the other.

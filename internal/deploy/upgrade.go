@@ -49,7 +49,11 @@ func (e *ExistsError) Error() string {
 // is installed, whichever was asked for.
 func (d *Deployer) Deploy(ctx context.Context, request Request) (*Result, error) {
 	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
-		c, needed, err := r.propose(ctx, request)
+		h, err := r.openToChange(ctx, request.Target, request.Options)
+		if err != nil {
+			return nil, err
+		}
+		c, needed, err := r.propose(ctx, h, request)
 		switch {
 		case err != nil:
 			return nil, err
@@ -63,11 +67,7 @@ func (d *Deployer) Deploy(ctx context.Context, request Request) (*Result, error)
 }
 
 // propose renders and plans, and reports whether a revision is needed.
-func (r *run) propose(ctx context.Context, request Request) (*change, bool, error) {
-	h, err := r.open(ctx, request.Target, request.Options)
-	if err != nil {
-		return nil, false, err
-	}
+func (r *run) propose(ctx context.Context, h *history, request Request) (*change, bool, error) {
 	if len(h.Revisions) == 0 && !request.Install {
 		return nil, false, &NotFoundError{request.Target}
 	}
@@ -84,33 +84,38 @@ func (r *run) propose(ctx context.Context, request Request) (*change, bool, erro
 		}
 	}
 
-	c := &change{run: r, history: h, options: request.Options, action: release.Install, pkg: request.Source.Package()}
-	if h.isDeployed() {
-		c.action = release.Upgrade
-	}
+	c := r.newDeployment(h, request.Options, request.Source.Package())
 	// Rendered as the deployed revision was, a package shows what has really changed.
 	if h.isDeployed() && !h.Unsettled() {
-		if err := c.render(ctx, request, in); err != nil {
+		if err := c.render(ctx, request, in, &h.deployed.Content); err != nil {
 			return nil, false, err
 		}
 		recorded := h.deployed.Content
 		if same := sameRender(c.content, recorded); same && request.OnlyNewRender && sameObjects(c.content.CRDs, recorded.CRDs) {
 			return c, false, nil
-		} else if same && sameInputs(c.content, recorded) && c.pkg == h.Deployed().Package {
+		} else if same && sameInputs(c.content, recorded, c.pkg.Chart) && c.pkg == h.Deployed().Package {
 			if err := c.decide(ctx); err != nil || c.steps.Idle() {
 				return c, false, err
 			}
 		}
 	}
 	in.Revision, in.IsUpgrade = h.NextNumber(), h.isDeployed()
-	if err := c.render(ctx, request, in); err != nil {
+	if err := c.render(ctx, request, in, &release.Content{}); err != nil {
 		return nil, false, err
 	}
 	return c, true, c.decide(ctx)
 }
 
-func (c *change) render(ctx context.Context, request Request, in source.Input) error {
-	rendered, err := request.Source.Render(ctx, in)
+func (r *run) newDeployment(h *history, options Options, pkg release.Package) *change {
+	c := &change{run: r, history: h, options: options, action: release.Install, pkg: pkg}
+	if h.isDeployed() {
+		c.action = release.Upgrade
+	}
+	return c
+}
+
+func (c *change) render(ctx context.Context, request Request, in source.Input, like *release.Content) error {
+	rendered, err := source.RenderLike(ctx, request.Source, in, like)
 	if err != nil {
 		return err
 	}
@@ -139,9 +144,10 @@ func sameRender(a, b release.Content) bool {
 }
 
 // sameInputs compares what later commands remember. An override that changes nothing today still has to be recorded.
-func sameInputs(a, b release.Content) bool {
+// In a hull package a null removes its key from Given, and shows only among the keys.
+func sameInputs(a, b release.Content, isChart bool) bool {
 	return a.Inputs.Profile == b.Inputs.Profile && a.Inputs.Environment == b.Inputs.Environment &&
-		document.Equal(a.Given, b.Given) && slices.Equal(values.Keys(a.Inputs.Overrides), values.Keys(b.Inputs.Overrides))
+		document.Equal(a.Given, b.Given) && (isChart || slices.Equal(values.Keys(a.Inputs.Overrides), values.Keys(b.Inputs.Overrides)))
 }
 
 // leave ends a run that has nothing to do. It writes only to clear a dead run's lock.
@@ -179,6 +185,7 @@ func (r *run) installRequired(ctx context.Context, request Request, requirements
 		}
 		if request.DryRun != "" {
 			r.note("The required release %s would be installed first.", required.Name)
+			r.lacksRequired = true
 			continue
 		}
 

@@ -8,6 +8,7 @@
 package document
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -112,6 +113,17 @@ func (n *Node) Entries() []Field {
 		return nil
 	}
 	return n.Fields
+}
+
+// All yields n and every value inside it.
+func (n *Node) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { n.walk(yield) }
+}
+
+func (n *Node) walk(yield func(*Node) bool) bool {
+	return n == nil || yield(n) &&
+		!slices.ContainsFunc(n.Items, func(item *Node) bool { return !item.walk(yield) }) &&
+		!slices.ContainsFunc(n.Fields, func(f Field) bool { return !f.Value.walk(yield) })
 }
 
 // At returns a list's item, or nil if there is none at that index.

@@ -56,6 +56,9 @@ type Field struct {
 	path diff.Path
 }
 
+// Under reports whether the field lies below the given keys.
+func (f Field) Under(keys ...string) bool { return f.path.HasPrefix(keys...) }
+
 // Addition is a field outside the manifest that a person's tool set.
 type Addition struct {
 	object.Ref
@@ -173,7 +176,7 @@ func (e *Examination) fields(drifted, pending []diff.Change, threeWay bool) []Fi
 
 	var fields []Field
 	index := map[place]int{}
-	others := managed.Entries(e.Running, func(manager string) bool { return manager != string(e.options.Tool) })
+	others := managed.Entries(e.Running, func(manager string) bool { return !e.options.Tool.Manages(manager) })
 	rendered := manifest.Normalize(e.Package, e.Type)
 	for _, c := range drifted {
 		field := Field{path: c.Path, ClusterDrift: true, State: c.Old, Running: c.New, Order: c.Order}

@@ -44,6 +44,15 @@ func ParseSelectors(lists ...string) (Selectors, error) {
 	return selectors, nil
 }
 
+// Strings returns the selectors as ParseSelectors reads them.
+func (s Selectors) Strings() []string {
+	var texts []string
+	for _, sel := range s {
+		texts = append(texts, strings.TrimPrefix(sel.object+":", ":")+sel.pattern)
+	}
+	return texts
+}
+
 // Patterns returns the patterns that apply to an object.
 func (s Selectors) Patterns(id object.ID) diff.Patterns {
 	var patterns diff.Patterns

@@ -70,6 +70,9 @@ func New(config *rest.Config) (*Client, error) {
 	return &Client{rest: client, host: config.Host, reached: &atomic.Bool{}, catalog: &catalog{}}, nil
 }
 
+// Host returns the API server's address.
+func (c *Client) Host() string { return c.host }
+
 // Fresh returns a client on the same connection that has yet to learn the cluster's APIs.
 func (c *Client) Fresh() *Client {
 	fresh := *c

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"hull.dev/hull/internal/diff"
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/schema"
@@ -100,6 +101,30 @@ func ForApply(o object.Object, t *schema.Type) object.Object {
 		}
 		return n
 	})}
+}
+
+// WithoutDiscarded drops the fields that the schema lacks. Helm 3 sends them, and
+// the server discards them; an apply would be refused. One that is running
+// stays: the cluster is then newer than the schema.
+func WithoutDiscarded(o, running object.Object, t *schema.Type) object.Object {
+	var discarded []diff.Change
+	var walk func(path diff.Path, n, live *document.Node, t *schema.Type)
+	walk = func(path diff.Path, n, live *document.Node, t *schema.Type) {
+		for _, f := range n.Fields {
+			if child := path.Then(diff.Field(f.Key)); t.Prunes(f.Key) && live.Get(f.Key) == nil {
+				discarded = append(discarded, diff.Change{Type: diff.Removed, Path: child})
+			} else {
+				walk(child, f.Value, live.Get(f.Key), t.Field(f.Key))
+			}
+		}
+		for _, pair := range Pairs(t, n.Items, live.Elements()) {
+			if pair.Old != diff.None {
+				walk(path.Then(diff.Item(pair)), n.Items[pair.Old], live.At(pair.New), t.Item())
+			}
+		}
+	}
+	walk(nil, o.Node, running.Node, t)
+	return object.Object{Node: diff.Patch(o.Node, discarded)}
 }
 
 // Aggregated reports whether o is a ClusterRole whose rules a controller writes.

@@ -2,6 +2,7 @@ package object
 
 import (
 	"fmt"
+	"strings"
 
 	"hull.dev/hull/internal/document"
 )
@@ -54,6 +55,20 @@ func (w Owner) Mark(o Object) Object {
 	return o.SetText(m.value, "metadata", "labels", m.label).
 		SetText(w.Name, "metadata", "annotations", m.name).
 		SetText(w.Namespace, "metadata", "annotations", m.namespace)
+}
+
+// Unmark returns a copy of o without the tool's marks. Helm's label stays, since charts set it themselves.
+func (t Tool) Unmark(o Object) Object {
+	m := t.marks()
+	if t == Hull {
+		o = o.Set(nil, "metadata", "labels", m.label)
+	}
+	return o.Set(nil, "metadata", "annotations", m.name).Set(nil, "metadata", "annotations", m.namespace)
+}
+
+// Manages reports whether a field manager is the tool. Helm's SDK also runs inside Flux and Terraform.
+func (t Tool) Manages(manager string) bool {
+	return manager == string(t) || t == Helm && strings.Contains(strings.ToLower(manager), string(Helm))
 }
 
 // Owner returns the release that the object's marks name. hull's marks win,

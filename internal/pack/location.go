@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"hull.dev/hull/internal/archive"
 	"hull.dev/hull/internal/document"
 )
 
@@ -51,6 +52,26 @@ func Local(dir string) (Location, error) {
 	}
 	top := filepath.VolumeName(absolute) + string(filepath.Separator)
 	return Location{FS: os.DirFS(top), Dir: fromTop(absolute), Name: filepath.ToSlash(dir), local: true}, nil
+}
+
+// Unpacked returns the location of an archive's content, and any other location as it is.
+func (l Location) Unpacked() (Location, error) {
+	if l.unreachable != nil || !archive.HasExtension(l.Dir) {
+		return l, nil
+	}
+	if info, err := l.stat("."); err != nil || info == nil || !info.Mode().IsRegular() {
+		return l, err
+	}
+	file, err := l.FS.Open(l.Dir)
+	if err != nil {
+		return l, l.fault(".", err)
+	}
+	defer file.Close()
+	files, err := archive.Unpack(file)
+	if err != nil {
+		return l, l.fault(".", err)
+	}
+	return Location{FS: files, Dir: ".", Name: l.Name}, nil
 }
 
 func fromTop(absolute string) string {

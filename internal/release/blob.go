@@ -181,7 +181,13 @@ func (s Store) Fill(ctx context.Context, namespace string, records []*Record) er
 func (r *Record) decode(found chunks) {
 	owner := r.Release.Owner
 	err := parallel.All(
-		func() error { return found.decode(owner, r.Revision.Content, &r.Content) },
+		func() (err error) {
+			if r.Release.Read != nil {
+				r.Content, err = r.Release.Read(r.Revision.Number)
+				return err
+			}
+			return found.decode(owner, r.Revision.Content, &r.Content)
+		},
 		func() error {
 			if r.Revision.Outcome.ID == "" {
 				return nil

@@ -30,8 +30,14 @@ type Release struct {
 	Revisions []Revision `json:"revisions"`
 	// Uninstalling says that an uninstall has run its pre-delete hooks and begun to delete.
 	Uninstalling bool `json:"uninstalling,omitzero"`
+	// Adopted is the last revision that was taken over from Helm, or 0.
+	Adopted int `json:"adopted,omitzero"`
 
 	object.Owner `json:"-"`
+	// Read returns the content of a revision of Helm's, and is nil for hull's own.
+	Read func(revision int) (Content, error) `json:"-"`
+	// Unreadable is why Helm's record of the newest revision tells nothing.
+	Unreadable error `json:"-"`
 	// secret is the head as it was read, or zero if there is none yet.
 	secret object.Object
 }
@@ -54,11 +60,13 @@ type Action string
 
 // The actions. The first three are also the phases of hooks.
 const (
-	Install   Action = "install"
-	Upgrade   Action = "upgrade"
-	Rollback  Action = "rollback"
-	Uninstall Action = "uninstall"
-	Reconcile Action = "reconcile"
+	Install      Action = "install"
+	Upgrade      Action = "upgrade"
+	Rollback     Action = "rollback"
+	Uninstall    Action = "uninstall"
+	Reconcile    Action = "reconcile"
+	Adopt        Action = "adopt"
+	UndoAdoption Action = "undo-adoption"
 )
 
 // Revision is one attempt to bring a release to some content.
@@ -108,6 +116,15 @@ type Content struct {
 	// begun: its own, its hooks', and all that earlier revisions left. So the
 	// newest revision alone says what may need pruning.
 	Holdings []Holding `json:"holdings"`
+}
+
+// Lists returns each list of objects, for a caller that edits them in place.
+func (c *Content) Lists() [][]object.Object {
+	lists := [][]object.Object{c.CRDs, c.Objects}
+	for _, hook := range slices.Concat(c.Hooks, c.Tests) {
+		lists = append(lists, hook.Objects)
+	}
+	return lists
 }
 
 // HookObjects returns the objects of the hooks and the tests.

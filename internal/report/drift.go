@@ -20,10 +20,10 @@ func Drift(w io.Writer, releases []drift.Release, format Format, color bool) err
 	summary := drift.Total(releases)
 	switch format {
 	case Text, Wide:
-		layout := driftLayout{Painter: markup.Painter(color), authors: format == Wide}
-		out = asText(layout.sections(releases), summaryLines(summary), layout.Painter)
+		l := layout{Painter: markup.Painter(color), authors: format == Wide}
+		out = asText(l.sections(releases), summaryLines(summary), l.Painter)
 	case Markdown:
-		out = asMarkdown(driftLayout{}.sections(releases), summaryLines(summary))
+		out = asMarkdown(layout{}.sections(releases), summaryLines(summary))
 	default:
 		return Data(w, format, struct {
 			Releases []drift.Release `json:"releases"`
@@ -52,12 +52,12 @@ const (
 	valueIndent = "          "
 )
 
-type driftLayout struct {
+type layout struct {
 	markup.Painter
 	authors bool
 }
 
-func (l driftLayout) sections(releases []drift.Release) []section {
+func (l layout) sections(releases []drift.Release) []section {
 	spread := slices.ContainsFunc(releases, func(r drift.Release) bool { return r.Namespace != releases[0].Namespace })
 	var sections []section
 	for _, r := range releases {
@@ -84,7 +84,7 @@ func (l driftLayout) sections(releases []drift.Release) []section {
 	return sections
 }
 
-func (l driftLayout) resource(r drift.Resource, threeWay bool) block {
+func (l layout) resource(r drift.Resource, threeWay bool) block {
 	switch r.Status {
 	case drift.Orphan:
 		return l.block(markup.Red, "- removed from package", r.Ref)
@@ -104,7 +104,7 @@ func (l driftLayout) resource(r drift.Resource, threeWay bool) block {
 	return b
 }
 
-func (l driftLayout) block(c markup.Color, label string, ref object.Ref) block {
+func (l layout) block(c markup.Color, label string, ref object.Ref) block {
 	heading := l.Paint(c, fmt.Sprintf("%-24s", label)) + " " + ref.String()
 	if ref.Namespace != "" {
 		heading += "  " + l.Paint(markup.Faint, "(namespace "+document.Printable(ref.Namespace)+")")
@@ -112,7 +112,7 @@ func (l driftLayout) block(c markup.Color, label string, ref object.Ref) block {
 	return block{heading: heading}
 }
 
-func (l driftLayout) field(f drift.Field, threeWay bool) string {
+func (l layout) field(f drift.Field, threeWay bool) string {
 	out := pathIndent + document.Printable(f.Path)
 	if f.Order {
 		out += " (order)"
@@ -141,7 +141,7 @@ func (l driftLayout) field(f drift.Field, threeWay bool) string {
 	return out + labelled("state", show(f.State)) + labelled("running", show(f.Running)) + diffs + l.author(f.ChangedBy)
 }
 
-func (l driftLayout) lineDiff(label string, old, new *document.Node) string {
+func (l layout) lineDiff(label string, old, new *document.Node) string {
 	if !isText(old, new) {
 		return ""
 	}
@@ -154,7 +154,7 @@ func (l driftLayout) lineDiff(label string, old, new *document.Node) string {
 }
 
 // additions gives each object one block. They come sorted by object.
-func (l driftLayout) additions(additions []drift.Addition) []block {
+func (l layout) additions(additions []drift.Addition) []block {
 	var blocks []block
 	for i, a := range additions {
 		if i == 0 || a.Ref != additions[i-1].Ref {
@@ -167,7 +167,7 @@ func (l driftLayout) additions(additions []drift.Addition) []block {
 	return blocks
 }
 
-func (l driftLayout) author(a *drift.Author) string {
+func (l layout) author(a *drift.Author) string {
 	if !l.authors || a == nil {
 		return ""
 	}

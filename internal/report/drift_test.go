@@ -149,7 +149,7 @@ drift: state ↔ running   (release b, namespace two)
 
 func TestDriftOfLongText(t *testing.T) {
 	field := drift.Field{Path: "data.conf", ClusterDrift: true, PendingApply: true, State: str("a\nb\n"), Running: str("a\nc\n")}
-	same(t, driftLayout{}.field(field, true), `      data.conf  ⚠ cluster drift  → pending apply
+	same(t, layout{}.field(field, true), `      data.conf  ⚠ cluster drift  → pending apply
           package: (absent)
           state:   (text, 2 lines)
           running: (text, 2 lines)

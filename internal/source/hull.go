@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"slices"
 
 	"hull.dev/hull/internal/manifest"
 	"hull.dev/hull/internal/pack"
@@ -31,6 +32,9 @@ func (h hullPackage) CheckInstallable(kubeVersion string) error {
 }
 
 func (h hullPackage) Render(ctx context.Context, in Input) (*Rendered, error) {
+	if in.Offline {
+		in.Capabilities.APIVersions = slices.Concat(schema.BuiltinAPIs(), in.Capabilities.APIVersions)
+	}
 	out, err := render.Render(ctx, h.p, render.Input{
 		Release:   render.Release{Name: in.Name, Namespace: in.Namespace, Revision: in.Revision, IsUpgrade: in.IsUpgrade},
 		Overrides: in.Overrides, Profile: in.Profile, Environment: in.Environment,

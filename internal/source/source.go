@@ -4,7 +4,12 @@ package source
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
 
+	"hull.dev/hull/internal/chart"
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/pack"
@@ -31,11 +36,17 @@ type Input struct {
 	Capabilities render.Capabilities
 	// Lookup reads the cluster, and is nil without one. With no name it gives a list.
 	Lookup func(apiVersion, kind, namespace, name string) (*document.Node, error)
+	// Offline says that there is no cluster, so the built-in APIs are assumed.
+	Offline bool
+	// Trusted lets a chart's values schema refer to files and URLs.
+	Trusted bool
 	// AllowEnv lets templates read this process's environment.
 	AllowEnv bool
 	// Generated holds the random values to replay, and Regenerate picks the fields to draw anew.
 	Generated  map[string]*document.Node
 	Regenerate func(id object.ID, field string) bool
+
+	skew int
 }
 
 // Rendered is a revision's content, before its objects have been placed in a cluster.
@@ -46,20 +57,34 @@ type Rendered struct {
 	Requires  []pack.Requirement
 }
 
-// Open loads the package at a path of this machine.
-func Open(path string) (Source, error) {
-	at, err := pack.Local(path)
+// Open loads the package at a path of this machine: a directory or an archive.
+func Open(name string) (Source, error) {
+	at, err := pack.Local(name)
 	if err != nil {
 		return nil, err
 	}
 	return Load(at)
 }
 
-// Load reads a package through its location's file system, and no other.
+// Load reads a hull package or a Helm chart through its location's file system, and no other.
 func Load(at pack.Location) (Source, error) {
-	p, err := pack.Load(at)
+	at, err := at.Unpacked()
 	if err != nil {
 		return nil, err
 	}
-	return hullPackage{p}, nil
+	p, err := pack.Load(at)
+	if err == nil {
+		return hullPackage{p}, nil
+	}
+	if !errors.Is(err, pack.ErrNotPackage) {
+		return nil, err
+	}
+	if _, absent := fs.Stat(at.FS, path.Join(at.Dir, chart.Manifest)); absent != nil {
+		return nil, fmt.Errorf("%w, and no %s", err, chart.Manifest)
+	}
+	c, err := chart.Load(at.FS, at.Dir, at.Name)
+	if err != nil {
+		return nil, err
+	}
+	return helmChart{c}, nil
 }

@@ -1,0 +1,144 @@
+// Package chart renders Helm charts with Helm's own SDK, so that they come out
+// as Helm makes them. It is the only package that imports Helm, and it only
+// renders: what it returns is applied like any other content.
+package chart
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"path"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/ignore"
+
+	"hull.dev/hull/internal/release"
+)
+
+// Manifest is the file that makes a directory a chart.
+const Manifest = "Chart.yaml"
+
+const maxFiles = 20_000
+
+// Chart is a chart's files.
+type Chart struct {
+	// name is how its directory is spelt in messages.
+	name     string
+	files    []archive.BufferedFile
+	metadata *helmchart.Metadata
+}
+
+// Load reads the chart in a directory of fsys, and nothing outside fsys.
+func Load(fsys fs.FS, dir, name string) (*Chart, error) {
+	slog.SetLogLoggerLevel(slog.LevelError + 1) // Helm logs values that may be secret.
+	c := &Chart{name: name}
+	if err := c.read(fsys, dir); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	loaded, err := c.load()
+	if err != nil {
+		return nil, err
+	}
+	c.metadata = loaded.Metadata
+	return c, nil
+}
+
+// read walks as Helm does: through links, and past what .helmignore names.
+func (c *Chart) read(fsys fs.FS, dir string) error {
+	rules := ignore.Empty()
+	if text, err := fs.ReadFile(fsys, path.Join(dir, ignore.HelmIgnore)); err == nil {
+		if rules, err = ignore.Parse(bytes.NewReader(text)); err != nil {
+			return fmt.Errorf("%s: %w", ignore.HelmIgnore, err)
+		}
+	}
+	rules.AddDefaults()
+
+	room, seen := archive.MaxDecompressedChartSize, 0
+	for queue := []string{"."}; len(queue) > 0; queue = queue[1:] {
+		entries, err := fs.ReadDir(fsys, path.Join(dir, queue[0]))
+		if err != nil {
+			return err
+		}
+		if seen += len(entries); seen > maxFiles {
+			return fmt.Errorf("it holds more than the limit of %d files", maxFiles)
+		}
+		for _, entry := range entries {
+			name := path.Join(queue[0], entry.Name())
+			info, err := fs.Stat(fsys, path.Join(dir, name))
+			switch {
+			case err != nil:
+				return err
+			// A mounted ConfigMap holds each file a second time, under ..data.
+			case rules.Ignore(name, info), strings.HasPrefix(entry.Name(), ".."):
+			case info.IsDir():
+				queue = append(queue, name)
+			case !info.Mode().IsRegular():
+				return fmt.Errorf("%s is not a regular file", name)
+			case info.Size() > room:
+				return fmt.Errorf("it is larger than the limit of %d MiB", archive.MaxDecompressedChartSize>>20)
+			default:
+				room -= info.Size()
+				if err := c.add(fsys, dir, name, info.Size()); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	// The order of templates and crds/ follows from that of a depth-first walk.
+	slices.SortFunc(c.files, func(a, b archive.BufferedFile) int {
+		return slices.Compare(strings.Split(a.Name, "/"), strings.Split(b.Name, "/"))
+	})
+	return nil
+}
+
+func (c *Chart) add(fsys fs.FS, dir, name string, size int64) error {
+	file, err := fsys.Open(path.Join(dir, name))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, size))
+	c.files = append(c.files, archive.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\ufeff"))})
+	return err
+}
+
+// load returns a copy of its own, since Helm changes a chart as it renders it.
+func (c *Chart) load() (*helmchart.Chart, error) {
+	files := make([]*archive.BufferedFile, len(c.files))
+	for i, file := range c.files {
+		files[i] = &file
+	}
+	loaded, err := loader.LoadFiles(files)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.name, err)
+	}
+	return loaded, nil
+}
+
+// Package says which chart this is.
+func (c *Chart) Package() release.Package {
+	return release.Package{Name: c.metadata.Name, Version: c.metadata.Version, AppVersion: c.metadata.AppVersion, Chart: true}
+}
+
+// CheckInstallable refuses a library chart, and a cluster outside the chart's kubeVersion.
+func (c *Chart) CheckInstallable(kubeVersion string) error {
+	if c.metadata.Type == "library" {
+		return fmt.Errorf("%s is a library chart, and cannot be installed alone", c.metadata.Name)
+	}
+	version, err := common.ParseKubeVersion(kubeVersion)
+	if err != nil {
+		return fmt.Errorf("read the cluster's version %q: %w", kubeVersion, err)
+	}
+	if c.metadata.KubeVersion != "" && !chartutil.IsCompatibleRange(c.metadata.KubeVersion, version.String()) {
+		return fmt.Errorf("%s needs Kubernetes %s (its kubeVersion), and the cluster runs %s", c.metadata.Name, c.metadata.KubeVersion, kubeVersion)
+	}
+	return nil
+}

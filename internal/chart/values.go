@@ -1,0 +1,90 @@
+package chart
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/values"
+)
+
+// fold merges overrides by Helm's rules, the last one strongest.
+func fold(overrides []values.Override) (map[string]any, error) {
+	merged := map[string]any{}
+	for _, o := range inHelmOrder(overrides) {
+		var more map[string]any
+		var err error
+		switch {
+		case o.Flag == values.File:
+			if more, err = loader.LoadValues(strings.NewReader(o.Content)); err != nil {
+				return nil, fileFault(o, err)
+			}
+		case o.Flag == values.SetJSON && strings.HasPrefix(strings.TrimSpace(o.Arg), "{"):
+			err = json.Unmarshal([]byte(o.Arg), &more)
+		case o.Flag == values.SetJSON:
+			err = strvals.ParseJSON(o.Arg, merged)
+		case o.Flag == values.SetString:
+			err = strvals.ParseIntoString(o.Arg, merged)
+		case o.Flag == values.SetFile:
+			err = strvals.ParseIntoFile(o.Arg, merged, func([]rune) (any, error) { return o.Content, nil })
+		default:
+			err = strvals.ParseInto(o.Arg, merged)
+		}
+		if err != nil { // Helm's own message quotes the value.
+			key, _, _ := strings.Cut(o.Arg, "=")
+			if key == o.Arg {
+				return nil, fmt.Errorf("--%s takes KEY=VALUE, and one has no =", o.Flag)
+			}
+			return nil, fmt.Errorf(`--%s %s: Helm cannot read this; a comma in a value is written \,`, o.Flag, key)
+		}
+		merged = loader.MergeMaps(merged, more)
+	}
+	return merged, nil
+}
+
+// inHelmOrder puts --set-json before the other --set flags of its command.
+// A command's overrides come in hull's order, so the next begins where that order starts again.
+func inHelmOrder(overrides []values.Override) []values.Override {
+	hull := []string{values.File, values.Set, values.SetString, values.SetFile, values.SetJSON}
+	helm := []string{values.File, values.SetJSON, values.Set, values.SetString, values.SetFile}
+	sorted := slices.Clone(overrides)
+	for start, end := 0, 1; start < len(sorted); end++ {
+		if end == len(sorted) || slices.Index(hull, overrides[end].Flag) < slices.Index(hull, overrides[end-1].Flag) {
+			slices.SortStableFunc(sorted[start:end], func(a, b values.Override) int { return slices.Index(helm, a.Flag) - slices.Index(helm, b.Flag) })
+			start = end
+		}
+	}
+	return sorted
+}
+
+// fileFault prefers hull's own message, which has the line and quotes nothing.
+func fileFault(o values.Override, err error) error {
+	if _, own := values.Parse(o.Arg, []byte(o.Content)); own != nil {
+		return own
+	}
+	return fmt.Errorf("%s: %w", o.Arg, err)
+}
+
+// validateOffline checks the values against each chart's schema with hull's
+// validator. Helm's follows references to files and to the network.
+func validateOffline(ctx context.Context, c *helmchart.Chart, merged *document.Node) error {
+	var faults []error
+	if c.Schema != nil {
+		faults = append(faults, values.Validate(ctx, merged, path.Join(c.ChartFullPath(), "values.schema.json"), c.Schema))
+	}
+	for _, sub := range c.Dependencies() {
+		if own := merged.Get(sub.Name()); own.Is(document.Map) {
+			faults = append(faults, validateOffline(ctx, sub, own))
+		}
+	}
+	return errors.Join(faults...)
+}

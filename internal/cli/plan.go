@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"hull.dev/hull/internal/atomicfile"
+	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/report"
+)
+
+type planFlags struct {
+	deployFlags
+	findingFlags
+	release, out string
+}
+
+func newPlan(app *App) *cobra.Command {
+	var p planFlags
+	cmd := &cobra.Command{
+		Use:   "plan [PACKAGE]",
+		Short: "Show what an install or upgrade would do",
+		Long: `Show each field that would change, with the template and the value behind it,
+the pods that would restart, the edits that would be overwritten, and what the
+server would refuse. This writes nothing to the cluster.`,
+		Example: `  hull plan ./web --set replicas=3
+  hull plan ./web -f prod.yaml --out web.plan -o markdown`,
+		Args: arguments(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return p.run(app, cmd, args) },
+	}
+	flags := cmd.Flags()
+	p.registerInputs(cmd)
+	p.registerUpgradeOnly(cmd)
+	p.findingFlags.register(flags, &p.Drift.ShowSecrets)
+	addSelectors(flags, &p.Drift.FailOn, "fail-on", failOnUsage)
+	flags.StringVarP(&p.release, "release", "r", "", "the release's `name` (default the package's)")
+	flags.StringVar(&p.out, "out", "", "save the plan in this `file`, for hull apply; it holds the release's secrets")
+	addOutput(cmd, &p.output, report.Text, report.JSON, report.Markdown)
+	return cmd
+}
+
+func (p *planFlags) run(app *App, cmd *cobra.Command, args []string) error {
+	_, path := releaseAndPackage(args)
+	c, request, err := p.prepare(cmd.Context(), app, p.release, path, p.Options)
+	if err != nil {
+		return err
+	}
+	planned, err := c.Plan(cmd.Context(), request, p.out != "")
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(report.Plan(app.Stdout, planned.Preview, p.output, p.color(app.Stdout)), planned.Refusal); err != nil {
+		return err
+	}
+	if planned.Saved != nil {
+		if err := savePlan(p.out, planned.Saved); err != nil {
+			return fmt.Errorf("save the plan: %w", err)
+		}
+		app.console.Note("Saved. Apply it with: hull apply --plan " + p.out)
+	}
+	return p.verdict(planned.Changed, len(p.Drift.FailOn) > 0, planned.Gated)
+}
+
+// savePlan replaces the file, so that its secrets never lie in one with a wider mode.
+func savePlan(name string, saved *deploy.SavedPlan) error {
+	data, err := saved.Encode()
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(name, data, 0o600)
+}

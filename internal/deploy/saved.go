@@ -1,0 +1,192 @@
+package deploy
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/drift"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/plan"
+	"hull.dev/hull/internal/release"
+)
+
+// PlanFormat is the version of the saved plans that this program writes.
+const PlanFormat = 1
+
+// SavedPlan is all that it takes to apply a plan without its package, and to
+// tell that it no longer holds. Users keep its JSON, so fields may be added, and
+// any other change needs a new format version.
+type SavedPlan struct {
+	Format    int     `json:"hullPlan"`
+	Cluster   Cluster `json:"cluster"`
+	Namespace string  `json:"namespace"`
+	Name      string  `json:"name"`
+	// Base names the content of the newest revision when the plan was made.
+	Base string `json:"base,omitzero"`
+
+	Changed bool            `json:"changed"`
+	Package release.Package `json:"package"`
+	Content release.Content `json:"content"`
+
+	CreateNamespace bool     `json:"createNamespace,omitzero"`
+	TakeOwnership   bool     `json:"takeOwnership,omitzero"`
+	ForceReplace    bool     `json:"forceReplace,omitzero"`
+	DeleteData      bool     `json:"deleteData,omitzero"`
+	Ignore          []string `json:"ignore,omitzero"`
+
+	// Shown has a digest of what the plan showed of each object, by group, kind, namespace and name.
+	Shown map[string]string `json:"shown"`
+}
+
+// Cluster tells one cluster from another.
+type Cluster struct {
+	Server string `json:"server"`
+	// UID is that of kube-system, if the caller may read it. Unlike the address, it is the same from everywhere.
+	UID string `json:"uid,omitzero"`
+}
+
+func (c Cluster) is(other Cluster) bool {
+	if c.UID != "" && other.UID != "" {
+		return c.UID == other.UID
+	}
+	return c.Server == other.Server
+}
+
+func (r *run) cluster(ctx context.Context) (Cluster, error) {
+	system, err := r.client.Get(ctx, object.Ref{APIVersion: kube.Namespaces.APIVersion, Kind: kube.Namespaces.Kind, Name: "kube-system"})
+	if apierrors.IsForbidden(err) {
+		err = nil
+	}
+	return Cluster{r.client.Host(), system.UID()}, err
+}
+
+// Encode returns the plan's file. It holds the release's secrets.
+func (p *SavedPlan) Encode() ([]byte, error) {
+	return json.Marshal(p, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// DecodePlan reads a plan's file. Its errors quote nothing of the content.
+func DecodePlan(file string, data []byte) (*SavedPlan, error) {
+	p := &SavedPlan{}
+	text, err := document.Decode(file, data)
+	if err != nil {
+		return nil, err
+	}
+	switch err := json.Unmarshal(text, p); {
+	case p.Format > PlanFormat:
+		return nil, fmt.Errorf("%s is a plan of format %d, and this hull reads up to %d; upgrade hull", file, p.Format, PlanFormat)
+	case err != nil || p.Format < 1:
+		return nil, fmt.Errorf("%s is not a whole plan; hull plan --out writes one", file)
+	}
+	return p, nil
+}
+
+func (h *history) base() string {
+	if h.Newest() == nil {
+		return ""
+	}
+	return fmt.Sprintf("%d/%s", h.Newest().Number, h.Newest().Content.ID)
+}
+
+func (c *change) save(ctx context.Context, needed bool) (*SavedPlan, error) {
+	if c.lacksRequired {
+		return nil, errors.New("a saved plan cannot install the releases that a package requires; install them first, or pass --skip-requires")
+	}
+	cluster, err := c.cluster(ctx)
+	o := c.options
+	return &SavedPlan{
+		Format: PlanFormat, Cluster: cluster, Namespace: c.history.Namespace, Name: c.history.Name, Base: c.history.base(),
+		Changed: needed, Package: c.pkg, Content: c.content, Shown: c.shown(),
+		CreateNamespace: o.CreateNamespace, TakeOwnership: o.TakeOwnership, ForceReplace: o.ForceReplace, DeleteData: o.DeleteData, Ignore: o.Drift.Ignore.Strings(),
+	}, err
+}
+
+// shown covers what would be done to each object, and the values that it would be done to.
+func (c *change) shown() map[string]string {
+	options, uids := c.applier(c.client).Drift, map[object.ID]string{}
+	for _, step := range c.steps.Only(plan.Delete, plan.Replace) {
+		uids[step.Ref.ID()] = step.Running.UID()
+	}
+	options.ShowSecrets = true
+	var p plan.Preview
+	p.Describe(c.steps, options, nil, func(*document.Node) []plan.Value { return nil })
+
+	digests := map[string]string{}
+	for _, r := range p.Resources {
+		id, hash := r.ID(), sha256.New()
+		fmt.Fprintln(hash, r.Action, uids[id])
+		for _, f := range r.Fields {
+			fmt.Fprintf(hash, "%q %s %s\n", f.Path, f.From, f.To)
+		}
+		digests[fmt.Sprintf("%s/%s/%s/%s", id.Group, id.Kind, id.Namespace, id.Name)] = fmt.Sprintf("%x", hash.Sum(nil))
+	}
+	return digests
+}
+
+// StaleError means that a saved plan no longer says what would happen.
+type StaleError struct {
+	Reason string
+}
+
+func (e *StaleError) Error() string { return "the plan is stale: " + e.Reason }
+
+// Apply carries out a saved plan. It plans again from the saved content, and goes on only if that comes out as it did.
+func (d *Deployer) Apply(ctx context.Context, saved *SavedPlan, options Options) (_ *Result, err error) {
+	options.CreateNamespace, options.TakeOwnership, options.ForceReplace, options.DeleteData = saved.CreateNamespace, saved.TakeOwnership, saved.ForceReplace, saved.DeleteData
+	if options.Drift.Ignore, err = drift.ParseSelectors(saved.Ignore...); err != nil {
+		return nil, err
+	}
+	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
+		r.learnSecrets(&saved.Content)
+		if cluster, err := r.cluster(ctx); err != nil {
+			return nil, err
+		} else if !cluster.is(saved.Cluster) {
+			return nil, &StaleError{"it was made for another cluster, at " + saved.Cluster.Server}
+		}
+		h, err := r.openToChange(ctx, Target{Namespace: saved.Namespace, Name: saved.Name}, options)
+		if err != nil {
+			return nil, err
+		}
+		if h.base() != saved.Base {
+			return nil, &StaleError{fmt.Sprintf("release %s has changed since, and is now at revision %d", h.Name, h.NextNumber()-1)}
+		}
+
+		c := r.newDeployment(h, options, saved.Package)
+		c.content, c.expected = saved.Content, saved.Shown
+		r.client.Expect(slices.Concat(c.content.HookObjects(), c.content.CRDs, c.content.Objects))
+		if err := c.decide(ctx); err != nil {
+			return nil, err
+		}
+		if saved.Changed {
+			return c.execute(ctx)
+		}
+		if err := c.checkExpected(); err != nil {
+			return nil, err
+		}
+		return c.leave(ctx)
+	})
+}
+
+func (c *change) checkExpected() error {
+	if c.expected == nil {
+		return nil
+	}
+	now := c.shown()
+	for _, key := range slices.Concat(slices.Sorted(maps.Keys(now)), slices.Sorted(maps.Keys(c.expected))) {
+		if parts := strings.SplitN(key+"///", "/", 5); now[key] != c.expected[key] {
+			return &StaleError{fmt.Sprintf("%s/%s has changed in the cluster since", parts[1], parts[3])}
+		}
+	}
+	return nil
+}
