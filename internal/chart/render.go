@@ -70,7 +70,7 @@ func (c *Chart) Render(ctx context.Context, in Input) (release.Content, map[obje
 		if name == path.Join(loaded.Name(), "templates", "NOTES.txt") {
 			content.Notes = texts[name]
 		} else if !strings.HasSuffix(name, "NOTES.txt") {
-			objects, err := c.parse(name, texts[name], templates)
+			objects, err := c.parse(name, helmrelease.Assemble(texts[name]), templates)
 			if err != nil {
 				return content, nil, err
 			}

@@ -18,6 +18,16 @@ import (
 // Helm cuts at any line that starts so, even where a template has glued the next key onto it.
 var separator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^---[ \t]*`) })
 
+// Assemble returns what a template rendered as Helm puts it into a manifest:
+// each document trimmed, and ended by one line break. A block scalar at the end shows the difference.
+func Assemble(rendered string) string {
+	parts := separator().Split(strings.TrimSpace(rendered), -1)
+	for i, part := range parts {
+		parts[i] = strings.TrimSpace(part) + "\n"
+	}
+	return strings.Join(parts, "---\n")
+}
+
 // Parse reads rendered text as Helm does. The objects stand at file with no
 // line, since a line of the output is not one of the template.
 func Parse(file, text string) ([]object.Object, error) {
