@@ -18,22 +18,25 @@ import (
 // Helm cuts at any line that starts so, even where a template has glued the next key onto it.
 var separator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^---[ \t]*`) })
 
-// Assemble returns what a template rendered as Helm puts it into a manifest:
-// each document trimmed, and ended by one line break. A block scalar at the end shows the difference.
+// Assemble returns what a template rendered as Helm 4.2 puts it into a manifest:
+// trimmed before each separator, and with one more line break after each
+// document. A block scalar at the end of one shows the difference.
 func Assemble(rendered string) string {
-	parts := separator().Split(strings.TrimSpace(rendered), -1)
-	for i, part := range parts {
-		parts[i] = strings.TrimSpace(part) + "\n"
+	parts := separator().Split(strings.TrimLeft(rendered, blank), -1)
+	for i, part := range parts[:len(parts)-1] {
+		parts[i] = strings.TrimRight(part, blank)
 	}
-	return strings.Join(parts, "---\n")
+	return strings.Join(parts, "\n---\n") + "\n"
 }
+
+const blank = " \t\r\n"
 
 // Parse reads rendered text as Helm does. The objects stand at file with no
 // line, since a line of the output is not one of the template.
 func Parse(file, text string) ([]object.Object, error) {
 	var objects []object.Object
-	for _, part := range separator().Split(strings.TrimLeft(text, " \t\r\n"), -1) {
-		documents, err := document.ParseYAML(file, []byte(strings.TrimLeft(part, " \t\r\n")), document.Options{Dialect: document.Kubectl, Duplicate: func(error) {}})
+	for _, part := range separator().Split(strings.TrimLeft(text, blank), -1) {
+		documents, err := document.ParseYAML(file, []byte(strings.TrimLeft(part, blank)), document.Options{Dialect: document.Kubectl, Duplicate: func(error) {}})
 		if fault, ok := errors.AsType[*document.Error](err); ok {
 			return nil, fmt.Errorf("%s: at line %d of a document that it renders: %w", file, fault.At.Line, fault.Err)
 		}

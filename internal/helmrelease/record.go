@@ -115,11 +115,11 @@ func (r *record) content() (release.Content, error) {
 		Notes: r.Info.Notes, Given: given, Values: values.Merge(cmp.Or(r.Chart.Values, document.NewMap()), given),
 		Inputs: release.Inputs{Overrides: r.overrides(), Revision: r.renderedAs(), IsUpgrade: r.renderedAs() > 1 && r.action() != release.Install},
 	}
-	texts := []string{r.Manifest}
+	texts := []string{strings.TrimSuffix(r.Manifest, "\n") + "\n"}
 	for _, hook := range r.Hooks {
-		texts = append(texts, hook.Manifest)
+		texts = append(texts, Assemble(hook.Manifest))
 	}
-	objects, err := Parse("Helm's manifest", strings.Join(texts, "\n---\n"))
+	objects, err := Parse("Helm's manifest", strings.Join(texts, "---\n"))
 	Sort(objects, &content)
 	for _, file := range r.Chart.Files {
 		crds, _ := Parse(file.Name, string(file.Data)) // Helm may have been told to skip them.

@@ -114,7 +114,7 @@ type versions struct {
 
 func (v versions) steady() *document.Node {
 	switch {
-	case v.recorded == nil || document.Equal(v.a, v.b):
+	case v.recorded == nil || document.Equal(v.now, v.recorded):
 		return v.now
 	case v.now.Kind == document.Map:
 		fields := slices.Clone(v.now.Fields)
@@ -128,10 +128,16 @@ func (v versions) steady() *document.Node {
 			items[i] = versions{item, v.item(v.a, i), v.item(v.b, i), v.item(v.recorded, i)}.steady()
 		}
 		return v.now.WithItems(items)
-	case v.recorded.IsScalar() && sameButForChance(plain(v.now), plain(v.a), plain(v.b), plain(v.recorded)):
+	case sameButForEnding(v.now.Text, v.recorded.Text),
+		v.recorded.IsScalar() && !document.Equal(v.a, v.b) && sameButForChance(plain(v.now), plain(v.a), plain(v.b), plain(v.recorded)):
 		return v.recorded
 	}
 	return v.now
+}
+
+// sameButForEnding covers a block scalar that ends a template. Helm 3.19, 4.2 and 4.3 each trim that in their own way.
+func sameButForEnding(a, b string) bool {
+	return strings.HasSuffix(a, "\n") && strings.HasSuffix(b, "\n") && strings.TrimRight(a, " \t\n") == strings.TrimRight(b, " \t\n")
 }
 
 // item finds the counterpart of the render's item by its name or, in a list of the same length, its place.
