@@ -147,7 +147,7 @@ func sameRender(a, b release.Content) bool {
 // In a hull package a null removes its key from Given, and shows only among the keys.
 func sameInputs(a, b release.Content, isChart bool) bool {
 	return a.Inputs.Profile == b.Inputs.Profile && a.Inputs.Environment == b.Inputs.Environment &&
-		document.Equal(a.Given, b.Given) && (isChart || slices.Equal(values.Keys(a.Inputs.Overrides), values.Keys(b.Inputs.Overrides)))
+		(document.Equal(a.Given, b.Given) || a.Given.IsZero() && b.Given.IsZero()) && (isChart || slices.Equal(values.Keys(a.Inputs.Overrides), values.Keys(b.Inputs.Overrides)))
 }
 
 // leave ends a run that has nothing to do. It writes only to clear a dead run's lock.
