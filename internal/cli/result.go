@@ -39,13 +39,15 @@ func headline(r *deploy.Result) string {
 		return fmt.Sprintf("There is no release %s in namespace %s.", r.Name, r.Namespace)
 	case r.Action == release.Adopt && !r.Changed:
 		return fmt.Sprintf("Release %s was adopted already.", r.Name)
+	case r.Action == release.UndoAdoption:
+		return fmt.Sprintf("%s %s in namespace %s back to Helm, at revision %d.", tense(r, [2]string{"Gave", "Would give"}), r.Name, r.Namespace, r.Revision)
 	case !r.Changed:
 		return fmt.Sprintf("Nothing changed: %s stays at revision %d.", r.Name, r.Revision)
 	}
 	verbs := map[release.Action][2]string{
 		release.Install: {"Installed", "Would install"}, release.Upgrade: {"Upgraded", "Would upgrade"},
 		release.Rollback: {"Rolled back", "Would roll back"}, release.Uninstall: {"Uninstalled", "Would uninstall"},
-		release.Adopt: {"Adopted", "Would adopt"}, release.UndoAdoption: {"Gave back to Helm", "Would give back to Helm"},
+		release.Adopt: {"Adopted", "Would adopt"},
 	}[r.Action]
 	if r.Action == release.Uninstall {
 		return fmt.Sprintf("%s %s from namespace %s.", tense(r, verbs), r.Name, r.Namespace)

@@ -121,6 +121,12 @@ func (v versions) steady() *document.Node {
 		for i, f := range fields {
 			fields[i].Value = versions{f.Value, v.a.Get(f.Key), v.b.Get(f.Key), v.recorded.Get(f.Key)}.steady()
 		}
+		// Helm 3 renders a null among a chart's default values, and Helm 4 leaves it out.
+		for _, f := range v.recorded.Fields {
+			if f.Value.Is(document.Null) && v.now.Get(f.Key) == nil {
+				fields = append(fields, f)
+			}
+		}
 		return v.now.WithFields(fields)
 	case v.now.Kind == document.List:
 		items := slices.Clone(v.now.Items)
