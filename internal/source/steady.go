@@ -161,6 +161,7 @@ func (v versions) item(list *document.Node, i int) *document.Node {
 var (
 	pemBlock = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)-----BEGIN .*?-----END `) })
 	word     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN]+`) })
+	token    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN]+|.`) })
 )
 
 // plain returns a scalar's text, decoded if it is text in base64.
@@ -173,24 +174,58 @@ func plain(n *document.Node) string {
 }
 
 // sameButForChance keeps a real change from hiding in a text that also has a
-// random part: each word that all three renders have must be in the record too.
+// random part: what all three renders agree on must be in the record too.
 func sameButForChance(now, a, b, recorded string) bool {
-	wordsOf := func(text string) (words map[string]bool, lines int) {
-		text, words = pemBlock().ReplaceAllString(text, ""), map[string]bool{}
-		for _, w := range word().FindAllString(text, -1) {
+	linesOf := func(text string) []string { return strings.Split(pemBlock().ReplaceAllString(text, ""), "\n") }
+	lines, inA, inB, inRecord := linesOf(now), linesOf(a), linesOf(b), linesOf(recorded)
+	if len(lines) != len(inRecord) {
+		return false
+	}
+	if len(lines) == len(inA) && len(lines) == len(inB) {
+		for i, line := range lines {
+			if !sameEnds(line, inA[i], inB[i], inRecord[i]) {
+				return false
+			}
+		}
+	}
+	wordsOf := func(lines []string) map[string]bool {
+		words := map[string]bool{}
+		for _, w := range word().FindAllString(strings.Join(lines, "\n"), -1) {
 			words[w] = true
 		}
-		return words, strings.Count(text, "\n")
+		return words
 	}
-	words, lines := wordsOf(now)
-	inA, _ := wordsOf(a)
-	inB, _ := wordsOf(b)
-	inRecord, recordedLines := wordsOf(recorded)
-	for w := range words {
+	wordsA, wordsB, recordedWords := wordsOf(inA), wordsOf(inB), wordsOf(inRecord)
+	for w := range wordsOf(lines) {
 		// Single characters come up by chance in random text with symbols.
-		if inA[w] && inB[w] && !inRecord[w] && (len(w) > 1 || lines > 0) {
+		if wordsA[w] && wordsB[w] && !recordedWords[w] && (len(w) > 1 || len(lines) > 1) {
 			return false
 		}
 	}
-	return lines == recordedLines
+	return true
+}
+
+// sameEnds reports whether a recorded line has what stands before and after the random part of three renders.
+func sameEnds(now, a, b, recorded string) bool {
+	if now == a && now == b {
+		return now == recorded
+	}
+	lines := [4][]string{}
+	for i, line := range []string{now, a, b, recorded} {
+		lines[i] = token().FindAllString(line, -1)
+	}
+	for range 2 { // From the start, and then from the end.
+		n := 0
+		for n < min(len(lines[0]), len(lines[1]), len(lines[2])) && lines[0][n] == lines[1][n] && lines[0][n] == lines[2][n] {
+			n++
+		}
+		// A lone symbol may be shared by chance.
+		if n > 1 && !slices.Equal(lines[0][:n], lines[3][:min(n, len(lines[3]))]) {
+			return false
+		}
+		for _, tokens := range lines {
+			slices.Reverse(tokens)
+		}
+	}
+	return true
 }
