@@ -27,6 +27,11 @@ func newTest(app *App) *cobra.Command {
   hull test web --filter 'smoke*' --logs`,
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			for _, filter := range filters {
+				if _, err := path.Match(filter, ""); err != nil {
+					return fmt.Errorf("--filter %q is not a pattern: %w", filter, err)
+				}
+			}
 			c, err := app.connect()
 			if err != nil {
 				return err
@@ -37,7 +42,7 @@ func newTest(app *App) *cobra.Command {
 				return err
 			}
 			if len(results) == 0 && len(filters) > 0 {
-				return errors.New("--filter selects no test")
+				return errors.Join(errors.New("--filter selects no test"), err)
 			}
 			if slices.ContainsFunc(results, func(r deploy.TestResult) bool { return !r.Passed }) {
 				err = errors.Join(fmt.Errorf("release %s failed its tests", args[0]), err)
