@@ -22,6 +22,11 @@ linters:
               desc: test on the sandbox's real API server
             - pkg: sigs.k8s.io/controller-runtime/pkg/client/fake
               desc: test on the sandbox's real API server
+        helm:
+          files: ["$all", "!**/internal/chart/**"]
+          deny:
+            - pkg: helm.sh/helm
+              desc: only internal/chart imports Helm
         # The import direction of docs/architecture.md. Each rule bars its row to the rows below.
         below-cli:
           files: ["**/internal/**", "!**/internal/cli/**"]
@@ -50,20 +55,26 @@ linters:
         below-source:
           files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source}/**"]
           deny: [{pkg: hull.dev/hull/internal/source}]
+        below-chart:
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart}/**"]
+          deny: [{pkg: hull.dev/hull/internal/chart}]
+        below-helmrelease:
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart,helmrelease}/**"]
+          deny: [{pkg: hull.dev/hull/internal/helmrelease}]
         below-apply:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,apply}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart,helmrelease,apply}/**"]
           deny: [{pkg: hull.dev/hull/internal/apply}]
         below-plan:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,apply,plan,ready}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart,helmrelease,apply,plan,ready}/**"]
           deny: [{pkg: hull.dev/hull/internal/plan}, {pkg: hull.dev/hull/internal/ready}]
         below-drift:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,apply,plan,ready,drift}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart,helmrelease,apply,plan,ready,drift}/**"]
           deny: [{pkg: hull.dev/hull/internal/drift}]
         below-release:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,apply,plan,ready,drift,release}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart,helmrelease,apply,plan,ready,drift,release}/**"]
           deny: [{pkg: hull.dev/hull/internal/release}]
         below-render:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,apply,plan,ready,drift,release,render}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart,helmrelease,apply,plan,ready,drift,release,render}/**"]
           deny: [{pkg: hull.dev/hull/internal/render}]
         below-pack:
           files: ["**/internal/{kube,manifest,managed,diff,redact,schema,object,document,parallel}/**"]
@@ -88,7 +99,7 @@ linters:
           files: ["**/internal/{document,parallel}/**"]
           deny: [{pkg: hull.dev/hull/internal/object}]
         below-document:
-          files: ["**/internal/{markup,git,parallel,version}/**"]
+          files: ["**/internal/{archive,atomicfile,markup,git,parallel,version}/**"]
           deny: [{pkg: hull.dev/hull/internal}]
         api:
           files: ["**/api/v1/**"]
