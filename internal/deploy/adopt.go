@@ -35,8 +35,10 @@ func (d *Deployer) Adopt(ctx context.Context, target Target, options Options) (*
 			return c.leave(ctx)
 		case helms == nil && len(h.Revisions) == 0:
 			return nil, &NotFoundError{target}
-		case len(h.Revisions) > 0 && (helms == nil || helms.Newest().Number > h.Adopted):
+		case helms == nil:
 			return nil, fmt.Errorf("release %s in namespace %s is hull's already", target.Name, target.Namespace)
+		case len(h.Revisions) > 0 && !wasAdopted(*helms.Newest(), h.Release):
+			return nil, fmt.Errorf("release %s in namespace %s is hull's already, and Helm's revision %d is no part of it", target.Name, target.Namespace, helms.Newest().Number)
 		case len(h.Revisions) > 0:
 			return c.finishAdoption(ctx)
 		case helms.Newest().Status == release.Pending:
@@ -46,6 +48,12 @@ func (d *Deployer) Adopt(ctx context.Context, target Target, options Options) (*
 		}
 		return c.adopt(ctx, helms)
 	})
+}
+
+// wasAdopted tells a revision that an unfinished adoption left in Helm's sight from one that Helm has made since.
+func wasAdopted(helms release.Revision, head *release.Release) bool {
+	copied := head.Find(helms.Number)
+	return helms.Number <= head.Adopted && copied != nil && copied.Time.Equal(helms.Time)
 }
 
 func helmAtWork(helms *release.Release) error {
@@ -196,6 +204,9 @@ func (d *Deployer) UndoAdoption(ctx context.Context, target Target, options Opti
 		case len(h.Revisions) > 0 && (h.Newest().Number != h.Adopted || h.Uninstalling):
 			return nil, fmt.Errorf("hull has changed release %s since it adopted revision %d, so Helm's record no longer describes it", target.Name, h.Adopted)
 		}
+		if err := r.checkHelmsRecords(ctx, h.Release); err != nil {
+			return nil, err
+		}
 
 		c := &change{run: r, history: h, options: options, action: release.UndoAdoption, pkg: h.deployed.Revision.Package}
 		if c.steps, err = c.belongings(ctx, h.Owner, h.deployed, h.newest.Holdings()); err != nil {
@@ -216,6 +227,21 @@ func (d *Deployer) UndoAdoption(ctx context.Context, target Target, options Opti
 			return w.Update(ctx, func(head *release.Release) { head.Revisions, head.Adopted = nil, 0 })
 		})
 	})
+}
+
+// checkHelmsRecords makes sure that hull's record is not the only one left, before an undo drops it.
+func (r *run) checkHelmsRecords(ctx context.Context, head *release.Release) error {
+	for _, revision := range []*release.Revision{head.Deployed(), head.Newest()} {
+		if revision == nil {
+			continue
+		}
+		if kept, err := r.helm().Keeps(ctx, head.Namespace, head.Name, revision.Number); err != nil {
+			return err
+		} else if !kept {
+			return fmt.Errorf("release %s cannot go back to Helm, whose record of revision %d has been deleted", head.Name, revision.Number)
+		}
+	}
+	return nil
 }
 
 // locked does some work under the release's lock.

@@ -135,6 +135,13 @@ func (s Store) Hide(ctx context.Context, namespace, name string) error {
 	return cmp.Or(err, s.relabel(ctx, holders, hidden))
 }
 
+// Keeps reports whether Helm's record of a revision still exists, hidden or not.
+func (s Store) Keeps(ctx context.Context, namespace, name string, revision int) (bool, error) {
+	selector := fmt.Sprintf("owner in (%s,%s),name=%s,version=%d", visible, hidden, name, revision)
+	holders, err := s.holders(ctx, namespace, selector, s.Client.Names)
+	return len(holders) > 0, err
+}
+
 // Reveal undoes Hide.
 func (s Store) Reveal(ctx context.Context, namespace, name string) error {
 	holders, err := s.holders(ctx, namespace, "owner="+hidden+",name="+name, s.Client.Names)
