@@ -44,15 +44,25 @@ func (f finding) String() string {
 // installer makes a case's manifest the release "app", and returns the arguments that lead hull drift to it.
 type installer func(term *terminal, c driftCase) []string
 
-var installers = map[string]installer{"hull": installWithHull}
+var installers = map[string]installer{"hull": installWithHull, "helm": installWithHelm}
 
 func installWithHull(term *terminal, c driftCase) []string {
-	if c.ClientSideOnly {
-		term.t.Skip("needs a release that Helm installed, and hull does not read Helm's records")
+	if c.ClientSideOnly { // hull applies server-side, so it comes by such a release only through adoption.
+		target := installWithHelm(term, c)
+		term.run("hull", "adopt", "app")
+		return target
 	}
 	term.write("app/hull.yaml", "apiVersion: hull/v1\nname: app\nversion: 1.0.0\n")
 	term.write("app/templates/all.yaml", c.Manifest)
 	term.run("hull", "install", "./app", "--no-wait")
+	return []string{"./app"}
+}
+
+func installWithHelm(term *terminal, c driftCase) []string {
+	term.write("app/Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\n")
+	term.write("app/manifest.yaml", c.Manifest) // As a file, so that it is not taken for a template.
+	term.write("app/templates/all.yaml", `{{ .Files.Get "manifest.yaml" }}`)
+	term.run("helm", "install", "app", "./app", fmt.Sprintf("--server-side=%t", !c.ClientSideOnly))
 	return []string{"./app"}
 }
 

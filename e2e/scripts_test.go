@@ -19,6 +19,8 @@ import (
 //
 //	$NS        its namespace, which is also that of its kubeconfig's context
 //	$PACKAGES  testdata/packages, which it must not change
+//	$EXAMPLES  ../examples, likewise
+//	$HELM3     Helm 3; the helm on PATH is Helm 4
 //
 // The cluster is shared. So a script puts $NS in the name of a cluster-scoped
 // object or gives it one that no other uses, and passes -n $NS where it expects
@@ -53,8 +55,13 @@ func TestScripts(t *testing.T) {
 	}
 }
 
-func runScripts(t *testing.T, dir string) {
+func runScripts(t *testing.T, dir string, variables ...string) {
 	sandbox.Shared(t)
+	helm3 := findHelm3(t)
+	examples, err := filepath.Abs("../examples")
+	if err != nil {
+		t.Fatal(err)
+	}
 	packages, err := filepath.Abs("testdata/packages")
 	if err != nil {
 		t.Fatal(err)
@@ -64,6 +71,9 @@ func runScripts(t *testing.T, dir string) {
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, newTerminalIn(env.T().(testing.TB), env.WorkDir).env...)
 			env.Setenv("PACKAGES", packages)
+			env.Setenv("EXAMPLES", examples)
+			env.Setenv("HELM3", helm3)
+			env.Vars = append(env.Vars, variables...)
 			return nil
 		},
 	})
