@@ -9,11 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/values"
 )
 
@@ -87,4 +89,23 @@ func validateOffline(ctx context.Context, c *helmchart.Chart, merged *document.N
 		}
 	}
 	return errors.Join(faults...)
+}
+
+// Values returns the merged values, and the chart's own values.yaml with its lines.
+func (c *Chart) Values(overrides []values.Override) (merged *document.Node, defaults []*document.Node, err error) {
+	loaded, given, err := c.prepare(Input{Inputs: release.Inputs{Overrides: overrides}})
+	if err != nil {
+		return nil, nil, err
+	}
+	coalesced, err := commonutil.CoalesceValues(loaded, given)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, file := range c.files {
+		if file.Name == "values.yaml" { // Helm has read it already.
+			defaults, _ = document.ParseYAML(path.Join(c.name, file.Name), file.Data, document.Options{Dialect: document.Kubectl, Duplicate: func(error) {}})
+		}
+	}
+	merged, err = document.FromNative(coalesced)
+	return merged, defaults, err
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
+
+	"hull.dev/hull/internal/source"
 )
 
 // App is what the commands share.
@@ -24,6 +26,8 @@ type App struct {
 
 	debug                              bool
 	kubeconfig, kubeContext, namespace string
+	finder                             source.Finder
+	version                            string
 	console                            *console
 }
 
@@ -33,7 +37,7 @@ var errFindings = errors.New("there are findings")
 // Main runs the command line, and returns the exit status.
 func Main() int {
 	klog.SetLogger(logr.Discard()) // What matters of it reaches the user as an error.
-	app := &App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, console: newConsole(os.Stderr)}
+	app := newApp()
 	root := newRoot(app)
 	root.SetArgs(joinDryRun(os.Args[1:]))
 	cmd, err := root.ExecuteContextC(untilSignal())
@@ -46,6 +50,14 @@ func Main() int {
 	app.console.fail(err.Error(), hint(cmd, err))
 	return 1
 }
+
+func newApp() *App {
+	c := newConsole(os.Stderr)
+	return &App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, console: c, finder: newFinder(c)}
+}
+
+// Commands returns the command tree, for the manual and the man pages to be made from.
+func Commands() *cobra.Command { return newRoot(newApp()) }
 
 // untilSignal returns a context that the first signal ends. The second ends the process.
 func untilSignal() context.Context {
@@ -88,8 +100,11 @@ func newRoot(app *App) *cobra.Command {
 	group("Drift", newDrift(app), newReconcile(app))
 	group("Change a release", newInstall(app), newUpgrade(app), newPlan(app), newApply(app), newRollback(app), newUninstall(app), newAdopt(app))
 	group("Look at releases", newList(app), newStatus(app), newHistory(app), newGet(app), newTest(app))
-	group("Work on a package", newTemplate(app), newDiff(app))
+	group("Work on a package", newCreate(app), newLint(app), newTemplate(app), newValues(app), newDiff(app), newDependency(app))
+	group("Share packages", newPackage(app), newPush(app), newPull(app), newShow(app), newSearch(app), newRepo(app), newLogin(app), newLogout(app))
 	group("Run in a cluster", newController(app))
+	root.AddCommand(newVersion(app))
+	app.addCompletions(root)
 	return root
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"time"
 
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/markup"
@@ -21,6 +22,9 @@ type console struct {
 	transient bool
 	// told holds the reasons for waiting that were printed already.
 	told map[ready.Health]bool
+	// download is the one under way, and nextReport when to tell of it.
+	download   string
+	nextReport time.Time
 }
 
 func newConsole(out io.Writer) *console {

@@ -73,6 +73,7 @@ Given only A, compare it with itself under two sets of values or at two git revi
 	}
 	flags := cmd.Flags()
 	d.valueFlags.register(flags)
+	app.registerVersion(flags)
 	d.from.register(flags, "from-", "old")
 	d.to.register(flags, "to-", "new")
 	d.findingFlags.register(flags, &d.reader.ShowSecrets)
@@ -154,7 +155,7 @@ func (d *diffFlags) documents(ctx context.Context, app *App, side *diffSide) ([]
 
 func (d *diffFlags) documentsAt(ctx context.Context, app *App, side *diffSide, path string) ([]*document.Node, error) {
 	// What does not exist is a package, unless it is named like a file of data.
-	if info, err := os.Stat(path); path != "-" && (err == nil && (info.IsDir() || archive.HasExtension(path)) || err != nil && format.Of(path) == "") {
+	if info, err := os.Stat(path); path != "-" && (app.finder.IsRemote(path) || err == nil && (info.IsDir() || archive.HasExtension(path)) || err != nil && format.Of(path) == "") {
 		return d.render(ctx, app, side, path)
 	}
 	if side.given() {

@@ -55,6 +55,7 @@ it compares the recorded state with what is running.`,
 	}
 	flags := cmd.Flags()
 	d.valueFlags.register(flags)
+	app.registerVersion(flags)
 	d.registerRecorded(cmd)
 	d.registerPostRenderer(flags)
 	d.findingFlags.register(flags, &d.options.ShowSecrets)
@@ -68,7 +69,7 @@ it compares the recorded state with what is running.`,
 }
 
 func (d *driftFlags) findAll(ctx context.Context, app *App, args []string) ([]drift.Release, error) {
-	if len(args) > 0 || d.release != "" || d.given() {
+	if len(args) > 0 || d.release != "" || d.given() || app.version != "" {
 		return nil, usagef("--all and -A take no package, release or values")
 	}
 	c, err := app.connect()
@@ -86,7 +87,7 @@ func (d *driftFlags) findOne(ctx context.Context, app *App, args []string) ([]dr
 	if err != nil {
 		return nil, err
 	}
-	if s.Source == nil && d.given() {
+	if s.Source == nil && (d.given() || app.version != "") {
 		return nil, usagef("values need a package, and only the release %s was named", s.release)
 	}
 	c, err := app.connectTo(s.env)

@@ -9,12 +9,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hull.dev/hull/internal/apply"
+	"hull.dev/hull/internal/chart"
 	"hull.dev/hull/internal/controller"
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/pack"
 	"hull.dev/hull/internal/plan"
+	"hull.dev/hull/internal/registry"
 	"hull.dev/hull/internal/release"
 )
 
@@ -93,6 +95,10 @@ func hint(cmd *cobra.Command, err error) string {
 		return "--take-ownership makes it part of this release"
 	case errors.Is(err, controller.ErrNoCRD):
 		return "hull controller install-crd adds them"
+	case errors.Is(err, registry.ErrNoRepository):
+		return "hull repo list shows the repositories, and hull repo add sets one up"
+	case is[*chart.MissingDependencyError](err):
+		return "hull dependency build fetches it"
 	case is[*deploy.StaleError](err):
 		return "make a new one with hull plan --out"
 	case is[*release.HeldError](err):

@@ -85,5 +85,6 @@ PACKAGE defaults to the current directory, and RELEASE to the package's name.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return flags.run(app, cmd, args) },
 	}
 	flags.register(cmd)
+	app.registerVersion(cmd.Flags())
 	return cmd
 }

@@ -97,12 +97,7 @@ func (app *App) printNames(summaries []releaseSummary, format report.Format) err
 }
 
 func (app *App) printList(summaries []releaseSummary, format report.Format) error {
-	if format != report.Table {
-		return report.Data(app.Stdout, format, summaries)
-	}
-	rows := make([][]string, len(summaries))
-	for i, s := range summaries {
-		rows[i] = []string{s.Name, s.Namespace, strconv.Itoa(s.Revision), string(s.Status), packageText(s.Package), string(s.ManagedBy), timeText(s.Updated)}
-	}
-	return report.Columns(app.Stdout, []string{"NAME", "NAMESPACE", "REVISION", "STATUS", "PACKAGE", "MANAGED BY", "UPDATED"}, rows)
+	return printTable(app, format, summaries, []string{"NAME", "NAMESPACE", "REVISION", "STATUS", "PACKAGE", "MANAGED BY", "UPDATED"}, func(s releaseSummary) []string {
+		return []string{s.Name, s.Namespace, strconv.Itoa(s.Revision), string(s.Status), packageText(s.Package), string(s.ManagedBy), timeText(s.Updated)}
+	})
 }

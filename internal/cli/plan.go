@@ -32,6 +32,7 @@ server would refuse. This writes nothing to the cluster.`,
 	}
 	flags := cmd.Flags()
 	p.registerInputs(cmd)
+	app.registerVersion(flags)
 	p.registerUpgradeOnly(cmd)
 	p.findingFlags.register(flags, &p.Drift.ShowSecrets)
 	addSelectors(flags, &p.Drift.FailOn, "fail-on", failOnUsage)

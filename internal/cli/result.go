@@ -76,3 +76,23 @@ func tense(r *deploy.Result, verbs [2]string) string {
 	}
 	return verbs[0]
 }
+
+// say prints a result that ends its last line.
+func (app *App) say(format string, args ...any) error {
+	app.console.settle()
+	_, err := fmt.Fprintln(app.Stdout, printableLines(fmt.Sprintf(format, args...)))
+	return err
+}
+
+// printTable prints items as data, or as a table with one row for each.
+func printTable[T any](app *App, format report.Format, items []T, header []string, row func(T) []string) error {
+	app.console.settle()
+	if format != report.Table {
+		return report.Data(app.Stdout, format, items)
+	}
+	rows := make([][]string, len(items))
+	for i, item := range items {
+		rows[i] = row(item)
+	}
+	return report.Columns(app.Stdout, header, rows)
+}

@@ -6,6 +6,7 @@ import (
 
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/pack"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 )
 
@@ -29,8 +30,9 @@ func releaseAndPackage(args []string) (name, path string) {
 }
 
 // open loads a package and reads the files of its values. An empty name is the package's own.
-func (app *App) open(_ context.Context, name, path string, flags *valueFlags) (*subject, error) {
-	src, err := source.Open(path)
+func (app *App) open(ctx context.Context, name, path string, flags *valueFlags) (*subject, error) {
+	src, err := app.finder.Open(ctx, path, app.version)
+	app.console.settle()
 	if err != nil {
 		return nil, err
 	}
@@ -45,4 +47,13 @@ func (app *App) open(_ context.Context, name, path string, flags *valueFlags) (*
 	}
 	s.env, err = src.Environment(textOf(flags.environment))
 	return s, err
+}
+
+// offlineInput completes in for the first revision of a release, with no cluster.
+func (app *App) offlineInput(s *subject, in source.Input) (source.Input, error) {
+	namespace, err := app.chosenNamespace(s.env)
+	in.Name, in.Namespace, in.Revision = s.release, cmp.Or(namespace, "default"), 1
+	in.Overrides, in.Profile, in.Environment = s.values.Overrides, textOf(s.values.Profile), textOf(s.values.Environment)
+	in.Offline, in.Trusted, in.AllowEnv = true, true, allowEnv()
+	return in, cmp.Or(err, release.CheckName(s.release))
 }

@@ -57,6 +57,7 @@ func newTemplate(app *App) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	given.register(flags)
+	app.registerVersion(flags)
 	given.registerPostRenderer(flags)
 	flags.StringVar(&releaseName, "release-name", "", "the release's `name` (default the package's)")
 	flags.StringArrayVarP(&showOnly, "show-only", "s", nil, "print only the objects of this `template` (repeatable)")
@@ -70,13 +71,11 @@ func newTemplate(app *App) *cobra.Command {
 // renderOffline renders the first revision of a release, with what in says about the cluster.
 // Its random values are those of like, where that has them.
 func (app *App) renderOffline(ctx context.Context, s *subject, in source.Input, like *release.Content) (*source.Rendered, error) {
-	namespace, err := app.chosenNamespace(s.env)
-	if err := cmp.Or(err, release.CheckName(s.release)); err != nil {
+	in.Generated = like.Generated
+	in, err := app.offlineInput(s, in)
+	if err != nil {
 		return nil, err
 	}
-	in.Name, in.Namespace, in.Revision, in.AllowEnv = s.release, cmp.Or(namespace, "default"), 1, allowEnv()
-	in.Overrides, in.Profile, in.Environment = s.values.Overrides, textOf(s.values.Profile), textOf(s.values.Environment)
-	in.Offline, in.Trusted, in.Generated = true, true, like.Generated
 	rendered, err := source.RenderLike(ctx, s.Source, in, like)
 	if err != nil {
 		var redactor redact.Redactor

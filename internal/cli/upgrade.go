@@ -22,6 +22,7 @@ given are the whole set.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return d.run(app, cmd, args) },
 	}
 	d.register(cmd)
+	app.registerVersion(cmd.Flags())
 	d.registerUpgradeOnly(cmd)
 	d.registerHistoryMax(cmd)
 	cmd.Flags().BoolVarP(&d.request.Install, "install", "i", false, "install the release if it is absent")

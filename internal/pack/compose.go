@@ -54,7 +54,7 @@ func (p *Package) Compose(ctx context.Context, choice Choice) (*Content, error) 
 			return nil, err
 		}
 	}
-	content := &Content{Values: merged.With("layers", nil).With("requires", nil), Requires: c.requires, packages: c.packages}
+	content := &Content{Values: merged.With("layers", nil).With("requires", nil), Sources: slices.Concat(c.sources, c.pins, c.overlays), Requires: c.requires, packages: c.packages}
 	if err := content.collect(ctx, profileDir); err != nil {
 		return nil, err
 	}
@@ -70,6 +70,7 @@ type composer struct {
 	packages []Location
 	defaults *document.Node
 	pins     []*document.Node
+	sources  []*document.Node
 	requires []Requirement
 }
 
@@ -134,7 +135,7 @@ func (c *composer) fold(ctx context.Context, chain []*Package, defaults, pins *d
 	}
 	c.packages = append(c.packages, p.Location)
 	c.defaults = values.MergeDefaults(c.defaults, defaults)
-	c.pins = append(c.pins, pins)
+	c.pins, c.sources = append(c.pins, pins), append(c.sources, unmarked(p.defaults))
 	return nil
 }
 
@@ -163,7 +164,7 @@ func (c *composer) foldLayer(ctx context.Context, chain []*Package, s source, se
 	if err != nil {
 		return err
 	}
-	cycle := slices.ContainsFunc(chain, func(p *Package) bool { return p.Location.Dir == layer.Location.Dir })
+	cycle := slices.ContainsFunc(chain, func(p *Package) bool { return p.Location.same(layer.Location) })
 	if chain = append(slices.Clip(chain), layer); cycle {
 		names := make([]string, len(chain))
 		for i, p := range chain {
@@ -175,13 +176,15 @@ func (c *composer) foldLayer(ctx context.Context, chain []*Package, s source, se
 	if err != nil {
 		return err
 	}
-	return c.fold(ctx, chain, values.Merge(unmarked(layer.defaults), unmarked(overlay)), pinned(overlay.With("layers", nil)))
+	err = c.fold(ctx, chain, values.Merge(unmarked(layer.defaults), unmarked(overlay)), pinned(overlay.With("layers", nil)))
+	c.sources = append(c.sources, unmarked(overlay))
+	return err
 }
 
 // require lets a later entry replace an earlier one: there is one release of a name.
 func (c *composer) require(p *Package, s source) error {
-	c.requires = slices.DeleteFunc(c.requires, func(r Requirement) bool { return r.Name == s.name })
-	if c.requires = append(c.requires, Requirement{Name: s.name, Location: s.locate(p.Location), key: s.key}); len(c.requires) > MaxLayers {
+	c.requires = slices.DeleteFunc(c.requires, func(r Requirement) bool { return r.Name == s.Name })
+	if c.requires = append(c.requires, Requirement{Name: s.Name, Location: s.locate(p.Location), key: s.key}); len(c.requires) > MaxLayers {
 		return document.Errorf(s.at, "more than the limit of %d required packages", MaxLayers)
 	}
 	return nil

@@ -17,6 +17,8 @@ import (
 type Content struct {
 	// Values are what templates see: layers and requires are left out.
 	Values *document.Node
+	// Sources are the trees that Values is merged from, weakest first, without the overrides. Some may be nil.
+	Sources []*document.Node
 	// Each of these is in path order.
 	Templates, Hooks, Tests, CRDs []*File
 	// Partials are the files whose name starts with _, weakest first.

@@ -37,12 +37,21 @@ type Location struct {
 	Dir string
 	// Name is how Dir is spelt in messages.
 	Name string
+	// Origin tells one FS from another: an archive's name or digest, or a commit.
+	Origin string
+	// Fetch is nil where remote sources are refused.
+	Fetch Fetcher
 
 	// local says that FS is the whole of this machine.
 	local bool
-	// unreachable puts off the error for a required package until it is needed.
-	unreachable error
+	// pending finds the location when it is needed.
+	pending func() (Location, error)
 }
+
+// Fetcher gets a remote dependency.
+type Fetcher func(Dependency) (Location, error)
+
+func (l Location) same(other Location) bool { return l.Origin == other.Origin && l.Dir == other.Dir }
 
 // Local returns the location of a directory of this machine. Its layers may be anywhere.
 func Local(dir string) (Location, error) {
@@ -56,7 +65,14 @@ func Local(dir string) (Location, error) {
 
 // Unpacked returns the location of an archive's content, and any other location as it is.
 func (l Location) Unpacked() (Location, error) {
-	if l.unreachable != nil || !archive.HasExtension(l.Dir) {
+	if l.pending != nil {
+		found, err := l.pending()
+		if err != nil {
+			return l, err
+		}
+		l = found
+	}
+	if !archive.HasExtension(l.Dir) {
 		return l, nil
 	}
 	if info, err := l.stat("."); err != nil || info == nil || !info.Mode().IsRegular() {
@@ -71,7 +87,7 @@ func (l Location) Unpacked() (Location, error) {
 	if err != nil {
 		return l, l.fault(".", err)
 	}
-	return Location{FS: files, Dir: ".", Name: l.Name}, nil
+	return Location{FS: files, Dir: ".", Name: l.Name, Origin: l.Origin + "/" + l.Dir, Fetch: l.Fetch}, nil
 }
 
 func fromTop(absolute string) string {
@@ -95,7 +111,9 @@ func (l Location) join(name string) (Location, error) {
 	case !filepath.IsAbs(name):
 		l.Dir, l.Name = path.Join(l.Dir, name), l.spell(name)
 	case l.local:
-		return Local(name)
+		at, err := Local(name)
+		at.Fetch = l.Fetch
+		return at, err
 	default:
 		return l, errOutside
 	}

@@ -48,7 +48,7 @@ func (p *Package) parseManifest(data []byte) error {
 	}
 	var r reader
 	top := r.record("hull.yaml", documents[0])
-	p.Metadata = readMetadata(top)
+	p.Metadata, p.VersionAt = readMetadata(top), documents[0].Get("version").Position()
 	p.layers = readLayers(top)
 	p.requires = readSources(top, "requires", "source")
 	p.environments = readEnvironments(top)

@@ -30,6 +30,8 @@ type Package struct {
 	Location Location
 	// Warnings name the fields of hull.yaml that were ignored as unknown.
 	Warnings []error
+	// VersionAt is where the version is written.
+	VersionAt document.Position
 
 	layers, requires []source
 	environments     map[string]declaredEnvironment
@@ -38,8 +40,9 @@ type Package struct {
 
 // Load reads a package's hull.yaml and values.yaml.
 func Load(at Location) (*Package, error) {
-	if at.unreachable != nil {
-		return nil, at.unreachable
+	at, err := at.Unpacked()
+	if err != nil {
+		return nil, err
 	}
 	// With links resolved, ../base means what it means to the shell, and a cycle shows.
 	dir, err := at.resolve(".")
@@ -67,7 +70,14 @@ func Load(at Location) (*Package, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return p, nil
+	return p, p.readLock()
+}
+
+// Schema returns values.schema.json, or nil if there is none that can be read.
+func (p *Package) Schema() *document.Node {
+	data, _ := p.Location.read("values.schema.json")
+	documents, _ := document.ParseJSON("", data, document.Options{})
+	return document.NewList(documents...).At(0)
 }
 
 func (l Location) readValues(name string) (*document.Node, error) {
@@ -81,7 +91,7 @@ func (l Location) readValues(name string) (*document.Node, error) {
 // ReleaseName returns the package's name as a DNS label: @shop/web.v2 gives shop-web-v2.
 func (p *Package) ReleaseName() string {
 	const longestLabel = 63
-	name := strings.NewReplacer("@", "", "/", "-", ".", "-").Replace(p.Name)
+	name := strings.ReplaceAll(p.FlatName(), ".", "-")
 	return strings.TrimRight(name[:min(len(name), longestLabel)], "-")
 }
 

@@ -2,6 +2,7 @@ package pack
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 
 // A source is an entry of layers or requires.
 type source struct {
-	name, address string
+	Dependency
 	// key is the entry's name in values: its alias, if it has one.
 	key       string
 	enabled   *document.Node
@@ -28,7 +29,7 @@ func readLayers(top *record) []source {
 	}
 	var layers []source
 	if base != nil {
-		layers = []source{{name: "base", key: "base", address: top.required("base"), at: base.Position()}}
+		layers = []source{{Dependency: Dependency{Name: "base", Source: top.required("base")}, key: "base", at: base.Position()}}
 	}
 	return append(layers, readSources(top, "dependencies", "repository")...)
 }
@@ -39,17 +40,16 @@ func readSources(top *record, list, addressField string) []source {
 	for _, item := range top.of(list, document.List).Elements() {
 		entry := top.record("an entry of "+list, item)
 		s := source{
-			name:      entry.required("name"),
-			address:   entry.required(addressField),
+			Dependency: Dependency{
+				Name: entry.required("name"), Source: entry.required(addressField),
+				Version: entry.text("version"), Ref: entry.text("ref"), Required: list == "requires",
+			},
 			enabled:   entry.get("enabled"),
 			condition: entry.text("condition"),
 			tags:      entry.texts("tags"),
 			at:        item.Position(),
 		}
-		s.key = cmp.Or(entry.text("alias"), s.name)
-		// These choose among the versions of a remote source. A path has only one.
-		entry.text("version")
-		entry.text("ref")
+		s.key = cmp.Or(entry.text("alias"), s.Name)
 		if taken[s.key] {
 			entry.fail("name", "two entries of %s are called %q; give one an alias", list, s.key)
 		}
@@ -76,17 +76,35 @@ func (s source) selected(view *document.Node) (bool, error) {
 	return true, nil
 }
 
-// locate leaves any error for Load to report.
+func isRemote(address string) bool {
+	return strings.Contains(strings.TrimPrefix(address, "file://"), "://") || strings.HasPrefix(address, "git::")
+}
+
+// locate leaves the fetching, and any error, to Load: a required package is needed only if its release is absent.
 func (s source) locate(from Location) Location {
-	dir := strings.TrimPrefix(s.address, "file://")
-	if strings.Contains(dir, "://") || strings.HasPrefix(dir, "git::") {
-		// The address is left out: it may hold credentials.
-		return Location{unreachable: document.Errorf(s.at,
-			"%s has a remote source, and hull reads only local ones; copy the package and give its path", s.key)}
+	return Location{pending: func() (at Location, err error) {
+		switch {
+		case !s.Remote():
+			at, err = from.join(strings.TrimPrefix(s.Source, "file://"))
+		case from.Fetch == nil:
+			err = errors.New("it is remote, and only local ones are allowed here")
+		default:
+			at, err = from.Fetch(s.Dependency)
+		}
+		if err != nil {
+			return at, document.Errorf(s.at, "the source of %s: %w", s.key, err)
+		}
+		return at, nil
+	}}
+}
+
+// Conditions returns the paths of the values that switch layers and requirements.
+func (p *Package) Conditions() []string {
+	var paths []string
+	for _, s := range slices.Concat(p.layers, p.requires) {
+		if s.condition != "" {
+			paths = append(paths, s.condition)
+		}
 	}
-	at, err := from.join(dir)
-	if err != nil {
-		at.unreachable = document.Errorf(s.at, "the source of %s: %w", s.key, err)
-	}
-	return at
+	return paths
 }

@@ -57,15 +57,6 @@ type Rendered struct {
 	Requires  []pack.Requirement
 }
 
-// Open loads the package at a path of this machine: a directory or an archive.
-func Open(name string) (Source, error) {
-	at, err := pack.Local(name)
-	if err != nil {
-		return nil, err
-	}
-	return Load(at)
-}
-
 // Load reads a hull package or a Helm chart through its location's file system, and no other.
 func Load(at pack.Location) (Source, error) {
 	at, err := at.Unpacked()

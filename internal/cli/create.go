@@ -1,0 +1,22 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"hull.dev/hull/internal/scaffold"
+)
+
+func newCreate(app *App) *cobra.Command {
+	return &cobra.Command{
+		Use:     "create NAME",
+		Short:   "Start a new package",
+		Example: "  hull create web",
+		Args:    arguments(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := scaffold.Create(args[0]); err != nil {
+				return err
+			}
+			return app.say("Created %s. Check it with hull lint, and install it with hull install.", args[0])
+		},
+	}
+}

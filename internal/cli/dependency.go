@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"hull.dev/hull/internal/report"
+	"hull.dev/hull/internal/source"
+)
+
+func newDependency(app *App) *cobra.Command {
+	cmd := newGroup("dependency", "Resolve and lock a package's layers, or a chart's dependencies", "  hull dependency update ./web")
+	cmd.Aliases = []string{"dep", "dependencies"}
+	resolve := func(keepLocked bool) func(context.Context, string) error {
+		return func(ctx context.Context, dir string) error { return app.finder.Resolve(ctx, dir, keepLocked) }
+	}
+	cmd.AddCommand(
+		newDependencyStep(app, "update", "Fetch the newest versions that fit, and lock them", resolve(false)),
+		newDependencyStep(app, "build", "Fetch the locked versions, and lock what is not", resolve(true)),
+		newDependencyStep(app, "list", "List the dependencies", func(context.Context, string) error { return nil }),
+	)
+	return cmd
+}
+
+// newDependencyStep lists the dependencies once it has done its step.
+func newDependencyStep(app *App, name, short string, step func(context.Context, string) error) *cobra.Command {
+	var output report.Format
+	cmd := &cobra.Command{
+		Use:     name + " [PACKAGE]",
+		Short:   short,
+		Example: "  hull dependency " + name + " ./web",
+		Args:    arguments(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			_, path := releaseAndPackage(args)
+			if err := step(cmd.Context(), path); err != nil {
+				return err
+			}
+			src, err := app.finder.Open(cmd.Context(), path, "")
+			if err != nil {
+				return err
+			}
+			all, err := source.Dependencies(src)
+			if err != nil {
+				return err
+			}
+			return printTable(app, output, all, []string{"NAME", "KIND", "SOURCE", "WANTED", "LOCKED", "STATUS"}, func(d source.Dependency) []string {
+				return []string{d.Name, d.Kind, d.Source, d.Wanted, d.Locked, d.Status}
+			})
+		},
+	}
+	app.registerTransport(cmd.Flags())
+	addTableOutput(cmd, &output)
+	return cmd
+}

@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hull.dev/hull/internal/atomicfile"
+	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/registry"
+	"hull.dev/hull/internal/report"
+)
+
+func newRepo(app *App) *cobra.Command {
+	cmd := newGroup("repo", "Set up and publish HTTP repositories; Helm's are known already", "  hull repo add team https://charts.example.com")
+	cmd.AddCommand(newRepoAdd(app), newRepoUpdate(app), newRepoList(app), newRepoRemove(app), newRepoIndex(app))
+	return cmd
+}
+
+func newRepoAdd(app *App) *cobra.Command {
+	var login loginFlags
+	var replace bool
+	cmd := &cobra.Command{
+		Use:     "add NAME URL",
+		Short:   "Set up a repository",
+		Example: "  hull repo add team https://charts.example.com --username ci --password-stdin",
+		Args:    arguments(2, 2),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			r := registry.Repository{Name: args[0], URL: args[1], Username: login.username, TLS: app.finder.TLS}
+			if login.username != "" || login.password != "" || login.fromStdin {
+				if r.Password, err = login.readPassword(app); err != nil {
+					return err
+				}
+			}
+			// They are used from other directories later.
+			for _, file := range []*string{&r.CAFile, &r.CertFile, &r.KeyFile} {
+				if *file != "" {
+					*file, _ = filepath.Abs(*file)
+				}
+			}
+			if err := app.finder.AddRepository(cmd.Context(), r, replace); err != nil {
+				return err
+			}
+			return app.say("Added repository %s.", r.Name)
+		},
+	}
+	login.register(cmd)
+	app.registerTLS(cmd.Flags())
+	cmd.Flags().BoolVar(&replace, "force-update", false, "replace a repository of that name")
+	return cmd
+}
+
+func newRepoUpdate(app *App) *cobra.Command {
+	return &cobra.Command{
+		Use:     "update [NAME...]",
+		Short:   "Fetch the indexes of repositories anew",
+		Example: "  hull repo update",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			all, err := app.finder.Repositories()
+			failures := []error{err}
+			for _, name := range names {
+				_, err := app.finder.Repository(name)
+				failures = append(failures, err)
+			}
+			for _, r := range all {
+				if len(names) > 0 && !slices.Contains(names, r.Name) {
+					continue
+				}
+				if index, err := app.finder.Update(cmd.Context(), r); err != nil {
+					failures = append(failures, fmt.Errorf("update %s: %w", r.Name, err))
+				} else {
+					failures = append(failures, app.say("Updated %s: %d package(s).", r.Name, len(index)))
+				}
+			}
+			return errors.Join(failures...)
+		},
+	}
+}
+
+// listedRepository is a public format.
+type listedRepository struct {
+	Name string      `json:"name"`
+	URL  string      `json:"url"`
+	From object.Tool `json:"from"`
+}
+
+func newRepoList(app *App) *cobra.Command {
+	var output report.Format
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List repositories",
+		Example: "  hull repo list",
+		Args:    arguments(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			all, err := app.finder.Repositories()
+			if err != nil {
+				return err
+			}
+			listed := make([]listedRepository, len(all))
+			for i, r := range all {
+				if listed[i] = (listedRepository{r.Name, registry.Redacted(r.URL), object.Hull}); r.FromHelm {
+					listed[i].From = object.Helm
+				}
+			}
+			return printTable(app, output, listed, []string{"NAME", "URL", "FROM"}, func(r listedRepository) []string { return []string{r.Name, r.URL, string(r.From)} })
+		},
+	}
+	addTableOutput(cmd, &output)
+	return cmd
+}
+
+func newRepoRemove(app *App) *cobra.Command {
+	return &cobra.Command{
+		Use:     "remove NAME",
+		Aliases: []string{"rm"},
+		Short:   "Forget a repository",
+		Example: "  hull repo remove team",
+		Args:    arguments(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := app.finder.RemoveRepository(args[0]); err != nil {
+				return err
+			}
+			return app.say("Removed repository %s.", args[0])
+		},
+	}
+}
+
+func newRepoIndex(app *App) *cobra.Command {
+	var base, merge string
+	cmd := &cobra.Command{
+		Use:     "index DIRECTORY",
+		Short:   "Write the index.yaml for a directory of archives",
+		Example: "  hull repo index ./public --url https://charts.example.com",
+		Args:    arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			index := registry.Index{}
+			if merge != "" {
+				data, err := os.ReadFile(merge)
+				if err == nil {
+					index, err = registry.ParseIndex(merge, data)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			if err := app.finder.IndexDirectory(cmd.Context(), index, args[0], base); err != nil {
+				return err
+			}
+			file := filepath.Join(args[0], "index.yaml")
+			if err := atomicfile.Write(file, index.YAML(time.Now()), 0o644); err != nil {
+				return err
+			}
+			return app.say("Wrote %s: %d package(s).", file, len(index))
+		},
+	}
+	cmd.Flags().StringVar(&base, "url", "", "the repository's `address`, to make the archives' absolute")
+	cmd.Flags().StringVar(&merge, "merge", "", "keep the entries of this index `file`")
+	return cmd
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/report"
+	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/values"
+)
+
+func newValues(app *App) *cobra.Command {
+	var given valueFlags
+	var key string
+	var output report.Format
+	cmd := &cobra.Command{
+		Use:   "values [PACKAGE]",
+		Short: "Print the merged values, or where one comes from",
+		Example: `  hull values ./web --env prod
+  hull values ./web -f prod.yaml --trace image.tag`,
+		Args: arguments(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			_, path := releaseAndPackage(args)
+			s, err := app.open(cmd.Context(), "", path, &given)
+			if err != nil {
+				return err
+			}
+			in, err := app.offlineInput(s, source.Input{})
+			if err != nil {
+				return err
+			}
+			merged, defaults, err := source.Values(cmd.Context(), s.Source, in.Inputs)
+			if err != nil {
+				return err
+			}
+			if key == "" {
+				return report.Data(app.Stdout, output, merged)
+			}
+			settings, err := source.Trace(key, defaults, in.Overrides)
+			if err != nil {
+				return fmt.Errorf("--trace: %w", err)
+			}
+			final, _ := values.Find(merged, key)
+			return app.printTrace(trace{key, final, settings}, output)
+		},
+	}
+	given.register(cmd.Flags())
+	app.registerVersion(cmd.Flags())
+	cmd.Flags().StringVar(&key, "trace", "", "list every source that sets this `key`, the weakest first")
+	addOutput(cmd, &output, report.YAML, report.JSON)
+	return cmd
+}
+
+// trace is a public format.
+type trace struct {
+	Key      string           `json:"key"`
+	Value    *document.Node   `json:"value"`
+	Settings []source.Setting `json:"settings"`
+}
+
+func (app *App) printTrace(t trace, format report.Format) error {
+	if t.Value == nil && len(t.Settings) == 0 {
+		return fmt.Errorf("nothing sets %s", t.Key)
+	}
+	if format == report.JSON {
+		return report.Data(app.Stdout, format, t)
+	}
+	// The sources stand in comments, so that this too is YAML.
+	rows := make([][]string, len(t.Settings))
+	for i, s := range t.Settings {
+		rows[i] = []string{"# " + s.At, s.Value.String()}
+	}
+	if err := report.Columns(app.Stdout, nil, rows); err != nil {
+		return err
+	}
+	return report.Data(app.Stdout, format, map[string]*document.Node{t.Key: t.Value})
+}

@@ -1,0 +1,142 @@
+// Package lint finds a package's mistakes with no cluster. It renders each
+// profile and environment, and reads the expressions of every branch, taken or not.
+package lint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
+
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/drift"
+	"hull.dev/hull/internal/pack"
+	"hull.dev/hull/internal/redact"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/render"
+	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/values"
+)
+
+// Severity says whether a finding fails the package.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Finding is one mistake. Its JSON is a public format.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	File     string   `json:"file,omitempty"`
+	Line     int      `json:"line,omitempty"`
+	Message  string   `json:"message"`
+	// With names the first profile or environment that shows it, if the package's defaults do not.
+	With string `json:"with,omitempty"`
+}
+
+type linter struct {
+	findings []Finding
+	with     string
+	secrets  redact.Redactor
+}
+
+func (l *linter) add(severity Severity, err error) {
+	f := Finding{Severity: severity, Message: err.Error(), With: l.with}
+	if placed, ok := errors.AsType[*document.Error](err); ok && placed.Error() == f.Message {
+		f.File, f.Line, f.Message = values.WithoutValue(placed.At).File, placed.At.Line, placed.Err.Error()
+	}
+	f.Message = l.secrets.String(f.Message)
+	if !slices.ContainsFunc(l.findings, func(old Finding) bool { return old.File == f.File && old.Line == f.Line && old.Message == f.Message }) {
+		l.findings = append(l.findings, f)
+	}
+}
+
+// Check returns the findings by file and line. If in names a profile or an environment, no other is rendered.
+func Check(ctx context.Context, src source.Source, in source.Input) []Finding {
+	l := &linter{findings: []Finding{}}
+	p := source.Package(src)
+	if p == nil {
+		l.render(ctx, src, in)
+	} else {
+		l.checkPackage(ctx, src, p, in)
+	}
+	slices.SortStableFunc(l.findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	return l.findings
+}
+
+func (l *linter) checkPackage(ctx context.Context, src source.Source, p *pack.Package, in source.Input) {
+	for _, warning := range p.Warnings {
+		l.add(Warning, warning)
+	}
+	if _, err := semver.StrictNewVersion(p.Version); err != nil {
+		l.add(Error, document.Errorf(p.VersionAt, "the version %q is not SemVer with three parts, such as 1.0.0", p.Version))
+	}
+
+	var contents []*pack.Content
+	for _, v := range variants(p, in.Inputs) {
+		in.Inputs, l.with = v.Inputs, v.name
+		content, err := p.Compose(ctx, pack.Choice{Profile: in.Profile, Environment: in.Environment, Overrides: in.Overrides})
+		if err != nil {
+			l.add(Error, err)
+			continue
+		}
+		contents = append(contents, content)
+		l.secrets.Values(content.Values)
+		// A library's templates are completed by the package that uses it.
+		if p.Type != pack.Library && l.render(ctx, src, in) {
+			lost, _ := render.Shadowed(ctx, p, render.Input{
+				Release: render.Release{Name: in.Name, Namespace: in.Namespace, Revision: 1}, Overrides: in.Overrides, Profile: in.Profile, Environment: in.Environment,
+			})
+			for _, warning := range lost {
+				l.add(Warning, warning)
+			}
+		}
+	}
+	l.with = ""
+	if p.Type != pack.Library {
+		l.checkValues(p, contents)
+	}
+}
+
+type variant struct {
+	release.Inputs
+	name string
+}
+
+func variants(p *pack.Package, given release.Inputs) []variant {
+	all := []variant{{Inputs: given}}
+	if given.Profile != "" || given.Environment != "" {
+		return all
+	}
+	for _, name := range p.Profiles() {
+		all = append(all, variant{given, "--profile " + name})
+		all[len(all)-1].Profile = name
+	}
+	for _, name := range p.Environments() {
+		all = append(all, variant{given, "--env " + name})
+		all[len(all)-1].Environment = name
+	}
+	return all
+}
+
+func (l *linter) render(ctx context.Context, src source.Source, in source.Input) bool {
+	rendered, err := src.Render(ctx, in)
+	if err != nil {
+		l.add(Error, err)
+		return false
+	}
+	objects := slices.Concat(rendered.Lists()...)
+	l.secrets.Objects(objects)
+	for _, o := range objects {
+		l.checkObject(o)
+		if err := drift.CheckAnnotation(o); err != nil {
+			l.add(Error, err)
+		}
+	}
+	return true
+}

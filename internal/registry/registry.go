@@ -1,0 +1,157 @@
+// Package registry fetches and publishes packages: in OCI registries, HTTP
+// repositories and git. Whatever Helm or Docker is set up for works as it is.
+//
+// A download is checked whole before it enters the cache, where it is kept
+// under its digest. Credentials are added to each request by its host, so no
+// redirect carries them elsewhere.
+package registry
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"hull.dev/hull/internal/archive"
+	"hull.dev/hull/internal/atomicfile"
+)
+
+// Client is safe for concurrent use.
+type Client struct {
+	// CacheDir and ConfigDir are hull's own.
+	CacheDir, ConfigDir string
+	// TLS is for registries, and for repositories that have no settings of their own.
+	TLS       TLS
+	PlainHTTP bool
+	// Progress, if set, is told how a download stands. Total is negative where it is unknown.
+	Progress func(name string, done, total int64)
+
+	// fetched keeps two renders of one run from seeing two versions.
+	fetched sync.Map
+}
+
+// Request names a package.
+type Request struct {
+	// Source is an oci://, git:: or http(s):// address, or REPO/NAME.
+	Source string
+	// Name is the package's, where Source is a repository's address.
+	Name string
+	// Version is a SemVer constraint, and Ref a branch, tag or commit.
+	Version, Ref string
+	// Digest, as sha256:HEX, is what the archive must have.
+	Digest string
+	// PreferLatest takes the tag latest over the highest version, where neither is named.
+	PreferLatest bool
+}
+
+// Fetched is a package in the cache.
+type Fetched struct {
+	// Archive is the archive's content, and is nil for a git checkout.
+	Archive []byte
+	Digest  string
+	// Checkout is a git repository's top directory, and Subdir the package's place in it.
+	Checkout, Subdir, Commit string
+}
+
+// IsRemote reports whether an address is one that Fetch takes, REPO/NAME aside.
+func IsRemote(address string) bool {
+	return strings.HasPrefix(address, "git::") || strings.Contains(address, "://") && !strings.HasPrefix(address, "file://")
+}
+
+// Redacted returns text without the credentials and the queries of the addresses in it.
+func Redacted(text string) string {
+	return regexp.MustCompile(`(://)[^/\s"]*@|(://[^\s"?]*)\?[^\s"]*`).ReplaceAllString(text, "$1$2")
+}
+
+// Fetch returns a package. One whose digest or commit is given and cached takes no request.
+func (c *Client) Fetch(ctx context.Context, request Request) (Fetched, error) {
+	if known, ok := c.fetched.Load(request); ok {
+		return known.(Fetched), nil
+	}
+	fetched, err := c.fetch(ctx, request)
+	if err != nil {
+		return Fetched{}, errors.New(Redacted(Redacted(fmt.Sprintf("fetch %s: %v", strings.TrimSpace(request.Source+" "+request.Name), err))))
+	}
+	c.fetched.Store(request, fetched)
+	return fetched, nil
+}
+
+func (c *Client) fetch(ctx context.Context, request Request) (Fetched, error) {
+	if address, isGit := strings.CutPrefix(request.Source, "git::"); isGit {
+		return c.fetchGit(ctx, address, request.Ref)
+	}
+	if cached, found := c.cached(request.Digest); found {
+		return cached, nil
+	}
+	if strings.HasPrefix(request.Source, "oci://") {
+		return c.fetchOCI(ctx, request)
+	}
+	return c.fetchHTTP(ctx, request)
+}
+
+// Digest returns sha256:HEX.
+func Digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+
+func (c *Client) archivePath(digest string) string {
+	return filepath.Join(c.CacheDir, "archives", filepath.Base(strings.TrimPrefix(digest, "sha256:"))+".tgz")
+}
+
+func (c *Client) cached(digest string) (Fetched, bool) {
+	if digest == "" || c.CacheDir == "" {
+		return Fetched{}, false
+	}
+	data, err := os.ReadFile(c.archivePath(digest))
+	return Fetched{Archive: data, Digest: digest}, err == nil && Digest(data) == digest
+}
+
+// receive reads an archive, and caches it if it is sound and has each of the digests that is not empty.
+func (c *Client) receive(name string, body io.Reader, size int64, digests ...string) (Fetched, error) {
+	data, err := c.download(name, body, size)
+	if err != nil {
+		return Fetched{}, err
+	}
+	fetched := Fetched{Archive: data, Digest: Digest(data)}
+	for _, wanted := range digests {
+		if wanted != "" && wanted != fetched.Digest {
+			return Fetched{}, fmt.Errorf("the download has the digest %s, and should have %s", fetched.Digest, wanted)
+		}
+	}
+	if _, err := archive.Unpack(bytes.NewReader(data)); err != nil {
+		return Fetched{}, err
+	}
+	c.keep(c.archivePath(fetched.Digest), data)
+	return fetched, nil
+}
+
+// keep does its best: a cache that cannot be written only costs time.
+func (c *Client) keep(path string, data []byte) {
+	if c.CacheDir != "" && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = atomicfile.Write(path, data, 0o600)
+	}
+}
+
+func (c *Client) download(name string, body io.Reader, size int64) ([]byte, error) {
+	const step = 256 << 10
+	var data bytes.Buffer
+	for size <= archive.MaxSize && data.Len() <= archive.MaxSize {
+		_, err := io.CopyN(&data, body, step)
+		switch {
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, fmt.Errorf("the download was cut short after %d bytes", data.Len())
+		case errors.Is(err, io.EOF):
+			return data.Bytes(), nil
+		case err != nil:
+			return nil, err
+		case c.Progress != nil:
+			c.Progress(name, int64(data.Len()), size)
+		}
+	}
+	return nil, fmt.Errorf("the download is larger than the limit of %d MiB", archive.MaxSize>>20)
+}

@@ -1,0 +1,43 @@
+package registry
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+
+	"k8s.io/client-go/transport"
+)
+
+// TLS is how to trust a server, and how to be known to it. The names are those of Helm's repositories.yaml.
+type TLS struct {
+	CAFile   string `json:"caFile,omitempty"`
+	CertFile string `json:"certFile,omitempty"`
+	KeyFile  string `json:"keyFile,omitempty"`
+	Insecure bool   `json:"insecure_skip_tls_verify,omitempty"`
+}
+
+func (t TLS) client() (*http.Client, error) {
+	config, err := transport.TLSConfigFor(&transport.Config{TLS: transport.TLSConfig{CAFile: t.CAFile, CertFile: t.CertFile, KeyFile: t.KeyFile, Insecure: t.Insecure}})
+	if err != nil {
+		return nil, err
+	}
+	base := http.DefaultTransport.(*http.Transport).Clone()
+	// An archive that is served as gzip-encoded must stay as its digest describes it.
+	base.TLSClientConfig, base.ResponseHeaderTimeout, base.DisableCompression = config, time.Minute, true
+	return &http.Client{Transport: base, CheckRedirect: keepCredentialsHome}, nil
+}
+
+// keepCredentialsHome is stricter than net/http, which passes them to another port and to subdomains.
+func keepCredentialsHome(next *http.Request, via []*http.Request) error {
+	const maxRedirects = 10
+	if len(via) >= maxRedirects {
+		return errors.New("too many redirects")
+	}
+	if !sameOrigin(next.URL, via[0].URL) {
+		next.Header.Del("Authorization")
+	}
+	return nil
+}
+
+func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }

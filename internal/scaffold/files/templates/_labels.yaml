@@ -1,0 +1,3 @@
+selector:
+  app.kubernetes.io/name: ${package.name}
+  app.kubernetes.io/instance: ${release.name}
