@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build install test lint sandbox demo generate
+.PHONY: help build install test lint sandbox demo bench generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,6 +24,10 @@ sandbox: ## Run a throwaway cluster until Ctrl-C
 
 demo: build ## Show hull at work on a throwaway cluster
 	@PATH="$(CURDIR)/bin:$$PATH" go run ./tools/sandbox -- scripts/demo.sh
+
+bench: build ## Measure hull against Helm, kubectl and dyff (MODES="peers far large", ONLY=regexp)
+	GOBIN="$(CURDIR)/bin" go install github.com/homeport/dyff/cmd/dyff@v1.12.0
+	@for mode in $(or $(MODES),peers far large); do PATH="$(CURDIR)/bin:$$PATH" go run ./tools/bench -mode $$mode -only '$(ONLY)' || exit; done
 
 generate: ## Rewrite the generated files
 	go generate ./...

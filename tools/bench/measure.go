@@ -1,0 +1,90 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+type bench struct {
+	dir       string
+	withPeers bool
+	// timedEnv is added to env for what is measured.
+	env, timedEnv []string
+}
+
+// measure is one run. Its memory is the peak of the largest process.
+type measure struct {
+	time                time.Duration
+	megabytes, requests int
+}
+
+// race lets the sides take turns, each on a cluster that has come to rest.
+func (b *bench) race(ctx context.Context, r row) (own, peer measure, err error) {
+	if _, err := b.run(ctx, r.setup); err != nil {
+		return own, peer, err
+	}
+	sides := []string{r.hull}
+	if b.withPeers {
+		sides = append(sides, r.peer)
+	}
+	var runs [2][]measure
+	for n := 1; n <= r.runs; n++ {
+		for side, script := range sides {
+			if r.cluster {
+				if err := b.settle(ctx); err != nil {
+					return own, peer, err
+				}
+			}
+			m, err := b.run(ctx, script, append(slices.Clip(b.timedEnv), fmt.Sprint("RUN=", n))...)
+			if err != nil {
+				return own, peer, err
+			}
+			runs[side] = append(runs[side], m)
+		}
+	}
+	return median(runs[0]), median(runs[1]), nil
+}
+
+func median(runs []measure) measure {
+	if len(runs) == 0 {
+		return measure{}
+	}
+	return slices.SortedFunc(slices.Values(runs), func(a, b measure) int { return cmp.Compare(a.time, b.time) })[len(runs)/2]
+}
+
+// settle waits for the controllers to finish with what the last run wrote, since they share the machine.
+func (b *bench) settle(ctx context.Context) error {
+	_, err := b.run(ctx, `
+		version() { kubectl get --raw '/api/v1/namespaces?limit=1' | grep -o '"resourceVersion":"[0-9]*' | head -1 | tr -dc 0-9; }
+		before=0 now=$(version)
+		until [ $((now - before)) -lt 3 ]; do sleep 1; before=$now now=$(version); done`)
+	return err
+}
+
+// run counts hull's requests by the lines of --debug, which the controller does not print for them.
+func (b *bench) run(ctx context.Context, script string, env ...string) (measure, error) {
+	const withDebug = `hull() { command hull "$@" --debug; }; `
+	if !strings.Contains(script, "controller") {
+		script = withDebug + script
+	}
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "bash", "-ec", script)
+	cmd.Dir, cmd.Env, cmd.Stderr = b.dir, slices.Concat(b.env, env), &stderr
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		return measure{}, fmt.Errorf("%s: %w\n%s", script, err, stderr.Bytes()[max(stderr.Len()-2000, 0):])
+	}
+	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS != "darwin" { // There it is in bytes already.
+		peak *= 1024
+	}
+	return measure{time.Since(start), int(peak / 1e6), strings.Count(stderr.String(), "debug: ")}, nil
+}
