@@ -16,6 +16,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
+	"hull.dev/hull/internal/heap"
+
 	"hull.dev/hull/internal/source"
 )
 
@@ -36,6 +38,7 @@ var errFindings = errors.New("there are findings")
 
 // Main runs the command line, and returns the exit status.
 func Main() int {
+	heap.DelayFirstCollection()
 	klog.SetLogger(logr.Discard()) // What matters of it reaches the user as an error.
 	app := newApp()
 	root := newRoot(app)

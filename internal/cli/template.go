@@ -13,6 +13,7 @@ import (
 
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/parallel"
 	"hull.dev/hull/internal/redact"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
@@ -113,13 +114,14 @@ func matchesTemplate(pattern, file string) bool {
 }
 
 func manifestText(objects []object.Object, templates map[object.ID]string) []byte {
-	var text bytes.Buffer
-	for _, o := range objects {
-		text.WriteString("---\n")
+	texts := make([][]byte, len(objects))
+	_ = parallel.Each(objects, func(i int, o object.Object) error {
+		head := "---\n"
 		if file := templates[o.ID()]; file != "" {
-			text.WriteString("# Source: " + document.Printable(file) + "\n")
+			head += "# Source: " + document.Printable(file) + "\n"
 		}
-		text.Write(o.YAML())
-	}
-	return text.Bytes()
+		texts[i] = append([]byte(head), o.YAML()...)
+		return nil
+	})
+	return bytes.Join(texts, nil)
 }

@@ -15,6 +15,7 @@ import (
 	"hull.dev/hull/internal/compare"
 	"hull.dev/hull/internal/diffreport"
 	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/heap"
 	"hull.dev/hull/internal/markup"
 	"hull.dev/hull/internal/version"
 )
@@ -34,6 +35,7 @@ type program struct {
 
 // Main runs the command line, and returns the exit status.
 func Main() int {
+	heap.DelayFirstCollection()
 	p := &program{stdout: os.Stdout, stderr: os.Stderr}
 	p.Stdin, p.Warn = os.Stdin, func(warning error) { p.tell("warning", warning) }
 	status, err := p.run(os.Args[1:], strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == pluginName && os.Getenv(underKubectl) == "")

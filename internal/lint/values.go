@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/expr"
@@ -26,12 +27,17 @@ func (u use) String() string { return strings.Join(append([]string{u.root}, u.ke
 const steps = `((?:\.[\pL\pN_-]+|\[\d+\]|\['[^']*'\]|\["[^"]*"\])*)`
 
 var (
-	rooted       = regexp.MustCompile(`(?:^|[^\pL\pN_.$'"-])(values|release|package)` + steps + `(?:$|[^\pL\pN_-])`)
-	rootless     = regexp.MustCompile(`(?:^|\()\s*([\pL_][\pL\pN_-]*)` + steps + `\s*(?:$|[|)=!<>])`)
-	step         = regexp.MustCompile(`'([^']*)'|"([^"]*)"|([\pL\pN_-]+)`)
-	guard        = regexp.MustCompile(`\b(default|omitempty|coalesce|empty|required|ternary|or|and|not|kindIs)\b`)
-	loopVariable = regexp.MustCompile(`\$as["']?:\s*["']?\$?([\pL\pN_-]+)`)
+	rooted       = pattern(`(?:^|[^\pL\pN_.$'"-])(values|release|package)` + steps + `(?:$|[^\pL\pN_-])`)
+	rootless     = pattern(`(?:^|\()\s*([\pL_][\pL\pN_-]*)` + steps + `\s*(?:$|[|)=!<>])`)
+	step         = pattern(`'([^']*)'|"([^"]*)"|([\pL\pN_-]+)`)
+	guard        = pattern(`\b(default|omitempty|coalesce|empty|required|ternary|or|and|not|kindIs)\b`)
+	loopVariable = pattern(`\$as["']?:\s*["']?\$?([\pL\pN_-]+)`)
 )
+
+// pattern compiles on first use, since every command pays for what is done at the start.
+func pattern(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
 
 // usesIn reads the expressions of a text. At the head of a pipeline, a word with no root is a value, unless it is one of notValues.
 func usesIn(file, text string, notValues []string) []use {
@@ -45,16 +51,16 @@ func usesIn(file, text string, notValues []string) []use {
 		}
 		line += strings.Count(before, "\n")
 		lead, source := strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:]), after[:end]
-		u := use{at: document.Position{File: file, Line: line}, optional: guard.MatchString(source), tested: strings.Contains(lead, "$if") || strings.Contains(lead, "$each")}
+		u := use{at: document.Position{File: file, Line: line}, optional: guard().MatchString(source), tested: strings.Contains(lead, "$if") || strings.Contains(lead, "$each")}
 		line, text = line+strings.Count(source, "\n"), after[end:]
 		if strings.HasSuffix(before, "$") || strings.HasPrefix(lead, "#") {
 			continue
 		}
-		for _, match := range rooted.FindAllStringSubmatch(strings.ReplaceAll(source, " ", "  "), -1) {
+		for _, match := range rooted().FindAllStringSubmatch(strings.ReplaceAll(source, " ", "  "), -1) {
 			u.root, u.keys = match[1], keysOf(match[2])
 			uses = append(uses, u)
 		}
-		for _, match := range rootless.FindAllStringSubmatch(source, -1) {
+		for _, match := range rootless().FindAllStringSubmatch(source, -1) {
 			if !slices.Contains(notValues, match[1]) {
 				u.root, u.keys = "values", append([]string{match[1]}, keysOf(match[2])...)
 				uses = append(uses, u)
@@ -65,7 +71,7 @@ func usesIn(file, text string, notValues []string) []use {
 
 func keysOf(steps string) []string {
 	var keys []string
-	for _, match := range step.FindAllStringSubmatch(steps, -1) {
+	for _, match := range step().FindAllStringSubmatch(steps, -1) {
 		keys = append(keys, match[1]+match[2]+match[3])
 	}
 	return keys
@@ -82,7 +88,7 @@ func (l *linter) checkValues(p *pack.Package, contents []*pack.Content) {
 		for i, file := range files {
 			text, _ := document.Decode(file.Name, file.Data) // The render has reported one that is not text.
 			texts[i] = string(text)
-			for _, match := range loopVariable.FindAllStringSubmatch(texts[i], -1) {
+			for _, match := range loopVariable().FindAllStringSubmatch(texts[i], -1) {
 				notValues = append(notValues, match[1])
 			}
 		}
