@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
@@ -22,7 +21,7 @@ import (
 // fold merges overrides by Helm's rules, the last one strongest.
 func fold(overrides []values.Override) (map[string]any, error) {
 	merged := map[string]any{}
-	for _, o := range inHelmOrder(overrides) {
+	for _, o := range overrides {
 		var more map[string]any
 		var err error
 		switch {
@@ -51,21 +50,6 @@ func fold(overrides []values.Override) (map[string]any, error) {
 		merged = loader.MergeMaps(merged, more)
 	}
 	return merged, nil
-}
-
-// inHelmOrder puts --set-json before the other --set flags of its command.
-// A command's overrides come in hull's order, so the next begins where that order starts again.
-func inHelmOrder(overrides []values.Override) []values.Override {
-	hull := []string{values.File, values.Set, values.SetString, values.SetFile, values.SetJSON}
-	helm := []string{values.File, values.SetJSON, values.Set, values.SetString, values.SetFile}
-	sorted := slices.Clone(overrides)
-	for start, end := 0, 1; start < len(sorted); end++ {
-		if end == len(sorted) || slices.Index(hull, overrides[end].Flag) < slices.Index(hull, overrides[end-1].Flag) {
-			slices.SortStableFunc(sorted[start:end], func(a, b values.Override) int { return slices.Index(helm, a.Flag) - slices.Index(helm, b.Flag) })
-			start = end
-		}
-	}
-	return sorted
 }
 
 // fileFault prefers hull's own message, which has the line and quotes nothing.

@@ -96,7 +96,7 @@ func addPatterns(flags *pflag.FlagSet, patterns *diff.Patterns, name, usage stri
 	})
 }
 
-func (d *diffFlags) run(ctx context.Context, app *App) (err error) {
+func (d *diffFlags) run(ctx context.Context, app *App) error {
 	d.reader.Stdin, d.reader.Warn = app.Stdin, func(warning error) { app.console.Warn(warning.Error()) }
 	d.reader.WholeLists = d.style.Form == diffreport.Patch
 	d.style.Color, d.style.Unchanged = d.color(app.Stdout), d.reader.Unchanged
@@ -105,9 +105,6 @@ func (d *diffFlags) run(ctx context.Context, app *App) (err error) {
 	}
 	if d.from.path == "-" && d.to.path == "-" {
 		return usagef("only one side can be standard input")
-	}
-	if d.common, err = d.read(app.Stdin); err != nil {
-		return err
 	}
 	old, err := d.documents(ctx, app, &d.from)
 	if err != nil {
@@ -178,6 +175,11 @@ func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path s
 	s, err := app.open(ctx, d.release, path, &side.valueFlags)
 	if err != nil {
 		return nil, err
+	}
+	if d.release == "" { // Standard input can be read only once.
+		if d.common, err = d.read(app.Stdin, s.Package().Chart); err != nil {
+			return nil, err
+		}
 	}
 	s.values.Overrides = slices.Concat(d.common.Overrides, s.values.Overrides)
 	s.values.Profile = cmp.Or(s.values.Profile, d.common.Profile)

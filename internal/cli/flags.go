@@ -105,8 +105,12 @@ func (v *valueFlags) given() bool {
 	return len(slices.Concat(v.Files, v.Set, v.SetString, v.SetFile, v.SetJSON)) > 0 || v.profile != nil || v.environment != nil || v.reuse || v.reset || v.postRenderer != ""
 }
 
-func (v *valueFlags) read(stdin io.Reader) (deploy.Values, error) {
-	overrides, err := v.Read(stdin)
+func (v *valueFlags) read(stdin io.Reader, forChart bool) (deploy.Values, error) {
+	read := v.Read
+	if forChart {
+		read = v.ReadForChart
+	}
+	overrides, err := read(stdin)
 	return deploy.Values{Overrides: overrides, Profile: v.profile, Environment: v.environment, Reuse: v.reuse, Reset: v.reset}, err
 }
 

@@ -42,7 +42,7 @@ func (app *App) open(ctx context.Context, name, path string, flags *valueFlags) 
 		return nil, usagef("--post-renderer-args needs --post-renderer")
 	}
 	s := &subject{Source: src, release: cmp.Or(name, src.ReleaseName())}
-	if s.values, err = flags.read(app.Stdin); err != nil {
+	if s.values, err = flags.read(app.Stdin, src.Package().Chart); err != nil {
 		return nil, err
 	}
 	s.env, err = src.Environment(textOf(flags.environment))

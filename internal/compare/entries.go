@@ -16,6 +16,8 @@ type entry struct {
 	// list is the List that it came from, and index its place there.
 	list  *document.Node
 	index int
+	// identity is zero for whatever is not an object with a name. All those pair in order, as repeats do.
+	identity object.ID
 	// repeat counts the earlier entries of its identity.
 	repeat int
 }
@@ -37,8 +39,9 @@ func entriesOf(documents []*document.Node, open bool) (entries []*entry, opened 
 	}
 	seen := map[object.ID]int{}
 	for _, e := range entries {
-		e.repeat = seen[e.id()]
-		seen[e.id()]++
+		e.identity = identityOf(e.node)
+		e.repeat = seen[e.identity]
+		seen[e.identity]++
 	}
 	return entries, opened
 }
@@ -51,23 +54,22 @@ func (e *entry) typed() *document.Node {
 	return e.node.With("apiVersion", e.list.Get("apiVersion")).With("kind", document.NewString(strings.TrimSuffix(e.list.GetText("kind"), "List")))
 }
 
-// id is zero for whatever is not an object with a name. All those pair in order, as repeats do.
-func (e *entry) id() object.ID {
-	id := object.Object{Node: e.node}.ID()
-	if id.Name = cmp.Or(id.Name, e.node.GetText("metadata", "generateName")); id.Name == "" || !object.Is(e.node) {
+func identityOf(n *document.Node) object.ID {
+	id := object.Object{Node: n}.ID()
+	if id.Name = cmp.Or(id.Name, n.GetText("metadata", "generateName")); id.Name == "" || !object.Is(n) {
 		return object.ID{}
 	}
 	return id
 }
 
-func (e *entry) named() bool { return e.id() != object.ID{} }
+func (e *entry) named() bool { return e.identity != object.ID{} }
 
 // name is the one that kubectl gives an object's file.
 func (e *entry) name() string {
 	if !e.named() {
 		return fmt.Sprintf("document %d", e.repeat+1)
 	}
-	id := e.id()
+	id := e.identity
 	name := strings.Join([]string{strings.Replace(e.node.GetText("apiVersion"), "/", ".", 1), id.Kind, id.Namespace, id.Name}, ".")
 	if e.repeat > 0 {
 		name += fmt.Sprintf(" #%d", e.repeat+1)
@@ -91,10 +93,10 @@ func pairEntries(old, new []*entry) []couple {
 	}
 	couples, places := make([]couple, len(old)), map[place]int{}
 	for i, e := range old {
-		couples[i].old, places[place{e.id(), e.repeat}] = e, i
+		couples[i].old, places[place{e.identity, e.repeat}] = e, i
 	}
 	for _, e := range new {
-		if i, found := places[place{e.id(), e.repeat}]; found {
+		if i, found := places[place{e.identity, e.repeat}]; found {
 			couples[i].new = e
 		} else {
 			couples = append(couples, couple{new: e})
@@ -119,7 +121,7 @@ func joinAcrossNamespaces(couples []couple) []couple {
 	type leftovers struct{ old, new []int }
 	byName := map[object.ID]leftovers{}
 	for i, c := range couples {
-		id := c.either().id()
+		id := c.either().identity
 		id.Namespace = ""
 		left := byName[id]
 		if c.new == nil {
@@ -133,7 +135,7 @@ func joinAcrossNamespaces(couples []couple) []couple {
 		if id == (object.ID{}) {
 			continue
 		}
-		bare := func(i int) bool { return couples[i].either().id().Namespace == "" }
+		bare := func(i int) bool { return couples[i].either().identity.Namespace == "" }
 		i, j := slices.IndexFunc(left.old, bare), slices.IndexFunc(left.new, bare)
 		switch {
 		case i >= 0 && len(left.new) == 1:

@@ -118,7 +118,7 @@ func TestErrors(t *testing.T) {
 		{head + "layers: [{name: a, source: a}, {name: a, source: b}]", Choice{}, "give one an alias"},
 		{head + "base: absent", Choice{}, "hull.yaml:4: layer base: web/absent is not a hull package"},
 		{head + "base: ../web", Choice{}, "layers form a cycle: web → web"},
-		{head + "base: git::host:repo", Choice{}, "hull.yaml:4: base has a remote source"},
+		{head + "base: git::host:repo", Choice{}, "hull.yaml:4: the source of base: it is remote"},
 		{head, Choice{Profile: "q"}, `unknown profile "q"; the package has p`},
 		{head, Choice{Profile: "../values"}, "not a path"},
 		{head, Choice{Profile: ".."}, "not a path"},

@@ -18,22 +18,32 @@ type Flags struct {
 // Read reads the files that the flags name, "-" from stdin, and checks the
 // syntax of everything. It returns the overrides weakest first.
 func (f Flags) Read(stdin io.Reader) ([]Override, error) {
+	overrides, err := f.read(stdin, File, Set, SetString, SetFile, SetJSON)
+	for i := 0; i < len(overrides) && err == nil; i++ {
+		_, err = overrides[i].assignments()
+	}
+	return overrides, err
+}
+
+// ReadForChart is Read by Helm's rules: --set-json is the weakest of the --set
+// flags, and one --set-file can name several files. The syntax is Helm's to check.
+func (f Flags) ReadForChart(stdin io.Reader) ([]Override, error) {
+	f.SetFile = strings.FieldsFunc(strings.Join(f.SetFile, ","), func(r rune) bool { return r == ',' })
+	return f.read(stdin, File, SetJSON, Set, SetString, SetFile)
+}
+
+func (f Flags) read(stdin io.Reader, order ...string) ([]Override, error) {
 	var overrides []Override
 	files := fileReader{stdin}
-	for _, group := range []struct {
-		flag string
-		args []string
-	}{{File, f.Files}, {Set, f.Set}, {SetString, f.SetString}, {SetFile, f.SetFile}, {SetJSON, f.SetJSON}} {
-		for _, arg := range group.args {
-			o := Override{Flag: group.flag, Arg: arg}
+	args := map[string][]string{File: f.Files, Set: f.Set, SetString: f.SetString, SetFile: f.SetFile, SetJSON: f.SetJSON}
+	for _, flag := range order {
+		for _, arg := range args[flag] {
+			o := Override{Flag: flag, Arg: arg}
 			if name, reads := o.file(); reads {
 				var err error
 				if o.Content, err = files.read(name); err != nil {
 					return nil, fmt.Errorf("--%s: %w", o.Flag, err)
 				}
-			}
-			if _, err := o.assignments(); err != nil {
-				return nil, err
 			}
 			overrides = append(overrides, o)
 		}
