@@ -170,7 +170,7 @@ func TestRequires(t *testing.T) {
 	if _, err := Load(db.Location); err != nil || db.Name != "db" || db.Values.String() != `{"size":1,"user":"me"}` {
 		t.Errorf("got %s with %s, %v", db.Name, db.Values, err)
 	}
-	if _, err := Load(far.Location); err == nil || !strings.Contains(err.Error(), "remote source") {
+	if _, err := Load(far.Location); err == nil || !strings.Contains(err.Error(), "it is remote") {
 		t.Errorf("got %v for a remote source", err)
 	}
 }
