@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build install test lint sandbox demo bench generate
+.PHONY: help build install test lint sandbox demo dist bench generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,6 +24,9 @@ sandbox: ## Run a throwaway cluster until Ctrl-C
 
 demo: build ## Show hull at work on a throwaway cluster
 	@PATH="$(CURDIR)/bin:$$PATH" go run ./tools/sandbox -- scripts/demo.sh
+
+dist: ## Build release archives into dist/ (PLATFORMS="linux/amd64 ...")
+	scripts/dist.sh $(PLATFORMS)
 
 bench: build ## Measure hull against Helm, kubectl and dyff (MODES="peers far large", ONLY=regexp)
 	GOBIN="$(CURDIR)/bin" go install github.com/homeport/dyff/cmd/dyff@v1.12.0

@@ -2,6 +2,7 @@ package diffcli
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -82,7 +83,17 @@ func missingValue(o option) error {
 	}
 }
 
-func usage() string {
+// Words returns the subcommands and the options, for a shell to complete.
+func Words() []string {
+	words := slices.Sorted(maps.Keys(subcommands))
+	for _, o := range options {
+		words = append(words, "--"+o.name)
+	}
+	return words
+}
+
+// Usage returns the text of --help.
+func Usage() string {
 	var lines strings.Builder
 	for _, o := range options {
 		fmt.Fprintf(&lines, "  %-20s %s\n", "--"+o.name+" "+o.operand, o.help)

@@ -65,7 +65,7 @@ func (p *program) run(args []string, asPlugin bool) (int, error) {
 	case err != nil:
 		return 0, err
 	case line.help:
-		_, err = io.WriteString(p.stdout, usage())
+		_, err = io.WriteString(p.stdout, Usage())
 		return statusSame, err
 	case line.version:
 		_, err = fmt.Fprintln(p.stdout, "datadiff", version.String())

@@ -1,0 +1,75 @@
+// Command docgen writes what is generated from the command line's own help.
+//
+//	docgen reference FILE   the manual's command reference
+//	docgen dist DIRECTORY   man pages and shell completions
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/cobra/doc"
+
+	"hull.dev/hull/internal/cli"
+	"hull.dev/hull/internal/diffcli"
+)
+
+//go:generate go run . reference ../../docs/commands.md
+
+func main() {
+	err := fmt.Errorf("usage: docgen reference FILE | dist DIRECTORY")
+	if len(os.Args) == 3 && os.Args[1] == "reference" {
+		err = os.WriteFile(os.Args[2], []byte(reference(cli.Commands())), 0o644)
+	} else if len(os.Args) == 3 && os.Args[1] == "dist" {
+		err = dist(os.Args[2])
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "docgen:", err)
+		os.Exit(1)
+	}
+}
+
+func reference(root *cobra.Command) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "# Commands\n\nThis page is made from `--help` by `make generate`. Every command takes:\n\n```text\n%s```\n", root.PersistentFlags().FlagUsages())
+	var describe func(*cobra.Command)
+	describe = func(cmd *cobra.Command) {
+		if cmd.HasSubCommands() {
+			for _, sub := range cmd.Commands() {
+				describe(sub)
+			}
+			return
+		}
+		fmt.Fprintf(&out, "\n## %s\n\n%s\n\n```text\n%s\n\n%s\n", cmd.CommandPath(), cmp.Or(cmd.Long, cmd.Short+"."), cmd.UseLine(), cmd.Example)
+		if flags := cmd.LocalFlags().FlagUsages(); flags != "" {
+			out.WriteString("\n" + flags)
+		}
+		out.WriteString("```\n")
+	}
+	describe(root)
+	return out.String()
+}
+
+func dist(dir string) error {
+	man, completions := filepath.Join(dir, "man"), filepath.Join(dir, "completions")
+	if err := cmp.Or(os.MkdirAll(man, 0o755), os.MkdirAll(completions, 0o755)); err != nil {
+		return err
+	}
+	hull := cli.Commands()
+	datadiff := &cobra.Command{Use: "datadiff OLD NEW", Short: "Compare structured data", Long: "```\n" + diffcli.Usage() + "```", DisableAutoGenTag: true}
+	hull.DisableAutoGenTag = true
+	words := strings.Join(diffcli.Words(), " ")
+	return cmp.Or(
+		doc.GenManTree(hull, &doc.GenManHeader{Source: "hull"}, man),
+		doc.GenManTree(datadiff, &doc.GenManHeader{Source: "hull"}, man),
+		hull.GenBashCompletionFileV2(filepath.Join(completions, "hull.bash"), true),
+		hull.GenZshCompletionFile(filepath.Join(completions, "_hull")),
+		hull.GenFishCompletionFile(filepath.Join(completions, "hull.fish"), true),
+		hull.GenPowerShellCompletionFileWithDesc(filepath.Join(completions, "hull.ps1")),
+		os.WriteFile(filepath.Join(completions, "datadiff.bash"), fmt.Appendf(nil, "complete -o default -W '%s' datadiff\n", words), 0o644),
+	)
+}
