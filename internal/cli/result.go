@@ -19,6 +19,9 @@ func (app *App) printResult(result *deploy.Result, format report.Format) error {
 	lines := []string{headline(result)}
 	for _, fate := range result.Objects {
 		lines = append(lines, "  "+fateLine(result, fate))
+		for _, path := range fate.Fields {
+			lines = append(lines, "             "+path)
+		}
 	}
 	if result.Notes != "" && !result.DryRun {
 		lines = append(lines, "", strings.TrimRight(result.Notes, "\n"))

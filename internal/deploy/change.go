@@ -139,6 +139,8 @@ type Fate struct {
 	object.Ref
 	Action plan.Action `json:"action"`
 	Reason string      `json:"reason,omitempty"`
+	// Fields are the paths that a dry run would change. Their values are for a plan to show.
+	Fields []string `json:"fields,omitempty"`
 }
 
 func (c *change) result(revision int, changed bool) *Result {
@@ -147,9 +149,14 @@ func (c *change) result(revision int, changed bool) *Result {
 		Changed: changed, DryRun: c.options.DryRun != "", Objects: []Fate{},
 	}
 	for _, step := range c.steps {
-		if step.Action != plan.None {
-			result.Objects = append(result.Objects, Fate{step.Ref, step.Action, c.redactor.String(step.Reason)})
+		if step.Action == plan.None {
+			continue
 		}
+		fate := Fate{Ref: step.Ref, Action: step.Action, Reason: c.redactor.String(step.Reason)}
+		if result.DryRun && (c.action == release.Install || c.action == release.Upgrade || c.action == release.Rollback) {
+			fate.Fields = step.ChangedPaths(c.applier(c.client).Drift)
+		}
+		result.Objects = append(result.Objects, fate)
 	}
 	if changed && (c.action == release.Install || c.action == release.Upgrade) {
 		result.Notes = c.redactor.Known(c.content.Notes)

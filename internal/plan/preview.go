@@ -89,9 +89,7 @@ func (p *Preview) Describe(steps Plan, options drift.Options, refused map[*Step]
 		}
 		r := Resource{Ref: step.Ref, Action: step.Action, Reason: step.Reason, Template: step.Package.Position().String(), Refused: refused[step]}
 		if step.Action == Update || step.Action == Replace {
-			findings := step.findings(options)
-			r.describeFields(step, findings, sources)
-			p.Gated = p.Gated || findings.Gated
+			p.Gated = r.describeFields(step, options, sources) || p.Gated
 		}
 		if whole := map[Action]object.Object{Create: step.Package, Delete: step.Running, Replace: step.Package}[step.Action]; whole.Exists() {
 			p.Gated = p.Gated || options.FailOn.Patterns(step.Ref.ID()).Hits(diff.Change{Type: diff.Added, New: whole.Node}, manifest.Matcher(step.Type))
@@ -99,6 +97,20 @@ func (p *Preview) Describe(steps Plan, options drift.Options, refused map[*Step]
 		p.Resources = append(p.Resources, r)
 	}
 	p.Summary = Summary{Add: len(steps.Only(Create, Replace)), Change: len(steps.Only(Update)), Destroy: len(steps.Only(Delete, Replace)), Refused: len(refused)}
+}
+
+// ChangedPaths names the fields of a running object that the step changes.
+func (s *Step) ChangedPaths(options drift.Options) []string {
+	if s.Action != Update && s.Action != Replace {
+		return nil
+	}
+	var paths []string
+	for _, resource := range s.findings(options).Resources {
+		for _, f := range resource.Fields {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
 }
 
 func (s *Step) findings(options drift.Options) drift.Findings {
@@ -113,23 +125,32 @@ func (s *Step) findings(options drift.Options) drift.Findings {
 	return drift.Compare([]drift.Views{views}, options)
 }
 
-func (r *Resource) describeFields(step *Step, findings drift.Findings, sources Sources) {
+// describeFields reports whether a field lies at one of the FailOn paths.
+func (r *Resource) describeFields(step *Step, options drift.Options, sources Sources) bool {
+	findings := step.findings(options)
+	unmasked := findings
+	if object.Secret.Is(step.Package) { // A mask does not tell which values went into the field.
+		options.ShowSecrets = true
+		unmasked = step.findings(options)
+	}
 	rollsOut := step.Ref.ID().Group == "apps" && step.Ref.Kind != "ReplicaSet"
 	r.Restarts = step.Action == Replace && (rollsOut || object.Pod.Is(step.Package))
+	rollsOut = rollsOut && step.Package.GetText("spec", "updateStrategy", "type") != "OnDelete" && !step.Package.Get("spec", "paused").IsTrue()
 	if step.Adopts {
 		r.Reason = "it is taken over"
 	}
-	for _, resource := range findings.Resources {
-		for _, f := range resource.Fields {
+	for i, resource := range findings.Resources {
+		for j, f := range resource.Fields {
 			field := Field{Path: f.Path, From: f.State, To: f.Package, Order: f.Order, Template: f.Package.Position().String()}
 			if f.ClusterDrift {
 				field.From, field.Overwrites, field.ChangedBy = f.Running, true, f.ChangedBy
 			}
 			if f.PendingApply || !step.State.Exists() {
-				field.Values = sources(f.Package)
+				field.Values = sources(unmasked.Resources[i].Fields[j].Package)
 			}
 			r.Fields = append(r.Fields, field)
 			r.Restarts = r.Restarts || rollsOut && f.Under("spec", "template") && !document.Equal(f.Running, f.Package)
 		}
 	}
+	return findings.Gated
 }
