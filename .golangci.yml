@@ -50,31 +50,34 @@ linters:
           files: ["**/internal/**", "!**/internal/{cli,controller,report}/**"]
           deny: [{pkg: hull.dev/hull/internal/report}]
         below-deploy:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold}/**"]
           deny: [{pkg: hull.dev/hull/internal/deploy}]
         below-source:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source}/**"]
           deny: [{pkg: hull.dev/hull/internal/source}]
         below-chart:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart}/**"]
           deny: [{pkg: hull.dev/hull/internal/chart}]
         below-helmrelease:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart,helmrelease}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart,helmrelease}/**"]
           deny: [{pkg: hull.dev/hull/internal/helmrelease}]
+        below-registry:
+          files: ["**/internal/**", "!**/internal/{cli,source,registry}/**"]
+          deny: [{pkg: hull.dev/hull/internal/registry}]
         below-apply:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart,helmrelease,apply}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart,helmrelease,apply}/**"]
           deny: [{pkg: hull.dev/hull/internal/apply}]
         below-plan:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart,helmrelease,apply,plan,ready}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart,helmrelease,apply,plan,ready}/**"]
           deny: [{pkg: hull.dev/hull/internal/plan}, {pkg: hull.dev/hull/internal/ready}]
         below-drift:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart,helmrelease,apply,plan,ready,drift}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart,helmrelease,apply,plan,ready,drift}/**"]
           deny: [{pkg: hull.dev/hull/internal/drift}]
         below-release:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart,helmrelease,apply,plan,ready,drift,release}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart,helmrelease,apply,plan,ready,drift,release}/**"]
           deny: [{pkg: hull.dev/hull/internal/release}]
         below-render:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,source,chart,helmrelease,apply,plan,ready,drift,release,render}/**"]
+          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart,helmrelease,apply,plan,ready,drift,release,render}/**"]
           deny: [{pkg: hull.dev/hull/internal/render}]
         below-pack:
           files: ["**/internal/{kube,manifest,managed,diff,redact,schema,object,document,parallel}/**"]
@@ -99,7 +102,7 @@ linters:
           files: ["**/internal/{document,parallel}/**"]
           deny: [{pkg: hull.dev/hull/internal/object}]
         below-document:
-          files: ["**/internal/{archive,atomicfile,markup,git,parallel,version}/**"]
+          files: ["**/internal/{archive,atomicfile,markup,git,parallel,heap,version}/**"]
           deny: [{pkg: hull.dev/hull/internal}]
         api:
           files: ["**/api/v1/**"]
