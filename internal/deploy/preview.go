@@ -30,15 +30,11 @@ type Planned struct {
 // Plan works out an install or upgrade, has the server check it, and writes nothing.
 func (d *Deployer) Plan(ctx context.Context, request Request, save bool) (*Planned, error) {
 	request.Install, request.Upgrade, request.DryRun = true, true, ServerDryRun
+	request.Search = false // The upgrade would not look in other namespaces either.
 	return perform(ctx, d, func(ctx context.Context, r *run) (*Planned, error) {
 		open := r.open
 		if save {
 			open = r.openToChange
-		}
-		if head, err := r.find(ctx, request.Target); err == nil && head.Namespace != request.Namespace {
-			request.Namespace = head.Namespace
-		} else if _, absent := errors.AsType[*NotFoundError](err); err != nil && !absent {
-			return nil, err
 		}
 		h, err := open(ctx, request.Target, request.Options)
 		if err != nil {
@@ -94,16 +90,16 @@ func (c *change) phases() []string {
 
 // sources names a flag without its value if that value goes into any Secret, wherever else it goes.
 func (c *change) sources() plan.Sources {
-	inputsOf := templateInputs
+	inputsOf, allInputsOf := templateInputs, templateInputs
 	if c.pkg.Chart {
-		inputsOf = c.mentionedOverrides()
+		inputsOf, allInputsOf = c.mentionedOverrides(c.history.deployed.Content.Given), c.mentionedOverrides(nil)
 	}
-	secret := map[document.Input]bool{}
+	secret := map[document.Position]bool{} // By flag, since one can set several keys.
 	for _, o := range slices.Concat(c.content.Objects, c.content.HookObjects()) {
 		if object.Secret.Is(o) {
 			data := manifest.Normalize(o, nil).Get("data")
-			for _, input := range inputsOf(data) {
-				secret[input] = true
+			for _, input := range allInputsOf(data) {
+				secret[input.At] = true
 			}
 		}
 	}
@@ -111,7 +107,7 @@ func (c *change) sources() plan.Sources {
 		var found []plan.Value
 		for _, input := range inputsOf(rendered) {
 			at := input.At.String()
-			if !c.options.Drift.ShowSecrets && (secret[input] || c.redactor.String(at) != at) {
+			if !c.options.Drift.ShowSecrets && (secret[input.At] || c.redactor.String(at) != at) {
 				at = values.WithoutValue(input.At).String()
 			}
 			if value := (plan.Value{Key: input.Key, At: at}); at != "" && !slices.Contains(found, value) {
@@ -133,12 +129,12 @@ func templateInputs(n *document.Node) []document.Input {
 }
 
 // mentionedOverrides stands in for a chart, whose templates keep no trace of
-// what they read: it names the overrides that have changed, and whose new text is in the field.
-func (c *change) mentionedOverrides() func(*document.Node) []document.Input {
+// what they read: it names the overrides that differ from before, and whose new text is in the field.
+func (c *change) mentionedOverrides(before *document.Node) func(*document.Node) []document.Input {
 	given, _ := values.Apply(nil, c.content.Inputs.Overrides) // What only Helm can parse goes unnamed.
 	changed := map[document.Input]string{}
 	var inputs []document.Input
-	for _, change := range diff.Compare(cmp.Or(c.history.deployed.Content.Given, document.NewMap()), cmp.Or(given, document.NewMap()), diff.Options{}) {
+	for _, change := range diff.Compare(cmp.Or(before, document.NewMap()), cmp.Or(given, document.NewMap()), diff.Options{}) {
 		for key, leaf := range leaves(change.Path.Dotted(), change.New) {
 			input := document.Input{Key: key, At: leaf.Position()}
 			changed[input], inputs = leaf.Text, append(inputs, input)
@@ -160,7 +156,7 @@ func (c *change) mentionedOverrides() func(*document.Node) []document.Input {
 func mentions(text, value string) bool {
 	const short = 3
 	decoded, _ := base64.StdEncoding.DecodeString(text)
-	return value != "" && (text == value || string(decoded) == value || len(value) >= short && strings.Contains(text, value))
+	return value != "" && (text == value || string(decoded) == value || len(value) >= short && (strings.Contains(text, value) || strings.Contains(string(decoded), value)))
 }
 
 // leaves yields each scalar of a value with its dotted key.

@@ -86,7 +86,7 @@ func DecodePlan(file string, data []byte) (*SavedPlan, error) {
 	switch err := json.Unmarshal(text, p); {
 	case p.Format > PlanFormat:
 		return nil, fmt.Errorf("%s is a plan of format %d, and this hull reads up to %d; upgrade hull", file, p.Format, PlanFormat)
-	case err != nil || p.Format < 1:
+	case err != nil || p.Format < 1 || p.Name == "" || p.Shown == nil:
 		return nil, fmt.Errorf("%s is not a whole plan; hull plan --out writes one", file)
 	}
 	return p, nil

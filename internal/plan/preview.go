@@ -129,7 +129,7 @@ func (s *Step) findings(options drift.Options) drift.Findings {
 func (r *Resource) describeFields(step *Step, options drift.Options, sources Sources) bool {
 	findings := step.findings(options)
 	unmasked := findings
-	if object.Secret.Is(step.Package) { // A mask does not tell which values went into the field.
+	if object.Secret.Is(step.Package) { // Masks tell neither where a value came from, nor whether two are equal.
 		options.ShowSecrets = true
 		unmasked = step.findings(options)
 	}
@@ -142,11 +142,15 @@ func (r *Resource) describeFields(step *Step, options drift.Options, sources Sou
 	for i, resource := range findings.Resources {
 		for j, f := range resource.Fields {
 			field := Field{Path: f.Path, From: f.State, To: f.Package, Order: f.Order, Template: f.Package.Position().String()}
+			plain := unmasked.Resources[i].Fields[j]
 			if f.ClusterDrift {
-				field.From, field.Overwrites, field.ChangedBy = f.Running, true, f.ChangedBy
+				field.From = f.Running
+			}
+			if f.ClusterDrift && !document.Equal(plain.Running, plain.Package) {
+				field.Overwrites, field.ChangedBy = true, f.ChangedBy
 			}
 			if f.PendingApply || !step.State.Exists() {
-				field.Values = sources(unmasked.Resources[i].Fields[j].Package)
+				field.Values = sources(plain.Package)
 			}
 			r.Fields = append(r.Fields, field)
 			r.Restarts = r.Restarts || rollsOut && f.Under("spec", "template") && !document.Equal(f.Running, f.Package)

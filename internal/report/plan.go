@@ -97,7 +97,9 @@ func (l layout) plannedField(f plan.Field) string {
 	if f.Order {
 		path += " (order)"
 	}
-	if isText(f.From, f.To) {
+	if !f.Overwrites && document.Equal(f.From, f.To) {
+		fmt.Fprintf(&out, "%s%s: already so in the cluster\n", pathIndent, path)
+	} else if isText(f.From, f.To) {
 		fmt.Fprintf(&out, "%s%s: %s → %s\n", pathIndent, path, outline(f.From), outline(f.To))
 		for _, line := range diff.Lines(f.From.GetText(), f.To.GetText()) {
 			out.WriteString(valueIndent + l.DiffLine(line) + "\n")
