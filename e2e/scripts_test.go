@@ -32,11 +32,17 @@ var commands = map[string]func(ts *testscript.TestScript, negated bool, args []s
 	"logged":     logged,
 }
 
-// clusterWide is the topic whose scripts read every release of the cluster.
+// clusterWide is the topic whose scripts read every release of the cluster, or disturb all of it.
 const clusterWide = "testdata/cluster-wide"
 
 // It is not parallel, so it is over before the other tests fill the cluster with broken releases.
-func TestClusterWideScripts(t *testing.T) { runScripts(t, clusterWide) }
+// Its scripts would disturb each other too, so they take turns.
+func TestClusterWideScripts(t *testing.T) {
+	scripts, _ := filepath.Glob(clusterWide + "/*.txtar")
+	for _, script := range scripts {
+		t.Run(filepath.Base(script), func(t *testing.T) { runParams(t, testscript.Params{Files: []string{script}}) })
+	}
+}
 
 func TestScripts(t *testing.T) {
 	t.Parallel()
@@ -56,6 +62,11 @@ func TestScripts(t *testing.T) {
 }
 
 func runScripts(t *testing.T, dir string, variables ...string) {
+	runParams(t, testscript.Params{Dir: dir}, variables...)
+}
+
+// runParams runs the scripts that which names.
+func runParams(t *testing.T, which testscript.Params, variables ...string) {
 	sandbox.Shared(t)
 	helm3 := findHelm3(t)
 	examples, err := filepath.Abs("../examples")
@@ -67,7 +78,7 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
-		Dir: dir, Cmds: commands, RequireExplicitExec: true, RequireUniqueNames: true,
+		Dir: which.Dir, Files: which.Files, Cmds: commands, RequireExplicitExec: true, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, newTerminalIn(env.T().(testing.TB), env.WorkDir).env...)
 			env.Setenv("PACKAGES", packages)

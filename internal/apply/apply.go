@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -92,7 +93,7 @@ func (a *Applier) write(ctx context.Context, step plan.Step) (Written, error) {
 		}
 		// NotFound is an object that was just deleted, or a kind that not every server has heard of yet.
 		stale := apierrors.IsConflict(err) || apierrors.IsNotFound(err) && (step.Running.Exists() || plan.StageOf(step.Ref) == plan.CustomResources)
-		if !stale || try == maxTries {
+		if !stale && !schemaMayLag(step.Ref, err) || try == maxTries {
 			return Written{}, err
 		}
 		if err := kube.Sleep(ctx, time.Duration(try-1)*50*time.Millisecond); err != nil {
@@ -105,6 +106,12 @@ func (a *Applier) write(ctx context.Context, step plan.Step) (Written, error) {
 			return Written{}, err
 		}
 	}
+}
+
+// schemaMayLag reports whether a refusal may come from the previous schema of a
+// CRD. An updated CRD stays Established, so nothing says when the new one is in use.
+func schemaMayLag(ref object.Ref, err error) bool {
+	return plan.StageOf(ref) == plan.CustomResources && (apierrors.IsInvalid(err) || strings.Contains(err.Error(), "failed to create typed patch object"))
 }
 
 // checkOwner refuses an object that someone has created or claimed since the plan was made.

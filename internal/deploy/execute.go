@@ -48,7 +48,9 @@ func (c *change) execute(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, c.fail(ctx, w, written, err)
 	}
-	if err := c.commit(ctx, w, written); err != nil {
+	if err := c.commit(ctx, w, written); errors.Is(err, release.ErrLockLost) {
+		return nil, c.fail(ctx, w, written, err) // What became ready may be the other run's work.
+	} else if err != nil {
 		return nil, fmt.Errorf("revision %d of %s was applied, but not recorded as deployed; run this again: %w", number, c.history.Name, err)
 	}
 	return c.result(number, true), nil
