@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"hull.dev/hull/internal/apply"
-	"hull.dev/hull/internal/drift"
+	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/plan"
@@ -57,22 +57,20 @@ func (c *change) execute(ctx context.Context) (*Result, error) {
 }
 
 func (c *change) announceOverwrites() {
-	var views []drift.Views
-	for _, step := range c.steps.Only(plan.Update, plan.Replace) {
-		if !step.Shared && step.State.APIVersion() == step.Running.APIVersion() {
-			views = append(views, step.Views)
-		}
-	}
-	for _, resource := range drift.Compare(views, c.applier(c.client).Drift).Resources {
+	var p plan.Preview
+	p.Describe(c.steps.Where(func(s *plan.Step) bool { return !s.Shared && s.State.Exists() }), c.applier(c.client).Drift, nil, noSources)
+	for _, resource := range p.Resources {
 		for _, field := range resource.Fields {
 			if field.ChangedBy != nil {
 				c.warn("overwriting a change by %s to %s: %s", field.ChangedBy.Manager, resource.Ref, field.Path)
-			} else if !c.history.Unsettled() { // Otherwise it may be the work of the run before.
+			} else if field.Overwrites && !c.history.Unsettled() { // Otherwise it may be the work of the run before.
 				c.warn("overwriting a change to %s: %s", resource.Ref, field.Path)
 			}
 		}
 	}
 }
+
+func noSources(*document.Node) []plan.Value { return nil }
 
 func (c *change) revision(status release.Status, content release.Blob) release.Revision {
 	return release.Revision{

@@ -120,7 +120,7 @@ func (c *change) shown() map[string]string {
 	}
 	options.ShowSecrets = true
 	var p plan.Preview
-	p.Describe(c.steps, options, nil, func(*document.Node) []plan.Value { return nil })
+	p.Describe(c.steps, options, nil, noSources)
 
 	digests := map[string]string{}
 	for _, r := range p.Resources {

@@ -15,6 +15,7 @@ import (
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/manifest"
 	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/parallel"
 	"hull.dev/hull/internal/schema"
 )
 
@@ -49,8 +50,14 @@ type Options struct {
 func Compare(objects []Views, options Options) Findings {
 	found := Findings{Resources: []Resource{}, Additions: []Addition{}}
 	objects = slices.SortedFunc(slices.Values(objects), func(a, b Views) int { return a.Ref().ID().Compare(b.Ref().ID()) })
-	for _, views := range objects {
-		found.add(Examine(views, options))
+	each := make([]Findings, len(objects))
+	_ = parallel.Each(objects, func(i int, views Views) error {
+		each[i].add(Examine(views, options))
+		return nil
+	})
+	for _, f := range each {
+		found.Resources, found.Additions = append(found.Resources, f.Resources...), append(found.Additions, f.Additions...)
+		found.Summary, found.Gated = found.Summary.Plus(f.Summary), found.Gated || f.Gated
 	}
 	return found
 }

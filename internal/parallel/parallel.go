@@ -11,6 +11,9 @@ const width = 32
 // failure does not cancel the others: a write that is cut off leaves its
 // outcome unknown.
 func Each[T any](items []T, do func(i int, item T) error) error {
+	if len(items) == 1 {
+		return do(0, items[0])
+	}
 	var group errgroup.Group
 	group.SetLimit(width)
 	for i, item := range items {

@@ -45,8 +45,9 @@ var rows = []row{
 	},
 	{
 		name: "Install 250 apps", runs: 3, faster: 1.3, cluster: true, far: true,
-		hull: `hull install apps package -n hull-$RUN --create-namespace --no-wait --set apps=$APPS`,
-		peer: `helm install apps chart -n helm-$RUN --create-namespace --set apps=$APPS`,
+		setup: `for namespace in {hull,helm}-{1,2,3}; do kubectl create namespace $namespace; done`,
+		hull:  `hull install apps package -n hull-$RUN --no-wait --set apps=$APPS`,
+		peer:  `helm install apps chart -n helm-$RUN --set apps=$APPS`,
 	},
 	{
 		name: "Three-way drift of 250 apps", runs: 3, faster: 20, maxRequests: 29, maxMB: 150, cluster: true, far: true, scales: true,
