@@ -99,7 +99,7 @@ func (l *linter) checkPackage(ctx context.Context, src source.Source, p *pack.Pa
 	}
 	l.with = ""
 	if p.Type != pack.Library {
-		l.checkValues(p, contents)
+		l.checkValues(ctx, p, contents)
 	}
 }
 

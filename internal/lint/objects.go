@@ -33,7 +33,7 @@ func (l *linter) checkObject(o object.Object) {
 
 func (l *linter) checkValue(o object.Object, path diff.Path, n *document.Node, t *schema.Type) {
 	if wanted := unmet(n, t.Kind()); wanted != "" {
-		l.add(Error, document.Errorf(n.Position(), "%s: %s must be %s, and this %s is not", o.ID(), path, wanted, n.Kind))
+		l.add(Error, document.Errorf(n.Position(), "%s: %s must be %s", o.ID(), path, wanted))
 		return
 	}
 	for _, f := range n.Fields {

@@ -1,124 +1,79 @@
 package lint
 
 import (
-	"regexp"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/expr"
 	"hull.dev/hull/internal/pack"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/values"
 )
 
-// use is a path that an expression reads, from its root on.
-type use struct {
-	at   document.Position
-	root string
-	keys []string
-	// optional says that the expression provides for its absence, and tested that it is a condition.
-	optional, tested bool
-}
-
-func (u use) String() string { return strings.Join(append([]string{u.root}, u.keys...), ".") }
-
-const steps = `((?:\.[\pL\pN_-]+|\[\d+\]|\['[^']*'\]|\["[^"]*"\])*)`
-
-var (
-	rooted       = pattern(`(?:^|[^\pL\pN_.$'"-])(values|release|package)` + steps + `(?:$|[^\pL\pN_-])`)
-	rootless     = pattern(`(?:^|\()\s*([\pL_][\pL\pN_-]*)` + steps + `\s*(?:$|[|)=!<>])`)
-	step         = pattern(`'([^']*)'|"([^"]*)"|([\pL\pN_-]+)`)
-	guard        = pattern(`\b(default|omitempty|coalesce|empty|required|ternary|or|and|not|kindIs)\b`)
-	loopVariable = pattern(`\$as["']?:\s*["']?\$?([\pL\pN_-]+)`)
-)
-
-// pattern compiles on first use, since every command pays for what is done at the start.
-func pattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
-
-// usesIn reads the expressions of a text. At the head of a pipeline, a word with no root is a value, unless it is one of notValues.
-func usesIn(file, text string, notValues []string) []use {
-	var uses []use
-	line := 1
-	for {
-		before, after, found := strings.Cut(text, "${")
-		end := expr.End(after)
-		if !found || end < 0 {
-			return uses
-		}
-		line += strings.Count(before, "\n")
-		lead, source := strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:]), after[:end]
-		u := use{at: document.Position{File: file, Line: line}, optional: guard().MatchString(source), tested: strings.Contains(lead, "$if") || strings.Contains(lead, "$each")}
-		line, text = line+strings.Count(source, "\n"), after[end:]
-		if strings.HasSuffix(before, "$") || strings.HasPrefix(lead, "#") {
-			continue
-		}
-		for _, match := range rooted().FindAllStringSubmatch(strings.ReplaceAll(source, " ", "  "), -1) {
-			u.root, u.keys = match[1], keysOf(match[2])
-			uses = append(uses, u)
-		}
-		for _, match := range rootless().FindAllStringSubmatch(source, -1) {
-			if !slices.Contains(notValues, match[1]) {
-				u.root, u.keys = "values", append([]string{match[1]}, keysOf(match[2])...)
-				uses = append(uses, u)
-			}
-		}
-	}
-}
-
-func keysOf(steps string) []string {
-	var keys []string
-	for _, match := range step().FindAllStringSubmatch(steps, -1) {
-		keys = append(keys, match[1]+match[2]+match[3])
-	}
-	return keys
-}
-
-// checkValues takes a value for defined if any profile or environment has it.
-func (l *linter) checkValues(p *pack.Package, contents []*pack.Content) {
+// checkValues takes a value for defined if any of the contents has it.
+func (l *linter) checkValues(ctx context.Context, p *pack.Package, contents []*pack.Content) {
 	var uses, otherUses []use
 	var trees []*document.Node
 	for _, content := range contents {
-		files := slices.Concat(content.Partials, content.Templates, content.Hooks, content.Tests)
-		notValues := []string{"values", "release", "package", "capabilities", "true", "false", "null", "nil", "now", "uuidv4", "dict", "list"}
-		texts := make([]string, len(files))
-		for i, file := range files {
-			text, _ := document.Decode(file.Name, file.Data) // The render has reported one that is not text.
-			texts[i] = string(text)
-			for _, match := range loopVariable().FindAllStringSubmatch(texts[i], -1) {
-				notValues = append(notValues, match[1])
-			}
-		}
-		for i, file := range files {
-			uses = append(uses, usesIn(file.Name, texts[i], notValues)...)
-		}
-		otherUses, trees = append(otherUses, usesThroughTpl(content, notValues)...), append(trees, content.Values)
+		uses, otherUses = append(uses, usesInTemplates(content)...), append(otherUses, usesThroughTpl(content)...)
+		trees = append(trees, content.Values)
 	}
-	for _, condition := range p.Conditions() {
-		otherUses = append(otherUses, use{root: "values", keys: keysOf(condition)})
-	}
-
 	for _, u := range uses {
+		// Behind a condition on it, a value is not needed.
+		if u.need == relied && slices.ContainsFunc(uses, func(c use) bool { return c.need == tested && c.at.File == u.at.File && c.covers(u) }) {
+			u.need = tested
+		}
 		l.checkDefined(u, trees, p.Schema())
 	}
+	uses = slices.Concat(uses, otherUses, dormantUses(ctx, p))
 	for _, tree := range trees {
-		l.checkUsed(tree.With("tags", nil), nil, slices.Concat(uses, otherUses))
+		l.checkUsed(tree.With("tags", nil), nil, uses)
 	}
 }
 
+func usesInTemplates(content *pack.Content) []use {
+	var uses []use
+	var variables []string // A partial sees those of the file that includes it.
+	for _, file := range slices.Concat(content.Partials, content.Templates, content.Hooks, content.Tests) {
+		found, named := usesInTemplate(file.Name, file.Data)
+		uses, variables = append(uses, found...), append(variables, named...)
+	}
+	for i, u := range uses {
+		if slices.Contains(variables, u.bare) {
+			uses[i].need = optional
+		}
+	}
+	return uses
+}
+
 // usesThroughTpl reads the files and the values that tpl may be given.
-func usesThroughTpl(content *pack.Content, notValues []string) []use {
+func usesThroughTpl(content *pack.Content) []use {
 	var uses []use
 	names, _ := content.FileNames()
 	for _, name := range names {
 		data, _, _ := content.ReadFile(name)
-		uses = append(uses, usesIn(name, string(data), notValues)...)
+		uses = append(uses, usesInText(name, string(data))...)
 	}
 	for n := range content.Values.All() {
-		uses = append(uses, usesIn("", n.Text, notValues)...)
+		uses = append(uses, usesInText("", n.Text)...)
+	}
+	return uses
+}
+
+// dormantUses reads the layers' conditions, and every profile and environment with those conditions met.
+func dormantUses(ctx context.Context, p *pack.Package) []use {
+	var uses []use
+	var switches []values.Override
+	for _, condition := range p.Conditions() {
+		uses = append(uses, use{root: "values", keys: keysOf(condition)})
+		switches = append(switches, values.Override{Flag: values.Set, Arg: condition + "=true"})
+	}
+	for _, v := range variants(p, release.Inputs{}) {
+		if content, err := p.Compose(ctx, pack.Choice{Profile: v.Profile, Environment: v.Environment, Overrides: switches}); err == nil {
+			uses = append(uses, usesInTemplates(content)...)
+		}
 	}
 	return uses
 }
@@ -133,11 +88,11 @@ func (l *linter) checkDefined(u use, trees []*document.Node, schema *document.No
 	for _, key := range u.keys {
 		schema = schema.Get("properties", key)
 	}
-	if u.optional || schema != nil || slices.ContainsFunc(trees, func(tree *document.Node) bool { return declares(tree, u.keys) }) {
+	if u.root != "values" || u.need == optional || schema != nil || slices.ContainsFunc(trees, func(tree *document.Node) bool { return declares(tree, u.keys) }) {
 		return
 	}
 	severity := Error
-	if u.tested {
+	if u.need == tested {
 		severity = Warning
 	}
 	l.add(severity, document.Errorf(u.at, "%s is undefined; if it is optional, declare it in values.yaml as null", u))

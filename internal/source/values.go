@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"hull.dev/hull/internal/document"
@@ -47,7 +48,9 @@ func Trace(key string, defaults []*document.Node, overrides []values.Override) (
 			return nil, err
 		}
 		if sofar = values.MergeDefaults(sofar, tree); value != nil {
-			settings = append(settings, Setting{value.Position().String(), value})
+			// A pin is merged twice, and counts where it is stronger.
+			setting := Setting{value.Position().String(), value}
+			settings = append(slices.DeleteFunc(settings, func(old Setting) bool { return old.At == setting.At && document.Equal(old.Value, value) }), setting)
 		}
 	}
 	for _, o := range overrides {
