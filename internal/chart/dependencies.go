@@ -12,8 +12,13 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// LockFile pins a chart's dependencies.
-const LockFile = "Chart.lock"
+// LockFile names the file that pins the chart's dependencies.
+func (c *Chart) LockFile() string {
+	if c.metadata.APIVersion == helmchart.APIVersionV1 {
+		return "requirements.lock"
+	}
+	return "Chart.lock"
+}
 
 // Dependency is a subchart that Chart.yaml names.
 type Dependency struct {
@@ -29,11 +34,14 @@ func (c *Chart) Dependencies() ([]Dependency, error) {
 	if err != nil {
 		return nil, err
 	}
+	locked := lockedIn(loaded)
 	all := make([]Dependency, len(loaded.Metadata.Dependencies))
 	for i, d := range loaded.Metadata.Dependencies {
 		all[i] = Dependency{Name: d.Name, Version: d.Version, Repository: d.Repository}
-		if lock := loaded.Lock; lock != nil && i < len(lock.Dependencies) && lock.Dependencies[i] != nil && lock.Dependencies[i].Name == d.Name {
-			all[i].Locked = lock.Dependencies[i].Version
+		// One chart may be listed under several aliases, so each entry of the lock serves once.
+		if j := slices.IndexFunc(locked, func(l *helmchart.Dependency) bool { return l.Name == d.Name }); j >= 0 {
+			all[i].Locked = locked[j].Version
+			locked = slices.Delete(locked, j, j+1)
 		}
 		for _, sub := range loaded.Dependencies() {
 			if sub.Name() == d.Name {
@@ -45,7 +53,30 @@ func (c *Chart) Dependencies() ([]Dependency, error) {
 	return all, nil
 }
 
-// Lock returns a Chart.lock that Helm accepts. Each dependency has its Locked version, and its repository's address in place of a name.
+func lockedIn(loaded *helmchart.Chart) []*helmchart.Dependency {
+	if loaded.Lock == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(loaded.Lock.Dependencies), func(d *helmchart.Dependency) bool { return d == nil })
+}
+
+// LockedArchives names the files in charts/ that the lock says were fetched.
+func (c *Chart) LockedArchives() ([]string, error) {
+	loaded, err := c.load()
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, d := range lockedIn(loaded) {
+		if d.Repository != "" {
+			names = append(names, d.Name+"-"+d.Version+".tgz")
+		}
+	}
+	return names, nil
+}
+
+// Lock returns a Chart.lock that Helm accepts, or nil if the chart needs no new one.
+// Each dependency has its Locked version, and its repository's address in place of a name.
 func (c *Chart) Lock(resolved []Dependency, generated time.Time) ([]byte, error) {
 	var wanted, locked []*helmchart.Dependency
 	for i, d := range resolved {
@@ -57,7 +88,15 @@ func (c *Chart) Lock(resolved []Dependency, generated time.Time) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	return yaml.Marshal(helmchart.Lock{Generated: generated.UTC().Truncate(time.Second), Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(both)), Dependencies: locked})
+	loaded, err := c.load()
+	if err != nil {
+		return nil, err
+	}
+	digest := fmt.Sprintf("sha256:%x", sha256.Sum256(both))
+	if loaded.Lock == nil && len(resolved) == 0 || loaded.Lock != nil && loaded.Lock.Digest == digest {
+		return nil, nil
+	}
+	return yaml.Marshal(helmchart.Lock{Generated: generated.UTC().Truncate(time.Second), Digest: digest, Dependencies: locked})
 }
 
 // Export returns the files of the chart's archive, and Chart.yaml as JSON.

@@ -97,6 +97,10 @@ func (f Finder) resolveLayers(ctx context.Context, dir string, p *pack.Package, 
 		}
 		if fetched.Commit == "" {
 			resolved[i].Pin.Version = src.Package().Version
+			// Such an entry would never count as locked.
+			if has := src.Package().Version; d.Version != "" && !registry.Meets(has, d.Version) {
+				return fmt.Errorf("%s has version %s, which does not meet %q", d.Name, has, d.Version)
+			}
 		}
 	}
 	path := filepath.Join(dir, pack.LockFile)
@@ -120,22 +124,40 @@ func (f Finder) resolveSubcharts(ctx context.Context, dir string, c *chart.Chart
 	if err != nil {
 		return err
 	}
-	archives, changed := map[string][]byte{}, false
+	outdated, err := c.LockedArchives()
+	if err != nil {
+		return err
+	}
+	archives := map[string][]byte{}
 	for i := range resolved {
-		d, locked := &resolved[i], resolved[i].Locked
+		d := &resolved[i]
 		artifact, err := f.subchart(ctx, dir, d, keepLocked)
 		if err != nil {
 			return fmt.Errorf("dependency %s: %w", d.Name, err)
 		}
-		if changed = changed || d.Locked != locked; artifact.Archive != nil {
-			archives[artifact.File] = artifact.Archive
+		if artifact.Archive == nil { // It is kept by hand, even if it was once fetched.
+			outdated = slices.DeleteFunc(outdated, func(name string) bool { return slices.Contains(archiveNames(d), name) })
+			continue
 		}
-	}
-	if err := replaceArchives(filepath.Join(dir, "charts"), archives, resolved); err != nil || !changed {
-		return err
+		archives[artifact.File] = artifact.Archive
+		outdated = append(outdated, archiveNames(d)...)
 	}
 	lock, err := c.Lock(resolved, time.Now())
-	return cmp.Or(err, atomicfile.Write(filepath.Join(dir, chart.LockFile), lock, 0o644))
+	if err != nil {
+		return err
+	}
+	if err := replaceArchives(filepath.Join(dir, "charts"), archives, outdated); err != nil || lock == nil {
+		return err
+	}
+	return atomicfile.Write(filepath.Join(dir, c.LockFile()), lock, 0o644)
+}
+
+func archiveNames(d *chart.Dependency) []string {
+	var names []string
+	for _, version := range d.Present {
+		names = append(names, d.Name+"-"+version+".tgz")
+	}
+	return names
 }
 
 // subchart fills in the dependency's locked version and its repository's address. One with no repository has no archive.
@@ -172,19 +194,17 @@ func (f Finder) subchart(ctx context.Context, dir string, d *chart.Dependency, k
 	return artifact, err
 }
 
-// replaceArchives removes other versions of the same subcharts, and nothing else.
-func replaceArchives(dir string, archives map[string][]byte, dependencies []chart.Dependency) error {
+// replaceArchives writes the archives, and removes the outdated ones that are not among them.
+func replaceArchives(dir string, archives map[string][]byte, outdated []string) error {
 	for name, data := range archives {
 		if err := cmp.Or(os.MkdirAll(dir, 0o755), atomicfile.Write(filepath.Join(dir, name), data, 0o644)); err != nil {
 			return err
 		}
 	}
-	for _, d := range dependencies {
-		for _, version := range d.Present {
-			if name := d.Name + "-" + version + ".tgz"; archives[name] == nil && d.Repository != "" && filepath.IsLocal(name) {
-				if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-					return err
-				}
+	for _, name := range outdated {
+		if archives[name] == nil && filepath.Base(name) == name {
+			if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
 			}
 		}
 	}
