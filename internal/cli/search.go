@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -39,7 +40,7 @@ func newSearch(app *App) *cobra.Command {
 				return err
 			}
 			if len(all) == 0 {
-				return registry.ErrNoRepository
+				return errors.New("no repository is set up; add one with hull repo add NAME URL")
 			}
 			hits := []searchHit{}
 			for _, r := range all {

@@ -19,6 +19,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
+	"oras.land/oras-go/v2/registry/remote/errcode"
 )
 
 // The media types of an artifact's config and of its one layer.
@@ -179,7 +180,7 @@ func (c *Client) Push(ctx context.Context, a Artifact, destination string) (stri
 	}
 	repository.Reference.Reference = cmp.Or(repository.Reference.Reference, strings.ReplaceAll(a.Version, "+", "_"))
 	if err := pushArtifact(ctx, repository, a); err != nil {
-		return "", fmt.Errorf("push to %s: %w", repository.Reference, err)
+		return "", fmt.Errorf("push to %s: %w", repository.Reference, withLoginHint(err, destination))
 	}
 	return "oci://" + repository.Reference.String(), nil
 }
@@ -207,6 +208,14 @@ func pushArtifact(ctx context.Context, repository *remote.Repository, a Artifact
 		return err
 	}
 	return repository.Tag(ctx, manifest, repository.Reference.Reference)
+}
+
+func withLoginHint(err error, address string) error {
+	refusal, answered := errors.AsType[*errcode.ErrorResponse](err)
+	if errors.Is(err, auth.ErrBasicCredentialNotFound) || answered && refusal.StatusCode == http.StatusUnauthorized {
+		return fmt.Errorf("%w; log in with hull login %s", err, hostOf(Redacted(address)))
+	}
+	return err
 }
 
 func hostOf(address string) string {

@@ -27,7 +27,7 @@ import (
 type Client struct {
 	// CacheDir and ConfigDir are hull's own.
 	CacheDir, ConfigDir string
-	// TLS is for registries, and for repositories that have no settings of their own.
+	// TLS is for registries, and beats the settings of a repository.
 	TLS       TLS
 	PlainHTTP bool
 	// Progress, if set, is told how a download stands. Total is negative where it is unknown.
@@ -67,7 +67,8 @@ func IsRemote(address string) bool {
 
 // Redacted returns text without the credentials and the queries of the addresses in it.
 func Redacted(text string) string {
-	return regexp.MustCompile(`(://)[^/\s"]*@|(://[^\s"?]*)\?[^\s"]*`).ReplaceAllString(text, "$1$2")
+	text = regexp.MustCompile(`://[^/\s"]*@`).ReplaceAllString(text, "://")
+	return regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]*[^\s":]`).ReplaceAllString(text, "$1")
 }
 
 // Fetch returns a package. One whose digest or commit is given and cached takes no request.
@@ -77,7 +78,7 @@ func (c *Client) Fetch(ctx context.Context, request Request) (Fetched, error) {
 	}
 	fetched, err := c.fetch(ctx, request)
 	if err != nil {
-		return Fetched{}, errors.New(Redacted(Redacted(fmt.Sprintf("fetch %s: %v", strings.TrimSpace(request.Source+" "+request.Name), err))))
+		return Fetched{}, errors.New(Redacted(fmt.Sprintf("fetch %s: %v", strings.TrimSpace(request.Source+" "+request.Name), withLoginHint(err, request.Source))))
 	}
 	c.fetched.Store(request, fetched)
 	return fetched, nil

@@ -91,9 +91,9 @@ func (c *Client) Repository(nameOrURL string) (Repository, error) {
 		return Repository{}, err
 	}
 	for _, r := range all {
-		if base := strings.TrimSuffix(r.URL, "/") + "/"; r.Name == nameOrURL {
-			return r, nil
-		} else if nameOrURL+"/" == base || nameOrURL == base || strings.HasPrefix(nameOrURL, base) && archive.HasExtension(nameOrURL) {
+		base := strings.TrimSuffix(r.URL, "/") + "/"
+		if nameOrURL == r.Name || nameOrURL+"/" == base || nameOrURL == base || strings.HasPrefix(nameOrURL, base) && archive.HasExtension(nameOrURL) {
+			r.TLS = c.TLS.over(r.TLS)
 			return r, nil
 		}
 	}

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
@@ -15,6 +16,11 @@ type TLS struct {
 	CertFile string `json:"certFile,omitempty"`
 	KeyFile  string `json:"keyFile,omitempty"`
 	Insecure bool   `json:"insecure_skip_tls_verify,omitempty"`
+}
+
+// over returns t, with base's settings where it has none.
+func (t TLS) over(base TLS) TLS {
+	return TLS{cmp.Or(t.CAFile, base.CAFile), cmp.Or(t.CertFile, base.CertFile), cmp.Or(t.KeyFile, base.KeyFile), t.Insecure || base.Insecure}
 }
 
 func (t TLS) client() (*http.Client, error) {
@@ -36,6 +42,7 @@ func keepCredentialsHome(next *http.Request, via []*http.Request) error {
 	}
 	if !sameOrigin(next.URL, via[0].URL) {
 		next.Header.Del("Authorization")
+		next.Header.Del("Referer") // It has the query, which may hold a token.
 	}
 	return nil
 }
