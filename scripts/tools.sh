@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Installs programs from conda-forge into the user's cache, and prints their bin folder.
+# Installs programs, most from conda-forge, into the user's cache, and prints their bin folder.
 #
 #   tools.sh [kube [VERSION]]  etcd, the control plane, kubectl and Helm 4
 #                              (VERSION defaults to $HULL_KUBE_VERSION, then 1.34.3)
 #   tools.sh helm3             Helm 3
 #   tools.sh lint              golangci-lint
+#   tools.sh registry          the CNCF distribution registry: docker-registry on PATH, or else built by Go
 set -euo pipefail
 
 micromamba_release=2.9.0-0
@@ -22,8 +23,21 @@ kube)
 	;;
 helm3) name=helm-3.19.0 packages=(kubernetes-helm=3.19.0) ;;
 lint) name=lint packages=(golangci-lint=2.12.2) ;;
+registry)
+	if found=$(command -v docker-registry); then
+		bin=$cache/registry-system/bin
+		mkdir -p "$bin"
+		[[ $bin/registry -ef $found ]] || ln -sf "$found" "$bin/registry"
+	else
+		version=v3.1.3
+		bin=$cache/registry-$version/bin
+		[[ -x $bin/registry ]] || GOBIN=$bin go install "github.com/distribution/distribution/v3/cmd/registry@$version" >&2
+	fi
+	echo "$bin"
+	exit
+	;;
 *)
-	echo "usage: tools.sh [kube [VERSION] | helm3 | lint]" >&2
+	echo "usage: tools.sh [kube [VERSION] | helm3 | lint | registry]" >&2
 	exit 2
 	;;
 esac

@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/crypto/bcrypt"
+)
+
+// The scripts in testdata/sharing start their own servers, on loopback:
+//
+//	registry VARIABLE [USER PASSWORD]         an OCI registry; the variable gets HOST:PORT
+//	serve VARIABLE DIRECTORY [USER PASSWORD]  static files; the variable gets the URL
+//	unplug ADDRESS                            stops one of them
+func init() {
+	commands["registry"], commands["serve"], commands["unplug"] = startRegistry, serve, unplug
+}
+
+// stoppers holds a func() for each server's address.
+var stoppers sync.Map
+
+var registryFolder = sync.OnceValues(func() ([]byte, error) {
+	cmd := exec.Command("../scripts/tools.sh", "registry")
+	cmd.Stderr = os.Stderr
+	return cmd.Output()
+})
+
+func announce(ts *testscript.TestScript, variable, address string, stop func()) {
+	ts.Setenv(variable, address)
+	stoppers.Store(address, stop)
+}
+
+func unplug(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 1 {
+		ts.Fatalf("usage: unplug ADDRESS")
+	}
+	stop, found := stoppers.LoadAndDelete(args[0])
+	if !found {
+		ts.Fatalf("no server has the address %s", args[0])
+	}
+	stop.(func())()
+}
+
+func serve(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 2 && len(args) != 4 {
+		ts.Fatalf("usage: serve VARIABLE DIRECTORY [USER PASSWORD]")
+	}
+	files := http.FileServer(http.Dir(ts.MkAbs(args[1])))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); len(args) == 4 && (user != args[2] || password != args[3]) {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		files.ServeHTTP(w, r)
+	}))
+	ts.Defer(server.Close)
+	announce(ts, args[0], server.URL, server.Close)
+}
+
+func startRegistry(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 1 && len(args) != 3 {
+		ts.Fatalf("usage: registry VARIABLE [USER PASSWORD]")
+	}
+	folder, err := registryFolder()
+	ts.Check(err)
+	dir, err := os.MkdirTemp(ts.MkAbs("."), ".registry")
+	ts.Check(err)
+	config := fmt.Sprintf("version: 0.1\nhttp: {addr: '127.0.0.1:0'}\nstorage: {filesystem: {rootdirectory: %q}}\n", dir)
+	if len(args) == 3 {
+		hash, err := bcrypt.GenerateFromPassword([]byte(args[2]), bcrypt.MinCost)
+		ts.Check(err)
+		ts.Check(os.WriteFile(filepath.Join(dir, "htpasswd"), fmt.Appendf(nil, "%s:%s\n", args[1], hash), 0o600))
+		config += "auth: {htpasswd: {realm: test, path: htpasswd}}\n"
+	}
+	ts.Check(os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(config), 0o600))
+	log, err := os.Create(filepath.Join(dir, "log"))
+	ts.Check(err)
+	defer log.Close()
+
+	cmd := exec.Command(filepath.Join(strings.TrimSpace(string(folder)), "registry"), "serve", "config.yaml")
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, []string{"OTEL_TRACES_EXPORTER=none"}, log
+	ts.Check(cmd.Start())
+	stop := sync.OnceFunc(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait() // It reports the kill.
+	})
+	ts.Defer(stop)
+	listening := regexp.MustCompile(`listening on (127\.0\.0\.1:\d+)"`)
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		if match := listening.FindStringSubmatch(ts.ReadFile(log.Name())); match != nil {
+			announce(ts, args[0], match[1], stop)
+			return
+		}
+	}
+	ts.Fatalf("the registry did not start:\n%s", ts.ReadFile(log.Name()))
+}
