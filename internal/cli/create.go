@@ -16,7 +16,7 @@ func newCreate(app *App) *cobra.Command {
 			if err := scaffold.Create(args[0]); err != nil {
 				return err
 			}
-			return app.say("Created %s. Check it with hull lint, and install it with hull install.", args[0])
+			return app.say("Created %s. Check it with hull lint %[1]s, and install it with hull install %[1]s.", args[0])
 		},
 	}
 }

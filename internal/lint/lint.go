@@ -88,7 +88,11 @@ func (l *linter) checkPackage(ctx context.Context, src source.Source, p *pack.Pa
 		contents = append(contents, content)
 		l.secrets.Values(content.Values)
 		// A library's templates are completed by the package that uses it.
-		if p.Type != pack.Library && l.render(ctx, src, in) {
+		if p.Type == pack.Library {
+			for _, file := range templatesOf(content) {
+				l.checkSyntax(file.Name, file.Data)
+			}
+		} else if l.render(ctx, src, in) {
 			lost, _ := render.Shadowed(ctx, p, render.Input{
 				Release: render.Release{Name: in.Name, Namespace: in.Namespace, Revision: 1}, Overrides: in.Overrides, Profile: in.Profile, Environment: in.Environment,
 			})

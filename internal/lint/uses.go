@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -81,6 +82,49 @@ func cutExpressions(file, text string) (string, []expression) {
 	}
 }
 
+// parseTemplate returns documents that hold placeholders, and the expressions that those stand for.
+func parseTemplate(file string, data []byte) ([]*document.Node, []expression, error) {
+	text, err := document.Decode(file, data)
+	if err != nil {
+		return nil, nil, err
+	}
+	masked, expressions := cutExpressions(file, string(text))
+	documents, err := document.ParseYAML(file, []byte(masked), document.Options{Dialect: document.Kubectl})
+	if fault, ok := errors.AsType[*document.Error](err); ok {
+		for _, e := range expressions {
+			if e.at.Line < fault.At.Line {
+				fault.At.Line += strings.Count(e.source, "\n")
+			}
+		}
+	}
+	return documents, expressions, err
+}
+
+// checkSyntax is for templates that cannot be rendered on their own.
+func (l *linter) checkSyntax(file string, data []byte) {
+	documents, expressions, err := parseTemplate(file, data)
+	if err != nil {
+		l.add(Error, err)
+		return
+	}
+	for _, e := range expressionsIn(document.NewList(documents...).String(), expressions) {
+		if _, err := expr.Parse(e.source); err != nil {
+			l.add(Error, document.Errorf(e.at, "%w", err))
+		}
+	}
+}
+
+// expressionsIn returns those of all whose placeholder is in text.
+func expressionsIn(text string, all []expression) []expression {
+	var found []expression
+	for _, match := range placeholder().FindAllStringSubmatch(text, -1) {
+		if i, err := strconv.Atoi(match[1]); err == nil && i < len(all) {
+			found = append(found, all[i])
+		}
+	}
+	return found
+}
+
 // usesInText reads a text that is not YAML, and so has no comments.
 func usesInText(file, text string) []use {
 	var uses []use
@@ -93,21 +137,17 @@ func usesInText(file, text string) []use {
 
 // usesInTemplate leaves out comments, and also returns the names that loops give their elements.
 func usesInTemplate(file string, data []byte) (uses []use, variables []string) {
-	text, _ := document.Decode(file, data) // The render has reported a file that cannot be read.
-	masked, expressions := cutExpressions(file, string(text))
-	documents, err := document.ParseYAML(file, []byte(masked), document.Options{Dialect: document.Kubectl})
-	if err != nil {
-		uses = usesInText(file, string(text))
+	documents, expressions, err := parseTemplate(file, data)
+	if err != nil { // The render has reported it.
+		uses = usesInText(file, string(data))
 		for i := range uses {
 			uses[i].need = optional
 		}
 		return uses, nil
 	}
 	read := func(scalar string, condition bool) {
-		for _, match := range placeholder().FindAllStringSubmatch(scalar, -1) {
-			if i, err := strconv.Atoi(match[1]); err == nil && i < len(expressions) {
-				uses = append(uses, expressions[i].uses(condition)...)
-			}
+		for _, e := range expressionsIn(scalar, expressions) {
+			uses = append(uses, e.uses(condition)...)
 		}
 	}
 	for n := range document.NewList(documents...).All() {

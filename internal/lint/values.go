@@ -27,16 +27,20 @@ func (l *linter) checkValues(ctx context.Context, p *pack.Package, contents []*p
 		}
 		l.checkDefined(u, trees, p.Schema())
 	}
-	uses = slices.Concat(uses, otherUses, dormantUses(ctx, p))
+	uses = slices.Concat(uses, otherUses, dormantUses(ctx, p, trees))
 	for _, tree := range trees {
 		l.checkUsed(tree.With("tags", nil), nil, uses)
 	}
 }
 
+func templatesOf(content *pack.Content) []*pack.File {
+	return slices.Concat(content.Partials, content.Templates, content.Hooks, content.Tests)
+}
+
 func usesInTemplates(content *pack.Content) []use {
 	var uses []use
 	var variables []string // A partial sees those of the file that includes it.
-	for _, file := range slices.Concat(content.Partials, content.Templates, content.Hooks, content.Tests) {
+	for _, file := range templatesOf(content) {
 		found, named := usesInTemplate(file.Name, file.Data)
 		uses, variables = append(uses, found...), append(variables, named...)
 	}
@@ -62,13 +66,20 @@ func usesThroughTpl(content *pack.Content) []use {
 	return uses
 }
 
-// dormantUses reads the layers' conditions, and every profile and environment with those conditions met.
-func dormantUses(ctx context.Context, p *pack.Package) []use {
+// dormantUses reads the layers' conditions, and every profile and environment with all conditions and tags on.
+func dormantUses(ctx context.Context, p *pack.Package, trees []*document.Node) []use {
 	var uses []use
 	var switches []values.Override
 	for _, condition := range p.Conditions() {
 		uses = append(uses, use{root: "values", keys: keysOf(condition)})
 		switches = append(switches, values.Override{Flag: values.Set, Arg: condition + "=true"})
+	}
+	for _, tree := range trees {
+		if tags := tree.Get("tags"); tags != nil {
+			for _, tag := range tags.Fields {
+				switches = append(switches, values.Override{Flag: values.Set, Arg: values.Child("tags", tag.Key) + "=true"})
+			}
+		}
 	}
 	for _, v := range variants(p, release.Inputs{}) {
 		if content, err := p.Compose(ctx, pack.Choice{Profile: v.Profile, Environment: v.Environment, Overrides: switches}); err == nil {

@@ -9,16 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"hull.dev/hull/internal/document"
 )
 
-const (
-	ignoreFile = ".hullignore"
-	// ArchiveSuffix ends the name of a package's archive.
-	ArchiveSuffix = ".hull.tgz"
-)
+// ArchiveSuffix ends the name of a package's archive.
+const ArchiveSuffix = ".hull.tgz"
 
 // FlatName returns the package's name as a file can have it: @shop/web gives shop-web.
 func (p *Package) FlatName() string { return strings.NewReplacer("@", "", "/", "-").Replace(p.Name) }
@@ -73,18 +68,17 @@ func (p *Package) leansOnPaths() bool {
 
 func (p *Package) ownFiles() (map[string][]byte, error) {
 	at := p.Location
-	rules, err := at.read(ignoreFile)
-	if err == nil {
-		rules, err = document.Decode(at.spell(ignoreFile), rules)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	rules, err := readIgnoreRules(at)
+	if err != nil {
 		return nil, err
 	}
 	var leaving error
 	names, err := at.list(".", func(name string, link bool) bool {
 		info, _ := at.stat(name)
-		wanted := name == "hull.yaml" || path.Base(name) != ".git" && name != ignoreFile && !strings.HasSuffix(name, ArchiveSuffix) &&
-			(info != nil && info.IsDir() && strings.Contains("\n"+string(rules), "\n!") || !ignored(string(rules), name, info != nil && info.IsDir()))
+		isDir := info != nil && info.IsDir()
+		never := path.Base(name) == ".git" || name == ignoreFile || strings.HasSuffix(name, ArchiveSuffix)
+		// An ignored directory may hold a file that a later rule keeps.
+		wanted := name == "hull.yaml" || !never && (!rules.ignore(name, isDir) || isDir && !link && rules.keepAny())
 		if wanted && link && !at.holds(name) {
 			leaving = at.fault(name, errors.New("the link leads out of the package; copy its target in, or name it in "+ignoreFile))
 		}
@@ -100,25 +94,6 @@ func (p *Package) ownFiles() (map[string][]byte, error) {
 		}
 	}
 	return files, nil
-}
-
-// ignored goes by the last rule that fits the path or a directory above it.
-func ignored(rules, name string, isDir bool) (out bool) {
-	for line := range strings.Lines(rules) {
-		rule, keeps := strings.CutPrefix(strings.TrimSpace(line), "!")
-		rule, onlyDirs := strings.CutSuffix(rule, "/")
-		if rule == "" || rule[0] == '#' {
-			continue
-		}
-		if !strings.Contains(rule, "/") {
-			rule = "**/" + rule
-		}
-		rule = strings.TrimPrefix(rule, "/")
-		if doublestar.MatchUnvalidated(rule, name) && (isDir || !onlyDirs) || doublestar.MatchUnvalidated(rule+"/**/*", name) {
-			out = !keeps
-		}
-	}
-	return out
 }
 
 func withSources(manifest []byte, moved map[string]string) ([]byte, error) {
