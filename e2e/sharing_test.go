@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -10,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -64,6 +66,33 @@ func serve(ts *testscript.TestScript, negated bool, args []string) {
 	}))
 	ts.Defer(server.Close)
 	announce(ts, args[0], server.URL, server.Close)
+}
+
+// The server trickles until hull has said how the download stands.
+func TestLongDownloadShowsProgress(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		const chunks, size = 300, 300_000
+		w.Header().Set("Content-Length", fmt.Sprint(chunks*size))
+		for range chunks {
+			if _, err := w.Write(make([]byte, size)); err != nil {
+				return
+			}
+			time.Sleep(100 * time.Millisecond)
+		}
+	}))
+	t.Cleanup(server.Close)
+	cmd := term.command("hull", "pull", server.URL+"/web.tgz")
+	stderr, err := cmd.StderrPipe()
+	term.check(err)
+	term.check(cmd.Start())
+	line, _ := bufio.NewReader(stderr).ReadString('\n')
+	_ = cmd.Process.Kill()
+	_ = cmd.Wait() // It reports the kill.
+	if !regexp.MustCompile(`^Downloading web.tgz: [\d.]+ of 90.0 MB\n$`).MatchString(line) {
+		t.Errorf("hull printed %q", line)
+	}
 }
 
 func startRegistry(ts *testscript.TestScript, negated bool, args []string) {

@@ -26,6 +26,14 @@ func splitGit(address string) (url, subdir, ref string) {
 	return address[:scheme] + url, path.Clean(subdir), ref
 }
 
+// IsLocalGit reports whether a source is a git repository on this machine. As for git, a colon before the first slash marks a host.
+func IsLocalGit(source string) bool {
+	address, isGit := strings.CutPrefix(source, "git::")
+	url, _, _ := splitGit(address)
+	first, _, _ := strings.Cut(url, "/")
+	return isGit && (first == "file:" || !strings.Contains(first, ":") || exists(url))
+}
+
 func (c *Client) fetchGit(ctx context.Context, address, ref string) (Fetched, error) {
 	url, subdir, inAddress := splitGit(address)
 	if !fs.ValidPath(subdir) {

@@ -58,6 +58,8 @@ type Fetched struct {
 	Digest  string
 	// Checkout is a git repository's top directory, and Subdir the package's place in it.
 	Checkout, Subdir, Commit string
+	// Local says that it came from this machine.
+	Local bool
 }
 
 // IsRemote reports whether an address is one that Fetch takes, REPO/NAME aside.
@@ -80,6 +82,7 @@ func (c *Client) Fetch(ctx context.Context, request Request) (Fetched, error) {
 	if err != nil {
 		return Fetched{}, errors.New(Redacted(fmt.Sprintf("fetch %s: %v", strings.TrimSpace(request.Source+" "+request.Name), withLoginHint(err, request.Source))))
 	}
+	fetched.Local = IsLocalGit(request.Source)
 	c.fetched.Store(request, fetched)
 	return fetched, nil
 }

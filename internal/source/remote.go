@@ -27,7 +27,7 @@ func (f Finder) Locate(ctx context.Context, name, version string) (pack.Location
 		if err != nil {
 			return at, err
 		}
-		at.Fetch = f.fetcher(ctx)
+		at.Fetch = f.fetcher(ctx, true)
 		return at.Unpacked()
 	}
 	fetched, err := f.Fetch(ctx, RequestFor(name, version))
@@ -76,8 +76,11 @@ func (f Finder) Open(ctx context.Context, name, version string) (Source, error) 
 	return src, nil
 }
 
-func (f Finder) fetcher(ctx context.Context) pack.Fetcher {
+func (f Finder) fetcher(ctx context.Context, forLocalPackage bool) pack.Fetcher {
 	return func(d pack.Dependency) (pack.Location, error) {
+		if !forLocalPackage && registry.IsLocalGit(d.Source) {
+			return pack.Location{}, fmt.Errorf("a downloaded package may not read %s, which is on this machine", d.Source)
+		}
 		fetched, err := f.Fetch(ctx, dependencyRequest(d))
 		if err != nil {
 			return pack.Location{}, err
@@ -95,7 +98,7 @@ func dependencyRequest(d pack.Dependency) registry.Request {
 
 // locationOf gives a fetched package no way to this machine's files.
 func (f Finder) locationOf(ctx context.Context, fetched registry.Fetched, name string) (at pack.Location, err error) {
-	at = pack.Location{Dir: ".", Name: strings.Replace(registry.Redacted(name), "://", ":", 1), Origin: fetched.Digest + fetched.Commit, Fetch: f.fetcher(ctx)}
+	at = pack.Location{Dir: ".", Name: strings.Replace(registry.Redacted(name), "://", ":", 1), Origin: fetched.Digest + fetched.Commit, Fetch: f.fetcher(ctx, fetched.Local)}
 	if fetched.Archive != nil {
 		at.FS, err = archive.Unpack(bytes.NewReader(fetched.Archive))
 		return at, err
