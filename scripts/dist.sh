@@ -18,7 +18,7 @@ for platform; do
 	name=hull-$version-${platform/\//-}
 	echo "Building dist/$name.tar.gz"
 	cp -R "$staging/common" "$staging/$name"
-	CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath -ldflags=-s -o "$staging/$name/" ./cmd/...
+	CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -buildvcs=auto -trimpath -ldflags=-s -o "$staging/$name/" ./cmd/...
 	tar -czf "dist/$name.tar.gz" -C "$staging" "$name"
 done
 
