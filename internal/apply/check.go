@@ -43,7 +43,7 @@ func (a *Applier) Check(ctx context.Context, steps plan.Plan, coming []object.Re
 		}
 		w := a.prepare(step)
 		_, err := a.dryRun(ctx, w, step)
-		if err == nil || kube.Fatal(err) {
+		if step.Vetted = err == nil; err == nil || kube.Fatal(err) {
 			return err
 		}
 		if !awaits(err, step.Ref, coming) {

@@ -115,13 +115,12 @@ func matchesTemplate(pattern, file string) bool {
 
 func manifestText(objects []object.Object, templates map[object.ID]string) []byte {
 	texts := make([][]byte, len(objects))
-	_ = parallel.Each(objects, func(i int, o object.Object) error {
+	parallel.Compute(objects, func(i int, o object.Object) {
 		head := "---\n"
 		if file := templates[o.ID()]; file != "" {
 			head += "# Source: " + document.Printable(file) + "\n"
 		}
 		texts[i] = append([]byte(head), o.YAML()...)
-		return nil
 	})
 	return bytes.Join(texts, nil)
 }

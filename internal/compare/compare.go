@@ -11,6 +11,7 @@ import (
 	"hull.dev/hull/internal/diff"
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/parallel"
 )
 
 // Options adjust a comparison.
@@ -94,9 +95,7 @@ func Documents(old, new []*document.Node, options Options) []Section {
 		couples = pairEntries(oldEntries, newEntries)
 	}
 	sections := make([]Section, len(couples))
-	for i, c := range couples {
-		sections[i] = options.section(c)
-	}
+	parallel.Compute(couples, func(i int, c couple) { sections[i] = options.section(c) })
 	return sections
 }
 

@@ -178,10 +178,14 @@ func (c *change) commit(ctx context.Context, w *release.Writer, written map[obje
 	if err != nil {
 		return err
 	}
-	return c.unlock(ctx, w, func(head *release.Release) {
+	deploy := func(head *release.Release) {
 		supersede(head)
 		head.Newest().Status, head.Newest().Outcome = release.Deployed, outcome
-	})
+	}
+	if !c.history.Stored() { // No run came before, so there is nothing to sweep.
+		return w.Unlock(ctx, deploy)
+	}
+	return c.unlock(ctx, w, deploy)
 }
 
 func supersede(head *release.Release) {

@@ -41,22 +41,24 @@ func (c *change) preflight(ctx context.Context) ([]*apply.Refusal, error) {
 	if c.newNamespace {
 		coming = append(coming, c.namespaceRef())
 	}
-	// Asked first, since a missing permission would also refuse every dry run.
-	if err := apply.CheckPermissions(ctx, c.client, c.needs(slices.Concat(c.steps, hooks))); err != nil {
-		return nil, err
-	}
 	var refusals, hookRefusals []*apply.Refusal
-	applier, hooks := c.applier(c.client), c.checkable(hooks)
+	applier, checkable := c.applier(c.client), c.checkable(hooks)
 	err = parallel.All(
 		func() (err error) {
 			refusals, err = applier.Check(ctx, c.steps, coming, c.options.ForceReplace)
 			return err
 		},
 		func() (err error) {
-			hookRefusals, err = applier.Check(ctx, hooks, coming, true)
+			hookRefusals, err = applier.Check(ctx, checkable, coming, true)
 			return err
 		})
-	return slices.Concat(refusals, hookRefusals), err
+	if err == nil { // A missing permission is the better explanation of a refusal.
+		err = apply.CheckPermissions(ctx, c.client, c.needs(slices.Concat(c.steps, hooks)))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(refusals, hookRefusals), nil
 }
 
 // checkable leaves out the hooks' objects whose kind the change itself defines.
@@ -119,7 +121,7 @@ func (c *change) needs(steps plan.Plan) []apply.Need {
 	verbs := map[plan.Action][]string{
 		plan.Create: {"create", "patch"}, plan.Update: {"patch"}, plan.Replace: {"create", "patch", "delete"}, plan.Delete: {"delete"},
 	}
-	for _, step := range steps {
+	for _, step := range steps.Where(func(s *plan.Step) bool { return !s.Vetted || s.Action == plan.Replace }) {
 		need(cmp.Or(step.Package, step.Running).Ref(), verbs[step.Action]...)
 	}
 	if c.history.Tool == object.Hull {

@@ -51,10 +51,7 @@ func Compare(objects []Views, options Options) Findings {
 	found := Findings{Resources: []Resource{}, Additions: []Addition{}}
 	objects = slices.SortedFunc(slices.Values(objects), func(a, b Views) int { return a.Ref().ID().Compare(b.Ref().ID()) })
 	each := make([]Findings, len(objects))
-	_ = parallel.Each(objects, func(i int, views Views) error {
-		each[i].add(Examine(views, options))
-		return nil
-	})
+	parallel.Compute(objects, func(i int, views Views) { each[i].add(Examine(views, options)) })
 	for _, f := range each {
 		found.Resources, found.Additions = append(found.Resources, f.Resources...), append(found.Additions, f.Additions...)
 		found.Summary, found.Gated = found.Summary.Plus(f.Summary), found.Gated || f.Gated

@@ -1,7 +1,12 @@
 // Package parallel runs one request for each of many things.
 package parallel
 
-import "golang.org/x/sync/errgroup"
+import (
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
 
 // width hides the round trip to a distant cluster, and is well within what the
 // API server queues for one user.
@@ -25,4 +30,18 @@ func Each[T any](items []T, do func(i int, item T) error) error {
 // All runs the tasks at once, and returns the first error.
 func All(tasks ...func() error) error {
 	return Each(tasks, func(_ int, task func() error) error { return task() })
+}
+
+// Compute is Each for work that makes no request and cannot fail: each processor takes one share of the items.
+func Compute[T any](items []T, do func(i int, item T)) {
+	var group sync.WaitGroup
+	shares := min(runtime.GOMAXPROCS(0), len(items))
+	for share := range shares {
+		group.Go(func() {
+			for i := share; i < len(items); i += shares {
+				do(i, items[i])
+			}
+		})
+	}
+	group.Wait()
 }

@@ -40,6 +40,8 @@ type Step struct {
 	Shared bool
 	// Adopts marks an object that is taken over from another owner, or from none.
 	Adopts bool
+	// Vetted says that a dry run of the write succeeded, which proves the permission for it too.
+	Vetted bool
 	// Reason says why an object is kept or disowned.
 	Reason string
 	// held is the record of an object that has left the package.

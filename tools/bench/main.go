@@ -56,6 +56,9 @@ func run(ctx context.Context, mode, only string) error {
 	fmt.Printf("\nMode %s\n\n| Work | hull | Peer | Ratio | hull's requests | hull's memory | Peer's memory | Target |\n|---|--:|--:|--:|--:|--:|--:|---|\n", mode)
 	for _, r := range rows {
 		if chosen.MatchString(r.name) && (mode != "far" || r.far) && (mode != "large" || r.scales) {
+			if mode != "peers" && r.cluster { // One run of these takes minutes.
+				r.runs = 1
+			}
 			own, peers, err := b.race(ctx, r)
 			if err != nil {
 				return fmt.Errorf("%s: %w", r.name, err)
