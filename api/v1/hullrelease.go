@@ -123,6 +123,8 @@ type Drift struct {
 	// Mode is detect (the default), correct or off.
 	Mode DriftMode `json:"mode,omitempty"`
 	// Ignore holds path patterns, each optionally behind Kind/name:, whose running values are left alone.
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=1024
 	// +listType=atomic
 	Ignore []string `json:"ignore,omitempty"`
 }

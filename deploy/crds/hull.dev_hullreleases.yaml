@@ -88,7 +88,9 @@ spec:
                     description: Ignore holds path patterns, each optionally behind
                       Kind/name:, whose running values are left alone.
                     items:
+                      maxLength: 1024
                       type: string
+                    maxItems: 256
                     type: array
                     x-kubernetes-list-type: atomic
                   mode:

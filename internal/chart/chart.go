@@ -13,6 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
@@ -106,8 +109,19 @@ func (c *Chart) add(fsys fs.FS, dir, name string, size int64) error {
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, size))
+	if err == nil && isSource(name) { // Line ends stay, since a checksum of a template must be the one that Helm gets.
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
 	c.files = append(c.files, archive.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\ufeff"))})
 	return err
+}
+
+// isSource tells the files that Helm parses from those that are data to the templates.
+func isSource(name string) bool {
+	for strings.HasPrefix(name, "charts/") && strings.Count(name, "/") > 1 {
+		name = strings.SplitN(name, "/", 3)[2]
+	}
+	return slices.Contains([]string{Manifest, "values.yaml", "values.schema.json"}, name) || strings.HasPrefix(name, "templates/")
 }
 
 // load returns a copy of its own, since Helm changes a chart as it renders it.

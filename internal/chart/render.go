@@ -8,8 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"text/template"
-	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
@@ -64,6 +62,9 @@ func (c *Chart) Render(ctx context.Context, in Input) (release.Content, map[obje
 	texts, err := execute(ctx, loaded, scope, in)
 	if err != nil {
 		return content, nil, err
+	}
+	if err := checkSize(texts); err != nil {
+		return content, nil, fmt.Errorf("%s: %w", c.name, err)
 	}
 	var rendered []object.Object
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
@@ -156,7 +157,7 @@ func execute(ctx context.Context, c *helmchart.Chart, scope common.Values, in In
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		texts, err = engine.Engine{CustomTemplateFuncs: functionsFor(in)}.RenderWithContext(ctx, c, scope)
+		texts, err = engine.Engine{CustomTemplateFuncs: functionsFor(ctx, in)}.RenderWithContext(ctx, c, scope)
 		done <- err
 	}()
 	select {
@@ -165,22 +166,6 @@ func execute(ctx context.Context, c *helmchart.Chart, scope common.Values, in In
 	case err := <-done:
 		return texts, err
 	}
-}
-
-func functionsFor(in Input) template.FuncMap {
-	functions := template.FuncMap{}
-	if in.Lookup != nil {
-		functions["lookup"] = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-			found, err := in.Lookup(apiVersion, kind, namespace, name)
-			return cmp.Or(found, document.NewMap()).Native().(map[string]any), err
-		}
-	}
-	if in.Skew != 0 {
-		const everyDigit = 400*24*time.Hour + time.Hour + time.Minute + time.Second
-		functions["now"] = func() time.Time { return time.Now().Add(time.Duration(in.Skew) * everyDigit) }
-		functions["randInt"] = func(low, high int) int { return map[bool]int{false: low, true: high - 1}[in.Skew > 0] }
-	}
-	return functions
 }
 
 // parse reads what a file rendered. Helm's name for it starts with the chart's.

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -145,7 +146,7 @@ func newRepoIndex(app *App) *cobra.Command {
 				if err == nil {
 					index, err = registry.ParseIndex(merge, data)
 				}
-				if err != nil {
+				if err != nil && !errors.Is(err, fs.ErrNotExist) { // A pipeline's first run has none yet.
 					return err
 				}
 			}

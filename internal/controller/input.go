@@ -35,15 +35,23 @@ func (p *pass) readInput(ctx context.Context) (input, error) {
 	}
 
 	in := input{packages: p.packages.Load()}
+	var tally values.Tally
 	for _, from := range o.Spec.ValuesFrom {
 		holder, err := p.deployer.Client.Get(ctx, object.Ref{APIVersion: "v1", Kind: from.Kind, Namespace: o.Namespace, Name: from.Name})
 		if err != nil {
 			return input{}, fmt.Errorf("read valuesFrom: %w", err)
 		}
 		fmt.Fprintf(hash, " %q", holder.ResourceVersion())
-		override, err := p.valuesIn(holder, from)
+		override, err := valuesIn(holder, from)
 		if err != nil {
 			return input{}, err
+		}
+		parsed, err := values.Parse(override.Arg, []byte(override.Content))
+		if err := cmp.Or(err, tally.Add(parsed)); err != nil {
+			return input{}, err
+		}
+		if object.Secret.Is(holder) {
+			p.deployer.Secrets = append(p.deployer.Secrets, parsed)
 		}
 		in.overrides = append(in.overrides, override)
 	}
@@ -54,7 +62,7 @@ func (p *pass) readInput(ctx context.Context) (input, error) {
 	return in, nil
 }
 
-func (p *pass) valuesIn(holder object.Object, from hullv1.ValuesSource) (values.Override, error) {
+func valuesIn(holder object.Object, from hullv1.ValuesSource) (values.Override, error) {
 	key := cmp.Or(from.Key, "values.yaml")
 	override := values.Override{Flag: values.File, Arg: from.Kind + "/" + from.Name + "/" + key}
 	content := []byte(holder.GetText("data", key))
@@ -72,13 +80,6 @@ func (p *pass) valuesIn(holder object.Object, from hullv1.ValuesSource) (values.
 	}
 
 	text, err := document.Decode(override.Arg, content)
-	if err != nil {
-		return override, err
-	}
 	override.Content = string(text)
-	parsed, err := values.Parse(override.Arg, text)
-	if object.Secret.Is(holder) {
-		p.deployer.Secrets = append(p.deployer.Secrets, parsed)
-	}
 	return override, err
 }

@@ -117,3 +117,16 @@ func addHoldings(holdings []release.Holding, refs []object.Ref, hook bool) []rel
 	}
 	return holdings
 }
+
+// locked does some work under the release's lock.
+func (c *change) locked(ctx context.Context, work func(context.Context, *release.Writer) error) error {
+	w, err := c.lock(ctx, c.history, c.action)
+	if err != nil {
+		return err
+	}
+	defer w.Abandon()
+	if err = work(w.While(ctx), w); errors.Is(err, release.ErrLockLost) {
+		return err
+	}
+	return errors.Join(err, c.unlock(ctx, w, unchanged))
+}

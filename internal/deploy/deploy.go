@@ -91,6 +91,10 @@ type run struct {
 	said *sync.Map
 	// wholeHistory reads the superseded revisions of Helm's releases too, which is costly.
 	wholeHistory bool
+	// onlyOwn lists none of Helm's releases.
+	onlyOwn bool
+	// room is that of the release.Store.
+	room int64
 	// lacksRequired says that a dry run passed over a required release that is absent.
 	lacksRequired bool
 }
@@ -115,7 +119,7 @@ func perform[T any](ctx context.Context, d *Deployer, pass func(context.Context,
 	}
 }
 
-func (r *run) store() release.Store { return release.Store{Client: r.client} }
+func (r *run) store() release.Store { return release.Store{Client: r.client, Room: r.room} }
 
 func (r *run) lease() time.Duration { return cmp.Or(r.Lease, release.DefaultLease) }
 

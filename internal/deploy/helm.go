@@ -42,7 +42,9 @@ func (r *run) heads(ctx context.Context, namespace, name string) (heads []*relea
 			return err
 		},
 		func() (err error) {
-			helms, err = r.helm().List(ctx, helmrelease.Query{Namespace: namespace, Name: name, History: r.wholeHistory})
+			if !r.onlyOwn {
+				helms, err = r.helm().List(ctx, helmrelease.Query{Namespace: namespace, Name: name, History: r.wholeHistory})
+			}
 			return err
 		})
 	if err != nil {

@@ -1,7 +1,9 @@
 package diff
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"hull.dev/hull/internal/document"
@@ -66,4 +68,35 @@ func TestPatternsReachInsideValues(t *testing.T) {
 			t.Errorf("%s in %s: got %s, hit %v; want %s", c.pattern, spell(change), got, hits, c.want)
 		}
 	}
+}
+
+// For patterns and keys without dots and brackets of their own, a regular expression says the same.
+func FuzzPattern(f *testing.F) {
+	f.Add("*.b*,a[x=1,y].c", "a.bc.d")
+	f.Add("a.**.*d*", "a.b.d")
+	f.Add("*.", "a.")
+	f.Fuzz(func(t *testing.T, list, dotted string) {
+		patterns, err := ParsePatterns(list)
+		if err != nil {
+			return
+		}
+		if again, err := ParsePatterns(strings.Join(patterns, ",")); err != nil || !slices.Equal(again, patterns) {
+			t.Fatalf("%q reads back as %q, %v", patterns, again, err)
+		}
+		got := patterns.Match(Fields(strings.Split(dotted, ".")...))
+		if strings.Contains(dotted, "[") || strings.ContainsFunc(list+dotted, func(r rune) bool { return r < ' ' || r > '~' }) {
+			return
+		}
+		want := slices.ContainsFunc(patterns, func(pattern string) bool {
+			rest, anywhere := strings.CutPrefix(pattern, "*.")
+			source := strings.ReplaceAll(regexp.QuoteMeta(rest), `\*`, `[^.]*`) + `($|\.)`
+			if anywhere {
+				source = `([^.]*\.)*` + source
+			}
+			return regexp.MustCompile("^" + source).MatchString(dotted)
+		})
+		if got != want {
+			t.Fatalf("%q against %q: got %v", patterns, dotted, got)
+		}
+	})
 }

@@ -12,6 +12,9 @@ const (
 	Kubectl
 	// ByDocument is Kubectl inside a Kubernetes object, and Core elsewhere.
 	ByDocument
+	// Applied is Kubectl with its surprises, for text that Helm sends to a cluster:
+	// the key y is "true", << overrides the keys before it, and a custom tag is dropped.
+	Applied
 )
 
 // Options adjust the reading of a file.
@@ -20,6 +23,8 @@ type Options struct {
 	// Duplicate is told of each key that a map repeats, and the last value is
 	// kept. If it is nil, a repeated key is an error.
 	Duplicate func(warning error)
+	// Bulk lifts MaxValues, for data that is large by nature and that the user chose to read.
+	Bulk bool
 }
 
 func (o Options) sortFields(fields []Field) ([]Field, error) {
@@ -40,8 +45,4 @@ func (o Options) sortFields(fields []Field) ([]Field, error) {
 		return NewMap(fields...).Fields, nil
 	}
 	return fields, nil
-}
-
-func tooDeep(at Position) error {
-	return Errorf(at, "nested deeper than the limit of %d levels", MaxDepth)
 }

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -16,7 +17,7 @@ import (
 // and a value with a custom tag becomes a map from the tag to the value.
 func ParseYAML(file string, data []byte, options Options) ([]*Node, error) {
 	text, err := Decode(file, data)
-	if err != nil {
+	if err := cmp.Or(err, options.checkValues(file, text)); err != nil {
 		return nil, err
 	}
 	// JSON is YAML, but the YAML parser refuses some of its escapes.
@@ -67,7 +68,7 @@ type anchor struct {
 }
 
 func (r *yamlReader) document(root *yaml.Node) (*Node, error) {
-	r.kubectl = r.options.Dialect == Kubectl ||
+	r.kubectl = r.options.Dialect == Kubectl || r.options.Dialect == Applied ||
 		r.options.Dialect == ByDocument && hasText(root, "apiVersion") && hasText(root, "kind")
 	r.anchors = map[*yaml.Node]*anchor{}
 	return r.value(root, 0)
@@ -152,15 +153,18 @@ func (r *yamlReader) content(y *yaml.Node, depth int) (*Node, error) {
 			err = &Error{r.at(y), err}
 		}
 	}
-	if y.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(y.Tag, "!!") {
+	switch custom := y.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(y.Tag, "!!"); {
+	case custom && r.options.Dialect != Applied:
 		n = n.WithFields([]Field{{y.Tag, n}})
+	case custom && n.IsScalar():
+		n = n.WithText(y.Value)
 	}
 	return n, err
 }
 
 func (r *yamlReader) fields(y *yaml.Node, depth int) ([]Field, error) {
 	own := make([]Field, 0, len(y.Content)/2)
-	var sources []*Node
+	var merges [][]Field
 	for i := 0; i < len(y.Content); i += 2 {
 		key := y.Content[i]
 		value, err := r.value(y.Content[i+1], depth+1)
@@ -177,27 +181,51 @@ func (r *yamlReader) fields(y *yaml.Node, depth int) ([]Field, error) {
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			return nil, Errorf(r.at(key), "a map's key must be text, not a list or a map; a value that starts with {{ needs quotes")
+		case key.Style == 0 && strings.HasPrefix(key.Value, "\u00a0") && r.options.Dialect != Applied:
+			// It would silently become a key of the map above.
+			return nil, Errorf(r.at(key), "the line is indented with a no-break space; YAML needs plain spaces")
 		case key.Tag != "!!merge":
 			r.values += len(key.Value) / 64
-			own = append(own, Field{key.Value, value})
-		case value.Kind == List:
-			sources = append(sources, value.Items...)
+			own = append(own, Field{r.keyText(key), value})
 		default:
-			sources = append(sources, value)
+			more, err := mergedFields(value)
+			if err != nil {
+				return nil, err
+			}
+			if r.options.Dialect == Applied {
+				own = append(own, more...)
+			} else {
+				merges = append(merges, more)
+			}
 		}
 	}
 	own, err := r.options.sortFields(own)
-	if err != nil || sources == nil {
+	if err != nil || merges == nil {
 		return own, err
 	}
+	// A map's own keys win, then the earlier merge.
+	slices.Reverse(merges)
+	return NewMap(append(slices.Concat(merges...), own...)...).Fields, nil
+}
 
-	// A map's own keys win, then the earlier source.
-	var merged []Field
+// mergedFields returns what a << brings, weakest first: of a list of maps, the earlier wins.
+func mergedFields(value *Node) (fields []Field, err error) {
+	sources := []*Node{value}
+	if value.Kind == List {
+		sources = value.Items
+	}
 	for _, source := range slices.Backward(sources) {
 		if source.Kind != Map {
 			return nil, Errorf(source.Position(), "<< merges maps, not a %s", source.Kind)
 		}
-		merged = append(merged, source.Fields...)
+		fields = append(fields, source.Fields...)
 	}
-	return NewMap(append(merged, own...)...).Fields, nil
+	return fields, nil
+}
+
+func (r *yamlReader) keyText(key *yaml.Node) string {
+	if r.options.Dialect == Applied {
+		return appliedKey(key)
+	}
+	return key.Value
 }

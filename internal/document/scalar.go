@@ -111,3 +111,16 @@ func resolveKubectlNumber(text string) (Kind, string) {
 	}
 	return String, text
 }
+
+// appliedKey follows convertToJSONableObject in sigs.k8s.io/yaml, which prints a key as the value that it reads as.
+func appliedKey(key *yaml.Node) string {
+	kind, text, err := resolveScalar(key, true)
+	if err != nil || kind == Null {
+		return key.Value
+	}
+	if i, err := strconv.ParseInt(text, 10, 64); kind != Number || !isFinite(text) || err == nil && strconv.FormatInt(i, 10) == text {
+		return text
+	}
+	f, _ := strconv.ParseFloat(text, 64)
+	return strings.NewReplacer("+Inf", infinity, "-Inf", negativeInfinity).Replace(strconv.FormatFloat(f, 'g', -1, 32))
+}

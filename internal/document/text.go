@@ -3,7 +3,6 @@ package document
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"unicode"
@@ -12,28 +11,6 @@ import (
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
-
-// Limits on input, far above what people write by hand or a cluster stores.
-const (
-	// MaxFileSize is the most bytes that are read from one file.
-	MaxFileSize = 256 << 20
-	// MaxDepth is how deeply lists and maps may nest.
-	MaxDepth = 500
-	// MaxAliasedValues is how many values the aliases of one YAML file may stand for.
-	MaxAliasedValues = 2_000_000
-)
-
-// ReadAll reads r to its end, and refuses more than MaxFileSize bytes.
-func ReadAll(file string, r io.Reader) ([]byte, error) {
-	var data bytes.Buffer
-	if _, err := data.ReadFrom(io.LimitReader(r, MaxFileSize+1)); err != nil {
-		return nil, err
-	}
-	if data.Len() > MaxFileSize {
-		return nil, Errorf(Position{File: file}, "larger than the limit of %d MiB", MaxFileSize>>20)
-	}
-	return data.Bytes(), nil
-}
 
 // Decode turns a file as it was saved into UTF-8 with LF line ends. It takes
 // UTF-8, and UTF-16 behind a byte order mark.

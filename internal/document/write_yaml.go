@@ -63,7 +63,7 @@ func needsQuotes(text string) bool {
 	}
 	// The encoder misplaces the indentation of a block that starts with white
 	// space, and the parser folds the line breaks of Unicode.
-	return strings.ContainsAny(text[:1], " \t\n") || strings.ContainsFunc(text, func(r rune) bool {
+	return strings.ContainsAny(text[:1], " \t\n") || strings.HasPrefix(text, "\u00a0") || strings.ContainsFunc(text, func(r rune) bool {
 		return r == '\u2028' || r == '\u2029' || isControl(r) && r != '\n' && r != '\t'
 	})
 }

@@ -47,6 +47,9 @@ func explainYAML(file string, text []byte, err error) error {
 			}
 		}
 	}
+	if fence := bytes.Index(append([]byte("\n"), text...), []byte("\n```")); fence >= 0 {
+		return Errorf(Position{file, lineAt(text, fence)}, "invalid YAML: the line is a Markdown fence; remove it")
+	}
 	return Errorf(Position{file, line}, "invalid YAML: %s", cause)
 }
 

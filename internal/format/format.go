@@ -54,7 +54,7 @@ type File struct {
 // Parse reads a file. Its errors name the line, and quote no value.
 func Parse(name string, f Format, data []byte, warn func(error)) (*File, error) {
 	file := &File{Name: name, Format: f}
-	options := document.Options{Dialect: document.ByDocument, Duplicate: warn}
+	options := document.Options{Dialect: document.ByDocument, Duplicate: warn, Bulk: true}
 	var err error
 	switch f {
 	case JSON:

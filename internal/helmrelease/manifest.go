@@ -34,16 +34,25 @@ const blank = " \t\r\n"
 // Parse reads rendered text as Helm does. The objects stand at file with no
 // line, since a line of the output is not one of the template.
 func Parse(file, text string) ([]object.Object, error) {
+	tooLarge := fmt.Errorf("%s: it holds more than the limit of %d values", file, release.MaxRecordValues)
+	if document.EstimateValues([]byte(text))+strings.Count(text, "\n---") > release.MaxRecordValues {
+		return nil, tooLarge
+	}
 	var objects []object.Object
+	expanded := 0
 	for _, part := range separator().Split(strings.TrimLeft(text, blank), -1) {
-		documents, err := document.ParseYAML(file, []byte(strings.TrimLeft(part, blank)), document.Options{Dialect: document.Kubectl, Duplicate: func(error) {}})
-		if fault, ok := errors.AsType[*document.Error](err); ok {
+		documents, err := document.ParseYAML(file, []byte(strings.TrimLeft(part, blank)), document.Options{Dialect: document.Applied, Duplicate: func(error) {}})
+		if fault, ok := errors.AsType[*document.Error](err); ok && fault.At.Line > 0 {
 			return nil, fmt.Errorf("%s: at line %d of a document that it renders: %w", file, fault.At.Line, fault.Err)
+		} else if err != nil {
+			return nil, err
 		}
 		for i := 0; i < len(documents); i++ {
 			n := documents[i]
 			for inner := range n.All() { // Nobody else has seen the tree yet.
-				inner.Line = 0
+				if inner.Line, expanded = 0, expanded+1; expanded > release.MaxRecordValues {
+					return nil, tooLarge
+				}
 			}
 			switch o := (object.Object{Node: n}); {
 			case n.IsZero():

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/redact"
@@ -58,12 +56,13 @@ func decode(holder object.Object) (*record, error) {
 		return nil, errors.New("it is not base64")
 	}
 	r := &record{}
-	if !bytes.HasPrefix(data, []byte("{")) {
-		err = release.Inflate(data, r)
-	} else if json.Unmarshal(data, r) != nil { // Helm reads a record that was stored uncompressed.
-		err = errors.New("it does not hold the JSON of a release")
+	if !bytes.HasPrefix(data, []byte("{")) { // Helm also reads a record that was stored uncompressed.
+		data, err = release.Inflate(data)
 	}
-	if err == nil && r.Version == 0 {
+	if err == nil {
+		err = release.Unmarshal(data, r)
+	}
+	if err == nil && (r.Version == 0 || !r.Config.IsZero() && !r.Config.Is(document.Map)) {
 		err = errors.New("it does not hold a release")
 	}
 	r.Chart.Files = slices.DeleteFunc(r.Chart.Files, func(f chartFile) bool {

@@ -67,6 +67,7 @@ type composer struct {
 	overrides []values.Override
 
 	layers   int
+	tally    values.Tally
 	packages []Location
 	defaults *document.Node
 	pins     []*document.Node
@@ -92,6 +93,9 @@ func (c *composer) readOverlays(p *Package, choice Choice) (profileDir *Location
 	for _, name := range env.ValueFiles {
 		if overlay, err = p.readValueFile(name); err != nil {
 			return nil, fmt.Errorf("valueFiles of environment %s: %w", choice.Environment, err)
+		}
+		if err := c.tally.Add(overlay); err != nil {
+			return nil, err
 		}
 		c.overlays = append(c.overlays, overlay)
 	}
@@ -173,7 +177,7 @@ func (c *composer) foldLayer(ctx context.Context, chain []*Package, s source, se
 		return document.Errorf(s.at, "layers form a cycle: %s", strings.Join(names, " → "))
 	}
 	overlay, err := section(settings, "layers", s.key)
-	if err != nil {
+	if err := cmp.Or(err, c.tally.Add(layer.defaults), c.tally.Add(overlay)); err != nil {
 		return err
 	}
 	err = c.fold(ctx, chain, values.Merge(unmarked(layer.defaults), unmarked(overlay)), pinned(overlay.With("layers", nil)))

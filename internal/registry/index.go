@@ -18,7 +18,7 @@ type Index map[string][]*document.Node
 
 // ParseIndex reads an index.yaml.
 func ParseIndex(file string, data []byte) (Index, error) {
-	documents, err := document.ParseYAML(file, data, document.Options{Duplicate: func(error) {}})
+	documents, err := document.ParseYAML(file, data, document.Options{Duplicate: func(error) {}, Bulk: true})
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -11,7 +12,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/gzip"
@@ -28,8 +28,8 @@ const (
 	chunkSize = 768 << 10
 	// MaxRecordSize is the most that one blob may hold once it is decompressed.
 	MaxRecordSize = 64 << 20
-	// blobsPerList keeps a selector within the length that proxies allow a URL.
-	blobsPerList = 200
+	// MaxRecordValues is the most values that it may hold, by the count of document.EstimateValues.
+	MaxRecordValues = 2_000_000
 )
 
 // Blob names gzipped JSON that is cut into chunks, one to a Secret.
@@ -54,8 +54,8 @@ func encodeBlob(owner object.Owner, value any) (Blob, []object.Object, error) {
 	if err != nil {
 		return Blob{}, nil, err
 	}
-	if len(data) > MaxRecordSize {
-		return Blob{}, nil, fmt.Errorf("the release is larger than the limit of %d MiB", MaxRecordSize>>20)
+	if err := checkSize("the release", data); err != nil {
+		return Blob{}, nil, err
 	}
 	var compressed bytes.Buffer
 	zip := gzip.NewWriter(&compressed)
@@ -85,121 +85,57 @@ var ErrPartMissing = errors.New("a part of it is missing")
 // chunks holds payloads by the Secret that they came from.
 type chunks map[object.Ref][]byte
 
-func (c chunks) decode(owner object.Owner, blob Blob, into any) error {
+// unpack returns a blob's JSON.
+func (c chunks) unpack(owner object.Owner, blob Blob) ([]byte, error) {
 	var compressed []byte
 	for n := range blob.Chunks {
 		name := chunkName(owner.Name, blob.ID, n)
 		chunk, found := c[secretRef(owner.Namespace, name)]
 		if !found {
-			return fmt.Errorf("%w: the Secret %s", ErrPartMissing, document.Printable(name))
+			return nil, fmt.Errorf("%w: the Secret %s", ErrPartMissing, document.Printable(name))
 		}
 		compressed = append(compressed, chunk...)
 	}
 	if digest(compressed) != blob.SHA256 {
-		return errors.New("its checksum is wrong")
+		return nil, errors.New("its checksum is wrong")
 	}
-	return Inflate(compressed, into)
+	return Inflate(compressed)
 }
 
-// Inflate decodes gzipped JSON, up to MaxRecordSize. Its errors quote nothing of the content.
-func Inflate(compressed []byte, into any) error {
+// inflating lets few records be unpacked at once, since a few kilobytes can grow to MaxRecordSize.
+var inflating = make(chan struct{}, 2)
+
+// Inflate decompresses a record, and refuses one that is past the limits.
+func Inflate(compressed []byte) ([]byte, error) {
+	inflating <- struct{}{}
+	defer func() { <-inflating }()
 	zip, err := gzip.NewReader(bytes.NewReader(compressed))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	data, err := io.ReadAll(io.LimitReader(zip, MaxRecordSize+1))
+	if err := cmp.Or(err, checkSize("it", data)); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+func checkSize(subject string, data []byte) error {
 	switch {
-	case err != nil:
-		return err
 	case len(data) > MaxRecordSize:
-		return fmt.Errorf("it is larger than the limit of %d MiB", MaxRecordSize>>20)
-	case json.Unmarshal(data, into) != nil:
-		return errors.New("it does not hold the JSON of a release")
+		return fmt.Errorf("%s is larger than the limit of %d MiB", subject, MaxRecordSize>>20)
+	case len(data) > MaxRecordValues && document.EstimateValues(data) > MaxRecordValues:
+		return fmt.Errorf("%s holds more than the limit of %d values", subject, MaxRecordValues)
 	}
 	return nil
 }
 
-// Record is a revision with its blobs.
-type Record struct {
-	Release  *Release
-	Revision Revision
-	Content  Content
-	// Outcome is empty if the revision's run did not come to its end.
-	Outcome Outcome
-	// Err is a *CorruptError if the blobs cannot be read.
-	Err error
-}
-
-// Holdings returns what the release may have had in the cluster after this revision.
-func (r *Record) Holdings() []Holding {
-	if r.Revision.Outcome.ID == "" {
-		return r.Content.Holdings
+// Unmarshal reads a record's JSON. Its error quotes nothing of the content.
+func Unmarshal(data []byte, into any) error {
+	if json.Unmarshal(data, into) != nil {
+		return errors.New("it does not hold the JSON of a release")
 	}
-	return r.Outcome.Holdings
-}
-
-// Load reads one revision.
-func (s Store) Load(ctx context.Context, r *Release, revision Revision) (*Record, error) {
-	record := &Record{Release: r, Revision: revision}
-	if err := s.Fill(ctx, r.Namespace, []*Record{record}); err != nil {
-		return nil, err
-	}
-	return record, record.Err
-}
-
-// Fill reads the blobs of many records in a namespace, or in all for "", with
-// one request for each hundred.
-func (s Store) Fill(ctx context.Context, namespace string, records []*Record) error {
-	var ids []string
-	for _, record := range records {
-		ids = append(ids, record.Revision.Content.ID, record.Revision.Outcome.ID)
-	}
-	// One forged ID must not spoil the selector for everyone.
-	ids = slices.DeleteFunc(ids, func(id string) bool { return CheckName(id) != nil })
-
-	var mu sync.Mutex
-	found := chunks{}
-	err := parallel.Each(slices.Collect(slices.Chunk(ids, blobsPerList)), func(_ int, ids []string) error {
-		selector := fmt.Sprintf("%s in (%s)", blobLabel, strings.Join(ids, ","))
-		secrets, err := s.Client.List(ctx, kube.Secrets, kube.Query{Namespace: namespace, Labels: selector})
-		mu.Lock()
-		defer mu.Unlock()
-		for _, secret := range secrets {
-			found[secret.Ref()] = payload(secret)
-		}
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("read release records: %w", err)
-	}
-	return parallel.Each(records, func(_ int, record *Record) error {
-		record.decode(found)
-		return nil
-	})
-}
-
-func (r *Record) decode(found chunks) {
-	owner := r.Release.Owner
-	err := parallel.All(
-		func() (err error) {
-			if r.Release.Read != nil {
-				r.Content, err = r.Release.Read(r.Revision.Number)
-				return err
-			}
-			return found.decode(owner, r.Revision.Content, &r.Content)
-		},
-		func() error {
-			if r.Revision.Outcome.ID == "" {
-				return nil
-			}
-			return found.decode(owner, r.Revision.Outcome, &r.Outcome)
-		})
-	if err == nil && slices.ContainsFunc(r.Content.Objects, func(o object.Object) bool { return !object.Is(o.Node) || o.Name() == "" }) {
-		err = errors.New("its manifest holds something that is not an object")
-	}
-	if err != nil {
-		r.Err = &CorruptError{owner, fmt.Errorf("revision %d: %w", r.Revision.Number, err)}
-	}
+	return nil
 }
 
 // Put stores a Content or an Outcome. Until the head names the blob nobody

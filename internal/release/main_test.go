@@ -39,7 +39,7 @@ func newSite(t *testing.T) *site {
 	store := func(config *rest.Config) Store {
 		client, err := kube.New(config)
 		s.must(err)
-		return Store{client}
+		return Store{Client: client}
 	}
 	s.direct, s.flaky = store(cluster.Config), store(s.proxy.Config)
 	return s

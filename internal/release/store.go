@@ -32,6 +32,9 @@ const (
 // Store reads and writes records.
 type Store struct {
 	Client *kube.Client
+	// Room, unless it is zero, is about how many bytes of memory the records of
+	// one Fill may take together. Those that do not fit get an error.
+	Room int64
 }
 
 // CheckName refuses a name that no release can have.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/base64"
+	"slices"
 	"strings"
 	"testing"
 
@@ -124,7 +125,28 @@ func TestSizeLimit(t *testing.T) {
 	if _, err := zip.Write([]byte(huge)); err != nil || zip.Close() != nil {
 		t.Fatal(err)
 	}
-	if err := Inflate(compressed.Bytes(), &Content{}); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
+	if _, err := Inflate(compressed.Bytes()); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
 		t.Errorf("reading: got error %v", err)
+	}
+}
+
+func TestWhatCannotBeReadIsNotWritten(t *testing.T) {
+	dense := Content{Notes: strings.Repeat(",", MaxRecordValues)}
+	if _, _, err := encodeBlob(object.Owner{}, dense); err == nil || !strings.Contains(err.Error(), "limit of 2000000 values") {
+		t.Errorf("got error %v", err)
+	}
+}
+
+func TestFillKeepsWithinItsRoom(t *testing.T) {
+	s := newSite(t)
+	w := s.lock(s.direct, "ann", DefaultLease)
+	revision := s.record(w, Deployed, Content{Notes: strings.Repeat("x", 1<<20)})
+	var records []*Record
+	for range 5 {
+		records = append(records, &Record{Release: w.Release(), Revision: Revision{Content: revision.Content}})
+	}
+	s.must(Store{Client: s.direct.Client, Room: 3 << 20}.Fill(t.Context(), s.namespace, records))
+	if read := slices.DeleteFunc(records, func(r *Record) bool { return r.Err != nil }); len(read) != 2 {
+		t.Errorf("%d records of over 1 MiB were read into 3 MiB", len(read))
 	}
 }

@@ -109,8 +109,11 @@ func (c *compiler) compileText(text string, at place) (term, error) {
 		}
 		e := part{text: p.text, expression: c.expressions[p.text], at: document.Position{File: c.origin.File, Line: p.line}}
 		if e.expression == nil {
-			var err error
-			if e.expression, err = expr.Parse(p.text); err != nil {
+			err := c.budget.spend(expressionCost * len(p.text))
+			if err == nil {
+				e.expression, err = expr.Parse(p.text)
+			}
+			if err != nil {
 				return nil, e.wrap(err)
 			}
 			c.expressions[p.text] = e.expression

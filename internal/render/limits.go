@@ -23,6 +23,8 @@ const (
 
 	// nodeCost is what a value counts for, beside its text.
 	nodeCost = 48
+	// expressionCost is what each byte of an expression counts for once it is parsed.
+	expressionCost = 12
 	// maxInputs is how many values one Origin lists.
 	maxInputs = 32
 )

@@ -104,6 +104,8 @@ func (m *masker) advance() {
 	switch {
 	case m.source[m.pos] != '$':
 		m.pos++
+	case len(m.hidden) > document.MaxValues:
+		m.fail("the file holds more than the limit of %d expressions", document.MaxValues)
 	case m.at("$${"):
 		m.hide(len("$${"), piece{text: "${"})
 	case m.at("${"):
@@ -112,12 +114,15 @@ func (m *masker) advance() {
 			m.hide(len("${")+end+len("}"), piece{text: rest[:end], isExpression: true})
 			return
 		}
-		at := document.Position{File: m.file, Line: 1 + strings.Count(m.source[:m.pos], "\n")}
-		m.err = document.Errorf(at, "this ${ is not closed, or a quote inside it is not; write $${ for a literal ${")
-		m.pos = len(m.source)
+		m.fail("this ${ is not closed, or a quote inside it is not; write $${ for a literal ${")
 	default:
 		m.pos++
 	}
+}
+
+func (m *masker) fail(format string, args ...any) {
+	m.err = document.Errorf(document.Position{File: m.file, Line: 1 + strings.Count(m.source[:m.pos], "\n")}, format, args...)
+	m.pos = len(m.source)
 }
 
 // hide replaces the next bytes with a placeholder for p.

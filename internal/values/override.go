@@ -35,12 +35,16 @@ func Apply(base *document.Node, overrides []Override) (*document.Node, error) {
 	if base == nil {
 		base = document.NewMap()
 	}
+	var tally Tally
 	for _, o := range overrides {
 		assignments, err := o.assignments()
 		if err != nil {
 			return nil, err
 		}
 		for _, a := range assignments {
+			if err := tally.Add(a.value); err != nil {
+				return nil, err
+			}
 			at := WithoutValue(a.value.Position())
 			if base, err = a.path.set(base, a.value, &document.Origin{File: at.File}); err != nil {
 				return nil, &document.Error{At: at, Err: err}

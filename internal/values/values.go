@@ -18,6 +18,12 @@ func Parse(file string, data []byte) (*document.Node, error) {
 	if len(documents) == 0 {
 		return document.NewMap(), nil
 	}
+	if len(documents) > MaxDocuments {
+		return nil, document.Errorf(documents[MaxDocuments].Position(), "more than the limit of %d documents in a file of values", MaxDocuments)
+	}
+	if err := new(Tally).Add(document.NewList(documents...)); err != nil {
+		return nil, err
+	}
 	var all *document.Node
 	for _, d := range documents {
 		if d.Kind != document.Map {

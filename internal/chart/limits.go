@@ -1,0 +1,126 @@
+package chart
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"html/template"
+	"math"
+	"strings"
+
+	"github.com/Masterminds/sprig/v3"
+
+	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/render"
+)
+
+// maxRange is how many items one call of until, untilStep or seq may give.
+const maxRange = 65_536
+
+// boundedFunctions guards the functions whose cost is a number that they are
+// given, since that is often a value: `until .Values.replicas` must not let
+// whoever sets it take all memory. Go's templates offer no hold on the rest.
+func boundedFunctions(ctx context.Context) template.FuncMap {
+	a := &allowance{ctx: ctx}
+	own := sprig.TxtFuncMap()
+	untilStep, seq := own["untilStep"].(func(int, int, int) []int), own["seq"].(func(...int) string)
+	functions := template.FuncMap{
+		"until": func(count int) []int {
+			a.takeRange(0, count, 1)
+			return untilStep(0, count, cmp.Compare(count, 0))
+		},
+		"untilStep": func(start, stop, step int) []int {
+			a.takeRange(start, stop, step)
+			return untilStep(start, stop, step)
+		},
+		"seq": func(bounds ...int) string {
+			switch len(bounds) {
+			case 1:
+				a.takeRange(1, bounds[0], 1)
+			case 2:
+				a.takeRange(bounds[0], bounds[1], 1)
+			case 3:
+				a.takeRange(bounds[0], bounds[2], bounds[1])
+			}
+			return seq(bounds...)
+		},
+		"repeat": func(count int, text string) string {
+			a.takeText(count, len(text))
+			return strings.Repeat(text, count)
+		},
+	}
+	for _, name := range []string{"indent", "nindent"} {
+		functions[name] = func(spaces int, text string) string {
+			a.takeText(spaces, 1+strings.Count(text, "\n"))
+			return own[name].(func(int, string) string)(spaces, text)
+		}
+	}
+	for _, name := range []string{"randAlphaNum", "randAlpha", "randAscii", "randNumeric"} {
+		functions[name] = func(count int) string {
+			a.takeText(count, randomCost)
+			return own[name].(func(int) string)(count)
+		}
+	}
+	functions["randBytes"] = func(count int) (string, error) {
+		a.takeText(count, randomCost)
+		return own["randBytes"].(func(int) (string, error))(count)
+	}
+	return functions
+}
+
+// randomCost makes a random character count for many, since each takes a system call or more.
+const randomCost = 64
+
+// allowance is what one render has used. It refuses by a panic, which Go's
+// templates turn into an error with the file and line of the call.
+type allowance struct {
+	ctx          context.Context
+	items, bytes float64
+}
+
+func (a *allowance) takeRange(start, stop, step int) {
+	if step == 0 {
+		return
+	}
+	// Near the ends of int, Sprig's counter would wrap around and never stop.
+	const farthest = 1 << 53
+	from, to, by := float64(start), float64(stop), math.Abs(float64(step))
+	items := math.Abs(to-from) / by
+	if items > maxRange || max(math.Abs(from), math.Abs(to), by) > farthest {
+		panic(fmt.Errorf("the range is longer than the limit of %d items", maxRange))
+	}
+	if a.items += items; a.items > render.MaxIterations {
+		panic(fmt.Errorf("ranges give more than the limit of %d items in all", render.MaxIterations))
+	}
+	a.stopIfAbandoned()
+}
+
+func (a *allowance) takeText(count, each int) {
+	if a.bytes += max(float64(count), 0) * float64(each); a.bytes > render.MaxOutput {
+		panic(errTooLarge)
+	}
+	a.stopIfAbandoned()
+}
+
+func (a *allowance) stopIfAbandoned() {
+	if a.ctx.Err() != nil {
+		panic(context.Cause(a.ctx))
+	}
+}
+
+var errTooLarge = fmt.Errorf("the render is larger than the limit of %d MiB", render.MaxOutput>>20)
+
+// checkSize comes between rendering and parsing, which takes many times the memory.
+func checkSize(texts map[string]string) error {
+	size, values := 0, 0
+	for _, text := range texts {
+		if size += len(text); size > render.MaxOutput {
+			return errTooLarge
+		}
+		if values += document.EstimateValues([]byte(text)); values > release.MaxRecordValues {
+			return fmt.Errorf("the render has more than the limit of %d values", release.MaxRecordValues)
+		}
+	}
+	return nil
+}

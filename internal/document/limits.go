@@ -1,0 +1,54 @@
+package document
+
+import (
+	"io"
+)
+
+// Limits on input, far above what people write by hand or a cluster stores.
+const (
+	// MaxFileSize is the most bytes that are read from one file.
+	MaxFileSize = 256 << 20
+	// MaxDepth is how deeply lists and maps may nest.
+	MaxDepth = 500
+	// MaxValues is how many values a file may spell out, by the count of EstimateValues, unless it is read as Bulk.
+	MaxValues = 500_000
+	// MaxAliasedValues is how many values the aliases of one YAML file may stand for.
+	MaxAliasedValues = 2_000_000
+)
+
+// ReadAll reads r to its end, and refuses more than MaxFileSize bytes.
+func ReadAll(file string, r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxFileSize+1))
+	if len(data) > MaxFileSize {
+		return nil, Errorf(Position{File: file}, "larger than the limit of %d MiB", MaxFileSize>>20)
+	}
+	return data, err
+}
+
+// EstimateValues counts the punctuation that can start a value of YAML or JSON,
+// in strings too. Two bytes of text can take 500 of memory once they are parsed,
+// so size alone bounds too little, and by the end of parsing it is too late.
+func EstimateValues(text []byte) (count int) {
+	for i, c := range text {
+		switch c {
+		case ',', '[', '{':
+			count++
+		case ':', '-', '?':
+			if i+1 == len(text) || text[i+1] <= ' ' || text[i+1] > '~' {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+func (o Options) checkValues(file string, text []byte) error {
+	if !o.Bulk && len(text) > MaxValues && EstimateValues(text) > MaxValues {
+		return Errorf(Position{File: file}, "holds more than the limit of %d values, going by its commas, colons, dashes and brackets", MaxValues)
+	}
+	return nil
+}
+
+func tooDeep(at Position) error {
+	return Errorf(at, "nested deeper than the limit of %d levels", MaxDepth)
+}

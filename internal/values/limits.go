@@ -1,0 +1,24 @@
+package values
+
+import "hull.dev/hull/internal/document"
+
+// The limits bound the work of merging, which copies whatever an alias stands for.
+const (
+	// MaxValues is how many values the files that are merged may hold together.
+	MaxValues = 500_000
+	// MaxDocuments is how many documents one file of values may have.
+	MaxDocuments = 100
+)
+
+// A Tally counts the values of the trees that go into one merge. Its zero value is ready for use.
+type Tally int
+
+// Add refuses the tree that takes the count past MaxValues.
+func (t *Tally) Add(tree *document.Node) error {
+	for n := range tree.All() {
+		if *t++; *t > MaxValues {
+			return document.Errorf(WithoutValue(n.Position()), "the values, with their aliases expanded, are more than the limit of %d", MaxValues)
+		}
+	}
+	return nil
+}
