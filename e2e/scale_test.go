@@ -44,8 +44,11 @@ func TestDriftOfAThousandObjectsTakesFewReads(t *testing.T) {
 		until kubectl auth can-i list secrets --as=system:serviceaccount:$NS:reader; do sleep 0.1; done
 		rm -rf ~/.cache`)
 
+	token := strings.TrimSpace(term.run("kubectl", "create", "token", "reader"))
+	// The cluster-wide scripts come next, and must not find this release.
+	defer term.run("kubectl", "delete", "secret/hull.release.large", "--kubeconfig", term.cluster.Kubeconfig, "-n", term.namespace)
 	proxy := term.proxy()
-	term.connect(proxy.Kubeconfig, strings.TrimSpace(term.run("kubectl", "create", "token", "reader")))
+	term.connect(proxy.Kubeconfig, token)
 
 	report := term.run("hull", "drift", "./large")
 	if !strings.HasSuffix(report, "\n2 cluster-drift, 0 pending-apply, 0 orphan, 1 missing, 0 to-create.\n") {

@@ -99,6 +99,10 @@ func (c *Client) openAPI(ctx context.Context, apiVersion string) (*schema.Docume
 		_ = os.WriteFile(file, data, 0o600) // A cache that cannot be written only costs time.
 	}
 
+	// For a group whose last CRD is gone, the server goes on answering, with no content.
+	if len(data) == 0 {
+		return nil, nil
+	}
 	published, err := schema.FromOpenAPI(data)
 	if c.catalog.documents == nil {
 		c.catalog.documents = map[string]*schema.Document{}
