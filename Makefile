@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build install test lint sandbox demo dist bench generate
+.PHONY: help build install test lint sandbox demo dist bench fuzz picture generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -31,6 +31,13 @@ dist: ## Build release archives into dist/ (PLATFORMS="linux/amd64 ...")
 bench: build ## Measure hull against Helm, kubectl and dyff (MODES="peers far large", ONLY=regexp)
 	GOBIN="$(CURDIR)/bin" go install github.com/homeport/dyff/cmd/dyff@v1.12.0
 	@for mode in $(or $(MODES),peers far large); do PATH="$(CURDIR)/bin:$$PATH" go run ./tools/bench -mode $$mode -only '$(ONLY)' || exit; done
+
+fuzz: ## Run each fuzzer for FUZZTIME (2m)
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),2m) || exit; done
+
+picture: build ## Redraw the README's picture of drift
+	@PATH="$(CURDIR)/bin:$$PATH" go run ./tools/sandbox -- sh -c 'scripts/picture.sh >docs/drift.svg'
 
 generate: ## Rewrite the generated files
 	go generate ./...

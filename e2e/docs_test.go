@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -82,4 +83,31 @@ func TestDemo(t *testing.T) {
 	demo, err := filepath.Abs("../scripts/demo.sh")
 	term.check(err)
 	term.run(demo)
+}
+
+func TestPictureShowsWhatHullPrints(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t)
+	script, err := filepath.Abs("../scripts/picture.sh")
+	term.check(err)
+	picture, err := os.ReadFile("../docs/drift.svg")
+	term.check(err)
+	if now := term.run(script); now != string(picture) {
+		t.Errorf("run make picture, which now gives:\n%s", now)
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	link, notInAnchor := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`[^\w\n -]`)
+	pages, _ := filepath.Glob("../docs/*.md")
+	for _, page := range append(pages, "../README.md", "../CONTRIBUTING.md") {
+		text, _ := os.ReadFile(page)
+		for _, to := range link.FindAllStringSubmatch(fencedBlock.ReplaceAllString(string(text), ""), -1) {
+			target, err := os.ReadFile(filepath.Join(filepath.Dir(page), cmp.Or(to[1], filepath.Base(page))))
+			headings := strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(string(target)), ""), " ", "-")
+			if err != nil || to[2] != "" && !strings.Contains("\n"+headings, "\n-"+to[2]+"\n") {
+				t.Errorf("%s: nothing is at %s", page, to[0])
+			}
+		}
+	}
 }

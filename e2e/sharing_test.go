@@ -2,9 +2,16 @@ package e2e
 
 import (
 	"bufio"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,9 +29,10 @@ import (
 //
 //	registry VARIABLE [USER PASSWORD]         an OCI registry; the variable gets HOST:PORT
 //	serve VARIABLE DIRECTORY [USER PASSWORD]  static files; the variable gets the URL
+//	secure VARIABLE URL                       mutual TLS in front of one; the variable gets HOST:PORT
 //	unplug ADDRESS                            stops one of them
 func init() {
-	commands["registry"], commands["serve"], commands["unplug"] = startRegistry, serve, unplug
+	commands["registry"], commands["serve"], commands["secure"], commands["unplug"] = startRegistry, serve, secure, unplug
 }
 
 // stoppers holds a func() for each server's address.
@@ -66,6 +74,27 @@ func serve(ts *testscript.TestScript, negated bool, args []string) {
 	}))
 	ts.Defer(server.Close)
 	announce(ts, args[0], server.URL, server.Close)
+}
+
+// secure writes cert.pem and key.pem, which serve both for trusting the server and for being let in.
+func secure(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 2 {
+		ts.Fatalf("usage: secure VARIABLE URL")
+	}
+	target, err := url.Parse(args[1])
+	ts.Check(err)
+	server := httptest.NewUnstartedServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(target)
+		r.SetXForwarded()
+	}})
+	server.TLS, server.Config.ErrorLog = &tls.Config{ClientAuth: tls.RequireAnyClientCert}, log.New(io.Discard, "", 0)
+	server.StartTLS()
+	ts.Defer(server.Close)
+	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs("key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	ts.Check(os.WriteFile(ts.MkAbs("cert.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	announce(ts, args[0], server.Listener.Addr().String(), server.Close)
 }
 
 // The server trickles until hull has said how the download stands.

@@ -2,16 +2,7 @@
 # Installs a package, changes both it and the cluster, and has hull find and undo the drift.
 # It needs hull and kubectl on PATH and KUBECONFIG set, which `make demo` sees to.
 set -euo pipefail
-
-: "${KUBECONFIG:?must name a throwaway cluster; make demo starts one}"
-if [[ $(kubectl config view --minify -o 'jsonpath={..server}') != https://127.0.0.1:* ]]; then
-	echo "demo: this changes the cluster, so it runs only on one at 127.0.0.1; make demo starts one" >&2
-	exit 1
-fi
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cp -R "$(dirname "$0")/../examples/web" "$work/web"
-cd "$work"
+source "$(dirname "$0")/throwaway.sh"
 
 step() { printf '\n# %s\n' "$1"; }
 

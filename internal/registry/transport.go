@@ -24,6 +24,9 @@ func (t TLS) over(base TLS) TLS {
 }
 
 func (t TLS) client() (*http.Client, error) {
+	if t.Insecure { // client-go refuses both at once, and a repository may have its CA on record.
+		t.CAFile = ""
+	}
 	config, err := transport.TLSConfigFor(&transport.Config{TLS: transport.TLSConfig{CAFile: t.CAFile, CertFile: t.CertFile, KeyFile: t.KeyFile, Insecure: t.Insecure}})
 	if err != nil {
 		return nil, err
