@@ -12,6 +12,7 @@ import (
 
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/drift"
+	"hull.dev/hull/internal/expr"
 	"hull.dev/hull/internal/pack"
 	"hull.dev/hull/internal/redact"
 	"hull.dev/hull/internal/release"
@@ -46,6 +47,12 @@ type linter struct {
 }
 
 func (l *linter) add(severity Severity, err error) {
+	if misfit, ok := errors.AsType[*values.MisfitError](err); ok {
+		for _, fault := range misfit.Faults {
+			l.add(severity, document.Errorf(fault.At, "%w, by %s", fault.Err, misfit.Schema))
+		}
+		return
+	}
 	f := Finding{Severity: severity, Message: err.Error(), With: l.with}
 	if placed, ok := errors.AsType[*document.Error](err); ok && placed.Error() == f.Message {
 		f.File, f.Line, f.Message = values.WithoutValue(placed.At).File, placed.At.Line, placed.Err.Error()
@@ -90,7 +97,7 @@ func (l *linter) checkPackage(ctx context.Context, src source.Source, p *pack.Pa
 		// A library's templates are completed by the package that uses it.
 		if p.Type == pack.Library {
 			for _, file := range templatesOf(content) {
-				l.checkSyntax(file.Name, file.Data)
+				l.checkSyntax(ctx, file)
 			}
 		} else if l.render(ctx, src, in) {
 			lost, _ := render.Shadowed(ctx, p, render.Input{
@@ -143,4 +150,17 @@ func (l *linter) render(ctx context.Context, src source.Source, in source.Input)
 		}
 	}
 	return true
+}
+
+// checkSyntax is for templates that cannot be rendered on their own.
+func (l *linter) checkSyntax(ctx context.Context, file *pack.File) {
+	outline, err := render.OutlineOf(ctx, file.Name, file.Data)
+	if err != nil {
+		l.add(Error, err)
+	}
+	for _, e := range outline.Expressions {
+		if _, err := expr.Parse(e.Source); err != nil {
+			l.add(Error, &document.Error{At: e.At, Err: err})
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/pack"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/render"
 	"hull.dev/hull/internal/values"
 )
 
@@ -17,7 +18,7 @@ func (l *linter) checkValues(ctx context.Context, p *pack.Package, contents []*p
 	var uses, otherUses []use
 	var trees []*document.Node
 	for _, content := range contents {
-		uses, otherUses = append(uses, usesInTemplates(content)...), append(otherUses, usesThroughTpl(content)...)
+		uses, otherUses = append(uses, usesInTemplates(ctx, content)...), append(otherUses, usesThroughTpl(content)...)
 		trees = append(trees, content.Values)
 	}
 	for _, u := range uses {
@@ -37,11 +38,11 @@ func templatesOf(content *pack.Content) []*pack.File {
 	return slices.Concat(content.Partials, content.Templates, content.Hooks, content.Tests)
 }
 
-func usesInTemplates(content *pack.Content) []use {
+func usesInTemplates(ctx context.Context, content *pack.Content) []use {
 	var uses []use
 	var variables []string // A partial sees those of the file that includes it.
 	for _, file := range templatesOf(content) {
-		found, named := usesInTemplate(file.Name, file.Data)
+		found, named := usesInTemplate(ctx, file.Name, file.Data)
 		uses, variables = append(uses, found...), append(variables, named...)
 	}
 	for i, u := range uses {
@@ -58,10 +59,10 @@ func usesThroughTpl(content *pack.Content) []use {
 	names, _ := content.FileNames()
 	for _, name := range names {
 		data, _, _ := content.ReadFile(name)
-		uses = append(uses, usesInText(name, string(data))...)
+		uses = append(uses, usesIn(render.OutlineOfText(name, string(data)))...)
 	}
 	for n := range content.Values.All() {
-		uses = append(uses, usesInText("", n.Text)...)
+		uses = append(uses, usesIn(render.OutlineOfText("", n.Text))...)
 	}
 	return uses
 }
@@ -83,7 +84,7 @@ func dormantUses(ctx context.Context, p *pack.Package, trees []*document.Node) [
 	}
 	for _, v := range variants(p, release.Inputs{}) {
 		if content, err := p.Compose(ctx, pack.Choice{Profile: v.Profile, Environment: v.Environment, Overrides: switches}); err == nil {
-			uses = append(uses, usesInTemplates(content)...)
+			uses = append(uses, usesInTemplates(ctx, content)...)
 		}
 	}
 	return uses

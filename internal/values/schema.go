@@ -43,7 +43,7 @@ func Validate(ctx context.Context, merged *document.Node, file string, schemaJSO
 	}()
 	err = schema.Validate(finite(merged.Native()))
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		return fmt.Errorf("the values do not fit %s:%s", file, listFaults(merged, invalid))
+		return &MisfitError{file, listFaults(merged, invalid)}
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package values
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -13,19 +14,39 @@ import (
 	"hull.dev/hull/internal/document"
 )
 
-// listFaults words the validator's findings, a line each. Its own messages quote the values.
-func listFaults(root *document.Node, invalid *jsonschema.ValidationError) string {
-	var lines []string
+// MisfitError lists where values break their schema.
+type MisfitError struct {
+	Schema string
+	Faults Faults
+}
+
+func (e *MisfitError) Error() string {
+	return fmt.Sprintf("the values do not fit %s:%s", e.Schema, e.Faults)
+}
+
+// Faults print as an indented list.
+type Faults []*document.Error
+
+func (f Faults) String() string {
+	var list strings.Builder
+	for _, fault := range f {
+		list.WriteString("\n  " + document.Printable(fault.Error()))
+	}
+	return list.String()
+}
+
+// listFaults words the validator's findings anew, since its own messages quote the values.
+func listFaults(root *document.Node, invalid *jsonschema.ValidationError) Faults {
+	byText := map[string]*document.Error{}
 	for _, f := range faults(invalid) {
 		n, key := root, ""
 		for _, step := range f.keys {
 			n, key = child(n, step), Child(key, step)
 		}
-		line := document.Errorf(WithoutValue(n.Position()), "%s %s", cmp.Or(key, "the top level"), f.rule)
-		lines = append(lines, "\n  "+document.Printable(line.Error()))
+		err := &document.Error{At: WithoutValue(n.Position()), Err: fmt.Errorf("%s %s", cmp.Or(key, "the top level"), f.rule)}
+		byText[err.Error()] = err
 	}
-	slices.Sort(lines)
-	return strings.Join(slices.Compact(lines), "")
+	return slices.SortedFunc(maps.Values(byText), func(a, b *document.Error) int { return strings.Compare(a.Error(), b.Error()) })
 }
 
 type fault struct {
