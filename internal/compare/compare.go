@@ -88,11 +88,12 @@ func (r Report) Gated() bool {
 // Documents compares what two files hold.
 func Documents(old, new []*document.Node, options Options) []Section {
 	open := !options.ByPosition && !options.WholeLists
-	oldEntries, oldOpened := entriesOf(old, open)
-	newEntries, newOpened := entriesOf(new, open)
-	couples := []couple{{old: first(oldEntries), new: first(newEntries)}}
-	if options.Split || oldOpened || newOpened || len(old) > 1 || len(new) > 1 {
-		couples = pairEntries(oldEntries, newEntries)
+	var entries [2][]*entry
+	var opened [2]bool
+	parallel.Compute([][]*document.Node{old, new}, func(side int, documents []*document.Node) { entries[side], opened[side] = entriesOf(documents, open) })
+	couples := []couple{{old: first(entries[0]), new: first(entries[1])}}
+	if options.Split || opened[0] || opened[1] || len(old) > 1 || len(new) > 1 {
+		couples = pairEntries(entries[0], entries[1])
 	}
 	sections := make([]Section, len(couples))
 	parallel.Compute(couples, func(i int, c couple) { sections[i] = options.section(c) })
@@ -120,7 +121,7 @@ func orEmpty(side, other *entry) *entry {
 func (o Options) section(c couple) Section {
 	old, new := orEmpty(c.old, c.new), orEmpty(c.new, c.old)
 	s := Section{Document: c.name, Old: old.node, New: new.node}
-	if c.old == nil && c.new == nil {
+	if c.old == nil && c.new == nil || !o.Unchanged && document.Equal(old.node, new.node) {
 		return s
 	}
 	match := o.matcher(object.Is(old.node) || object.Is(new.node))

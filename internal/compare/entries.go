@@ -23,7 +23,7 @@ type entry struct {
 }
 
 func isList(n *document.Node) bool {
-	return object.Is(n) && strings.HasSuffix(n.GetText("kind"), "List") && n.Get("items").Is(document.List)
+	return n.Get("items").Is(document.List) && object.Is(n) && strings.HasSuffix(n.GetText("kind"), "List")
 }
 
 func entriesOf(documents []*document.Node, open bool) (entries []*entry, opened bool) {
@@ -37,7 +37,7 @@ func entriesOf(documents []*document.Node, open bool) (entries []*entry, opened 
 			entries = append(entries, &entry{node: item, list: n, index: i})
 		}
 	}
-	seen := map[object.ID]int{}
+	seen := make(map[object.ID]int, len(entries))
 	for _, e := range entries {
 		e.identity = identityOf(e.node)
 		e.repeat = seen[e.identity]
@@ -91,7 +91,7 @@ func pairEntries(old, new []*entry) []couple {
 		id     object.ID
 		repeat int
 	}
-	couples, places := make([]couple, len(old)), map[place]int{}
+	couples, places := make([]couple, len(old)), make(map[place]int, len(old))
 	for i, e := range old {
 		couples[i].old, places[place{e.identity, e.repeat}] = e, i
 	}
@@ -103,7 +103,7 @@ func pairEntries(old, new []*entry) []couple {
 		}
 	}
 
-	var named, others []couple
+	named, others := make([]couple, 0, len(couples)), []couple(nil)
 	for _, c := range joinAcrossNamespaces(couples) {
 		if c.name = c.either().name(); c.either().named() {
 			named = append(named, c)
@@ -121,12 +121,15 @@ func joinAcrossNamespaces(couples []couple) []couple {
 	type leftovers struct{ old, new []int }
 	byName := map[object.ID]leftovers{}
 	for i, c := range couples {
+		if c.old != nil && c.new != nil {
+			continue
+		}
 		id := c.either().identity
 		id.Namespace = ""
 		left := byName[id]
 		if c.new == nil {
 			left.old = append(left.old, i)
-		} else if c.old == nil {
+		} else {
 			left.new = append(left.new, i)
 		}
 		byName[id] = left

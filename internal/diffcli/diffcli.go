@@ -35,7 +35,7 @@ type program struct {
 
 // Main runs the command line, and returns the exit status.
 func Main() int {
-	heap.DelayFirstCollection(48 << 20)
+	heap.DelayFirstCollection(96 << 20)
 	p := &program{stdout: os.Stdout, stderr: os.Stderr}
 	p.Stdin, p.Warn = os.Stdin, func(warning error) { p.tell("warning", warning) }
 	status, err := p.run(os.Args[1:], strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == pluginName && os.Getenv(underKubectl) == "")
