@@ -102,7 +102,10 @@ func (r *reconciler) deployerFor(cluster *kube.Client, t tenant, actor string) *
 	case !r.AllowClusterScope:
 		cluster = cluster.Confined(t.namespace)
 	}
-	return &deploy.Deployer{Client: cluster, Actor: actor, Lease: r.Lease, Observer: observer{say: func(text string) { r.Debug(actor + ": " + text) }}}
+	return &deploy.Deployer{
+		Client: cluster, Actor: actor, Lease: r.Lease, CachedHelm: true,
+		Observer: observer{say: func(text string) { r.Debug(actor + ": " + text) }},
+	}
 }
 
 func (p *pass) target() deploy.Target {

@@ -36,6 +36,9 @@ type Deployer struct {
 	Trusted bool
 	// AllowEnv lets templates read this process's environment.
 	AllowEnv bool
+	// CachedHelm looks for Helm's releases in the server's cache, so that an install costs
+	// the same however many came before. One that this misses still owns its objects.
+	CachedHelm bool
 	// Secrets are further values to keep out of messages.
 	Secrets []*document.Node
 }

@@ -30,6 +30,8 @@ const (
 // Store reads Helm's records.
 type Store struct {
 	Client *kube.Client
+	// Cached is that of each kube.Query.
+	Cached bool
 }
 
 // Query narrows a list. An empty namespace or name means all.
@@ -78,7 +80,7 @@ func (s Store) holders(ctx context.Context, namespace, selector string, list lis
 	kinds := []kube.Resource{kube.Secrets, kube.ConfigMaps}
 	found := make([][]object.Object, len(kinds))
 	err := parallel.Each(kinds, func(i int, kind kube.Resource) (err error) {
-		found[i], err = list(ctx, kind, kube.Query{Namespace: namespace, Labels: selector})
+		found[i], err = list(ctx, kind, kube.Query{Namespace: namespace, Labels: selector, Cached: s.Cached})
 		if err != nil && (kind == kube.Secrets || !apierrors.IsForbidden(err)) {
 			return fmt.Errorf("list Helm's releases: %w", err)
 		}

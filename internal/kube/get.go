@@ -21,6 +21,9 @@ var errNoName = apierrors.NewBadRequest("the object has no name")
 type Query struct {
 	Namespace      string
 	Labels, Fields string
+	// Cached takes the server's cache, which may be a moment behind. Otherwise,
+	// unless etcd is recent, a selector makes the server read all that it selects from.
+	Cached bool
 }
 
 func (q Query) values() url.Values {
@@ -30,6 +33,9 @@ func (q Query) values() url.Values {
 	}
 	if q.Fields != "" {
 		values.Set("fieldSelector", q.Fields)
+	}
+	if q.Cached {
+		values.Set("resourceVersion", "0")
 	}
 	return values
 }
@@ -81,6 +87,9 @@ func (c *Client) list(ctx context.Context, resource Resource, query Query, accep
 	values.Set("limit", pageSize)
 	var found []object.Object
 	for restarts := 0; ; {
+		if values.Has("continue") { // The token names the snapshot.
+			values.Del("resourceVersion")
+		}
 		page, err := c.send(ctx, resource, query.Namespace, "", request{method: http.MethodGet, query: values, accept: accept})
 		if (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) && restarts < 3 {
 			// The snapshot was compacted away between two pages.
