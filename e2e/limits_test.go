@@ -41,15 +41,19 @@ func TestLimits(t *testing.T) {
 		"deep XML":          {file("a.xml", strings.Repeat("<a>", mb)), "datadiff a.xml a.xml", "a.xml:1: nested deeper than the limit of 250"},
 		"aliases":           {file("a.yaml", aliases(30)), "datadiff a.yaml pkg/hull.yaml", "a.yaml:\\d+: aliases expand to more than the limit"},
 		"large file":        {template(strings.Repeat("x", 8*mb)), render, "t.yaml: larger than the limit of 8 MiB"},
-		"dense template":    {template("[" + strings.Repeat("0,", 4_000_000) + "]"), render, "t.yaml: holds more than the limit of 500000 values"},
-		"dense expressions": {template(strings.Repeat("${1}", 2_000_000)), render, "t.yaml:4: .*limit of 500000 expressions"},
+		"dense template":    {template("[" + strings.Repeat("0,", 4_000_000) + "]"), render, "t.yaml: holds more than the limit of 750000 values"},
+		"dense expressions": {template(strings.Repeat("${1}", 2_000_000)), render, "t.yaml:4: .*limit of 750000 expressions"},
 		"long expressions": {
 			template(numbered(400, "${list %d"+strings.Repeat(" 1", 9000)+"}")), render, "t.yaml:4: .*the render is larger than the limit of 64 MiB",
 		},
 		"aliases in values":   {file("pkg/values.yaml", aliases(6)), render, "values.yaml:\\d+: the values, .* limit of 500000"},
 		"values that add up":  {file("v.yaml", aliases(5)), render + strings.Repeat(" -f v.yaml", 100), "v.yaml:\\d+: the values, .* limit of 500000"},
 		"documents of values": {file("v.yaml", numbered(100_000, "---\nk%d: 1\n")), render + " -f v.yaml", "v.yaml:202: more than the limit of 100 documents"},
-		"list index":          {nil, render + " --set a[999999999]=1", "a list index is at most 65536"},
+		"chart's values":      {file("v.yaml", "a: ["+strings.Repeat("0,", 4_000_000)+"]"), renderChart + " -f v.yaml", "v.yaml: holds more than the limit of 750000"},
+		"depth that adds up": {
+			nil, render + " --set-json " + strings.Repeat("a.", 300) + "a=" + nest[:300] + strings.Repeat("]", 300), "nested deeper than the limit of 500",
+		},
+		"list index": {nil, render + " --set a[999999999]=1", "a list index is at most 65536"},
 		"loops": {
 			template("{$each: ${until 65536}, $yield: {$each: ${until 65536}, $yield: {$if: false}}}"), render, "t.yaml:4: .*limit of 500000 times",
 		},

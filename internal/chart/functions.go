@@ -3,7 +3,7 @@ package chart
 import (
 	"cmp"
 	"context"
-	"html/template"
+	"text/template"
 	"time"
 
 	"hull.dev/hull/internal/document"

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"html/template"
 	"math"
 	"strings"
+	"text/template"
+
+	"hull.dev/hull/internal/expr"
 
 	"github.com/Masterminds/sprig/v3"
 
@@ -14,9 +16,6 @@ import (
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/render"
 )
-
-// maxRange is how many items one call of until, untilStep or seq may give.
-const maxRange = 65_536
 
 // boundedFunctions guards the functions whose cost is a number that they are
 // given, since that is often a value: `until .Values.replicas` must not let
@@ -27,7 +26,7 @@ func boundedFunctions(ctx context.Context) template.FuncMap {
 	untilStep, seq := own["untilStep"].(func(int, int, int) []int), own["seq"].(func(...int) string)
 	functions := template.FuncMap{
 		"until": func(count int) []int {
-			a.takeRange(0, count, 1)
+			a.takeRange(0, count, cmp.Compare(count, 0))
 			return untilStep(0, count, cmp.Compare(count, 0))
 		},
 		"untilStep": func(start, stop, step int) []int {
@@ -37,9 +36,9 @@ func boundedFunctions(ctx context.Context) template.FuncMap {
 		"seq": func(bounds ...int) string {
 			switch len(bounds) {
 			case 1:
-				a.takeRange(1, bounds[0], 1)
+				a.takeRange(1, bounds[0], cmp.Compare(bounds[0], 1))
 			case 2:
-				a.takeRange(bounds[0], bounds[1], 1)
+				a.takeRange(bounds[0], bounds[1], cmp.Compare(bounds[1], bounds[0]))
 			case 3:
 				a.takeRange(bounds[0], bounds[2], bounds[1])
 			}
@@ -80,15 +79,14 @@ type allowance struct {
 }
 
 func (a *allowance) takeRange(start, stop, step int) {
-	if step == 0 {
-		return
-	}
 	// Near the ends of int, Sprig's counter would wrap around and never stop.
 	const farthest = 1 << 53
-	from, to, by := float64(start), float64(stop), math.Abs(float64(step))
-	items := math.Abs(to-from) / by
-	if items > maxRange || max(math.Abs(from), math.Abs(to), by) > farthest {
-		panic(fmt.Errorf("the range is longer than the limit of %d items", maxRange))
+	from, to, by, items := float64(start), float64(stop), float64(step), 0.0
+	if step != 0 {
+		items = max((to-from)/by, 0)
+	}
+	if items > expr.MaxRange || max(math.Abs(from), math.Abs(to), math.Abs(by)) > farthest {
+		panic(fmt.Errorf("the range is longer than the limit of %d items", expr.MaxRange))
 	}
 	if a.items += items; a.items > render.MaxIterations {
 		panic(fmt.Errorf("ranges give more than the limit of %d items in all", render.MaxIterations))

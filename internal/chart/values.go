@@ -26,6 +26,9 @@ func fold(overrides []values.Override) (map[string]any, error) {
 		var err error
 		switch {
 		case o.Flag == values.File:
+			if err := (document.Options{}).CheckValues(o.Arg, []byte(o.Content)); err != nil {
+				return nil, err
+			}
 			if more, err = loader.LoadValues(strings.NewReader(o.Content)); err != nil {
 				return nil, fileFault(o, err)
 			}

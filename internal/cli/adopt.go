@@ -19,6 +19,9 @@ but hidden from Helm.`,
   hull adopt ingress -n ingress --undo`,
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if flags.LockTimeout < 0 {
+				return usagef("--lock-timeout cannot be negative")
+			}
 			c, err := app.connect()
 			if err != nil {
 				return err

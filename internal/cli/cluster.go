@@ -60,7 +60,7 @@ func (app *App) connectTo(env pack.Environment) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	client.CacheDir = cacheDir()
+	client.CacheDir = ownDir(os.UserCacheDir)
 	return &cluster{
 		Deployer:  &deploy.Deployer{Client: client, Observer: app.console, Actor: actor(), Lease: lease, AllowEnv: allowEnv(), Trusted: true},
 		namespace: cmp.Or(chosen, contextNamespace), chosen: chosen != "",
@@ -86,9 +86,9 @@ func lockLease() (time.Duration, error) {
 	return lease, nil
 }
 
-// cacheDir is empty where the user has no cache.
-func cacheDir() string {
-	dir, err := os.UserCacheDir()
+// ownDir returns hull's folder in one of the user's, or "" for a user who has no home.
+func ownDir(users func() (string, error)) string {
+	dir, err := users()
 	if err != nil {
 		return ""
 	}

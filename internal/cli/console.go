@@ -94,3 +94,26 @@ func printableLines(text string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// downloading stays silent for the first second, and off a terminal prints a line every few.
+func (c *console) downloading(name string, done, total int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.download != name {
+		c.download, c.nextReport = name, time.Now().Add(time.Second)
+	}
+	if time.Now().Before(c.nextReport) {
+		return
+	}
+	text := fmt.Sprintf("Downloading %s: %.1f", document.Printable(name), float64(done)/1e6)
+	if total > 0 {
+		text += fmt.Sprintf(" of %.1f", float64(total)/1e6)
+	}
+	if c.terminal {
+		fmt.Fprint(c.out, "\r\x1b[K"+text+" MB")
+		c.transient = true
+		return
+	}
+	c.nextReport = time.Now().Add(5 * time.Second)
+	c.println(text + " MB")
+}

@@ -15,7 +15,6 @@ import (
 	"hull.dev/hull/internal/archive"
 	"hull.dev/hull/internal/compare"
 	"hull.dev/hull/internal/deploy"
-	"hull.dev/hull/internal/diff"
 	"hull.dev/hull/internal/diffreport"
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/format"
@@ -83,17 +82,9 @@ Given only A, compare it with itself under two sets of values or at two git revi
 	flags.BoolVar(&d.reader.Unchanged, "show-unchanged", false, "list equal values too")
 	flags.BoolVar(&d.exitZero, "exit-zero", false, "exit with 0 whatever differs")
 	flags.Var(choice[string]{&d.preset, []string{"kubectl"}}, "preset", "also ignore status and the server's bookkeeping")
-	addPatterns(flags, &d.reader.Ignore, "ignore", "leave these `paths` out (repeatable)")
-	addPatterns(flags, &d.reader.FailOn, "fail-on", failOnUsage)
+	flags.Func("ignore", "leave these `paths` out (repeatable)", d.reader.Ignore.Add)
+	flags.Func("fail-on", failOnUsage, d.reader.FailOn.Add)
 	return cmd
-}
-
-func addPatterns(flags *pflag.FlagSet, patterns *diff.Patterns, name, usage string) {
-	flags.Func(name, usage, func(text string) error {
-		parsed, err := diff.ParsePatterns(text)
-		*patterns = append(*patterns, parsed...)
-		return err
-	})
 }
 
 func (d *diffFlags) run(ctx context.Context, app *App) error {
@@ -114,8 +105,11 @@ func (d *diffFlags) run(ctx context.Context, app *App) error {
 	if err != nil {
 		return err
 	}
-	if d.release == "" && d.given() {
+	switch {
+	case d.release == "" && d.given():
 		return usagef("values need a package, and both sides are files")
+	case d.release == "" && app.version != "":
+		return usagef("--version needs a package, and both sides are files")
 	}
 
 	d.reader.Split = d.release != "" && !d.reader.WholeLists

@@ -1,21 +1,16 @@
 package cli
 
 import (
-	"fmt"
 	"os"
-	"path/filepath"
-	"time"
 
 	"github.com/spf13/pflag"
 
-	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/registry"
 	"hull.dev/hull/internal/source"
 )
 
 func newFinder(c *console) source.Finder {
-	config, _ := os.UserConfigDir() // Without one, no repository is set up.
-	return source.Finder{Client: &registry.Client{CacheDir: cacheDir(), ConfigDir: filepath.Join(config, "hull"), Progress: c.downloading}}
+	return source.Finder{Client: &registry.Client{CacheDir: ownDir(os.UserCacheDir), ConfigDir: ownDir(os.UserConfigDir), Progress: c.downloading}}
 }
 
 // registerTransport adds the flags that say how to reach a registry or a repository.
@@ -36,27 +31,4 @@ func (app *App) registerTLS(flags *pflag.FlagSet) {
 func (app *App) registerVersion(flags *pflag.FlagSet) {
 	flags.StringVar(&app.version, "version", "", "the package's version, a SemVer `constraint`, or a git ref")
 	app.registerTransport(flags)
-}
-
-// downloading stays silent for the first second, and off a terminal prints a line every few.
-func (c *console) downloading(name string, done, total int64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.download != name {
-		c.download, c.nextReport = name, time.Now().Add(time.Second)
-	}
-	if time.Now().Before(c.nextReport) {
-		return
-	}
-	text := fmt.Sprintf("Downloading %s: %.1f", document.Printable(name), float64(done)/1e6)
-	if total > 0 {
-		text += fmt.Sprintf(" of %.1f", float64(total)/1e6)
-	}
-	if c.terminal {
-		fmt.Fprint(c.out, "\r\x1b[K"+text+" MB")
-		c.transient = true
-		return
-	}
-	c.nextReport = time.Now().Add(5 * time.Second)
-	c.println(text + " MB")
 }

@@ -48,17 +48,15 @@ func newHistory(app *App) *cobra.Command {
 }
 
 func (app *App) printHistory(revisions []release.Revision, format report.Format) error {
-	entries, rows := make([]historyEntry, len(revisions)), make([][]string, len(revisions))
+	entries := make([]historyEntry, len(revisions))
 	for i, r := range revisions {
 		entries[i] = historyEntry{r.Number, r.Status, r.Action, r.Package, r.Time, r.By, r.Description, r.Reason, r.Undone}
-		remark := strings.Join(strings.Fields(strings.Trim(r.Description+"; "+r.Reason, "; ")), " ")
-		if r.Undone {
+	}
+	return printTable(app, format, entries, []string{"REVISION", "STATUS", "ACTION", "PACKAGE", "UPDATED", "BY", "DESCRIPTION"}, func(e historyEntry) []string {
+		remark := strings.Join(strings.Fields(strings.Trim(e.Description+"; "+e.Reason, "; ")), " ")
+		if e.Undone {
 			remark += " (undone)"
 		}
-		rows[i] = []string{strconv.Itoa(r.Number), string(r.Status), string(r.Action), packageText(r.Package), timeText(r.Time), r.By, remark}
-	}
-	if format != report.Table {
-		return report.Data(app.Stdout, format, entries)
-	}
-	return report.Columns(app.Stdout, []string{"REVISION", "STATUS", "ACTION", "PACKAGE", "UPDATED", "BY", "DESCRIPTION"}, rows)
+		return []string{strconv.Itoa(e.Revision), string(e.Status), string(e.Action), packageText(e.Package), timeText(e.Updated), e.By, remark}
+	})
 }

@@ -146,7 +146,9 @@ func newRepoIndex(app *App) *cobra.Command {
 				if err == nil {
 					index, err = registry.ParseIndex(merge, data)
 				}
-				if err != nil && !errors.Is(err, fs.ErrNotExist) { // A pipeline's first run has none yet.
+				if errors.Is(err, fs.ErrNotExist) { // A pipeline's first run has none yet.
+					app.console.Warn(merge + " does not exist, so there is nothing to merge")
+				} else if err != nil {
 					return err
 				}
 			}

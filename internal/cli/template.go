@@ -37,6 +37,9 @@ func newTemplate(app *App) *cobra.Command {
 		Args: arguments(0, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name, path := releaseAndPackage(args)
+			if name != "" && releaseName != "" && name != releaseName {
+				return usagef("the release is named twice: %s, and %s by --release-name", name, releaseName)
+			}
 			s, err := app.open(cmd.Context(), cmp.Or(releaseName, name), path, &given)
 			if err != nil {
 				return err

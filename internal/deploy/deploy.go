@@ -96,7 +96,7 @@ type run struct {
 	wholeHistory bool
 	// onlyOwn lists none of Helm's releases.
 	onlyOwn bool
-	// room is that of the release.Store.
+	// room bounds the memory of records that are read together, unless it is zero.
 	room int64
 	// lacksRequired says that a dry run passed over a required release that is absent.
 	lacksRequired bool

@@ -26,7 +26,8 @@ func (d *Deployer) DriftAll(ctx context.Context, namespace string, options drift
 // To bound its memory it leaves out Helm's releases, and the records that do not fit beside the others.
 func (d *Deployer) DriftAmong(ctx context.Context, namespace string, releases map[string]drift.Options) ([]drift.Release, error) {
 	return perform(ctx, d, func(ctx context.Context, r *run) ([]drift.Release, error) {
-		r.client, r.onlyOwn, r.room = d.Client, true, 128<<20
+		const roomForEach, fewest = 1 << 20, 8
+		r.client, r.onlyOwn, r.room = d.Client, true, roomForEach*int64(max(len(releases), fewest))
 		return r.driftMany(ctx, namespace, func(name string) (drift.Options, bool) {
 			options, wanted := releases[name]
 			return options, wanted

@@ -37,6 +37,13 @@ func ParsePatterns(lists ...string) (Patterns, error) {
 	return patterns, nil
 }
 
+// Add appends the patterns of a comma-separated list.
+func (p *Patterns) Add(list string) error {
+	parsed, err := ParsePatterns(list)
+	*p = append(*p, parsed...)
+	return err
+}
+
 // Match reports whether a pattern selects the path.
 func (p Patterns) Match(path Path) bool { return p.at(path, true).hit }
 

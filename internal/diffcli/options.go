@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"hull.dev/hull/internal/compare"
-	"hull.dev/hull/internal/diff"
 	"hull.dev/hull/internal/diffreport"
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/format"
@@ -56,14 +55,14 @@ var options = []option{
 		return setChoice(&s.Style.Form, text, diffreport.Forms)
 	}},
 	{"ignore", "PATTERNS", "leave these paths out", announced, func(s *settings, text string) error {
-		return addPatterns(&s.Ignore, text)
+		return s.Ignore.Add(text)
 	}},
 	{"preset", "NAME", "kubectl: also ignore status and the server's bookkeeping", announced, func(s *settings, text string) error {
 		s.Ignore = append(s.Ignore, compare.KubectlNoise...)
 		return setChoice(new(string), text, []string{"kubectl"})
 	}},
 	{"fail-on", "PATTERNS", "exit with 1 only for a change at these paths", announced, func(s *settings, text string) error {
-		return addPatterns(&s.FailOn, text)
+		return s.FailOn.Add(text)
 	}},
 	{"show-unchanged", "", "list equal values too", harmless, func(s *settings, text string) error {
 		return setSwitch(&s.Unchanged, text)
@@ -100,12 +99,6 @@ func setChoice[T ~string](target *T, text string, allowed []T) error {
 		return fmt.Errorf("use one of %s", strings.ReplaceAll(strings.Trim(fmt.Sprint(allowed), "[]"), " ", ", "))
 	}
 	return nil
-}
-
-func addPatterns(target *diff.Patterns, text string) error {
-	patterns, err := diff.ParsePatterns(text)
-	*target = append(*target, patterns...)
-	return err
 }
 
 // given is an option's value, and where it stands.

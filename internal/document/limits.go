@@ -11,7 +11,8 @@ const (
 	// MaxDepth is how deeply lists and maps may nest.
 	MaxDepth = 500
 	// MaxValues is how many values a file may spell out, by the count of EstimateValues, unless it is read as Bulk.
-	MaxValues = 500_000
+	// At two bytes each, more would not fit in the largest object that etcd stores.
+	MaxValues = 750_000
 	// MaxAliasedValues is how many values the aliases of one YAML file may stand for.
 	MaxAliasedValues = 2_000_000
 )
@@ -42,7 +43,8 @@ func EstimateValues(text []byte) (count int) {
 	return count
 }
 
-func (o Options) checkValues(file string, text []byte) error {
+// CheckValues refuses a text that is past MaxValues.
+func (o Options) CheckValues(file string, text []byte) error {
 	if !o.Bulk && len(text) > MaxValues && EstimateValues(text) > MaxValues {
 		return Errorf(Position{File: file}, "holds more than the limit of %d values, going by its commas, colons, dashes and brackets", MaxValues)
 	}

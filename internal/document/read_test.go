@@ -222,8 +222,8 @@ func TestLimits(t *testing.T) {
 		"too many aliases":     {document.ParseYAML, bomb("a", 30), aliased},
 		"aliases of long text": {document.ParseYAML, bomb(strings.Repeat("a", 100_000), 4), aliased},
 		"aliases as long keys": {document.ParseYAML, "- &k " + strings.Repeat("a", 100_000) + strings.Repeat("\n- *k : 1", 2000), aliased},
-		"dense YAML":           {document.ParseYAML, strings.Repeat("- a\n", document.MaxValues+1), "limit of 500000 values"},
-		"dense JSON":           {document.ParseJSON, "[" + strings.Repeat("0,", document.MaxValues) + "0]", "limit of 500000 values"},
+		"dense YAML":           {document.ParseYAML, strings.Repeat("- a\n", document.MaxValues+1), "limit of 750000 values"},
+		"dense JSON":           {document.ParseJSON, "[" + strings.Repeat("0,", document.MaxValues) + "0]", "limit of 750000 values"},
 		"long, but not dense":  {document.ParseYAML, strings.Repeat("a-b:c", document.MaxValues), ""},
 		"aliases spread out":   {document.ParseYAML, strings.Repeat("---\n"+bomb("a", 5), 20), aliased},
 	} {

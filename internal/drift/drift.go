@@ -22,7 +22,7 @@ import (
 // Views holds one object in each view. A view that lacks it has the zero Object.
 type Views struct {
 	Package, State, Running object.Object
-	// Accepted is what [Accept] made of the server's answer when State was
+	// Accepted is what [Examination.Accept] made of the server's answer when State was
 	// applied. Without it, the server's part is inferred from Type.
 	Accepted object.Object
 	Type     *schema.Type
@@ -54,7 +54,7 @@ func Compare(objects []Views, options Options) Findings {
 	parallel.Compute(objects, func(i int, views Views) { each[i].add(Examine(views, options)) })
 	for _, f := range each {
 		found.Resources, found.Additions = append(found.Resources, f.Resources...), append(found.Additions, f.Additions...)
-		found.Summary, found.Gated = found.Summary.Plus(f.Summary), found.Gated || f.Gated
+		found.Summary, found.Gated = found.Summary.plus(f.Summary), found.Gated || f.Gated
 	}
 	return found
 }

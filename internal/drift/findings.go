@@ -87,8 +87,8 @@ type Summary struct {
 // Any reports whether one of the five classes has a finding.
 func (s Summary) Any() bool { return s.ClusterDrift+s.PendingApply+s.Orphan+s.Missing+s.ToCreate > 0 }
 
-// Plus returns the sum of two summaries.
-func (s Summary) Plus(t Summary) Summary {
+// plus returns the sum of two summaries.
+func (s Summary) plus(t Summary) Summary {
 	return Summary{
 		s.ClusterDrift + t.ClusterDrift, s.PendingApply + t.PendingApply, s.Orphan + t.Orphan,
 		s.Missing + t.Missing, s.ToCreate + t.ToCreate, s.Unknown + t.Unknown, s.AddedByHand + t.AddedByHand,

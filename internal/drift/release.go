@@ -17,7 +17,7 @@ type Release struct {
 func Total(releases []Release) Summary {
 	var total Summary
 	for _, r := range releases {
-		total = total.Plus(r.Summary)
+		total = total.plus(r.Summary)
 	}
 	return total
 }

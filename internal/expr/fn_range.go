@@ -44,8 +44,8 @@ func count(start, stop, step int, inclusive bool) (*document.Node, error) {
 	if inclusive || short.Sign() != 0 {
 		length.Add(length, big.NewInt(1))
 	}
-	if length.Cmp(big.NewInt(maxRange)) > 0 {
-		return nil, fmt.Errorf("the range would exceed the limit of %d items", maxRange)
+	if length.Cmp(big.NewInt(MaxRange)) > 0 {
+		return nil, fmt.Errorf("the range would exceed the limit of %d items", MaxRange)
 	}
 	items := make([]*document.Node, length.Int64())
 	for i := range items {

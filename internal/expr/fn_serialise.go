@@ -70,7 +70,7 @@ func parseText(parse func(string, []byte, document.Options) ([]*document.Node, e
 	repeats := false
 	documents, err := parse("", []byte(text), document.Options{Duplicate: func(error) { repeats = true }})
 	// Its position is in the text, and must not pass for one in a template.
-	if inText, ok := errors.AsType[*document.Error](err); ok {
+	if inText, ok := errors.AsType[*document.Error](err); ok && inText.At.Line > 0 {
 		return nil, fmt.Errorf("line %d of the text: %w", inText.At.Line, inText.Err)
 	}
 	if err != nil {

@@ -1,5 +1,7 @@
 package expr
 
+import "slices"
+
 // Unguarded lists the values paths that the expression relies on, spelled as
 // Host.Read reports them. It leaves out those whose absence the expression
 // itself allows for, with a fallback, a test or a condition.
@@ -25,11 +27,16 @@ func appendUnguarded(paths []string, t term) []string {
 
 // guardedArguments says how many of the leading arguments may be undefined.
 func guardedArguments(t *invocation) int {
-	switch t.name {
-	case "default", "omitempty", "required", "get", "mustGet", "dig", "mustDig", "kindIs", "typeIs", "kindOf", "typeOf":
-		return 1
-	case "coalesce", "ternary", "empty", "and", "or", "not", "eq", "ne", "toBool":
+	switch {
+	case slices.Contains([]string{"coalesce", "ternary", "empty", "and", "or", "not", "eq", "ne", "toBool"}, t.name):
 		return len(t.args)
+	case ExpectsAbsence(t.name):
+		return 1
 	}
 	return 0
+}
+
+// ExpectsAbsence reports whether a function is there for values that may be undefined.
+func ExpectsAbsence(function string) bool {
+	return slices.Contains([]string{"default", "omitempty", "required", "coalesce", "empty", "get", "mustGet", "dig", "mustDig", "kindIs", "typeIs", "kindOf", "typeOf"}, function)
 }

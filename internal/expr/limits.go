@@ -16,7 +16,6 @@ const (
 
 	maxText       = 16 << 20  // bytes of text in one result
 	maxValues     = 1_000_000 // values in one result, at any depth
-	maxRange      = 65_536    // items from until, untilStep and seq
 	maxDigits     = 400       // a number's digits, and the size of its exponent
 	maxWidth      = 4096      // a width or precision in printf
 	maxGlobGroups = 4         // {a,b} groups in a glob, whose alternatives multiply
@@ -28,6 +27,9 @@ const (
 	maxRSABits         = 8192
 	maxCertificateDays = 36_500
 )
+
+// MaxRange is how many items until, untilStep and seq may give.
+const MaxRange = 65_536
 
 var (
 	errTooMuchText   = fmt.Errorf("the text would exceed the limit of %d MiB", maxText>>20)

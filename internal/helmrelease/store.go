@@ -30,7 +30,7 @@ const (
 // Store reads Helm's records.
 type Store struct {
 	Client *kube.Client
-	// Cached is that of each kube.Query.
+	// Cached spares the server work, and may miss what Helm wrote a moment ago.
 	Cached bool
 }
 

@@ -80,9 +80,7 @@ func usesOf(e render.Expression) []use {
 	if err == nil {
 		unguarded = parsed.Unguarded()
 	}
-	hasFallback := slices.ContainsFunc(word().FindAllString(e.Source, -1), func(w string) bool {
-		return slices.Contains([]string{"default", "omitempty", "required", "coalesce", "empty", "get", "dig", "kindIs", "typeIs"}, w)
-	})
+	hasFallback := slices.ContainsFunc(word().FindAllString(e.Source, -1), expr.ExpectsAbsence)
 	var uses []use
 	for _, span := range word().FindAllStringIndex(e.Source, -1) {
 		path := e.Source[span[0]:span[1]]
@@ -90,7 +88,7 @@ func usesOf(e render.Expression) []use {
 			continue
 		}
 		u, isPath := use{at: e.At, root: "values", keys: keysOf(path)}, true
-		if expr.StartsWithRoot(path) || slices.Contains([]string{"values", "release", "package", "capabilities"}, path) {
+		if expr.StartsWithRoot(path + ".x") {
 			u.root, u.keys = u.keys[0], u.keys[1:]
 		} else {
 			u.bare = u.keys[0]

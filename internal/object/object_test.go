@@ -50,3 +50,11 @@ func TestJSONKeepsAbsenceAndNumbers(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+func TestKept(t *testing.T) {
+	for domain, want := range map[string]bool{"hull.dev": true, "hull.sh": true, "helm.sh": true, "example.com": false} {
+		if got := (Object{}).SetText("keep", "metadata", "annotations", domain+"/resource-policy").Kept(); got != want {
+			t.Errorf("%s: got %v", domain, got)
+		}
+	}
+}

@@ -1,4 +1,4 @@
-// Package parallel runs one request for each of many things.
+// Package parallel does the same work for many things side by side.
 package parallel
 
 import (

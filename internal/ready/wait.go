@@ -235,6 +235,9 @@ func Gone(ctx context.Context, client *kube.Client, objects []object.Object, opt
 		var lingering []error
 		for _, o := range objects[:min(len(objects), maxExplained)] {
 			health := Health{o.Ref(), Progressing, readings[o.Ref()].Object.Deletion()}
+			if err := readings[o.Ref()].Err; err != nil {
+				health.State, health.Message = Unknown, err.Error()
+			}
 			progress.Pending, lingering = append(progress.Pending, health), append(lingering, errors.New(health.String()))
 		}
 		if time.Since(start) >= options.Timeout {

@@ -3,9 +3,7 @@ package registry
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -46,13 +44,13 @@ func (x Index) Add(entry *document.Node) {
 
 // Versions returns a package's entries, the newest first.
 func (x Index) Versions(name string) []*document.Node {
-	return slices.SortedStableFunc(slices.Values(x[name]), func(a, b *document.Node) int { return CompareVersions(b.GetText("version"), a.GetText("version")) })
+	return slices.SortedStableFunc(slices.Values(x[name]), func(a, b *document.Node) int { return compareVersions(b.GetText("version"), a.GetText("version")) })
 }
 
 // YAML returns the index.yaml.
 func (x Index) YAML(generated time.Time) []byte {
 	var entries []document.Field
-	for name := range maps.Keys(x) {
+	for name := range x {
 		entries = append(entries, document.Field{Key: name, Value: document.NewList(x.Versions(name)...)})
 	}
 	return document.NewMap().With("apiVersion", document.NewString("v1")).
@@ -76,7 +74,7 @@ func (x Index) find(name, constraint string) (*document.Node, error) {
 }
 
 func (c *Client) indexPath(r Repository) string {
-	return filepath.Join(c.CacheDir, "indexes", strings.TrimPrefix(Digest([]byte(r.URL)), "sha256:")+".yaml")
+	return inside(c.CacheDir, "indexes", strings.TrimPrefix(Digest([]byte(r.URL)), "sha256:")+".yaml")
 }
 
 // Update fetches a repository's index anew.

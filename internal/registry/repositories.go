@@ -40,12 +40,20 @@ type repositoryFile struct {
 // helmConfig finds a file of Helm's as Helm does.
 func helmConfig(variable, name string) string {
 	home, _ := os.UserHomeDir()
-	fallback := map[string]string{"darwin": filepath.Join(home, "Library", "Preferences"), "windows": os.Getenv("APPDATA")}[runtime.GOOS]
-	dir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), fallback, filepath.Join(home, ".config")), "helm")
-	return cmp.Or(os.Getenv(variable), filepath.Join(cmp.Or(os.Getenv("HELM_CONFIG_HOME"), dir), name))
+	fallback := map[string]string{"darwin": inside(home, "Library", "Preferences"), "windows": os.Getenv("APPDATA")}[runtime.GOOS]
+	dir := inside(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), fallback, inside(home, ".config")), "helm")
+	return cmp.Or(os.Getenv(variable), inside(cmp.Or(os.Getenv("HELM_CONFIG_HOME"), dir), name))
 }
 
-func (c *Client) ownRepositories() string { return filepath.Join(c.ConfigDir, "repositories.yaml") }
+// inside gives "" for no directory, where filepath.Join would give a path in the working one.
+func inside(dir string, names ...string) string {
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, filepath.Join(names...))
+}
+
+func (c *Client) ownRepositories() string { return inside(c.ConfigDir, "repositories.yaml") }
 
 func readRepositories(path string) ([]Repository, error) {
 	data, err := os.ReadFile(path)
@@ -124,6 +132,9 @@ func (c *Client) AddRepository(ctx context.Context, r Repository, replace bool) 
 	}
 	if r.Name == "" || strings.ContainsAny(r.Name, `/\:`) || strings.HasPrefix(r.Name, ".") {
 		return fmt.Errorf("%q cannot name a repository", r.Name)
+	}
+	if c.ConfigDir == "" {
+		return errors.New("there is no home directory to keep the repository in; set HOME")
 	}
 	own, err := readRepositories(c.ownRepositories())
 	if err != nil {

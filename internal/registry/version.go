@@ -9,8 +9,8 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-// CompareVersions puts what is no version first.
-func CompareVersions(a, b string) int {
+// compareVersions puts what is no version first.
+func compareVersions(a, b string) int {
 	x, errX := semver.NewVersion(a)
 	y, errY := semver.NewVersion(b)
 	switch {
@@ -39,7 +39,7 @@ func highest(versions []string, constraint string) (string, error) {
 	if _, err := semver.NewConstraint(cmp.Or(constraint, "*")); err != nil {
 		return "", fmt.Errorf("%q is neither one of its versions nor a SemVer constraint", constraint)
 	}
-	versions = slices.SortedFunc(slices.Values(versions), func(a, b string) int { return CompareVersions(b, a) })
+	versions = slices.SortedFunc(slices.Values(versions), func(a, b string) int { return compareVersions(b, a) })
 	if i := slices.IndexFunc(versions, func(v string) bool { return Meets(v, constraint) }); i >= 0 {
 		return versions[i], nil
 	}

@@ -77,8 +77,11 @@ func (s Store) Fill(ctx context.Context, namespace string, records []*Record) er
 		if err != nil {
 			return err
 		}
-		if s.Room > 0 && taken.Add(memoryOf(data)) > s.Room {
-			return errors.New("there is no room for it beside the others")
+		if s.Room > 0 {
+			if size := memoryOf(data); taken.Add(size) > s.Room {
+				taken.Add(-size) // Smaller ones may still fit.
+				return errors.New("there is no room for it beside the others")
+			}
 		}
 		return Unmarshal(data, into)
 	}

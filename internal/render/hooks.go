@@ -12,8 +12,8 @@ import (
 	"hull.dev/hull/internal/pack"
 )
 
-// DefaultHookTimeout is the timeout of a hook that names none.
-const DefaultHookTimeout = 5 * time.Minute
+// defaultHookTimeout is the timeout of a hook that names none.
+const defaultHookTimeout = 5 * time.Minute
 
 var (
 	phases = []string{
@@ -45,7 +45,7 @@ func (r *renderer) renderHooks() ([]Hook, error) {
 }
 
 func (r *renderer) renderHook(file *pack.File) (Hook, error) {
-	hook := Hook{Name: strings.TrimPrefix(file.Path, "hooks/"), Timeout: DefaultHookTimeout}
+	hook := Hook{Name: strings.TrimPrefix(file.Path, "hooks/"), Timeout: defaultHookTimeout}
 	settings, terms, err := r.compileHook(file)
 	if err != nil {
 		return hook, err

@@ -19,7 +19,7 @@ import (
 // Artifact returns a package as an archive. What is an archive already keeps its bytes, and so its digest.
 func (f Finder) Artifact(ctx context.Context, name, version string) (registry.Artifact, error) {
 	if f.IsRemote(name) {
-		return f.fetchArtifact(ctx, RequestFor(name, version))
+		return f.fetchArtifact(ctx, requestFor(name, version))
 	}
 	src, err := f.Open(ctx, name, version)
 	if err != nil {

@@ -30,15 +30,15 @@ func (f Finder) Locate(ctx context.Context, name, version string) (pack.Location
 		at.Fetch = f.fetcher(ctx, true)
 		return at.Unpacked()
 	}
-	fetched, err := f.Fetch(ctx, RequestFor(name, version))
+	fetched, err := f.Fetch(ctx, requestFor(name, version))
 	if err != nil {
 		return pack.Location{}, err
 	}
 	return f.locationOf(ctx, fetched, name)
 }
 
-// RequestFor returns the request for a remote package as a command line names it.
-func RequestFor(name, version string) registry.Request {
+// requestFor returns the request for a remote package as a command line names it.
+func requestFor(name, version string) registry.Request {
 	if strings.HasPrefix(name, "git::") {
 		return registry.Request{Source: name, Ref: version}
 	}

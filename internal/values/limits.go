@@ -1,6 +1,10 @@
 package values
 
-import "hull.dev/hull/internal/document"
+import (
+	"fmt"
+
+	"hull.dev/hull/internal/document"
+)
 
 // The limits bound the work of merging, which copies whatever an alias stands for.
 const (
@@ -21,4 +25,17 @@ func (t *Tally) Add(tree *document.Node) error {
 		}
 	}
 	return nil
+}
+
+var errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", document.MaxDepth)
+
+// height is how many levels lie below a value.
+func height(n *document.Node) (levels int) {
+	for _, item := range n.Items {
+		levels = max(levels, 1+height(item))
+	}
+	for _, f := range n.Fields {
+		levels = max(levels, 1+height(f.Value))
+	}
+	return levels
 }

@@ -46,6 +46,9 @@ func Apply(base *document.Node, overrides []Override) (*document.Node, error) {
 				return nil, err
 			}
 			at := WithoutValue(a.value.Position())
+			if len(a.path)+height(a.value) > document.MaxDepth {
+				return nil, &document.Error{At: at, Err: errTooDeep}
+			}
 			if base, err = a.path.set(base, a.value, &document.Origin{File: at.File}); err != nil {
 				return nil, &document.Error{At: at, Err: err}
 			}

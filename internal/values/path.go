@@ -39,7 +39,7 @@ func parsePath(text string) (path, error) {
 		}
 		switch {
 		case len(p) > document.MaxDepth:
-			return nil, fmt.Errorf("nested deeper than the limit of %d levels", document.MaxDepth)
+			return nil, errTooDeep
 		case rest == "":
 			return p, nil
 		case rest[0] != '.':

@@ -1,0 +1,32 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+)
+
+// Permission is something that RBAC grants.
+type Permission struct {
+	Verb      string `json:"verb"`
+	Group     string `json:"group"`
+	Resource  string `json:"resource"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+}
+
+// Allowed asks the cluster whether this client has a permission.
+func (c *Client) Allowed(ctx context.Context, p Permission) (bool, error) {
+	attributes, err := json.Marshal(p)
+	if err != nil {
+		return false, err
+	}
+	review, err := c.doJSON(ctx, request{
+		method: http.MethodPost, path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", contentType: "application/json",
+		// A review stores nothing. Saying so lets audit rules and proxies tell it from a write.
+		query: url.Values{"dryRun": {"All"}},
+		body:  []byte(`{"apiVersion":"authorization.k8s.io/v1","kind":"SelfSubjectAccessReview","spec":{"resourceAttributes":` + string(attributes) + `}}`),
+	})
+	return review.Get("status", "allowed").IsTrue(), err
+}
