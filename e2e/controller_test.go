@@ -21,7 +21,7 @@ func TestControllerFaults(t *testing.T) {
 	t.Run("ctl-idle", func(t *testing.T) {
 		term := newTerminal(t)
 		term.run("hull", "controller", "install-crd")
-		term.write("web.yaml", "{apiVersion: hull.dev/v1, kind: HullRelease, metadata: {name: web}, spec: {package: web}}")
+		term.write("web.yaml", "---\n{apiVersion: hull.dev/v1, kind: HullRelease, metadata: {name: web}, spec: {package: web}}")
 		term.run("kubectl", "apply", "-f", "web.yaml")
 		packages, err := filepath.Abs("testdata/packages")
 		term.check(err)

@@ -34,7 +34,7 @@ func TestLimits(t *testing.T) {
 
 	for name, c := range map[string]pastLimit{
 		"endless input":     {nil, "datadiff /dev/zero pkg/hull.yaml", "limit of 256 MiB"},
-		"endless values":    {nil, render + " -f - </dev/zero", "limit of 256 MiB"},
+		"endless values":    {nil, render + " -f - </dev/zero", "limit of 8 MiB"},
 		"deep JSON":         {file("a.json", nest), "datadiff a.json a.json", "a.json:1: nested deeper than the limit of 500"},
 		"deep YAML":         {file("a.yaml", nest), "datadiff a.yaml a.yaml", "a.yaml:1: nested deeper than the limit of 500"},
 		"deep TOML":         {file("a.toml", "a = "+nest), "datadiff a.toml a.toml", "a.toml:1: .*(nested|depth)"},
@@ -53,7 +53,11 @@ func TestLimits(t *testing.T) {
 		"depth that adds up": {
 			nil, render + " --set-json " + strings.Repeat("a.", 300) + "a=" + nest[:300] + strings.Repeat("]", 300), "nested deeper than the limit of 500",
 		},
-		"list index": {nil, render + " --set a[999999999]=1", "a list index is at most 65536"},
+		"chart's list index":  {nil, renderChart + " --set a[999999999]=1", "a list index is at most 65536"},
+		"indexes that add up": {nil, renderChart + " --set " + numbered(1000, "k%d[65536]=1,") + "a=1", "add up to more than the limit of 2000000"},
+		"chart's deep values": {file("v.yaml", "a: "+nest[:600]+strings.Repeat("]", 600)), renderChart + " -f v.yaml", "v.yaml:1: nested deeper"},
+		"chart's deep schema": {file("chart/values.schema.json", strings.Repeat(`{"not":`, 3000)), renderChart, "values.schema.json:1: nested deeper"},
+		"list index":          {nil, render + " --set a[999999999]=1", "a list index is at most 65536"},
 		"loops": {
 			template("{$each: ${until 65536}, $yield: {$each: ${until 65536}, $yield: {$if: false}}}"), render, "t.yaml:4: .*limit of 500000 times",
 		},

@@ -60,6 +60,7 @@ var cleanFiles = map[string]string{
 	"pkg/templates/_names.yaml": "name: ${release.name}\n",
 	"pkg/templates/map.yaml":    fmt.Sprintf(greeting, "{$include: name}", "${values.greeting} ${values.name}${values.mark}"),
 	"pkg/templates/later.yaml":  "# Nothing yet.\n",
+	"pkg/templates/._map.yaml":  "\x00\x05\x16\x07",
 	"chart/Chart.yaml":          "apiVersion: v2\nname: web\nversion: 1.0.0\n",
 	"chart/values.yaml":         "greeting: grüß\nname: nobody\n",
 	"chart/templates/map.yaml":  fmt.Sprintf(greeting, "web", "{{ .Values.greeting }} {{ .Values.name }}!"),

@@ -23,6 +23,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/ignore"
 
+	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/release"
 )
 
@@ -111,6 +112,9 @@ func (c *Chart) add(fsys fs.FS, dir, name string, size int64) error {
 	data, err := io.ReadAll(io.LimitReader(file, size))
 	if err == nil && isSource(name) { // Line ends stay, since a checksum of a template must be the one that Helm gets.
 		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	if err == nil && isSource(name) && path.Base(name) == "values.schema.json" { // Helm's validator has no limits.
+		_, err = document.ParseJSON(name, data, document.Options{Duplicate: func(error) {}})
 	}
 	c.files = append(c.files, archive.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\ufeff"))})
 	return err

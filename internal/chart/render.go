@@ -59,7 +59,7 @@ func (c *Chart) Render(ctx context.Context, in Input) (release.Content, map[obje
 	if err != nil {
 		return content, nil, err
 	}
-	texts, err := execute(ctx, loaded, scope, in)
+	texts, err := execute(ctx, loaded, scope, in, content.Given)
 	if err != nil {
 		return content, nil, err
 	}
@@ -121,10 +121,13 @@ func scopeOf(ctx context.Context, c *helmchart.Chart, given map[string]any, in I
 	options := common.ReleaseOptions{Name: in.Name, Namespace: in.Namespace, Revision: in.Revision, IsUpgrade: in.IsUpgrade, IsInstall: !in.IsUpgrade}
 	scope, err := commonutil.ToRenderValuesWithSchemaValidation(c, given, options, capabilities, !in.Trusted)
 	if err != nil {
-		return nil, err
+		return nil, withoutValues(err, content.Given)
 	}
-	if content.Values, err = document.FromNative(scope["Values"]); err != nil || in.Trusted {
-		return scope, err
+	if content.Values, err = document.FromNative(scope["Values"]); err != nil {
+		return nil, fmt.Errorf("the values of %s: %w", c.Name(), err)
+	}
+	if in.Trusted {
+		return scope, nil
 	}
 	return scope, validateOffline(ctx, c, content.Values)
 }
@@ -150,7 +153,7 @@ func capabilitiesOf(in Input, crds []object.Object) (*common.Capabilities, error
 }
 
 // execute gives up on templates that run too long. Go cannot stop them, so they run on unheard.
-func execute(ctx context.Context, c *helmchart.Chart, scope common.Values, in Input) (map[string]string, error) {
+func execute(ctx context.Context, c *helmchart.Chart, scope common.Values, in Input, given *document.Node) (map[string]string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, render.MaxDuration, fmt.Errorf("the chart's templates take longer than the limit of %s", render.MaxDuration))
 	defer cancel()
 	var texts map[string]string
@@ -164,7 +167,7 @@ func execute(ctx context.Context, c *helmchart.Chart, scope common.Values, in In
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	case err := <-done:
-		return texts, err
+		return texts, withoutValues(err, given)
 	}
 }
 

@@ -26,7 +26,8 @@ func fold(overrides []values.Override) (map[string]any, error) {
 		var err error
 		switch {
 		case o.Flag == values.File:
-			if err := (document.Options{}).CheckValues(o.Arg, []byte(o.Content)); err != nil {
+			// hull's own parser goes first: it has limits, and its errors have a line and quote nothing.
+			if _, err := document.ParseYAML(o.Arg, []byte(o.Content), document.Options{Duplicate: func(error) {}}); err != nil {
 				return nil, err
 			}
 			if more, err = loader.LoadValues(strings.NewReader(o.Content)); err != nil {
@@ -47,6 +48,9 @@ func fold(overrides []values.Override) (map[string]any, error) {
 			key, _, _ := strings.Cut(o.Arg, "=")
 			if key == o.Arg {
 				return nil, fmt.Errorf("--%s takes KEY=VALUE, and one has no =", o.Flag)
+			}
+			if strings.Contains(err.Error(), "is greater than maximum supported index") {
+				return nil, fmt.Errorf("--%s %s: a list index is at most %d", o.Flag, key, strvals.MaxIndex)
 			}
 			return nil, fmt.Errorf(`--%s %s: Helm cannot read this; a comma in a value is written \,`, o.Flag, key)
 		}

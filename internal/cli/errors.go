@@ -89,7 +89,7 @@ func hint(cmd *cobra.Command, err error) string {
 		return "choose one with -n"
 	case is[*deploy.ExistsError](err):
 		return "change it with hull upgrade"
-	case is[*deploy.NoNamespaceError](err):
+	case is[*deploy.NoNamespaceError](err) && has("create-namespace"):
 		return "--create-namespace creates it"
 	case is[*plan.ForeignError](err) && has("take-ownership"):
 		return "--take-ownership makes it part of this release"

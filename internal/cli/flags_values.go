@@ -21,7 +21,7 @@ type valueFlags struct {
 }
 
 func (v *valueFlags) register(flags *pflag.FlagSet) {
-	flags.StringSliceVarP(&v.Files, "values", "f", nil, "a `file` of values, or - for standard input (repeatable)")
+	flags.StringSliceVarP(&v.Files, "values", "f", nil, "a `file` of values, or - for standard input (repeatable, or with commas between)")
 	flags.StringArrayVar(&v.Set, "set", nil, "set values: `key=value`,key2=value2 (repeatable)")
 	flags.StringArrayVar(&v.SetString, "set-string", nil, "set a string: `key=text` (repeatable)")
 	flags.StringArrayVar(&v.SetFile, "set-file", nil, "set a value to a file's content: `key=file` (repeatable)")

@@ -31,7 +31,7 @@ func (l *loginFlags) readPassword(app *App) (string, error) {
 	case l.password != "":
 		return l.password, nil
 	case l.fromStdin:
-		data, err := document.ReadAll("stdin", app.Stdin)
+		data, err := document.ReadAll("stdin", app.Stdin, document.MaxFileSize)
 		return strings.TrimRight(string(data), "\r\n"), err
 	case !isFile || !term.IsTerminal(int(terminal.Fd())):
 		return "", usagef("a password is needed; pass it with --password-stdin")

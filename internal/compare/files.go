@@ -45,7 +45,7 @@ func (r Reader) Read(path string) (Input, error) {
 		in.Name, source = path, file
 	}
 	var err error
-	in.Data, err = document.ReadAll(in.Name, source)
+	in.Data, err = document.ReadAll(in.Name, source, document.MaxBulkSize)
 	return in, err
 }
 

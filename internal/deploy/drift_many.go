@@ -17,8 +17,28 @@ import (
 // error, and the other releases are still returned.
 func (d *Deployer) DriftAll(ctx context.Context, namespace string, options drift.Options) ([]drift.Release, error) {
 	return perform(ctx, d, func(ctx context.Context, r *run) ([]drift.Release, error) {
-		return r.driftMany(ctx, namespace, func(string) (drift.Options, bool) { return options, true })
+		found, err := r.driftMany(ctx, namespace, func(string) (drift.Options, bool) { return options, true })
+		if err == nil && len(found) == 0 {
+			if err := r.explainNone(ctx, namespace); err != nil {
+				return nil, err
+			}
+		}
+		return found, err
 	})
+}
+
+// explainNone keeps a check that found nothing to check from passing for a clean one.
+func (r *run) explainNone(ctx context.Context, namespace string) error {
+	if namespace == "" {
+		r.warn("there is no deployed release in the cluster, so nothing was checked")
+		return nil
+	}
+	// Not everyone may read namespaces.
+	if found, err := r.client.Get(ctx, namespaceRef(namespace)); err == nil && !found.Exists() {
+		return &NoNamespaceError{namespace}
+	}
+	r.warn("there is no deployed release in namespace %s, so nothing was checked", namespace)
+	return nil
 }
 
 // DriftAmong is DriftAll for some releases, each with options of its own. It goes by

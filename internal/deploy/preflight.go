@@ -70,9 +70,11 @@ func (c *change) checkable(hooks plan.Plan) plan.Plan {
 	})
 }
 
-func (c *change) namespaceRef() object.Ref {
-	return object.Ref{APIVersion: kube.Namespaces.APIVersion, Kind: kube.Namespaces.Kind, Name: c.history.Namespace}
+func namespaceRef(name string) object.Ref {
+	return object.Ref{APIVersion: kube.Namespaces.APIVersion, Kind: kube.Namespaces.Kind, Name: name}
 }
+
+func (c *change) namespaceRef() object.Ref { return namespaceRef(c.history.Namespace) }
 
 // ownNamespace returns the step for the release's namespace, if the package holds it.
 func (c *change) ownNamespace() plan.Plan {

@@ -47,7 +47,9 @@ func (c *change) result(revision int, changed bool) *Result {
 		result.Objects = append(result.Objects, fate)
 	}
 	if changed && (c.action == release.Install || c.action == release.Upgrade) {
-		result.Notes = c.redactor.Known(c.content.Notes)
+		if result.Notes = c.redactor.Known(c.content.Notes); result.Notes != c.content.Notes && !result.DryRun {
+			c.note("The notes hold a secret, which this shows: hull get notes %s -n %s", result.Name, result.Namespace)
+		}
 	}
 	return result
 }

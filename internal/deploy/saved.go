@@ -15,7 +15,6 @@ import (
 
 	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/drift"
-	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/plan"
 	"hull.dev/hull/internal/release"
@@ -64,7 +63,7 @@ func (c Cluster) is(other Cluster) bool {
 }
 
 func (r *run) cluster(ctx context.Context) (Cluster, error) {
-	system, err := r.client.Get(ctx, object.Ref{APIVersion: kube.Namespaces.APIVersion, Kind: kube.Namespaces.Kind, Name: "kube-system"})
+	system, err := r.client.Get(ctx, namespaceRef("kube-system"))
 	if apierrors.IsForbidden(err) {
 		err = nil
 	}

@@ -6,8 +6,10 @@ import (
 
 // Limits on input, far above what people write by hand or a cluster stores.
 const (
-	// MaxFileSize is the most bytes that are read from one file.
-	MaxFileSize = 256 << 20
+	// MaxFileSize is the most bytes of a file that goes into a release.
+	MaxFileSize = 8 << 20
+	// MaxBulkSize is the most bytes of a file that is read as Bulk.
+	MaxBulkSize = 256 << 20
 	// MaxDepth is how deeply lists and maps may nest.
 	MaxDepth = 500
 	// MaxValues is how many values a file may spell out, by the count of EstimateValues, unless it is read as Bulk.
@@ -17,11 +19,11 @@ const (
 	MaxAliasedValues = 2_000_000
 )
 
-// ReadAll reads r to its end, and refuses more than MaxFileSize bytes.
-func ReadAll(file string, r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxFileSize+1))
-	if len(data) > MaxFileSize {
-		return nil, Errorf(Position{File: file}, "larger than the limit of %d MiB", MaxFileSize>>20)
+// ReadAll reads r to its end, and refuses more than limit bytes.
+func ReadAll(file string, r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if len(data) > limit {
+		return nil, Errorf(Position{File: file}, "larger than the limit of %d MiB", limit>>20)
 	}
 	return data, err
 }
@@ -43,8 +45,7 @@ func EstimateValues(text []byte) (count int) {
 	return count
 }
 
-// CheckValues refuses a text that is past MaxValues.
-func (o Options) CheckValues(file string, text []byte) error {
+func (o Options) checkValues(file string, text []byte) error {
 	if !o.Bulk && len(text) > MaxValues && EstimateValues(text) > MaxValues {
 		return Errorf(Position{File: file}, "holds more than the limit of %d values, going by its commas, colons, dashes and brackets", MaxValues)
 	}

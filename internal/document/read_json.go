@@ -15,7 +15,7 @@ import (
 // ParseJSON reads the JSON documents of a user's file, with their positions.
 func ParseJSON(file string, data []byte, options Options) ([]*Node, error) {
 	text, err := Decode(file, data)
-	if err := cmp.Or(err, options.CheckValues(file, text)); err != nil {
+	if err := cmp.Or(err, options.checkValues(file, text)); err != nil {
 		return nil, err
 	}
 	r := newJSONReader(text)

@@ -239,10 +239,10 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestReadAll(t *testing.T) {
-	if data, err := document.ReadAll("f", io.LimitReader(endless{}, 3)); err != nil || !bytes.Equal(data, make([]byte, 3)) {
+	if data, err := document.ReadAll("f", io.LimitReader(endless{}, 3), 3); err != nil || !bytes.Equal(data, make([]byte, 3)) {
 		t.Errorf("got %q, %v", data, err)
 	}
-	if _, err := document.ReadAll("f", endless{}); fmt.Sprint(err) != "f: larger than the limit of 256 MiB" {
+	if _, err := document.ReadAll("f", endless{}, 1<<20); fmt.Sprint(err) != "f: larger than the limit of 1 MiB" {
 		t.Errorf("got %v", err)
 	}
 }

@@ -17,7 +17,7 @@ import (
 // and a value with a custom tag becomes a map from the tag to the value.
 func ParseYAML(file string, data []byte, options Options) ([]*Node, error) {
 	text, err := Decode(file, data)
-	if err := cmp.Or(err, options.CheckValues(file, text)); err != nil {
+	if err := cmp.Or(err, options.checkValues(file, text)); err != nil {
 		return nil, err
 	}
 	// JSON is YAML, but the YAML parser refuses some of its escapes.

@@ -3,7 +3,6 @@ package pack
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -17,8 +16,6 @@ import (
 
 // Limits on what is read for a package.
 const (
-	// MaxFileSize is the most bytes of one file.
-	MaxFileSize = 8 << 20
 	// MaxTotalSize is the most bytes of templates, hooks, tests and CRDs, layers included.
 	MaxTotalSize = 64 << 20
 	// MaxFiles is the most files and directories that one listing may meet.
@@ -181,12 +178,9 @@ func (l Location) read(name string) ([]byte, error) {
 		return nil, l.fault(name, err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	data, err := document.ReadAll("", file, document.MaxFileSize)
 	if err != nil {
 		return nil, l.fault(name, err)
-	}
-	if len(data) > MaxFileSize {
-		return nil, l.fault(name, fmt.Errorf("larger than the limit of %d MiB", MaxFileSize>>20))
 	}
 	return data, nil
 }
@@ -208,8 +202,8 @@ func (l Location) list(dir string, enter func(name string, link bool) bool) ([]s
 		}
 		for _, entry := range entries {
 			name, isDir, link := path.Join(queue[0], entry.Name()), entry.IsDir(), entry.Type()&fs.ModeSymlink != 0
-			// A mounted ConfigMap holds each file a second time, under ..data.
-			if strings.HasPrefix(entry.Name(), "..") || !enter(name, link) {
+			// A mounted ConfigMap holds each file a second time, under ..data, and macOS leaves ._NAME beside a file.
+			if strings.HasPrefix(entry.Name(), "..") || strings.HasPrefix(entry.Name(), "._") || !enter(name, link) {
 				continue
 			}
 			if link {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"hull.dev/hull/internal/document"
 	"hull.dev/hull/internal/values"
 )
 
@@ -134,7 +135,7 @@ func TestErrors(t *testing.T) {
 	if _, err := load("."); !errors.Is(err, ErrNotPackage) {
 		t.Errorf("got %v, want ErrNotPackage", err)
 	}
-	if _, err := (files{"web/hull.yaml": head, "web/crds/a.yaml": strings.Repeat(" ", MaxFileSize+1)}).compose(t, Choice{}); err == nil {
+	if _, err := (files{"web/hull.yaml": head, "web/crds/a.yaml": strings.Repeat(" ", document.MaxFileSize+1)}).compose(t, Choice{}); err == nil {
 		t.Error("a file over the limit was read")
 	}
 }

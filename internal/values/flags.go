@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"hull.dev/hull/internal/document"
@@ -33,6 +34,9 @@ func (f Flags) ReadForChart(stdin io.Reader) ([]Override, error) {
 }
 
 func (f Flags) read(stdin io.Reader, order ...string) ([]Override, error) {
+	if err := checkIndexes(slices.Concat(f.Set, f.SetString, f.SetFile, f.SetJSON)); err != nil {
+		return nil, err
+	}
 	var overrides []Override
 	files := fileReader{stdin}
 	args := map[string][]string{File: f.Files, Set: f.Set, SetString: f.SetString, SetFile: f.SetFile, SetJSON: f.SetJSON}
@@ -85,7 +89,7 @@ func (r *fileReader) read(name string) (string, error) {
 		defer file.Close()
 		source = file
 	}
-	data, err := document.ReadAll(fileName(name), source)
+	data, err := document.ReadAll(fileName(name), source, document.MaxFileSize)
 	if err != nil {
 		return "", err
 	}

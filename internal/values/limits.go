@@ -2,6 +2,9 @@ package values
 
 import (
 	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
 
 	"hull.dev/hull/internal/document"
 )
@@ -38,4 +41,21 @@ func height(n *document.Node) (levels int) {
 		levels = max(levels, 1+height(f.Value))
 	}
 	return levels
+}
+
+// checkIndexes looks at the text of flags, so that it holds for Helm's parser
+// too: either fills a list up to the index that it is given.
+func checkIndexes(args []string) error {
+	const limit = 2_000_000
+	if len(args) == 0 {
+		return nil
+	}
+	sum := 0
+	for _, match := range regexp.MustCompile(`\[(\d+)\][.\[=]`).FindAllStringSubmatch(strings.Join(args, " "), -1) {
+		index, _ := strconv.Atoi(match[1]) // Out of range, it gives the largest there is.
+		if sum += min(index, MaxIndex); sum > limit {
+			return fmt.Errorf("the list indexes of the --set flags add up to more than the limit of %d", limit)
+		}
+	}
+	return nil
 }
