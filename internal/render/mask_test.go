@@ -3,6 +3,7 @@ package render
 import (
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -59,6 +60,9 @@ func FuzzMask(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		if !utf8.ValidString(text) { // A template is decoded before it is masked.
+			return
+		}
 		maskAgreesWithParser(t, text)
 		m, err := maskYAML("t", text)
 		if err != nil {
