@@ -22,7 +22,9 @@ func (e *ManagedByHelmError) Error() string {
 	return fmt.Sprintf("release %s in namespace %s is managed by Helm", e.Name, e.Namespace)
 }
 
-func (r *run) helm() helmrelease.Store { return helmrelease.Store{Client: r.client, Cached: r.CachedHelm} }
+func (r *run) helm() helmrelease.Store {
+	return helmrelease.Store{Client: r.client, Cached: r.CachedHelm}
+}
 
 // helmHead returns nil if Helm has no such release.
 func (r *run) helmHead(ctx context.Context, target Target) (*release.Release, error) {
