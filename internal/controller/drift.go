@@ -119,7 +119,7 @@ func (p *pass) checkDrift(ctx context.Context) error {
 func (p *pass) correct(ctx context.Context, s sighting, options deploy.Options) sighting {
 	options.Wait = false
 	if _, err := p.deployer.Reconcile(ctx, p.target(), options); err != nil {
-		p.announce("CorrectionFailed", oneLine(fmt.Errorf("cannot correct drift: %w", err)))
+		p.announce(ctx, "CorrectionFailed", oneLine(fmt.Errorf("cannot correct drift: %w", err)))
 		return s
 	}
 	p.event(corev1.EventTypeNormal, reasonCorrected, s.message)

@@ -81,18 +81,24 @@ func (p *pass) reportDeployed(ctx context.Context, in input, result *deploy.Resu
 
 func (p *pass) reportFailed(ctx context.Context, cause error) error {
 	message := oneLine(cause)
-	p.announce("Failed", message)
+	p.announce(ctx, "Failed", message)
 	return p.report(ctx, func(s status) { s.conclude(hullv1.Failed, message) })
 }
 
 // announce counts a failure, and tells the log and the events if it is news.
-func (p *pass) announce(reason, message string) {
+func (p *pass) announce(ctx context.Context, reason, message string) {
 	p.metrics.countFailure(p.object)
-	if p.memo.warned != message {
-		p.memo.warned = message
-		p.warn(message)
-		p.event(corev1.EventTypeWarning, reason, message)
+	if p.memo.warned == message {
+		return
 	}
+	p.memo.warned = message
+	// A namespace that is being deleted may take a release's parts before its HullRelease.
+	if p.namespaceIsTerminating(ctx) {
+		p.debug("%s", message)
+		return
+	}
+	p.warn(message)
+	p.event(corev1.EventTypeWarning, reason, message)
 }
 
 func (p *pass) reportProgress(ctx context.Context, progress ready.Progress) error {
