@@ -87,6 +87,6 @@ func isAbsent(err error) bool {
 // namespaceIsTerminating asks with a dry run of an Event, which takes no right to read namespaces.
 func (p *pass) namespaceIsTerminating(ctx context.Context) bool {
 	probe := object.Ref{APIVersion: kube.Events.APIVersion, Kind: kube.Events.Kind, Namespace: p.object.Namespace, Name: "hull-probe"}
-	_, err := p.cluster.Fresh().Create(ctx, probe.Object(), kube.WriteOptions{Manager: object.Hull, DryRun: true})
+	_, err := p.cluster.Create(ctx, probe.Object(), kube.WriteOptions{Manager: object.Hull, DryRun: true})
 	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }
