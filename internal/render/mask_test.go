@@ -3,7 +3,6 @@ package render
 import (
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -60,9 +59,7 @@ func FuzzMask(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if !utf8.ValidString(text) { // A template is decoded before it is masked.
-			return
-		}
+		text = strings.ToValidUTF8(text, "\ufffd") // A template is decoded before it is masked.
 		maskAgreesWithParser(t, text)
 		m, err := maskYAML("t", text)
 		if err != nil {
