@@ -6,6 +6,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -16,6 +17,8 @@ linters:
       rules:
         everywhere:
           deny:
+            - pkg: encoding/json
+              desc: use github.com/go-json-experiment/json, whose v1 has the same API
             - pkg: k8s.io/client-go/kubernetes/fake
               desc: test on the sandbox's real API server
             - pkg: k8s.io/client-go/dynamic/fake
@@ -23,87 +26,193 @@ linters:
             - pkg: sigs.k8s.io/controller-runtime/pkg/client/fake
               desc: test on the sandbox's real API server
         helm:
-          files: ["$all", "!**/internal/chart/**"]
+          files: ["$all", "!**/internal/source/chart/**", "!**/internal/source/fetch/signature/**"]
           deny:
             - pkg: helm.sh/helm
-              desc: only internal/chart imports Helm
-        # The import direction of docs/architecture.md. Each rule bars its row to the rows below.
-        below-cli:
-          files: ["**/internal/**", "!**/internal/cli/**"]
-          deny: [{pkg: hull.dev/hull/internal/cli}, {pkg: hull.dev/hull/internal/diffcli}]
-        below-diffreport:
-          files: ["**/internal/**", "!**/internal/{cli,diffcli,diffreport}/**"]
-          deny: [{pkg: hull.dev/hull/internal/diffreport}]
-        below-compare:
-          files: ["**/internal/**", "!**/internal/{cli,diffcli,diffreport,compare}/**"]
-          deny: [{pkg: hull.dev/hull/internal/compare}]
-        below-format:
-          files: ["**/internal/**", "!**/internal/{cli,diffcli,diffreport,compare,format}/**"]
-          deny: [{pkg: hull.dev/hull/internal/format}]
-        below-controller:
-          files: ["**/internal/**", "!**/internal/{cli,controller}/**"]
-          deny:
-            - pkg: hull.dev/hull/internal/controller
-            - pkg: hull.dev/hull/api
-            - pkg: sigs.k8s.io/controller-runtime
-        below-report:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report}/**"]
-          deny: [{pkg: hull.dev/hull/internal/report}]
-        below-deploy:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold}/**"]
-          deny: [{pkg: hull.dev/hull/internal/deploy}]
-        below-source:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source}/**"]
-          deny: [{pkg: hull.dev/hull/internal/source}]
-        below-chart:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart}/**"]
-          deny: [{pkg: hull.dev/hull/internal/chart}]
-        below-helmrelease:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart,helmrelease}/**"]
-          deny: [{pkg: hull.dev/hull/internal/helmrelease}]
-        below-registry:
-          files: ["**/internal/**", "!**/internal/{cli,source,registry}/**"]
-          deny: [{pkg: hull.dev/hull/internal/registry}]
-        below-apply:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart,helmrelease,apply}/**"]
-          deny: [{pkg: hull.dev/hull/internal/apply}]
-        below-plan:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart,helmrelease,apply,plan,ready}/**"]
-          deny: [{pkg: hull.dev/hull/internal/plan}, {pkg: hull.dev/hull/internal/ready}]
-        below-drift:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart,helmrelease,apply,plan,ready,drift}/**"]
-          deny: [{pkg: hull.dev/hull/internal/drift}]
-        below-release:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart,helmrelease,apply,plan,ready,drift,release}/**"]
-          deny: [{pkg: hull.dev/hull/internal/release}]
-        below-render:
-          files: ["**/internal/**", "!**/internal/{cli,controller,report,deploy,lint,scaffold,source,chart,helmrelease,apply,plan,ready,drift,release,render}/**"]
-          deny: [{pkg: hull.dev/hull/internal/render}]
-        below-pack:
-          files: ["**/internal/{kube,manifest,managed,diff,redact,schema,object,document,parallel}/**"]
-          deny:
-            - pkg: hull.dev/hull/internal/pack
-            - pkg: hull.dev/hull/internal/values
-            - pkg: hull.dev/hull/internal/expr
-        below-kube:
-          files: ["**/internal/{manifest,managed,diff,redact,schema,object,document,parallel}/**"]
-          deny: [{pkg: hull.dev/hull/internal/kube}]
-        below-manifest:
-          files: ["**/internal/{schema,object,document,parallel}/**"]
-          deny:
-            - pkg: hull.dev/hull/internal/manifest
-            - pkg: hull.dev/hull/internal/managed
-            - pkg: hull.dev/hull/internal/diff$
-            - pkg: hull.dev/hull/internal/redact
-        below-schema:
-          files: ["**/internal/{object,document,parallel}/**"]
-          deny: [{pkg: hull.dev/hull/internal/schema}]
-        below-object:
-          files: ["**/internal/{document,parallel}/**"]
-          deny: [{pkg: hull.dev/hull/internal/object}]
-        below-document:
-          files: ["**/internal/{archive,atomicfile,markup,git,parallel,heap,version}/**"]
+              desc: only source/chart and source/fetch/signature import Helm
+        # The import direction of docs/concepts/architecture.md: what each folder may import of hull.
+        folder-sys:
+          files: ["**/internal/sys/**"]
+          list-mode: lax
           deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+        folder-data:
+          files: ["**/internal/data/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+        folder-kube:
+          files: ["**/internal/kube/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/kube
+        folder-values:
+          files: ["**/internal/values/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/values
+        folder-release:
+          files: ["**/internal/release/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/kube
+            - hull.dev/hull/internal/values
+            - hull.dev/hull/internal/release
+        folder-source:
+          files: ["**/internal/source/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/kube
+            - hull.dev/hull/internal/values
+            - hull.dev/hull/internal/release
+            - hull.dev/hull/internal/source
+        folder-engine:
+          files: ["**/internal/engine/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/kube
+            - hull.dev/hull/internal/release$
+            - hull.dev/hull/internal/engine
+        folder-inspect:
+          files: ["**/internal/inspect/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/kube
+            - hull.dev/hull/internal/values
+            - hull.dev/hull/internal/release
+            - hull.dev/hull/internal/source
+            - hull.dev/hull/internal/engine/drift
+            - hull.dev/hull/internal/engine/keep
+            - hull.dev/hull/internal/engine/ready
+            - hull.dev/hull/internal/inspect
+        folder-deploy:
+          files: ["**/internal/deploy/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/kube
+            - hull.dev/hull/internal/values
+            - hull.dev/hull/internal/release
+            - hull.dev/hull/internal/source
+            - hull.dev/hull/internal/engine
+            - hull.dev/hull/internal/inspect
+            - hull.dev/hull/internal/deploy
+        folder-lint:
+          files: ["**/internal/lint/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/kube
+            - hull.dev/hull/internal/values
+            - hull.dev/hull/internal/release$
+            - hull.dev/hull/internal/source
+            - hull.dev/hull/internal/engine/drift
+            - hull.dev/hull/internal/lint
+        folder-scaffold:
+          files: ["**/internal/scaffold/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/release$
+            - hull.dev/hull/internal/scaffold
+        folder-report:
+          files: ["**/internal/report/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/engine
+            - hull.dev/hull/internal/report
+        folder-stack:
+          files: ["**/internal/stack/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/kube
+            - hull.dev/hull/internal/values
+            - hull.dev/hull/internal/release
+            - hull.dev/hull/internal/source
+            - hull.dev/hull/internal/engine
+            - hull.dev/hull/internal/inspect
+            - hull.dev/hull/internal/deploy
+            - hull.dev/hull/internal/stack
+        folder-watch:
+          files: ["**/internal/watch/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/kube
+            - hull.dev/hull/internal/release
+            - hull.dev/hull/internal/engine
+            - hull.dev/hull/internal/inspect
+            - hull.dev/hull/internal/watch
+        folder-web:
+          files: ["**/internal/web/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/kube$
+            - hull.dev/hull/internal/release
+            - hull.dev/hull/internal/engine
+            - hull.dev/hull/internal/report
+            - hull.dev/hull/internal/watch
+            - hull.dev/hull/internal/web
+        folder-controller:
+          files: ["**/internal/controller/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/kube
+            - hull.dev/hull/internal/values
+            - hull.dev/hull/internal/release
+            - hull.dev/hull/internal/source
+            - hull.dev/hull/internal/engine
+            - hull.dev/hull/internal/inspect
+            - hull.dev/hull/internal/deploy
+            - hull.dev/hull/internal/controller
+        folder-diffcli:
+          files: ["**/internal/diffcli/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/diffcli
         api:
           files: ["**/api/v1/**"]
           deny: [{pkg: hull.dev/hull/internal}, {pkg: sigs.k8s.io/controller-runtime}]
@@ -112,6 +221,8 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    lll:
+      line-length: 140
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -141,10 +252,15 @@ linters:
     rules:
       - linters: [errcheck]
         text: Error return value of `.*\.Close` is not checked
+      # A table's row or a marker reads best whole.
+      - linters: [lll]
+        path: _test\.go$
+      - linters: [lll]
+        source: \+kubebuilder
       # A test may set its scene with a package from higher up.
       - linters: [depguard]
         path: _test\.go$
-        text: from list 'below-
+        text: from list 'folder-
 
 formatters:
   enable:

@@ -5,8 +5,9 @@ RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -o /hull ./cmd/hull
 
-# The controller talks only to the API server, whose CA its pod is given.
-FROM scratch
+# Remote sources need the public CAs, and git.
+FROM alpine:3
+RUN apk add --no-cache ca-certificates git
 COPY --from=build /hull /hull
 USER 65532:65532
 ENTRYPOINT ["/hull"]

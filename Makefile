@@ -1,5 +1,7 @@
 .DEFAULT_GOAL := help
-.PHONY: help build install test lint sandbox demo dist bench fuzz picture generate
+.PHONY: help build install quick race test lint sandbox demo tour screenshot dist bench fuzz picture generate
+
+CONCURRENT := ^TestScripts$$/^(controller|interruption)$$|^TestControllerFaults$$|^TestWatchAgreesWithDrift$$
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -10,9 +12,18 @@ build: ## Build hull and datadiff into bin/
 install: ## Install hull and datadiff into Go's bin folder
 	go install -buildvcs=auto ./cmd/...
 
+quick: ## Run the tests that need no cluster
+	go test -short ./internal/... ./api/... ./tools/...
+
+race: ## Run those under the race detector, and the cluster tests of the concurrent parts
+	@scripts/tools.sh >/dev/null
+	go test -race -timeout 30m ./internal/... ./api/... ./tools/...
+	go test -race -timeout 30m ./e2e -run '$(CONCURRENT)'
+
 test: ## Run every test, with a real control plane on loopback
 	@scripts/tools.sh >/dev/null
-	go test -timeout 30m ./...
+	@command -v chromium >/dev/null || echo "There is no chromium, so the test of hull watch's page is skipped."
+	go test -timeout 45m ./...
 
 lint: ## Run gofmt, go vet and golangci-lint
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "run gofmt -w on:" $$files >&2; exit 1; }
@@ -25,14 +36,21 @@ sandbox: ## Run a throwaway cluster until Ctrl-C
 demo: build ## Show hull at work on a throwaway cluster
 	@PATH="$(CURDIR)/bin:$$PATH" go run ./tools/sandbox -- scripts/demo.sh
 
+tour: build ## Serve hull watch on a throwaway cluster that is edited as you look, until Ctrl-C
+	@PATH="$(CURDIR)/bin:$$PATH" go run ./tools/sandbox -- scripts/tour.sh
+
+screenshot: build ## Redraw the README's picture of hull watch; this needs chromium
+	@PATH="$(CURDIR)/bin:$$PATH" go run ./tools/sandbox -- scripts/tour.sh docs/watch.png
+
 dist: ## Build release archives into dist/ (PLATFORMS="linux/amd64 ...")
 	scripts/dist.sh $(PLATFORMS)
 
-bench: build ## Measure hull against Helm, kubectl and dyff (MODES="peers far large", ONLY=regexp)
+bench: build ## Measure hull against Helm, kubectl and dyff (MODES="peers fleet far large", ONLY=regexp)
 	GOBIN="$(CURDIR)/bin" go install github.com/homeport/dyff/cmd/dyff@v1.12.0
-	@for mode in $(or $(MODES),peers far large); do PATH="$(CURDIR)/bin:$$PATH" go run ./tools/bench -mode $$mode -only '$(ONLY)' || exit; done
+	@for mode in $(or $(MODES),peers fleet far large); do PATH="$(CURDIR)/bin:$$PATH" go run ./tools/bench -mode $$mode -only '$(ONLY)' || exit; done
 
-fuzz: ## Run each fuzzer for FUZZTIME (2m)
+fuzz: ## Run each fuzzer for FUZZTIME (2m), and the model-based test for STEPS (2000)
+	go test ./e2e -run '^TestModel$$' -timeout 2h -model.steps $(or $(STEPS),2000) -model.seed $(or $(SEED),$$(date +%s))
 	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \
 		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),2m) || exit; done
 

@@ -15,6 +15,20 @@ defaultServiceAccount: hull-deployer
 packages: {}
 followPackages: false
 
+# The prefixes under which remote packages may lie, such as oci://registry.example.com/team.
+allowSources: []
+sourceInterval: 1m
+
+# A public key of cosign's, in PEM, that must have signed every remote package.
+verifyKey: ""
+
+# Further flags of hull controller run, such as --plain-http.
+extraArgs: []
+
+# The labels of the HullReleases to serve, such as shard=a. Empty serves all.
+selector: ""
+
 resources:
   requests: {cpu: 100m, memory: 160Mi}
-  limits: {memory: 512Mi}
+  # A chart that runs away is ended at 512 MiB.
+  limits: {memory: 2Gi}

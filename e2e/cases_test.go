@@ -3,7 +3,6 @@ package e2e
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -34,7 +34,7 @@ type driftCase struct {
 type finding struct {
 	Resource, Status, Path     string
 	ClusterDrift, PendingApply bool
-	State, Running             json.RawMessage
+	State, Running             jsonv1.RawMessage
 }
 
 func (f finding) String() string {
@@ -124,7 +124,7 @@ func (term *terminal) drift(args ...string) []finding {
 			}
 		}
 	}
-	term.check(json.Unmarshal([]byte(term.run("hull", append([]string{"drift", "-o", "json"}, args...)...)), &report))
+	term.check(jsonv1.Unmarshal([]byte(term.run("hull", append([]string{"drift", "-o", "json"}, args...)...)), &report))
 	if len(report.Releases) != 1 {
 		term.t.Fatalf("the report has %d releases, not one", len(report.Releases))
 	}
@@ -152,9 +152,9 @@ func (f finding) matches(got finding) bool {
 }
 
 // valueFits accepts anything where the case names no value, and an absent value for null.
-func valueFits(want, got json.RawMessage) bool {
-	decode := func(text json.RawMessage) (value any) {
-		decoder := json.NewDecoder(bytes.NewReader(text))
+func valueFits(want, got jsonv1.RawMessage) bool {
+	decode := func(text jsonv1.RawMessage) (value any) {
+		decoder := jsonv1.NewDecoder(bytes.NewReader(text))
 		decoder.UseNumber()        // Some cases turn on integers beyond 2^53.
 		_ = decoder.Decode(&value) // It is valid JSON, or empty.
 		return value

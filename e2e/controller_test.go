@@ -27,7 +27,8 @@ func TestControllerFaults(t *testing.T) {
 		term.check(err)
 
 		proxy := term.proxy()
-		controller := term.command("sh", "-c", `exec hull controller run --watch-namespace $NS --interval 200ms --package-root "$0" --debug 2>log`, packages)
+		controller := term.command("sh", "-c",
+			`exec hull controller run --watch-namespace $NS --interval 200ms --package-root "$0" --debug 2>log`, packages)
 		term.check(controller.Start())
 		t.Cleanup(func() { _ = controller.Wait() }) // The end of the test has killed it.
 		term.run("kubectl", "wait", "--timeout=1m", "--for=condition=Ready", "hullrelease/web")
@@ -43,7 +44,8 @@ func TestControllerFaults(t *testing.T) {
 		if requests := proxy.Requests(); len(requests) == 0 || slices.ContainsFunc(requests, sandbox.Request.IsWrite) {
 			t.Errorf("idle passes must read, and only read: %v", requests)
 		}
-		if after := term.run("kubectl", "get", "hullrelease/web", "-o", "jsonpath={.status}"); after != before || !strings.Contains(after, `"lastTransition":`) {
+		if after := term.run("kubectl", "get", "hullrelease/web", "-o", "jsonpath={.status}"); after != before ||
+			!strings.Contains(after, `"lastTransition":`) {
 			t.Errorf("the status went from\n%s\nto\n%s", before, after)
 		}
 	})

@@ -18,10 +18,11 @@ func TestDeployedControllerForOneNamespace(t *testing.T) {
 	t.Parallel()
 	tenant, operator := newTerminal(t), newTerminal(t)
 	operator.run("hull", "controller", "install-crd")
-	serveTenant(tenant, deployController(operator, "--set", "watchNamespace="+tenant.namespace))
+	serveTenant(tenant, deployController(operator, "--set", "watchNamespace="+tenant.namespace, "--set", "selector=!paused"))
 
-	tenant.run("kubectl", "get", "lease/hull-controller")
-	if granted := operator.run("kubectl", "get", "clusterroles,clusterrolebindings", "-o", "name"); strings.Contains(granted, operator.namespace) {
+	tenant.await("/hull-controller-", func() string { return tenant.run("kubectl", "get", "leases", "-o", "name") })
+	if granted := operator.run("kubectl", "get", "clusterroles,clusterrolebindings", "-o", "name"); strings.Contains(granted,
+		operator.namespace) {
 		t.Errorf("a controller for one namespace has rights in all:\n%s", granted)
 	}
 }
@@ -61,7 +62,8 @@ func deployController(term *terminal, overrides ...string) deployedController {
 	packages, err := filepath.Abs("testdata/packages")
 	term.check(err)
 	term.run("hull", append([]string{"install", "hull", deploy, "--set", "image=hull:test", "--set", "interval=1s"}, overrides...)...)
-	pod := strings.Fields(term.run("kubectl", "get", "deployment/hull", "-o", "jsonpath={.spec.template.spec.serviceAccountName} {.spec.template.spec.containers[0].args[*]}"))
+	pod := strings.Fields(term.run("kubectl", "get", "deployment/hull", "-o",
+		"jsonpath={.spec.template.spec.serviceAccountName} {.spec.template.spec.containers[0].args[*]}"))
 	account, args := pod[0], pod[1:]
 
 	onLoopback := func(flag string) string {
@@ -74,7 +76,8 @@ func deployController(term *terminal, overrides ...string) deployedController {
 	controller := deployedController{metrics: onLoopback("--metrics-bind-address="), probes: onLoopback("--health-probe-bind-address=")}
 
 	kubeconfig := filepath.Join(term.dir, "pod.kubeconfig")
-	term.check(copyKubeconfig(term.cluster.Kubeconfig, kubeconfig, term.namespace, strings.TrimSpace(term.run("kubectl", "create", "token", account))))
+	term.check(copyKubeconfig(term.cluster.Kubeconfig, kubeconfig, term.namespace,
+		strings.TrimSpace(term.run("kubectl", "create", "token", account))))
 	var output strings.Builder
 	cmd := term.command("hull", append(args, "--kubeconfig", kubeconfig, "--package-root", packages)...)
 	cmd.Stdout, cmd.Stderr = &output, &output
@@ -113,7 +116,8 @@ func serveTenant(term *terminal, controller deployedController) {
 	}
 	serves := func(want, url string) { term.await(want, func() string { return term.fetch(url) }) }
 
-	for account, resources := range map[string]string{"hull-deployer": "secrets,configmaps,deployments", "records-only": "secrets,configmaps"} {
+	for account, resources := range map[string]string{"hull-deployer": "secrets,configmaps,deployments",
+		"records-only": "secrets,configmaps"} {
 		kubectl("create", "serviceaccount", account)
 		kubectl("create", "role", account, "--verb=get,list,watch,create,update,patch,delete", "--resource="+resources)
 		kubectl("create", "rolebinding", account, "--role="+account, "--serviceaccount="+term.namespace+":"+account)

@@ -2,11 +2,15 @@ package e2e
 
 import (
 	"cmp"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"hull.dev/hull/internal/sandbox"
 )
 
 // pageNamespace is what a page calls its namespace. It is as long as the real
@@ -22,10 +26,14 @@ var (
 // TestDocs follows each page from top to bottom, in a directory that starts
 // with a copy of examples/. A block with a title is saved as that file. In a
 // console block, each "$ " line is run, and must print the lines below it.
-// Other blocks are not run.
+// Other blocks are not run, but for those about a second terminal:
+//
+//	console second   starts its one command there
+//	text second      is what that has printed
+//	console killed   is a console block, before which that command is killed
 func TestDocs(t *testing.T) {
 	t.Parallel()
-	pages, _ := filepath.Glob("../docs/*.md")
+	pages, _ := filepath.Glob("../docs/*/*.md")
 	for _, page := range append(pages, "../README.md") {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
@@ -33,16 +41,42 @@ func TestDocs(t *testing.T) {
 			text, err := os.ReadFile(page)
 			term.check(err)
 			term.check(os.CopyFS(filepath.Join(term.dir, "examples"), os.DirFS("../examples")))
+			if strings.Contains(string(text), "$REGISTRY") {
+				term.offerRegistry()
+			}
+			var second *exec.Cmd
 			for _, block := range fencedBlock.FindAllStringSubmatch(string(text), -1) {
 				info, body := block[1], block[2]
-				if title := fileTitle.FindStringSubmatch(info); title != nil {
+				switch title := fileTitle.FindStringSubmatch(info); {
+				case title != nil:
 					term.write(title[1], body)
-				} else if info == "console" {
+				case info == "console second":
+					command := strings.ReplaceAll(strings.TrimPrefix(body, "$ "), pageNamespace, term.namespace)
+					second = term.command("bash", "-c", "exec &>.second "+command)
+					term.check(second.Start())
+				case info == "text second":
+					replay(term, "$ cat .second\n"+body)
+				case info == "console killed":
+					term.check(second.Process.Kill())
+					fallthrough
+				case info == "console":
 					replay(term, body)
 				}
 			}
 		})
 	}
+}
+
+// offerRegistry starts one at $REGISTRY, and puts cosign on PATH.
+func (term *terminal) offerRegistry() {
+	tools, err := sandbox.Tools(term.t.Context(), "stories")
+	term.check(err)
+	server, err := filepath.Abs("../testdata/servers/registry.py")
+	term.check(err)
+	term.check(term.command(filepath.Join(tools, "python3"), server).Start())
+	port := filepath.Join(term.dir, "registry.port")
+	term.await("true", func() string { return fmt.Sprint(contentOf(port) != "") })
+	term.env = append(term.env, "REGISTRY=127.0.0.1:"+contentOf(port), term.env[0]+string(os.PathListSeparator)+tools)
 }
 
 func replay(term *terminal, transcript string) {
@@ -99,7 +133,7 @@ func TestPictureShowsWhatHullPrints(t *testing.T) {
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	link, notInAnchor := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`[^\w\n -]`)
-	pages, _ := filepath.Glob("../docs/*.md")
+	pages, _ := filepath.Glob("../docs/*/*.md")
 	for _, page := range append(pages, "../README.md", "../CONTRIBUTING.md") {
 		text, _ := os.ReadFile(page)
 		for _, to := range link.FindAllStringSubmatch(fencedBlock.ReplaceAllString(string(text), ""), -1) {

@@ -18,7 +18,8 @@ func TestObjectThatAppearsAfterThePlan(t *testing.T) {
 	term.proxy().Before(func(r sandbox.Request) sandbox.Fault {
 		if r.IsWrite() && r.Method == http.MethodPatch {
 			once.Do(func() {
-				term.run("kubectl", "--kubeconfig", term.cluster.Kubeconfig, "-n", term.namespace, "create", "configmap", "late", "--from-literal=from=them")
+				term.run("kubectl", "--kubeconfig", term.cluster.Kubeconfig, "-n", term.namespace, "create", "configmap", "late",
+					"--from-literal=from=them")
 			})
 		}
 		return sandbox.Fault{}

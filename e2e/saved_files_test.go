@@ -64,6 +64,10 @@ var cleanFiles = map[string]string{
 	"chart/Chart.yaml":          "apiVersion: v2\nname: web\nversion: 1.0.0\n",
 	"chart/values.yaml":         "greeting: grüß\nname: nobody\n",
 	"chart/templates/map.yaml":  fmt.Sprintf(greeting, "web", "{{ .Values.greeting }} {{ .Values.name }}!"),
+	"helmfile.yaml.gotmpl":      "environments:\n  live: {values: [site.yaml]}\n---\nreleases:\n- {name: web, chart: ./chart, values: [name: {{ .Values.name }}]}\n",
+	"manifests/map.yaml":        fmt.Sprintf(greeting, "web", "plain"),
+	"patch.yaml":                "kind: ConfigMap\nmetadata: {name: web}\ndata: {added: é}\n",
+	"policy.yaml":               "accept:\n- {release: web, reason: Zoë's test, until: 2001-01-01}\n",
 	"site.yaml":                 "name: Zoë\n",
 	"comments.yaml":             "# name: nobody\n",
 	"old.yaml":                  "- name: Zoë\n  age: 1\n",
@@ -81,13 +85,17 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	older := []string{"$[name=Zoë].age: 1 → 2\n", "1 change"}
 	commands := map[string][]string{
 		`hull template "$0/pkg" --profile loud -f "$0/site.yaml" -f "$0/comments.yaml"`:               rendered,
-		`hull template "$0/chart" -f - -f "$0/comments.yaml" <"$0/site.yaml"`:                         rendered,
+		`hull template "$0/chart" -f - -f "$0/comments.yaml" <"$0/site.yaml" | hull template -`:       rendered,
+		`cd "$0" && hull stack template -e live | hull template - --patch patch.yaml`:                 {"text: grüß Zoë!\n", "added: é\n"},
+		`hull drift --all --policy "$0/policy.yaml" 2>&1`:                                             {"(Zoë's test) has run out"},
+		`hull template "$0/manifests" --patch "$0/patch.yaml"`:                                        {"added: é\n"},
 		`cd "$0" && hull package pkg && hull template web-1.0.0.hull.tgz --profile loud -f site.yaml`: rendered,
 		`datadiff --exit-zero --key name "$0/old.yaml" "$0/new.yaml"`:                                 older,
 		`datadiff --exit-zero --key name "$0/old.yaml" "$0/new.json"`:                                 older,
 		`datadiff --exit-zero --key name "$0/old.yaml" "$0/new.csv"`:                                  older,
-		`datadiff --exit-zero "$0/old.toml" "$0/new.xml"`:                                             {`+ @name: "Zoë"`, `- name: "Zoë"`, "3 changes"},
-		`datadiff "$0/comments.yaml" "$0/pkg/templates/later.yaml"`:                                   {"0 changes"},
+		`datadiff --exit-zero "$0/old.toml" "$0/new.xml"`: {`+ @name: "Zoë"`,
+			`- name: "Zoë"`, "3 changes"},
+		`datadiff "$0/comments.yaml" "$0/pkg/templates/later.yaml"`: {"0 changes"},
 	}
 	clean := map[string]string{}
 	try := func(t *testing.T, save func(name, text string) string) {
@@ -102,7 +110,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 					t.Errorf("%s prints\n%s\nwithout %q", command, got, want)
 				}
 			}
-			if clean[command] = cmp.Or(clean[command], got); got != clean[command] && !strings.Contains(command, "hull package") {
+			if clean[command] = cmp.Or(clean[command], got); got != clean[command] && !strings.Contains(command, "hull package") &&
+				!strings.Contains(command, "--policy") {
 				t.Errorf("%s prints\n%s\nbut for clean files\n%s", command, got, clean[command])
 			}
 		}

@@ -2,9 +2,11 @@ package e2e
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -21,6 +23,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/crypto/bcrypt"
 )
@@ -31,7 +34,10 @@ import (
 //	serve VARIABLE DIRECTORY [USER PASSWORD]  static files; the variable gets the URL
 //	secure VARIABLE URL                       mutual TLS in front of one; the variable gets HOST:PORT
 //	unplug ADDRESS                            stops one of them
+//
+// pgpkey NAME writes the keyrings NAME.gpg and NAME.secret, whose passphrase is "open sesame".
 func init() {
+	commands["pgpkey"] = pgpKey
 	commands["registry"], commands["serve"], commands["secure"], commands["unplug"] = startRegistry, serve, secure, unplug
 }
 
@@ -160,4 +166,14 @@ func startRegistry(ts *testscript.TestScript, negated bool, args []string) {
 		}
 	}
 	ts.Fatalf("the registry did not start:\n%s", ts.ReadFile(log.Name()))
+}
+
+func pgpKey(ts *testscript.TestScript, _ bool, args []string) {
+	key, err := openpgp.NewEntity(args[0], "", args[0]+"@example.com", nil)
+	ts.Check(err)
+	var public, secret bytes.Buffer
+	ts.Check(errors.Join(key.Serialize(&public), key.EncryptPrivateKeys([]byte("open sesame"), nil),
+		key.SerializePrivateWithoutSigning(&secret, nil)))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]+".gpg"), public.Bytes(), 0o600))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]+".secret"), secret.Bytes(), 0o600))
 }

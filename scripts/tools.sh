@@ -4,6 +4,7 @@
 #   tools.sh [kube [VERSION]]  etcd, the control plane, kubectl and Helm 4
 #                              (VERSION defaults to $HULL_KUBE_VERSION, then 1.34.3)
 #   tools.sh helm3             Helm 3
+#   tools.sh stories           what the stories in testdata/ run: Python, OpenSSL, jq, helmfile, sops, age and cosign
 #   tools.sh lint              golangci-lint
 #   tools.sh registry          the CNCF distribution registry: docker-registry on PATH, or else built by Go
 set -euo pipefail
@@ -22,6 +23,7 @@ kube)
 	packages=("kubernetes-server=$version" "kubernetes-client=$version" etcd kubernetes-helm=4.2.0)
 	;;
 helm3) name=helm-3.19.0 packages=(kubernetes-helm=3.19.0) ;;
+stories) name=stories packages=(python pyyaml openssl jq helmfile=1.5.2 go-sops age cosign) ;;
 lint) name=lint packages=(golangci-lint=2.12.2) ;;
 registry)
 	if found=$(command -v docker-registry); then
@@ -37,7 +39,7 @@ registry)
 	exit
 	;;
 *)
-	echo "usage: tools.sh [kube [VERSION] | helm3 | lint | registry]" >&2
+	echo "usage: tools.sh [kube [VERSION] | helm3 | stories | lint | registry]" >&2
 	exit 2
 	;;
 esac

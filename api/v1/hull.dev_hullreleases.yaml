@@ -27,6 +27,10 @@ spec:
     - jsonPath: .status.message
       name: Message
       type: string
+    - jsonPath: .status.conditions[?(@.type=="SourceReady")].message
+      name: Source
+      priority: 1
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -56,6 +60,9 @@ spec:
           spec:
             description: Spec says what to install.
             properties:
+              adopt:
+                description: Adopt takes the release over, if Helm has installed it.
+                type: boolean
               deletionPolicy:
                 description: DeletionPolicy says whether deleting this object uninstalls
                   the release. The default is Uninstall.
@@ -102,11 +109,56 @@ spec:
                     type: string
                 type: object
               package:
-                description: Package is the path of a hull package or a Helm chart,
-                  under the controller's package root.
+                description: |-
+                  Package is a hull package or a Helm chart. It is a path under the controller's package root, or an address that the
+                  controller allows: oci://HOST/PATH/NAME, https://HOST/REPOSITORY/NAME, or git::https://HOST/REPOSITORY//FOLDER?ref=REF.
                 maxLength: 1024
                 minLength: 1
                 type: string
+              patches:
+                description: Patches change the rendered objects, as those of kustomize
+                  do.
+                items:
+                  description: Patch is a change to some of the rendered objects.
+                  properties:
+                    patch:
+                      description: 'Patch is YAML: a strategic merge, or a list of
+                        JSON patch operations.'
+                      minLength: 1
+                      type: string
+                    target:
+                      description: Target selects the objects. Without it, the patch
+                        names its object.
+                      properties:
+                        annotationSelector:
+                          description: AnnotationSelector is a selector for their
+                            annotations.
+                          type: string
+                        group:
+                          description: Group is the API group.
+                          type: string
+                        kind:
+                          description: Kind is the objects' kind.
+                          type: string
+                        labelSelector:
+                          description: LabelSelector is a selector for their labels.
+                          type: string
+                        name:
+                          description: Name is the objects' name.
+                          type: string
+                        namespace:
+                          description: Namespace is the objects' namespace.
+                          type: string
+                        version:
+                          description: Version is the API version.
+                          type: string
+                      type: object
+                  required:
+                  - patch
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               profile:
                 description: Profile is one of the package's profiles.
                 maxLength: 256
@@ -117,6 +169,24 @@ spec:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
+              retries:
+                description: Retries is how many more times a change is tried that
+                  failed after it began to write. The default is 3.
+                format: int32
+                minimum: 0
+                type: integer
+              secretRef:
+                description: 'SecretRef names a Secret with the login for a remote
+                  package: its keys username and password, or .dockerconfigjson.'
+                properties:
+                  name:
+                    description: Name is the Secret's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
               serviceAccountName:
                 description: ServiceAccountName is an account of this namespace, which
                   the controller impersonates for all that it does to the release.
@@ -126,6 +196,10 @@ spec:
               suspend:
                 description: Suspend stops installs, upgrades and the check for drift.
                   Deleting the object still follows deletionPolicy.
+                type: boolean
+              test:
+                description: Test runs the release's tests after each change, and
+                  undoes the change if one fails.
                 type: boolean
               timeout:
                 description: Timeout is how long the release's objects may take to
@@ -169,9 +243,28 @@ spec:
                 maxItems: 32
                 type: array
                 x-kubernetes-list-type: atomic
+              verify:
+                description: Verify asks for a signature, beside any that the controller
+                  asks for.
+                properties:
+                  secretRef:
+                    description: SecretRef names a Secret with public keys of cosign's,
+                      under names that end in .pub. One of them must have signed.
+                    properties:
+                      name:
+                        description: Name is the Secret's name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                required:
+                - secretRef
+                type: object
               version:
                 description: Version is a SemVer constraint that the package's version
-                  must meet.
+                  must meet. Of a remote package, the highest that does is followed.
                 maxLength: 256
                 type: string
             required:
@@ -184,7 +277,8 @@ spec:
             description: Status is what the controller has made of it.
             properties:
               conditions:
-                description: Conditions are Ready, Reconciling, Stalled and Drifted.
+                description: Conditions are Ready, Reconciling, Stalled, Drifted and,
+                  for a remote package, SourceReady.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -243,6 +337,14 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              failedInput:
+                description: FailedInput is a digest like ObservedInput.
+                type: string
+              failures:
+                description: Failures counts the attempts at FailedInput that failed
+                  after they began to write.
+                format: int32
+                type: integer
               lastTransition:
                 description: LastTransition is when the phase or the revision last
                   changed.
@@ -254,12 +356,12 @@ spec:
                 type: string
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
-                  the phase is about.
+                  the phase is about or, while it is suspended, the newest.
                 format: int64
                 type: integer
               observedInput:
                 description: 'ObservedInput is a digest of what was last deployed
-                  from: this object, and the versions of its valuesFrom.'
+                  from: this object, the versions of its valuesFrom, and its source.'
                 type: string
               phase:
                 description: Phase is the outcome of the last attempt. It is absent
@@ -273,6 +375,24 @@ spec:
                   it never had one.
                 format: int64
                 type: integer
+              source:
+                description: Source is the remote package that is deployed.
+                properties:
+                  address:
+                    description: Address has the tag or the file that the range led
+                      to.
+                    type: string
+                  digest:
+                    description: Digest is that of an OCI manifest or of an archive,
+                      or a commit.
+                    type: string
+                  signer:
+                    description: Signer is there if a signature was checked.
+                    type: string
+                required:
+                - address
+                - digest
+                type: object
             type: object
         required:
         - spec

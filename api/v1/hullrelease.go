@@ -15,6 +15,7 @@ import (
 // +kubebuilder:printcolumn:name=Revision,type=integer,JSONPath=`.status.revision`
 // +kubebuilder:printcolumn:name=Drift,type=string,JSONPath=`.status.conditions[?(@.type=="Drifted")].status`
 // +kubebuilder:printcolumn:name=Message,type=string,JSONPath=`.status.message`
+// +kubebuilder:printcolumn:name=Source,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="SourceReady")].message`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:validation:XValidation:rule="(has(self.spec.releaseName) ? self.spec.releaseName : self.metadata.name) == (has(oldSelf.spec.releaseName) ? oldSelf.spec.releaseName : oldSelf.metadata.name)",message="spec.releaseName is immutable"
 type HullRelease struct {
@@ -42,7 +43,8 @@ type HullReleaseList struct {
 
 // HullReleaseSpec says what to install.
 type HullReleaseSpec struct {
-	// Package is the path of a hull package or a Helm chart, under the controller's package root.
+	// Package is a hull package or a Helm chart. It is a path under the controller's package root, or an address that the
+	// controller allows: oci://HOST/PATH/NAME, https://HOST/REPOSITORY/NAME, or git::https://HOST/REPOSITORY//FOLDER?ref=REF.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=1024
 	Package string `json:"package"`
@@ -52,9 +54,30 @@ type HullReleaseSpec struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	ReleaseName string `json:"releaseName,omitempty"`
 
-	// Version is a SemVer constraint that the package's version must meet.
+	// Version is a SemVer constraint that the package's version must meet. Of a remote package, the highest that does is followed.
 	// +kubebuilder:validation:MaxLength=256
 	Version string `json:"version,omitempty"`
+
+	// SecretRef names a Secret with the login for a remote package: its keys username and password, or .dockerconfigjson.
+	SecretRef *SecretRef `json:"secretRef,omitempty"`
+
+	// Verify asks for a signature, beside any that the controller asks for.
+	Verify *Verify `json:"verify,omitempty"`
+
+	// Patches change the rendered objects, as those of kustomize do.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	Patches []Patch `json:"patches,omitempty"`
+
+	// Adopt takes the release over, if Helm has installed it.
+	Adopt bool `json:"adopt,omitempty"`
+
+	// Test runs the release's tests after each change, and undoes the change if one fails.
+	Test bool `json:"test,omitempty"`
+
+	// Retries is how many more times a change is tried that failed after it began to write. The default is 3.
+	// +kubebuilder:validation:Minimum=0
+	Retries *int32 `json:"retries,omitempty"`
 
 	// Profile is one of the package's profiles.
 	// +kubebuilder:validation:MaxLength=256
@@ -92,6 +115,48 @@ type HullReleaseSpec struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
 	ServiceAccountName string `json:"serviceAccountName,omitempty"`
+}
+
+// SecretRef is a Secret of the same namespace.
+type SecretRef struct {
+	// Name is the Secret's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+}
+
+// Verify says who must have signed a package.
+type Verify struct {
+	// SecretRef names a Secret with public keys of cosign's, under names that end in .pub. One of them must have signed.
+	SecretRef SecretRef `json:"secretRef"`
+}
+
+// Patch is a change to some of the rendered objects.
+type Patch struct {
+	// Patch is YAML: a strategic merge, or a list of JSON patch operations.
+	// +kubebuilder:validation:MinLength=1
+	Patch string `json:"patch"`
+
+	// Target selects the objects. Without it, the patch names its object.
+	Target *Target `json:"target,omitempty"`
+}
+
+// Target selects objects. All but its selectors are regular expressions for the whole text.
+type Target struct {
+	// Group is the API group.
+	Group string `json:"group,omitempty"`
+	// Version is the API version.
+	Version string `json:"version,omitempty"`
+	// Kind is the objects' kind.
+	Kind string `json:"kind,omitempty"`
+	// Namespace is the objects' namespace.
+	Namespace string `json:"namespace,omitempty"`
+	// Name is the objects' name.
+	Name string `json:"name,omitempty"`
+	// LabelSelector is a selector for their labels.
+	LabelSelector string `json:"labelSelector,omitempty"`
+	// AnnotationSelector is a selector for their annotations.
+	AnnotationSelector string `json:"annotationSelector,omitempty"`
 }
 
 // ValuesSource is a key of a ConfigMap or a Secret that holds values as YAML.
@@ -161,15 +226,34 @@ type HullReleaseStatus struct {
 	Revision int64 `json:"revision"`
 	// LastTransition is when the phase or the revision last changed.
 	LastTransition *metav1.Time `json:"lastTransition,omitempty"`
-	// ObservedGeneration is the generation of the spec that the phase is about.
+	// ObservedGeneration is the generation of the spec that the phase is about or, while it is suspended, the newest.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration"`
-	// ObservedInput is a digest of what was last deployed from: this object, and the versions of its valuesFrom.
+	// ObservedInput is a digest of what was last deployed from: this object, the versions of its valuesFrom, and its source.
 	ObservedInput string `json:"observedInput,omitempty"`
-	// Conditions are Ready, Reconciling, Stalled and Drifted.
+	// Source is the remote package that is deployed.
+	Source *Source `json:"source,omitempty"`
+
+	// Failures counts the attempts at FailedInput that failed after they began to write.
+	Failures int32 `json:"failures,omitempty"`
+
+	// FailedInput is a digest like ObservedInput.
+	FailedInput string `json:"failedInput,omitempty"`
+
+	// Conditions are Ready, Reconciling, Stalled, Drifted and, for a remote package, SourceReady.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Source is where a package was fetched from.
+type Source struct {
+	// Address has the tag or the file that the range led to.
+	Address string `json:"address"`
+	// Digest is that of an OCI manifest or of an archive, or a commit.
+	Digest string `json:"digest"`
+	// Signer is there if a signature was checked.
+	Signer string `json:"signer,omitempty"`
 }
 
 // Phase is the outcome of an attempt.
@@ -188,4 +272,5 @@ const (
 	Reconciling = "Reconciling"
 	Stalled     = "Stalled"
 	Drifted     = "Drifted"
+	SourceReady = "SourceReady"
 )

@@ -1,7 +1,9 @@
 package v1
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
 	"reflect"
 	"testing"
 
@@ -15,21 +17,26 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func TestStoredObjectDecodesWhole(t *testing.T) {
-	stored := must(os.ReadFile("testdata/hullrelease.yaml"))
-	var object HullRelease
-	if err := yaml.UnmarshalStrict(stored, &object); err != nil {
-		t.Fatal(err)
-	}
-	got, want := must(yaml.Marshal(object.DeepCopy())), must(yaml.JSONToYAML(must(yaml.YAMLToJSON(stored))))
-	if string(got) != string(want) {
-		t.Errorf("it is written back as:\n%s\nbut was:\n%s", got, want)
+// The fixtures are never edited: a new field gets a new file.
+func TestStoredObjectsDecodeWhole(t *testing.T) {
+	var all HullRelease
+	for _, file := range must(filepath.Glob("testdata/*.yaml")) {
+		stored := must(os.ReadFile(file))
+		var object HullRelease
+		if err := errors.Join(yaml.UnmarshalStrict(stored, &object), yaml.Unmarshal(stored, &all)); err != nil {
+			t.Fatal(err)
+		}
+		got, want := must(yaml.Marshal(object.DeepCopy())), must(yaml.JSONToYAML(must(yaml.YAMLToJSON(stored))))
+		if string(got) != string(want) {
+			t.Errorf("%s is written back as:\n%s\nbut was:\n%s", file, got, want)
+		}
 	}
 
-	for _, part := range []any{object.Spec, object.Spec.Drift, object.Spec.ValuesFrom[1], object.Spec.DependsOn[0], object.Status} {
+	for _, part := range []any{all.Spec, all.Spec.Drift, all.Spec.ValuesFrom[1], all.Spec.DependsOn[0],
+		*all.Spec.Patches[0].Target, all.Status} {
 		for field, value := range reflect.ValueOf(part).Fields() {
 			if value.IsZero() {
-				t.Errorf("the fixture lacks %T.%s", part, field.Name)
+				t.Errorf("no fixture fills %T.%s", part, field.Name)
 			}
 		}
 	}

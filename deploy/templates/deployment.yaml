@@ -12,6 +12,11 @@ spec:
       labels:
         app.kubernetes.io/name: hull-controller
         app.kubernetes.io/instance: ${release.name}
+      # The key is read at the start. Kept here, a new one makes new pods.
+      annotations:
+        $if: ${values.verifyKey}
+        $then:
+          hull.dev/verify-key: ${values.verifyKey}
     spec:
       serviceAccountName: ${release.name}
       # A run that is under way records its interruption first.
@@ -31,6 +36,13 @@ spec:
             - --watch-namespace=${values.watchNamespace}
             - --default-service-account=${values.defaultServiceAccount}
             - --follow-packages=${values.followPackages}
+            - --selector=${values.selector}
+            - --allow-source=${values.allowSources | join ","}
+            - --source-interval=${values.sourceInterval}
+            - $if: ${values.verifyKey}
+              $then: --verify-key=/etc/hull/cosign.pub
+            - $each: ${values.extraArgs}
+              $yield: ${$item}
             - --metrics-bind-address=:8080
             - --health-probe-bind-address=:8081
           ports:
@@ -46,9 +58,18 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           volumeMounts:
-            $if: ${values.packages}
-            $then: [{name: packages, mountPath: /var/lib/hull/packages, readOnly: true}]
+            - {name: cache, mountPath: /tmp}
+            - $if: ${values.verifyKey}
+              $then: {name: key, mountPath: /etc/hull, readOnly: true}
+            - $if: ${values.packages}
+              $then: {name: packages, mountPath: /var/lib/hull/packages, readOnly: true}
       volumes:
-        $if: ${values.packages}
-        $then:
-          - ${values.packages | merge (dict "name" "packages")}
+        - {name: cache, emptyDir: {}}
+        - $if: ${values.verifyKey}
+          $then:
+            name: key
+            downwardAPI:
+              items:
+                - {path: cosign.pub, fieldRef: {fieldPath: "metadata.annotations['hull.dev/verify-key']"}}
+        - $if: ${values.packages}
+          $then: ${values.packages | merge (dict "name" "packages")}

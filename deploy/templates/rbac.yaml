@@ -41,7 +41,10 @@ rules:
     verbs: [create]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [hull-controller]
+    resourceNames:
+      - $if: ${values.selector}
+        $then: hull-controller-${values.selector | sha256 | trunc 10}
+        $else: hull-controller
     verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

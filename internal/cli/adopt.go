@@ -1,48 +1,94 @@
 package cli
 
 import (
+	"context"
+	"errors"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/sys/markup"
 )
 
+type adoptFlags struct {
+	runFlags
+	scopeFlags
+	undo, dryRun bool
+}
+
 func newAdopt(app *App) *cobra.Command {
-	var flags runFlags
-	var undo, dryRun bool
+	var a adoptFlags
 	cmd := &cobra.Command{
 		Use:   "adopt RELEASE",
-		Short: "Take a release over from Helm",
+		Short: "Take a release over from Helm, or give it back",
 		Long: `Make one of Helm's releases hull's, in place, with its values and history. Only
 the marks of its objects change, so nothing restarts. Helm's records are kept,
 but hidden from Helm.`,
 		Example: `  hull adopt ingress -n ingress --dry-run
+  hull adopt -A
   hull adopt ingress -n ingress --undo`,
-		Args: arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if flags.LockTimeout < 0 {
-				return usagef("--lock-timeout cannot be negative")
-			}
-			c, err := app.connect()
-			if err != nil {
-				return err
-			}
-			if dryRun {
-				flags.DryRun = deploy.ServerDryRun
-			}
-			workflow := c.Adopt
-			if undo {
-				workflow = c.UndoAdoption
-			}
-			result, err := workflow(cmd.Context(), c.target(args[0]), flags.Options)
-			if err != nil {
-				return err
-			}
-			return app.printResult(result, flags.output)
-		},
+		Args: arguments(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), app, args) },
 	}
-	cmd.Flags().BoolVar(&undo, "undo", false, "give the release back to Helm, if hull has made no revision of it")
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check everything, and write nothing")
-	flags.registerLockTimeout(cmd)
-	addTableOutput(cmd, &flags.output)
+	cmd.Flags().BoolVar(&a.undo, "undo", false, "give a release of a chart to Helm, with all its revisions")
+	cmd.Flags().BoolVar(&a.dryRun, "dry-run", false, "check everything, and write nothing")
+	cmd.Flags().BoolVar(&a.Released, "released", false, "say that Flux, Fleet, k3s or Terraform no longer drives the release")
+	a.scopeFlags.register(cmd.Flags())
+	a.registerLockTimeout(cmd)
+	addTableOutput(cmd, &a.output)
 	return cmd
+}
+
+func (a *adoptFlags) run(ctx context.Context, app *App, args []string) error {
+	switch {
+	case a.LockTimeout < 0:
+		return usagef("--lock-timeout cannot be negative")
+	case a.many() == (len(args) == 1):
+		return usagef("name one release, or pass --all or -A")
+	case a.many() && (a.undo || a.Released):
+		return usagef("--undo and --released take one release")
+	case a.dryRun:
+		a.DryRun = deploy.ServerDryRun
+	}
+	c, err := app.connect()
+	if err != nil {
+		return err
+	}
+	if a.many() {
+		adoptions, err := c.AdoptAll(ctx, a.namespaceIn(c), a.Options)
+		return errors.Join(a.report(app, adoptions), err)
+	}
+	workflow := c.Adopt
+	if a.undo {
+		workflow = c.UndoAdoption
+	}
+	result, err := workflow(ctx, c.target(args[0]), a.Options)
+	if err != nil {
+		return err
+	}
+	return app.printResult(result, a.output)
+}
+
+func (a *adoptFlags) report(app *App, adoptions []deploy.Adoption) error {
+	if len(adoptions) == 0 {
+		app.console.Warn("Helm has no release here")
+	}
+	results := []*deploy.Result{}
+	var failures []error
+	for _, one := range adoptions {
+		switch {
+		case is[*kube.OutsideError](one.Err):
+			app.console.Warn(fmt.Sprintf("passed over a release that reaches beyond its namespace; if you trust its record: hull adopt %s -n %s",
+				markup.ShellWord(one.Name), one.Namespace))
+		case is[*deploy.DrivenError](one.Err):
+			app.console.Warn("passed over: " + one.Err.Error())
+		case one.Err != nil:
+			failures = append(failures, fmt.Errorf("adopt %s in namespace %s: %w", one.Name, one.Namespace, one.Err))
+		default:
+			results = append(results, one.Result)
+		}
+	}
+	return errors.Join(app.printResults(results, a.output), errors.Join(failures...))
 }

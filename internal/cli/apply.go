@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hull.dev/hull/internal/compare"
+	"hull.dev/hull/internal/data/compare"
 	"hull.dev/hull/internal/deploy"
 )
 
@@ -15,7 +15,8 @@ func newApply(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply --plan FILE",
 		Short: "Apply a saved plan",
-		Long:  "Apply exactly what hull plan --out saved, without the package. A plan is refused if the cluster, the revision or what it would change is no longer the same.",
+		Long: "Apply exactly what hull plan --out saved, without the package. " +
+			"A plan is refused if the cluster, the revision or what it would change is no longer the same.",
 		Example: `  hull plan ./web --out web.plan
   hull apply --plan web.plan`,
 		Args: arguments(0, 0),

@@ -4,10 +4,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
@@ -16,9 +18,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
-	"hull.dev/hull/internal/heap"
-
-	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/chart"
+	"hull.dev/hull/internal/source/load"
+	"hull.dev/hull/internal/values"
 )
 
 // App is what the commands share.
@@ -26,11 +28,14 @@ type App struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 
-	debug                              bool
-	kubeconfig, kubeContext, namespace string
-	finder                             source.Finder
-	version                            string
-	console                            *console
+	globalFlags
+	finder load.Finder
+	// spec has what the flags say of a PACKAGE, and no address.
+	spec    load.Spec
+	trust   trustFlags
+	console *console
+	// localFiles is shared, since standard input can be read only once.
+	localFiles values.Opener
 }
 
 // errFindings ends a command that worked, and was asked to tell what it found by exit status 2.
@@ -38,39 +43,62 @@ var errFindings = errors.New("there are findings")
 
 // Main runs the command line, and returns the exit status.
 func Main() int {
-	heap.DelayFirstCollection(64 << 20)
+	chart.RenderInChildren()
 	klog.SetLogger(logr.Discard()) // What matters of it reaches the user as an error.
 	app := newApp()
 	root := newRoot(app)
-	root.SetArgs(joinDryRun(os.Args[1:]))
+	root.SetArgs(joinOptionalValues(os.Args[1:]))
+	if instead := insteadOfCommand(root, os.Args[1:]); instead != "" {
+		app.console.fail("that is a command of Helm's, and not of hull's", instead)
+		return 1
+	}
 	cmd, err := root.ExecuteContextC(untilSignal())
 	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, errFindings):
 		return 2
+	case isClosedOutput(err):
+		return 128 + int(syscall.SIGPIPE) // As a shell reports any program whose reader has left.
 	}
 	app.console.fail(err.Error(), hint(cmd, err))
 	return 1
 }
 
+// isClosedOutput reports whether the reader of standard output has gone, as head does.
+func isClosedOutput(err error) bool {
+	write, ok := errors.AsType[*fs.PathError](err)
+	return ok && write.Path == os.Stdout.Name() && errors.Is(err, syscall.EPIPE)
+}
+
 func newApp() *App {
 	c := newConsole(os.Stderr)
-	return &App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, console: c, finder: newFinder(c)}
+	return &App{
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, console: c, finder: newFinder(c),
+		localFiles: values.LocalFiles(os.Stdin),
+	}
 }
 
 // Commands returns the command tree, for the manual and the man pages to be made from.
 func Commands() *cobra.Command { return newRoot(newApp()) }
 
-// untilSignal returns a context that the first signal ends. The second ends the process.
+// untilSignal returns a context that the first signal ends. Another Ctrl-C or SIGTERM ends the process.
 func untilSignal() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // nohup ignores it.
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	// Once the signal is asked for, a closed pipe fails the write and no longer kills a run half-way.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		cancel(fmt.Errorf("stopped by a signal (%s)", <-signals))
-		<-signals
-		os.Exit(1)
+		for next := range signals {
+			if next != syscall.SIGHUP { // A terminal that closes may send two.
+				os.Exit(1)
+			}
+		}
 	}()
 	return ctx
 }
@@ -83,14 +111,14 @@ func newRoot(app *App) *cobra.Command {
 		Example: `  hull install ./web
   hull drift ./web
   hull reconcile web`,
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Version:           versionLine(),
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return cmp.Or(readVariables(cmd), app.readTrust(cmd)) },
+		SilenceErrors:     true,
+		SilenceUsage:      true,
 	}
-	flags := root.PersistentFlags()
-	flags.BoolVar(&app.debug, "debug", false, "print each request to the cluster")
-	flags.StringVar(&app.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default $KUBECONFIG, then ~/.kube/config)")
-	flags.StringVar(&app.kubeContext, "kube-context", "", "the kubeconfig `context`")
-	flags.StringVarP(&app.namespace, "namespace", "n", "", "the release's `namespace` (default $HULL_NAMESPACE, then the context's)")
+	app.registerGlobal(root)
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.SetUsageTemplate(withCommonFlagsFirst(root.UsageTemplate()))
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 
 	group := func(title string, commands ...*cobra.Command) {
@@ -100,13 +128,16 @@ func newRoot(app *App) *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Drift", newDrift(app), newReconcile(app))
-	group("Change a release", newInstall(app), newUpgrade(app), newPlan(app), newApply(app), newRollback(app), newUninstall(app), newAdopt(app))
+	group("Drift", newDrift(app), newWatch(app), newReconcile(app))
+	group("Change a release", newInstall(app), newUpgrade(app), newPlan(app), newApply(app), newRollback(app),
+		newUninstall(app), newAdopt(app))
+	group("Many releases", newStack(app))
 	group("Look at releases", newList(app), newStatus(app), newHistory(app), newGet(app), newTest(app))
 	group("Work on a package", newCreate(app), newLint(app), newTemplate(app), newValues(app), newDiff(app), newDependency(app))
-	group("Share packages", newPackage(app), newPush(app), newPull(app), newShow(app), newSearch(app), newRepo(app), newLogin(app), newLogout(app))
+	group("Share packages", newPackage(app), newPush(app), newPull(app), newVerify(app), newShow(app), newSearch(app), newRepo(app),
+		newLogin(app), newLogout(app), newRegistry(app))
 	group("Run in a cluster", newController(app))
-	root.AddCommand(newVersion(app))
+	root.AddCommand(newVersion(app), newEnv(app))
 	app.addCompletions(root)
 	return root
 }

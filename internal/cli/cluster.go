@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -14,9 +15,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/pack"
-	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/store"
+	"hull.dev/hull/internal/source"
 )
 
 // cluster is a connection, and the namespace that the command line leads to.
@@ -27,23 +29,30 @@ type cluster struct {
 	chosen bool
 }
 
-func (c *cluster) target(name string) deploy.Target {
-	return deploy.Target{Namespace: c.namespace, Name: name, Search: !c.chosen}
+func (c *cluster) target(name string) inspect.Target {
+	return inspect.Target{Namespace: c.namespace, Name: name, Search: !c.chosen}
 }
 
 // chosenNamespace is empty if nothing names one.
-func (app *App) chosenNamespace(env pack.Environment) (string, error) {
-	namespace := cmp.Or(app.namespace, env.Namespace, os.Getenv("HULL_NAMESPACE"))
+func (app *App) chosenNamespace(env source.Environment) (string, error) {
+	namespace := cmp.Or(app.namespace, env.Namespace, variable("NAMESPACE"))
 	if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
 		return "", fmt.Errorf("%q cannot name a namespace: use at most 63 lower-case letters, digits and dashes", namespace)
 	}
 	return namespace, nil
 }
 
-func (app *App) connect() (*cluster, error) { return app.connectTo(pack.Environment{}) }
+func (app *App) connect() (*cluster, error) { return app.connectTo(source.Environment{}) }
+
+// in returns the app as it would be with one --kube-context.
+func (app *App) in(context string) *App {
+	other := *app
+	other.cluster.CurrentContext, other.contexts = context, nil
+	return &other
+}
 
 // connectTo reads the kubeconfig, and makes no request. Flags beat the environment.
-func (app *App) connectTo(env pack.Environment) (*cluster, error) {
+func (app *App) connectTo(env source.Environment) (*cluster, error) {
 	chosen, err := app.chosenNamespace(env)
 	if err != nil {
 		return nil, err
@@ -52,36 +61,52 @@ func (app *App) connectTo(env pack.Environment) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, contextNamespace, err := app.config(env.Cluster)
+	config, contextNamespace, err := app.config(env)
 	if err != nil {
 		return nil, err
+	}
+	if app.debug {
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return requestLog{next, app.console} })
 	}
 	client, err := kube.New(config)
 	if err != nil {
 		return nil, err
 	}
 	client.CacheDir = ownDir(os.UserCacheDir)
+	inspector := inspect.Inspector{Client: client, Observer: app.console, AllowEnv: allowEnv(), Trusted: true}
 	return &cluster{
-		Deployer:  &deploy.Deployer{Client: client, Observer: app.console, Actor: actor(), Lease: lease, AllowEnv: allowEnv(), Trusted: true},
+		Deployer:  &deploy.Deployer{Inspector: inspector, Actor: actor(), Lease: lease},
 		namespace: cmp.Or(chosen, contextNamespace), chosen: chosen != "",
 	}, nil
 }
 
-func (app *App) config(defaultContext string) (*rest.Config, string, error) {
-	config, namespace, err := kube.LoadConfig(app.kubeconfig, cmp.Or(app.kubeContext, defaultContext))
-	if err == nil && app.debug {
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return requestLog{next, app.console} })
+// config also returns the context's namespace.
+func (app *App) config(env source.Environment) (*rest.Config, string, error) {
+	overrides := app.cluster
+	overrides.CurrentContext = cmp.Or(overrides.CurrentContext, env.Cluster, variable("KUBECONTEXT"))
+	config, namespace, err := kube.LoadConfig(app.kubeconfig, overrides)
+	if errors.Is(err, kube.ErrNoConfig) {
+		return nil, "", fmt.Errorf("%w; set KUBECONFIG or pass --kubeconfig", err)
+	}
+	if err == nil && app.qps > 0 && app.burst > 0 {
+		config.QPS, config.Burst = app.qps, app.burst
 	}
 	return config, namespace, err
+}
+
+// contextNamespace is for the commands that work without a cluster too.
+func (app *App) contextNamespace(env source.Environment) string {
+	_, namespace, _ := app.config(env)
+	return cmp.Or(namespace, "default")
 }
 
 func allowEnv() bool { return os.Getenv("HULL_RENDER_ENV") == "1" }
 
 func lockLease() (time.Duration, error) {
-	text := cmp.Or(os.Getenv("HULL_LOCK_LEASE"), release.DefaultLease.String())
+	text := cmp.Or(os.Getenv("HULL_LOCK_LEASE"), store.DefaultLease.String())
 	lease, err := time.ParseDuration(text)
-	if err != nil || lease < time.Second || lease > release.DefaultLease {
-		return 0, fmt.Errorf("HULL_LOCK_LEASE must be a duration from 1s to %s, not %q", release.DefaultLease, text)
+	if err != nil || lease < time.Second || lease > store.DefaultLease {
+		return 0, fmt.Errorf("HULL_LOCK_LEASE must be a duration from 1s to %s, not %q", store.DefaultLease, text)
 	}
 	return lease, nil
 }
@@ -117,6 +142,7 @@ func (l requestLog) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err == nil {
 		outcome = response.Status
 	}
-	l.console.print(fmt.Sprintf("debug: %s %s: %s in %s", request.Method, request.URL.RequestURI(), outcome, time.Since(start).Round(time.Millisecond)))
+	l.console.print(fmt.Sprintf("debug: %s %s: %s in %s", request.Method, request.URL.RequestURI(), outcome,
+		time.Since(start).Round(time.Millisecond)))
 	return response, err
 }

@@ -8,13 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/pack"
-	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/source/hullpkg"
+	"hull.dev/hull/internal/source/hullpkg/pack"
 )
 
 // addCompletions goes by each command's usage line and flags, so a new command has them too.
 func (app *App) addCompletions(cmd *cobra.Command) {
-	if _, operands, _ := strings.Cut(cmd.Use, " "); strings.HasPrefix(operands, "RELEASE") {
+	if _, operands, _ := strings.Cut(cmd.Use, " "); strings.HasPrefix(operands, "RELEASE") || operands == "[RELEASE]" {
 		cmd.ValidArgsFunction = complete(app.releaseNames)
 	} else if strings.Contains(operands, "RELEASE") && cmd.Name() != "install" {
 		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -22,7 +23,8 @@ func (app *App) addCompletions(cmd *cobra.Command) {
 			return names, cobra.ShellCompDirectiveDefault
 		}
 	}
-	profiles, environments := app.ofPackage((*pack.Package).Profiles), app.ofPackage((*pack.Package).Environments)
+	profiles := app.ofPackage((*pack.Package).Profiles)
+	environments := app.ofPackage((*pack.Package).Environments)
 	for flag, names := range map[string]completer{
 		"namespace": app.namespaceNames, "release": func(ctx context.Context, _ []string) []string { return app.releaseNames(ctx, nil) },
 		"profile": profiles, "from-profile": profiles, "to-profile": profiles, "env": environments,
@@ -49,7 +51,7 @@ func complete(names completer) cobra.CompletionFunc {
 
 func (app *App) releaseNames(ctx context.Context, args []string) (names []string) {
 	if c, err := app.connect(); err == nil && len(args) == 0 {
-		heads, _ := c.List(ctx, c.namespace)
+		heads, _ := c.List(ctx, release.Query{Namespace: c.namespace})
 		for _, head := range heads {
 			names = append(names, head.Name)
 		}
@@ -71,8 +73,9 @@ func (app *App) namespaceNames(ctx context.Context, _ []string) (names []string)
 func (app *App) ofPackage(names func(*pack.Package) []string) completer {
 	return func(ctx context.Context, args []string) []string {
 		_, path := releaseAndPackage(args)
-		if src, err := app.finder.Open(ctx, path, app.version); err == nil && source.Package(src) != nil {
-			return names(source.Package(src))
+		src, _ := app.finder.Open(ctx, app.packageAt(path))
+		if own, ok := src.(hullpkg.Source); ok {
+			return names(own.Pack)
 		}
 		return nil
 	}

@@ -7,9 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/markup"
-	"hull.dev/hull/internal/ready"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/engine/ready"
+	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 // console is standard error. On a terminal its last line shows how a wait stands.
@@ -18,8 +19,8 @@ type console struct {
 	terminal bool
 
 	mu sync.Mutex
-	// transient says that the last line is to be overwritten.
-	transient bool
+	// transient is how many of the last lines are to be overwritten.
+	transient int
 	// told holds the reasons for waiting that were printed already.
 	told map[ready.Health]bool
 	// download is the one under way, and nextReport when to tell of it.
@@ -35,6 +36,19 @@ func (c *console) Warn(text string) { c.print("warning: " + text) }
 
 func (c *console) Note(text string) { c.print(text) }
 
+func (c *console) Advise(topic inspect.Topic, text string) {
+	switch topic {
+	case inspect.UndeployedOverrides:
+		c.Warn(text + "; --reset-values drops them")
+	case inspect.AbsentNamespace:
+		c.Warn(text + "; --create-namespace creates it")
+	case inspect.AdditionsStay:
+		c.Note(text + "; --strict removes them.")
+	case inspect.RewrittenField:
+		c.Warn(text + "; leave it out with --ignore, or let hull record what admission does with hull adopt")
+	}
+}
+
 func (c *console) Waiting(progress ready.Progress) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -46,7 +60,7 @@ func (c *console) Waiting(progress ready.Progress) {
 	}
 	if c.terminal && progress.Total > 0 {
 		fmt.Fprintf(c.out, "\r\x1b[K%d of %d done", progress.Done, progress.Total)
-		c.transient = true
+		c.transient = 1
 	}
 }
 
@@ -76,10 +90,25 @@ func (c *console) settle() {
 }
 
 func (c *console) erase() {
-	if c.transient {
-		fmt.Fprint(c.out, "\r\x1b[K")
-		c.transient = false
+	if c.transient > 0 {
+		fmt.Fprint(c.out, strings.Repeat("\r\x1b[K\x1b[A", c.transient-1)+"\r\x1b[K")
+		c.transient = 0
 	}
+}
+
+// show puts lines in the place of the last ones that it was given, on a terminal. Each is cut at the edge.
+func (c *console) show(lines ...string) {
+	const noWrap, wrap = "\x1b[?7l", "\x1b[?7h"
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.erase(); !c.terminal || len(lines) == 0 {
+		return
+	}
+	for i, text := range lines {
+		lines[i] = document.Printable(text)
+	}
+	fmt.Fprint(c.out, noWrap+strings.Join(lines, "\n")+wrap)
+	c.transient = len(lines)
 }
 
 // printableLines keeps line breaks and tabs, and escapes every other control character.
@@ -100,7 +129,8 @@ func (c *console) downloading(name string, done, total int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.download != name {
-		c.download, c.nextReport = name, time.Now().Add(time.Second)
+		c.download = name
+		c.nextReport = time.Now().Add(time.Second)
 	}
 	if time.Now().Before(c.nextReport) {
 		return
@@ -111,7 +141,7 @@ func (c *console) downloading(name string, done, total int64) {
 	}
 	if c.terminal {
 		fmt.Fprint(c.out, "\r\x1b[K"+text+" MB")
-		c.transient = true
+		c.transient = 1
 		return
 	}
 	c.nextReport = time.Now().Add(5 * time.Second)

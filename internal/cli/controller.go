@@ -9,12 +9,14 @@ import (
 
 	hullv1 "hull.dev/hull/api/v1"
 	"hull.dev/hull/internal/controller"
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/fetch/registry"
 )
 
 func newController(app *App) *cobra.Command {
-	cmd := newGroup("controller", "Turn HullRelease objects into releases", "  hull controller install-crd\n  hull controller run --package-root ./packages")
+	cmd := newGroup("controller", "Turn HullRelease objects into releases",
+		"  hull controller install-crd\n  hull controller run --package-root ./packages")
 	cmd.AddCommand(newControllerRun(app), &cobra.Command{
 		Use:     "crd",
 		Short:   "Print the HullRelease CRD",
@@ -46,6 +48,7 @@ func newController(app *App) *cobra.Command {
 
 func newControllerRun(app *App) *cobra.Command {
 	var options controller.Options
+	var allowed []string
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Run the controller in the foreground",
@@ -57,9 +60,13 @@ in --watch-namespace or else in the namespace of -n.`,
 		Example: "  hull controller run --package-root ./packages --watch-namespace apps",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if options.Interval <= 0 || options.Concurrency <= 0 {
-				return usagef("--interval and --concurrency must be above zero")
+			if options.Interval <= 0 || options.Concurrency <= 0 || options.SourceInterval <= 0 {
+				return usagef("--interval, --source-interval and --concurrency must be above zero")
 			}
+			if options.AllowedSources, err = registry.ParsePrefixes(allowed); err != nil {
+				return usagef("--allow-source: %v", err)
+			}
+			options.PlainHTTP, options.TLS, options.Trust = app.finder.PlainHTTP, app.finder.TLS, app.finder.Trust
 			if app.namespace != "" && !options.LeaderElect {
 				app.console.Warn("-n only says where the Lease of --leader-elect is kept; --watch-namespace limits what is served")
 			}
@@ -68,7 +75,7 @@ in --watch-namespace or else in the namespace of -n.`,
 				return err
 			}
 			// Not the connection of c: with --debug, that prints every request.
-			config, _, err := kube.LoadConfig(app.kubeconfig, app.kubeContext)
+			config, _, err := app.config(source.Environment{})
 			if err != nil {
 				return err
 			}
@@ -86,9 +93,16 @@ in --watch-namespace or else in the namespace of -n.`,
 	flags.DurationVar(&options.Interval, "interval", 30*time.Second, "how often every HullRelease is passed over")
 	flags.StringVar(&options.PackageRoot, "package-root", "/var/lib/hull/packages", "the `directory` outside which no package is read")
 	flags.StringVar(&options.WatchNamespace, "watch-namespace", "", "the one `namespace` to serve (default all)")
+	flags.StringVarP(&options.Selector, "selector", "l", "", "serve only the HullReleases with these `labels`, under a Lease of their own")
+	flags.StringSliceVar(&allowed, "allow-source", nil, "let packages come from under this `prefix`, such as oci://HOST/PATH (repeatable)")
+	flags.DurationVar(&options.SourceInterval, "source-interval", time.Minute, "how often a remote source is asked for a new version")
+	app.registerTransport(flags)
+	app.trust.register(flags)
 	flags.BoolVar(&options.FollowPackages, "follow-packages", false, "upgrade when a package changes on disk")
-	flags.StringVar(&options.DefaultServiceAccount, "default-service-account", "", "the `account` to impersonate where a HullRelease names none")
-	flags.BoolVar(&options.AllowClusterScope, "allow-cluster-scope", false, "let a release that is not impersonated reach outside its namespace")
+	flags.StringVar(&options.DefaultServiceAccount, "default-service-account", "",
+		"the `account` to impersonate where a HullRelease names none")
+	flags.BoolVar(&options.AllowClusterScope, "allow-cluster-scope", false,
+		"let a release that is not impersonated reach outside its namespace")
 	flags.IntVar(&options.Concurrency, "concurrency", 8, "how many releases are worked on at once; one that is waiting does not count")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "work only while holding a Lease, so that several can run")
 	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", "", "serve /metrics at this `address`")

@@ -1,25 +1,31 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
 
 	"hull.dev/hull/internal/report"
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/load"
 )
 
 func newDependency(app *App) *cobra.Command {
 	cmd := newGroup("dependency", "Resolve and lock a package's layers, or a chart's dependencies", "  hull dependency update ./web")
 	cmd.Aliases = []string{"dep", "dependencies"}
-	resolve := func(keepLocked bool) func(context.Context, string) error {
-		return func(ctx context.Context, dir string) error { return app.finder.Resolve(ctx, dir, keepLocked) }
+	resolve := func(versions source.Versions) func(context.Context, string) error {
+		return func(ctx context.Context, dir string) error { return app.finder.Resolve(ctx, dir, versions) }
 	}
-	cmd.AddCommand(
-		newDependencyStep(app, "update", "Fetch the newest versions that fit, and lock them", resolve(false)),
-		newDependencyStep(app, "build", "Fetch the locked versions, and lock what is not", resolve(true)),
-		newDependencyStep(app, "list", "List the dependencies", func(context.Context, string) error { return nil }),
-	)
+	update := newDependencyStep(app, "update", "Fetch the newest versions that fit, and lock them", resolve(source.Newest))
+	build := newDependencyStep(app, "build", "Fetch the locked versions, and lock what is not", resolve(source.Locked))
+	list := newDependencyStep(app, "list", "List the dependencies", func(context.Context, string) error { return nil })
+	update.Aliases, list.Aliases = []string{"up"}, []string{"ls"}
+	for _, fetching := range []*cobra.Command{update, build} {
+		fetching.Flags().BoolVar(&app.finder.KeepIndexes, "skip-refresh", false, "use the indexes of repositories as they were last fetched")
+		app.trust.register(fetching.Flags())
+	}
+	cmd.AddCommand(update, build, list)
 	return cmd
 }
 
@@ -33,23 +39,25 @@ func newDependencyStep(app *App, name, short string, step func(context.Context, 
 		Args:    arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			_, path := releaseAndPackage(args)
+			path = cmp.Or(path, ".")
 			if err := step(cmd.Context(), path); err != nil {
 				return err
 			}
-			src, err := app.finder.Open(cmd.Context(), path, "")
+			src, err := app.finder.Open(cmd.Context(), load.Spec{Address: path})
 			if err != nil {
 				return err
 			}
-			all, err := source.Dependencies(src)
+			all, err := load.Dependencies(src)
 			if err != nil {
 				return err
 			}
-			return printTable(app, output, all, []string{"NAME", "KIND", "SOURCE", "WANTED", "LOCKED", "STATUS"}, func(d source.Dependency) []string {
-				return []string{d.Name, d.Kind, d.Source, d.Wanted, d.Locked, d.Status}
-			})
+			return printTable(app, output, all, []string{"NAME", "KIND", "SOURCE", "WANTED", "LOCKED", "STATUS"},
+				func(d source.Dependency) []string {
+					return []string{d.Name, d.Kind, d.Source, d.Wanted, d.Locked, d.Status}
+				})
 		},
 	}
-	app.registerTransport(cmd.Flags())
+	app.registerAccess(cmd.Flags())
 	addTableOutput(cmd, &output)
 	return cmd
 }

@@ -12,15 +12,18 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"hull.dev/hull/internal/archive"
-	"hull.dev/hull/internal/compare"
-	"hull.dev/hull/internal/deploy"
-	"hull.dev/hull/internal/diffreport"
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/format"
-	"hull.dev/hull/internal/git"
+	"hull.dev/hull/internal/data/compare"
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/diffreport"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/format"
+	"hull.dev/hull/internal/data/redact"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/fetch/archive"
+	"hull.dev/hull/internal/source/fetch/git"
+	"hull.dev/hull/internal/values"
 )
 
 // diffSide is A or B.
@@ -37,6 +40,8 @@ func (s *diffSide) register(flags *pflag.FlagSet, prefix, side string) {
 }
 
 type diffFlags struct {
+	// secrets are the values of both sides that came from encrypted files.
+	secrets []string
 	valueFlags
 	findingFlags
 	from, to diffSide
@@ -46,7 +51,7 @@ type diffFlags struct {
 	exitZero bool
 
 	// What the two renders share, so that only the packages and their values differ.
-	common  deploy.Values
+	common  inspect.Values
 	release string
 	first   release.Content
 }
@@ -77,7 +82,7 @@ Given only A, compare it with itself under two sets of values or at two git revi
 	d.to.register(flags, "to-", "new")
 	d.findingFlags.register(flags, &d.reader.ShowSecrets)
 	flags.VarP(choice[diffreport.Form]{&d.style.Form, diffreport.Forms}, "output", "o", "the form of the report")
-	flags.StringVar(&d.reader.Key, "key", "", "match list items by this `field`")
+	flags.Func("key", "match list items by these `fields` (repeatable)", d.reader.Key.Add)
 	flags.BoolVar(&d.reader.ByPosition, "by-position", false, "compare other lists index by index")
 	flags.BoolVar(&d.reader.Unchanged, "show-unchanged", false, "list equal values too")
 	flags.BoolVar(&d.exitZero, "exit-zero", false, "exit with 0 whatever differs")
@@ -88,9 +93,11 @@ Given only A, compare it with itself under two sets of values or at two git revi
 }
 
 func (d *diffFlags) run(ctx context.Context, app *App) error {
-	d.reader.Stdin, d.reader.Warn = app.Stdin, func(warning error) { app.console.Warn(warning.Error()) }
+	d.reader.Stdin = app.Stdin
+	d.reader.Warn = func(warning error) { app.console.Warn(warning.Error()) }
 	d.reader.WholeLists = d.style.Form == diffreport.Patch
-	d.style.Color, d.style.Unchanged = d.color(app.Stdout), d.reader.Unchanged
+	d.style.Color = d.color(app)
+	d.style.Unchanged = d.reader.Unchanged
 	if d.preset != "" {
 		d.reader.Ignore = append(d.reader.Ignore, compare.KubectlNoise...)
 	}
@@ -108,19 +115,41 @@ func (d *diffFlags) run(ctx context.Context, app *App) error {
 	switch {
 	case d.release == "" && d.given():
 		return usagef("values need a package, and both sides are files")
-	case d.release == "" && app.version != "":
+	case d.release == "" && app.spec.Version != "":
 		return usagef("--version needs a package, and both sides are files")
 	}
 
 	d.reader.Split = d.release != "" && !d.reader.WholeLists
-	report := compare.Report{Sections: compare.Documents(old, current, d.reader.Options)}
-	if err := diffreport.Write(app.Stdout, report, d.style); err != nil || d.exitZero {
+	report := compare.Report{Sections: d.reader.Files(old, current)}
+	d.hideSecrets(report)
+	warnings, misspelt := d.reader.Check(report)
+	for _, warning := range warnings {
+		d.reader.Warn(warning)
+	}
+	if err := errors.Join(diffreport.Write(app.Stdout, report, d.style), misspelt); err != nil || d.exitZero {
 		return err
 	}
 	return d.verdict(compare.Summarize(report.Sections...).Total() > 0, len(d.reader.FailOn) > 0, report.Gated())
 }
 
-func (d *diffFlags) documents(ctx context.Context, app *App, side *diffSide) ([]*document.Node, error) {
+// hideSecrets masks both sides of each change in which one holds a value from an encrypted file.
+func (d *diffFlags) hideSecrets(report compare.Report) {
+	marks := redact.NewMarks(d.secrets...)
+	for _, section := range report.Sections {
+		for i, c := range section.Changes {
+			if d.reader.ShowSecrets || !marks.In(c.Old) && !marks.In(c.New) {
+				continue
+			}
+			c.Old, c.New, c.Masked = marks.Hide(c.Old), marks.Hide(c.New), true
+			if c.Type == diff.Modified {
+				c.Old, c.New = document.NewString("*** (before)"), document.NewString("*** (after)")
+			}
+			section.Changes[i] = c
+		}
+	}
+}
+
+func (d *diffFlags) documents(ctx context.Context, app *App, side *diffSide) (*format.File, error) {
 	if side.ref == "" {
 		return d.documentsAt(ctx, app, side, side.path)
 	}
@@ -135,7 +164,7 @@ func (d *diffFlags) documents(ctx context.Context, app *App, side *diffSide) ([]
 	}
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
 		app.console.Warn(fmt.Sprintf("%s does not exist at %s", side.path, side.ref))
-		return nil, nil
+		return &format.File{}, nil
 	}
 	documents, err := d.documentsAt(ctx, app, side, path)
 	if err != nil {
@@ -144,9 +173,8 @@ func (d *diffFlags) documents(ctx context.Context, app *App, side *diffSide) ([]
 	return documents, nil
 }
 
-func (d *diffFlags) documentsAt(ctx context.Context, app *App, side *diffSide, path string) ([]*document.Node, error) {
-	// What does not exist is a package, unless it is named like a file of data.
-	if info, err := os.Stat(path); path != "-" && (app.finder.IsRemote(path) || err == nil && (info.IsDir() || archive.HasExtension(path)) || err != nil && format.Of(path) == "") {
+func (d *diffFlags) documentsAt(ctx context.Context, app *App, side *diffSide, path string) (*format.File, error) {
+	if app.isPackage(path) {
 		return d.render(ctx, app, side, path)
 	}
 	if side.given() {
@@ -156,30 +184,47 @@ func (d *diffFlags) documentsAt(ctx context.Context, app *App, side *diffSide, p
 	if err != nil {
 		return nil, err
 	}
-	file, err := d.reader.Parse(in)
-	if err != nil {
-		return nil, err
-	}
-	format.Align(file)
-	return file.Documents, nil
+	return d.reader.Parse(in)
 }
 
-func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path string) ([]*document.Node, error) {
+// isPackage takes what does not exist for a package, unless it is named like a file of data.
+func (app *App) isPackage(path string) bool {
+	info, err := os.Stat(path)
+	switch {
+	case path == "-":
+		return false
+	case app.finder.IsRemote(path):
+		return true
+	case err != nil:
+		return format.Of(path) == ""
+	}
+	return info.IsDir() || archive.HasExtension(path)
+}
+
+func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path string) (*format.File, error) {
 	side.environment = d.environment
 	s, err := app.open(ctx, d.release, path, &side.valueFlags)
 	if err != nil {
 		return nil, err
 	}
 	if d.release == "" { // Standard input can be read only once.
-		if d.common, err = d.read(app.Stdin, s.Package().Chart); err != nil {
+		if d.common, err = d.read(app.opener(ctx), s.Grammar()); err != nil {
 			return nil, err
 		}
 	}
 	s.values.Overrides = slices.Concat(d.common.Overrides, s.values.Overrides)
+	d.secrets = append(d.secrets, values.SecretsOf(s.values.Overrides)...)
 	s.values.Profile = cmp.Or(s.values.Profile, d.common.Profile)
-	rendered, err := app.renderOffline(ctx, s, source.Input{}, &d.first)
+	in, err := app.offlineInput(s, source.Input{})
 	if err != nil {
 		return nil, err
+	}
+	rendered, err := app.renderOffline(ctx, s, in, &d.first)
+	if err != nil {
+		return nil, err
+	}
+	if d.release == "" { // The second side is compared with this one, as with a record.
+		rendered.Probes = s.Probes(ctx, s.Render, in, rendered)
 	}
 	d.release, d.first = s.release, rendered.Content
 
@@ -187,5 +232,5 @@ func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path s
 	for _, o := range slices.Concat(rendered.CRDs, rendered.Objects, rendered.HookObjects()) {
 		documents = append(documents, o.Node)
 	}
-	return documents, nil
+	return &format.File{Name: path, Documents: documents}, nil
 }

@@ -1,123 +1,164 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"hull.dev/hull/internal/deploy"
-	"hull.dev/hull/internal/drift"
-	"hull.dev/hull/internal/pack"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/report"
+	"hull.dev/hull/internal/source/load"
+	"hull.dev/hull/internal/sys/parallel"
 )
 
 type driftFlags struct {
 	valueFlags
 	findingFlags
-	options            drift.Options
-	release            string
-	all, allNamespaces bool
-	output             report.Format
+	options drift.Options
+	release string
+	scopeFlags
+	policyFlag
+	output report.Format
 }
 
 func newDrift(app *App) *cobra.Command {
 	var d driftFlags
 	cmd := &cobra.Command{
-		Use:   "drift [PACKAGE | RELEASE]",
+		Use:   "drift [RELEASE] [PACKAGE]",
 		Short: "Compare the package, the recorded state and the cluster",
 		Long: `Show what has not been applied yet, and what was changed behind your back. This only reads.
 
 Given a package, it compares three views. Given only a release's name, or --all,
 it compares the recorded state with what is running.`,
 		Example: `  hull drift ./web
-  hull drift -A -o wide
+  hull drift -A --everything -o wide
+  hull drift ./web -o values >keep.yaml
   hull drift web --fail-on '*.image'`,
-		Args: arguments(0, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			find := d.findOne
-			if d.all || d.allNamespaces {
-				find = d.findAll
-			}
-			found, err := find(cmd.Context(), app, args)
-			if found == nil {
-				return err
-			}
-			if err := errors.Join(report.Drift(app.Stdout, found, d.output, d.color(app.Stdout)), err); err != nil {
-				return err
-			}
-			return d.judge(found)
-		},
+		Args: arguments(0, 2),
+		RunE: func(cmd *cobra.Command, args []string) error { return d.run(cmd.Context(), app, args) },
 	}
 	flags := cmd.Flags()
 	d.valueFlags.register(flags)
 	app.registerVersion(flags)
 	d.registerRecorded(cmd)
-	d.registerPostRenderer(flags)
+	d.registerRendering(flags)
 	d.findingFlags.register(flags, &d.options.ShowSecrets)
 	addSelectors(flags, &d.options.FailOn, "fail-on", failOnUsage)
 	addDriftFlags(flags, &d.options)
 	flags.StringVarP(&d.release, "release", "r", "", "the release's `name` (default the package's)")
-	flags.BoolVar(&d.all, "all", false, "every release of the namespace")
-	flags.BoolVarP(&d.allNamespaces, "all-namespaces", "A", false, "every release of the cluster")
-	addOutput(cmd, &d.output, report.Text, report.Wide, report.Markdown, report.JSON, report.YAML)
+	d.scopeFlags.register(flags)
+	d.registerEverything(flags)
+	d.registerPolicy(flags)
+	addOutput(cmd, &d.output, report.Text, report.Wide, report.Markdown, report.JSON, report.YAML, report.HTML, report.Values, report.Patch)
 	return cmd
 }
 
-func (d *driftFlags) findAll(ctx context.Context, app *App, args []string) ([]drift.Release, error) {
-	if len(args) > 0 || d.release != "" || d.given() || app.version != "" {
-		return nil, usagef("--all and -A take no package, release or values")
+func (d *driftFlags) run(ctx context.Context, app *App, args []string) (err error) {
+	if d.options.Policy, err = d.readPolicy(app); err != nil {
+		return err
 	}
-	c, err := app.connect()
+	switch {
+	case d.everything && !d.many():
+		return usagef("--everything goes with --all or -A")
+	case d.output == report.Values || d.output == report.Patch:
+		return d.keep(ctx, app, args)
+	}
+	find, err := d.finder(ctx, app, args)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if d.allNamespaces {
-		c.namespace = ""
+	found, err := inEachContext(app, find)
+	if found == nil {
+		return err
 	}
-	return c.DriftAll(ctx, c.namespace, d.options)
+	app.nameUnused(d.options.Policy, *found)
+	if err := errors.Join(d.printDrift(app, *found, d.output), err); err != nil {
+		return err
+	}
+	return d.judge(*found, d.options)
 }
 
-func (d *driftFlags) findOne(ctx context.Context, app *App, args []string) ([]drift.Release, error) {
-	s, err := d.subject(ctx, app, args)
-	if err != nil {
-		return nil, err
+// finder reads the command line's files, and returns what compares in one cluster.
+func (d *driftFlags) finder(ctx context.Context, app *App, args []string) (func(*App) (*drift.Report, error), error) {
+	if d.many() && (len(args) > 0 || d.release != "" || d.given() || app.spec.Version != "") {
+		return nil, usagef("--all and -A take no package, release or values")
 	}
-	if s.Source == nil && (d.given() || app.version != "") {
-		return nil, usagef("values need a package, and only the release %s was named", s.release)
+	if d.many() {
+		return func(app *App) (*drift.Report, error) {
+			c, err := app.connect()
+			if err != nil {
+				return nil, err
+			}
+			return c.DriftAll(ctx, d.scopeIn(c), d.options)
+		}, nil
+	}
+	s, err := d.subject(ctx, app, args)
+	return func(app *App) (*drift.Report, error) {
+		c, request, err := d.request(app, s)
+		if err != nil {
+			return nil, err
+		}
+		found, err := c.Drift(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		return new(drift.NewReport(found)), nil
+	}, err
+}
+
+// inEachContext makes one report of several clusters. One that fails is named in it, and holds up no other.
+func inEachContext(app *App, find func(*App) (*drift.Report, error)) (*drift.Report, error) {
+	if len(app.contexts) < 2 {
+		return find(app)
+	}
+	found, faults := make([]*drift.Report, len(app.contexts)), make([]error, len(app.contexts))
+	_ = parallel.Each(app.contexts, func(i int, context string) error {
+		if found[i], faults[i] = find(app.in(context)); faults[i] != nil {
+			faults[i] = fmt.Errorf("the context %s: %w", context, faults[i])
+		}
+		return nil
+	})
+	var reports []drift.Report
+	var unreachable []string
+	for i, one := range found {
+		if one == nil {
+			unreachable = append(unreachable, faults[i].Error())
+		} else {
+			reports = append(reports, one.In(app.contexts[i]))
+		}
+	}
+	return new(drift.Join(reports, unreachable)), errors.Join(faults...)
+}
+
+func (d *driftFlags) request(app *App, s *subject) (*cluster, inspect.DriftRequest, error) {
+	if s.Source == nil && (d.given() || app.spec.Version != "") {
+		return nil, inspect.DriftRequest{}, usagef("values need a package, and only the release %s was named", s.release)
 	}
 	c, err := app.connectTo(s.env)
 	if err != nil {
-		return nil, err
+		return nil, inspect.DriftRequest{}, err
 	}
-	found, err := c.Drift(ctx, deploy.DriftRequest{Target: c.target(s.release), Source: s.Source, Values: s.values, Options: d.options})
-	if err != nil {
-		return nil, err
-	}
-	return []drift.Release{found}, nil
+	return c, inspect.DriftRequest{Target: c.target(s.release), Source: s.Source, Values: s.values, Options: d.options}, nil
 }
 
 // subject has no Source where the command line names only a release.
 func (d *driftFlags) subject(ctx context.Context, app *App, args []string) (*subject, error) {
-	_, path := releaseAndPackage(args)
-	if _, err := os.Stat(path); err != nil && d.release == "" && release.CheckName(path) == nil {
+	name, path, err := namedOnce(d.release, args)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(cmp.Or(path, ".")); err != nil && name == "" && app.spec.Repository == "" && release.CheckName(path) == nil {
 		return &subject{release: path}, nil
 	}
-	s, err := app.open(ctx, d.release, path, &d.valueFlags)
-	if errors.Is(err, pack.ErrNotPackage) && len(args) == 0 && d.release != "" {
+	s, err := app.open(ctx, name, path, &d.valueFlags)
+	if errors.Is(err, load.ErrNotPackage) && len(args) == 0 && d.release != "" {
 		return &subject{release: d.release}, nil
 	}
 	return s, err
-}
-
-func (d *driftFlags) judge(found []drift.Release) error {
-	total, gated := drift.Total(found), slices.ContainsFunc(found, func(r drift.Release) bool { return r.Gated })
-	if total.Unknown > 0 {
-		return fmt.Errorf("%d object(s) could not be read, so the report is incomplete", total.Unknown)
-	}
-	return d.verdict(total.Any(), len(d.options.FailOn) > 0, gated)
 }

@@ -3,21 +3,25 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"math"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"hull.dev/hull/internal/apply"
-	"hull.dev/hull/internal/chart"
 	"hull.dev/hull/internal/controller"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/pack"
-	"hull.dev/hull/internal/plan"
-	"hull.dev/hull/internal/registry"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/store"
+	"hull.dev/hull/internal/source/chart"
+	"hull.dev/hull/internal/source/fetch/registry"
+	"hull.dev/hull/internal/source/load"
 )
 
 // usageError is a mistake in the command line itself.
@@ -26,6 +30,9 @@ type usageError struct{ error }
 func (e usageError) Unwrap() error { return e.error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// anyNumber is the most of a command that takes a list.
+const anyNumber = math.MaxInt
 
 // arguments accepts from least to most of them.
 func arguments(least, most int) cobra.PositionalArgs {
@@ -45,51 +52,60 @@ func is[E error](err error) bool {
 	return ok
 }
 
-// helmFlags says what has become of the flags that people bring from Helm.
-var helmFlags = map[string]string{
-	"atomic":                  "a failure is undone unless you pass --no-atomic",
-	"rollback-on-failure":     "a failure is undone unless you pass --no-atomic",
-	"cleanup-on-fail":         "a failure is undone unless you pass --no-atomic",
-	"force":                   "--force-replace recreates what cannot be changed in place",
-	"force-conflicts":         "hull always takes the fields that the manifest sets",
-	"reset-then-reuse-values": "that is what --reuse-values does in hull",
+// wayPastImmutable names no step that deletes data. A custom resource may stand for a database.
+func wayPastImmutable(step *plan.Step, cmd *cobra.Command) string {
+	switch {
+	case !step.Replaceable() || plan.StageOf(step.Ref) == plan.CustomResources || object.PersistentVolume.Is(step.Running):
+		return fmt.Sprintf("keep the value that %s has, or give the new object another name", step.Ref)
+	case cmd.Flags().Lookup("force-replace") != nil:
+		return "--force-replace deletes the object and creates it anew"
+	case object.StatefulSet.Is(step.Running):
+		return fmt.Sprintf("delete %s with kubectl delete --cascade=orphan, which leaves its pods and claims, and run this again", step.Ref)
+	}
+	return fmt.Sprintf("if %s can go, delete it with kubectl and run this again", step.Ref)
 }
 
 // hint says what to type next, or nothing.
 func hint(cmd *cobra.Command, err error) string {
 	has := func(flag string) bool { return cmd.Flags().Lookup(flag) != nil }
-	if refusal, ok := errors.AsType[*apply.Refusal](err); ok && refusal.Immutable {
-		if has("force-replace") && refusal.Step.Replaceable() {
-			return "that cannot be changed in place; --force-replace deletes the object and creates it anew"
-		}
-		return fmt.Sprintf("that cannot be changed in place; if %s can go, delete it with kubectl and run this again", refusal.Step.Ref)
+	if refusal, ok := errors.AsType[*apply.Refusal](err); ok && refusal.Objection.Cause == plan.Immutable {
+		return "that cannot be changed in place; " + wayPastImmutable(refusal.Step, cmd)
 	}
-	if helms, ok := errors.AsType[*deploy.ManagedByHelmError](err); ok {
+	if is[*deploy.ForeignReleaseError](err) && cmd.Parent().Name() == "stack" {
+		return "--adopt takes Helm's releases over, with no restart"
+	}
+	if helms, ok := errors.AsType[*deploy.ForeignReleaseError](err); ok && helms.Tool == object.Helm {
 		return fmt.Sprintf("use helm, or take it over first with: hull adopt %s -n %s", helms.Name, helms.Namespace)
 	}
-	if corrupt, ok := errors.AsType[*release.CorruptError](err); ok && release.CheckName(corrupt.Name) == nil {
-		label := map[object.Tool]string{object.Hull: "hull.dev/release", object.Helm: "owner=helm,name"}[corrupt.Tool]
-		return fmt.Sprintf("see its Secrets with: kubectl get secrets -n %s -l %s=%s", corrupt.Namespace, label, corrupt.Name)
+	if driven, ok := errors.AsType[*deploy.DrivenError](err); ok {
+		return fmt.Sprintf("once that is done: hull adopt %s -n %s --released", driven.Name, driven.Namespace)
 	}
-	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && helmFlags[unknown.GetSpecifiedName()] != "" {
-		return helmFlags[unknown.GetSpecifiedName()]
+	if corrupt, ok := errors.AsType[*release.CorruptError](err); ok && release.CheckName(corrupt.Name) == nil {
+		return fmt.Sprintf("see its Secrets with: kubectl get secrets -n %s -l %s=%s", corrupt.Namespace, corrupt.Tool.RecordLabel, corrupt.Name)
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && InsteadOfFlag(cmd, unknown.GetSpecifiedName()) != "" {
+		return InsteadOfFlag(cmd, unknown.GetSpecifiedName())
 	}
 	switch {
 	case is[usageError](err):
 		return "see " + cmd.CommandPath() + " --help"
-	case errors.Is(err, pack.ErrNotPackage) && has("release"):
+	case errors.Is(err, load.ErrNotPackage) && has("release"):
 		return "name the package's directory, or a release with -r"
-	case errors.Is(err, pack.ErrNotPackage):
+	case errors.Is(err, load.ErrNotPackage):
 		return "name the package's directory: " + cmd.UseLine()
-	case is[*deploy.NotFoundError](err) && has("install"):
+	case is[*inspect.NotFoundError](err) && has("install"):
 		return "--install creates it; hull list -A shows the releases"
-	case is[*deploy.NotFoundError](err):
+	case is[*inspect.NotFoundError](err):
 		return "hull list -A shows the releases"
-	case is[*deploy.AmbiguousError](err):
+	case is[*deploy.PostRendererError](err):
+		return "pass --post-renderer again, or --post-renderer= to do without it"
+	case errors.Is(err, deploy.ErrToManifests):
+		return "if that is meant, run hull upgrade with --to-manifests"
+	case is[*inspect.AmbiguousError](err):
 		return "choose one with -n"
 	case is[*deploy.ExistsError](err):
 		return "change it with hull upgrade"
-	case is[*deploy.NoNamespaceError](err) && has("create-namespace"):
+	case is[*inspect.NoNamespaceError](err) && has("create-namespace"):
 		return "--create-namespace creates it"
 	case is[*plan.ForeignError](err) && has("take-ownership"):
 		return "--take-ownership makes it part of this release"
@@ -97,11 +113,19 @@ func hint(cmd *cobra.Command, err error) string {
 		return "hull controller install-crd adds them"
 	case errors.Is(err, registry.ErrNoRepository):
 		return "hull repo list shows the repositories, and hull repo add sets one up"
+	case apierrors.IsForbidden(err) && has("skip-crds") && strings.Contains(err.Error(), "customresourcedefinitions"):
+		return "if the CRDs are installed already, pass --skip-crds"
 	case is[*chart.MissingDependencyError](err):
 		return "hull dependency build fetches it"
+	case is[*deploy.HookError](err) && cmd.Name() == "rollback":
+		return "--no-hooks rolls back without them"
+	case is[*inspect.LostValuesError](err):
+		return "give all the values again, or pass --reset-values for the package's own"
+	case is[store.QuotaError](err) && has("history-max"):
+		return "a smaller --history-max makes room by dropping old revisions first"
 	case is[*deploy.StaleError](err):
 		return "make a new one with hull plan --out"
-	case is[*release.HeldError](err):
+	case is[*store.HeldError](err):
 		return "wait for that run to finish, or pass a longer --lock-timeout"
 	case is[*kube.OutsideError](err):
 		return "if you trust the release's record, name its namespace with -n"

@@ -1,16 +1,28 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 
 	"github.com/spf13/pflag"
 
-	"hull.dev/hull/internal/registry"
-	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/fetch/registry"
+	"hull.dev/hull/internal/source/load"
 )
 
-func newFinder(c *console) source.Finder {
-	return source.Finder{Client: &registry.Client{CacheDir: ownDir(os.UserCacheDir), ConfigDir: ownDir(os.UserConfigDir), Progress: c.downloading}}
+func newFinder(c *console) load.Finder {
+	return load.Finder{Client: &registry.Client{
+		CacheDir: ownDir(os.UserCacheDir), ConfigDir: ownDir(os.UserConfigDir), Progress: c.downloading,
+	}}
+}
+
+// packageAt returns the Spec for an address. From then on, --username and --password are for its host alone.
+func (app *App) packageAt(address string) load.Spec {
+	spec := app.spec
+	spec.Address = cmp.Or(address, ".")
+	spec.Manifests, spec.Signed = address != here, app.finder.Trust.Asks()
+	app.finder.Login.Host = app.finder.Host(spec)
+	return spec
 }
 
 // registerTransport adds the flags that say how to reach a registry or a repository.
@@ -20,15 +32,31 @@ func (app *App) registerTransport(flags *pflag.FlagSet) {
 }
 
 func (app *App) registerTLS(flags *pflag.FlagSet) {
-	tls := &app.finder.TLS
-	flags.StringVar(&tls.CAFile, "ca-file", "", "trust the registry or repository by the certificates in this `file`")
-	flags.StringVar(&tls.CertFile, "cert-file", "", "the client certificate's `file`")
-	flags.StringVar(&tls.KeyFile, "key-file", "", "the client key's `file`")
-	flags.BoolVar(&tls.Insecure, "insecure-skip-tls-verify", false, "trust any certificate of a registry or repository")
+	rarely(flags, func(flags *pflag.FlagSet) {
+		tls := &app.finder.TLS
+		flags.StringVar(&tls.CAFile, "ca-file", "", "trust the registry or repository by the certificates in this `file`")
+		flags.StringVar(&tls.CertFile, "cert-file", "", "the client certificate's `file`")
+		flags.StringVar(&tls.KeyFile, "key-file", "", "the client key's `file`")
+		flags.BoolVar(&tls.Insecure, "insecure-skip-tls-verify", false, "trust any certificate of a registry or repository")
+	})
+}
+
+// registerAccess adds the transport's flags, and a login for this one command.
+func (app *App) registerAccess(flags *pflag.FlagSet) {
+	app.registerTransport(flags)
+	rarely(flags, func(flags *pflag.FlagSet) {
+		flags.StringVar(&app.finder.Login.Username, "username", "", "the user's `name` at the registry or repository")
+		flags.StringVar(&app.finder.Login.Password, "password", "", "the user's `password`; other users of this machine can see it")
+	})
 }
 
 // registerVersion adds the flags of a command that takes a PACKAGE.
 func (app *App) registerVersion(flags *pflag.FlagSet) {
-	flags.StringVar(&app.version, "version", "", "the package's version, a SemVer `constraint`, or a git ref")
-	app.registerTransport(flags)
+	flags.StringVar(&app.spec.Version, "version", "", "the package's version, a SemVer `constraint`, or a git ref")
+	app.trust.register(flags)
+	app.registerAccess(flags)
+	rarely(flags, func(flags *pflag.FlagSet) {
+		flags.StringVar(&app.spec.Repository, "repo", "", "the `address` of the repository in which PACKAGE is a name")
+		flags.BoolVar(&app.spec.Prereleases, "devel", false, "let the newest version be a pre-release")
+	})
 }

@@ -1,11 +1,15 @@
 package cli
 
 import (
-	"io"
+	"fmt"
+	"os"
 
 	"github.com/spf13/pflag"
 
-	"hull.dev/hull/internal/markup"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/report"
+	"hull.dev/hull/internal/sys/markup"
+	"hull.dev/hull/internal/web"
 )
 
 const failOnUsage = "exit with 2 only for a difference at these `paths` (repeatable)"
@@ -21,7 +25,12 @@ func (f *findingFlags) register(flags *pflag.FlagSet, showSecrets *bool) {
 	flags.BoolVar(showSecrets, "show-secrets", false, "print the values of Secrets")
 }
 
-func (f *findingFlags) color(out io.Writer) bool { return !f.noColor && markup.WantsColor(out) }
+func (f *findingFlags) color(app *App) bool {
+	if app.color == "always" {
+		return !f.noColor && os.Getenv("NO_COLOR") == ""
+	}
+	return !f.noColor && app.color != "never" && markup.WantsColor(app.Stdout)
+}
 
 // verdict gives errFindings if the flags ask for it. Where --fail-on sets a gate, only that counts.
 func (f *findingFlags) verdict(differs, hasGate, gated bool) error {
@@ -29,4 +38,19 @@ func (f *findingFlags) verdict(differs, hasGate, gated bool) error {
 		return errFindings
 	}
 	return nil
+}
+
+// judge is the verdict on a report of drift.
+func (f *findingFlags) judge(found drift.Report, options drift.Options) error {
+	if found.Summary.Unknown > 0 {
+		return fmt.Errorf("%d object(s) could not be read, so the report is incomplete", found.Summary.Unknown)
+	}
+	return f.verdict(found.Differs, len(options.FailOn) > 0, found.Gated)
+}
+
+func (f *findingFlags) printDrift(app *App, found drift.Report, format report.Format) error {
+	if format == report.HTML {
+		return web.DriftFile(app.Stdout, found)
+	}
+	return report.Drift(app.Stdout, found, format, f.color(app))
 }

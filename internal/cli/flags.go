@@ -2,13 +2,15 @@ package cli
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"hull.dev/hull/internal/drift"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/report"
 )
 
@@ -67,11 +69,63 @@ func addSelectors(flags *pflag.FlagSet, selectors *drift.Selectors, name, usage 
 
 // addDriftFlags adds the flags that say what counts as drift.
 func addDriftFlags(flags *pflag.FlagSet, options *drift.Options) {
-	flags.BoolVar(&options.Strict, "strict", false, "count fields that were added by hand as drift")
+	flags.BoolVar(&options.Strict, "strict", false, "count what was added by hand as cluster drift, which reconcile removes")
 	flags.StringSliceVar(&options.HumanManagers, "human-manager", nil, "a further field `manager` that is a person's tool (repeatable)")
 	addIgnore(flags, options)
 }
 
 func addIgnore(flags *pflag.FlagSet, options *drift.Options) {
-	addSelectors(flags, &options.Ignore, "ignore", "leave these `paths` alone: patterns, each optionally behind Kind/name: (repeatable)")
+	addSelectors(flags, &options.Ignore, "ignore", "leave these `paths` alone: a pattern, Kind/name, or Kind/name:pattern (repeatable)")
+}
+
+// spelt is a flag whose values have several spellings.
+type spelt[T any] struct {
+	value     *T
+	spellings map[string]T
+}
+
+func (spelt[T]) String() string { return "" }
+
+func (spelt[T]) Type() string { return "word" }
+
+func (s spelt[T]) Set(text string) error {
+	value, known := s.spellings[text]
+	if !known {
+		return errors.New("choose one of " + strings.Join(slices.Sorted(maps.Keys(s.spellings)), ", "))
+	}
+	*s.value = value
+	return nil
+}
+
+// addSpelt adds such a flag. Given with no value, it is as if spelt bare.
+func addSpelt[T any](flags *pflag.FlagSet, value *T, name, bare string, spellings map[string]T, usage string) {
+	flags.VarPF(spelt[T]{value, spellings}, name, "", usage).NoOptDefVal = bare
+}
+
+// scopeFlags choose many releases.
+type scopeFlags struct {
+	all, allNamespaces, everything bool
+}
+
+func (s *scopeFlags) register(flags *pflag.FlagSet) {
+	flags.BoolVar(&s.all, "all", false, "every release of the namespace")
+	flags.BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "every release of the cluster")
+}
+
+func (s scopeFlags) many() bool { return s.all || s.allNamespaces }
+
+// namespaceIn is "" for the whole cluster.
+func (s scopeFlags) namespaceIn(c *cluster) string {
+	if s.allNamespaces {
+		return ""
+	}
+	return c.namespace
+}
+
+func (s *scopeFlags) registerEverything(flags *pflag.FlagSet) {
+	flags.BoolVar(&s.everything, "everything", false, "add what is in no release: kubectl's, Argo CD's, Flux's, and what no tool applied")
+}
+
+func (s scopeFlags) scopeIn(c *cluster) inspect.Scope {
+	return inspect.Scope{Namespace: s.namespaceIn(c), Everything: s.everything}
 }

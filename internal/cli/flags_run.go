@@ -7,38 +7,49 @@ import (
 	"github.com/spf13/cobra"
 
 	"hull.dev/hull/internal/deploy"
-	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/store"
 	"hull.dev/hull/internal/report"
 )
 
 // runFlags are the flags of the commands that write.
 type runFlags struct {
 	deploy.Options
-	noWait bool
-	output report.Format
+	noWait, hideNotes bool
+	helm              helmSwitches
+	output            report.Format
+}
+
+var dryRuns = map[string]deploy.DryRun{
+	"server": deploy.ServerDryRun, "client": deploy.ClientDryRun, "true": deploy.ClientDryRun, "none": "", "false": "",
 }
 
 // registerWaits adds the flags that say how long to wait, and for what.
 func (r *runFlags) registerWaits(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.BoolVar(&r.Wait, "wait", true, "wait until the objects are ready")
+	r.Wait = true
+	waits := map[string]bool{"true": true, "watcher": true, "legacy": true, "false": false, "hookOnly": false}
+	addSpelt(flags, &r.Wait, "wait", "true", waits, "wait until the objects are ready, unless this is false or hookOnly")
 	flags.BoolVar(&r.noWait, "no-wait", false, "do not wait")
 	flags.DurationVar(&r.Timeout, "timeout", 5*time.Minute, "how long to wait")
 	r.registerLockTimeout(cmd)
-	flags.Var(choice[deploy.DryRun]{&r.DryRun, []deploy.DryRun{deploy.ClientDryRun, deploy.ServerDryRun}}, "dry-run", "write nothing; with server, the cluster checks each write")
-	flags.Lookup("dry-run").NoOptDefVal = string(deploy.ServerDryRun)
+	addSpelt(flags, &r.DryRun, "dry-run", "server", dryRuns, "write nothing; with server the cluster checks each write, and with client not")
 	cmd.MarkFlagsMutuallyExclusive("wait", "no-wait")
 	addTableOutput(cmd, &r.output)
 }
 
 func (r *runFlags) registerLockTimeout(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&r.LockTimeout, "lock-timeout", release.DefaultLockTimeout, "how long to wait for another run on the release")
+	cmd.Flags().DurationVar(&r.LockTimeout, "lock-timeout", store.DefaultLockTimeout, "how long to wait for another run on the release")
 }
 
 func (r *runFlags) register(cmd *cobra.Command) {
 	r.registerWaits(cmd)
+	r.registerHooks(cmd)
+	cmd.Flags().BoolVar(&r.WaitForJobs, "wait-for-jobs", false, "wait for Jobs to finish, too")
+}
+
+// registerHooks adds the flags of the commands that run hooks, and so may make a revision.
+func (r *runFlags) registerHooks(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.BoolVar(&r.WaitForJobs, "wait-for-jobs", false, "wait for Jobs to finish, too")
 	flags.DurationVar(&r.HookTimeout, "hook-timeout", 0, "the longest that any one hook may take")
 	flags.BoolVar(&r.NoHooks, "no-hooks", false, "run no hooks")
 	flags.StringVar(&r.Description, "description", "", "a `text` for the release's history")
@@ -46,6 +57,10 @@ func (r *runFlags) register(cmd *cobra.Command) {
 
 func (r *runFlags) registerNoAtomic(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&r.NoAtomic, "no-atomic", false, "after a failure, leave the cluster as it is")
+}
+
+func (r *runFlags) registerAdopt(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&r.Adopt, "adopt", false, "take the release over first if it is Helm's (default $HULL_ADOPT)")
 }
 
 const defaultHistory = 10
@@ -65,7 +80,10 @@ func (r *runFlags) registerForceReplace(cmd *cobra.Command) {
 func (r *runFlags) options() (deploy.Options, error) {
 	const longestDescription = 1000
 	options := r.Options
-	options.Wait = r.Wait && !r.noWait
+	if err := r.helm.apply(&options); err != nil {
+		return options, err
+	}
+	options.Wait = options.Wait && !r.noWait
 	switch {
 	case r.WaitForJobs && !options.Wait:
 		return options, usagef("--wait-for-jobs cannot go with --no-wait")
@@ -77,11 +95,13 @@ func (r *runFlags) options() (deploy.Options, error) {
 	return options, nil
 }
 
-// joinDryRun lets "--dry-run server" stand beside a bare --dry-run, which pflag cannot.
-func joinDryRun(args []string) []string {
+// joinOptionalValues lets "--dry-run server" stand beside a bare --dry-run, which pflag cannot.
+func joinOptionalValues(args []string) []string {
+	words := map[string][]string{"--dry-run": {"client", "server"}, "--server-side": {"true", "false", "auto"}}
+	args = slices.Clone(args)
 	for i := 0; i+1 < len(args) && args[i] != "--"; i++ {
-		if next := deploy.DryRun(args[i+1]); args[i] == "--dry-run" && (next == deploy.ClientDryRun || next == deploy.ServerDryRun) {
-			return slices.Replace(slices.Clone(args), i, i+2, "--dry-run="+args[i+1])
+		if slices.Contains(words[args[i]], args[i+1]) {
+			args = slices.Replace(args, i, i+2, args[i]+"="+args[i+1])
 		}
 	}
 	return args

@@ -1,13 +1,19 @@
 package cli
 
 import (
-	"io"
+	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/fetch/registry"
 	"hull.dev/hull/internal/values"
 )
 
@@ -15,44 +21,107 @@ import (
 type valueFlags struct {
 	values.Flags
 	profile, environment *string
-	postRenderer         string
+	postRenderer         *string
+	patchFiles           []string
 	postRendererArgs     []string
 	reuse, reset         bool
+	// resetThenReuse is Helm's name for what reuse does in hull.
+	resetThenReuse     bool
+	switches           source.Switches
+	updateDependencies bool
 }
 
 func (v *valueFlags) register(flags *pflag.FlagSet) {
-	flags.StringSliceVarP(&v.Files, "values", "f", nil, "a `file` of values, or - for standard input (repeatable, or with commas between)")
+	flags.StringSliceVarP(&v.Files, "values", "f", nil,
+		"a `file` or URL of values, or - for standard input (repeatable, or with commas between)")
 	flags.StringArrayVar(&v.Set, "set", nil, "set values: `key=value`,key2=value2 (repeatable)")
 	flags.StringArrayVar(&v.SetString, "set-string", nil, "set a string: `key=text` (repeatable)")
 	flags.StringArrayVar(&v.SetFile, "set-file", nil, "set a value to a file's content: `key=file` (repeatable)")
 	flags.StringArrayVar(&v.SetJSON, "set-json", nil, "set a value from JSON: `key=json` (repeatable)")
 	addOptional(flags, &v.profile, "profile", "the package's profile of this `name`")
 	addOptional(flags, &v.environment, "env", "the package's environment of this `name`")
+	rarely(flags, func(flags *pflag.FlagSet) {
+		flags.StringArrayVar(&v.SetLiteral, "set-literal", nil, "set a string, with no escapes: `key=text` (repeatable)")
+	})
 }
 
-func (v *valueFlags) registerPostRenderer(flags *pflag.FlagSet) {
-	flags.StringVar(&v.postRenderer, "post-renderer", "", "a `program` that reads the rendered objects and prints those to use")
-	flags.StringArrayVar(&v.postRendererArgs, "post-renderer-args", nil, "an `argument` for the post-renderer (repeatable)")
+func (v *valueFlags) registerSkipSchema(flags *pflag.FlagSet) {
+	rarely(flags, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&v.switches.SkipSchema, "skip-schema-validation", false, "do not check the values against the package's schema")
+	})
+}
+
+// registerRendering adds the flags that change how a package renders.
+func (v *valueFlags) registerRendering(flags *pflag.FlagSet) {
+	v.registerSkipSchema(flags)
+	flags.StringArrayVar(&v.patchFiles, "patch", nil, "a `file` of patches, which the release remembers; --patch= drops them (repeatable)")
+	rarely(flags, func(flags *pflag.FlagSet) {
+		addOptional(flags, &v.postRenderer, "post-renderer", "a `program` that reads the rendered objects and prints those to use")
+		flags.StringArrayVar(&v.postRendererArgs, "post-renderer-args", nil, "an `argument` for the post-renderer (repeatable)")
+		flags.BoolVar(&v.switches.SkipCRDs, "skip-crds", false, "leave crds/ out")
+		flags.BoolVar(&v.switches.EnableDNS, "enable-dns", false, "let a chart's getHostByName ask")
+		flags.BoolVar(&v.updateDependencies, "dependency-update", false, "run hull dependency update first, if a dependency is missing")
+	})
 }
 
 // registerRecorded adds the flags that say what becomes of a release's recorded overrides.
 func (v *valueFlags) registerRecorded(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&v.reuse, "reuse-values", false, "lay the given overrides over the recorded ones")
 	cmd.Flags().BoolVar(&v.reset, "reset-values", false, "drop the recorded overrides")
-	cmd.MarkFlagsMutuallyExclusive("reuse-values", "reset-values")
+	rarely(cmd.Flags(), func(flags *pflag.FlagSet) {
+		flags.BoolVar(&v.resetThenReuse, "reset-then-reuse-values", false, "the same as --reuse-values")
+	})
 }
 
 func (v *valueFlags) given() bool {
-	return len(slices.Concat(v.Files, v.Set, v.SetString, v.SetFile, v.SetJSON)) > 0 || v.profile != nil || v.environment != nil || v.reuse || v.reset || v.postRenderer != ""
+	choices := v.profile != nil || v.environment != nil || v.reuse || v.reset || v.resetThenReuse
+	return !v.Empty() || choices || v.postRenderer != nil || v.patchFiles != nil || v.switches != source.Switches{} || v.updateDependencies
 }
 
-func (v *valueFlags) read(stdin io.Reader, forChart bool) (deploy.Values, error) {
-	read := v.Read
-	if forChart {
-		read = v.ReadForChart
+func (v *valueFlags) read(open values.Opener, grammar values.Grammar) (inspect.Values, error) {
+	overrides, err := grammar.Read(v.Flags, open)
+	if err != nil {
+		return inspect.Values{}, err
 	}
-	overrides, err := read(stdin)
-	return deploy.Values{Overrides: overrides, Profile: v.profile, Environment: v.environment, Reuse: v.reuse, Reset: v.reset}, err
+	patches, err := v.readPatches(open)
+	return inspect.Values{
+		Patches: patches, PostRenderer: v.postRenderer,
+		Overrides: overrides, Profile: v.profile, Environment: v.environment, Switches: v.switches,
+		Reset: v.reset, Reuse: (v.reuse || v.resetThenReuse) && !v.reset, // As in Helm, a reset wins.
+	}, err
+}
+
+// readPatches returns nil if the flag was not given.
+func (v *valueFlags) readPatches(open values.Opener) (*[]release.Patch, error) {
+	if v.patchFiles == nil {
+		return nil, nil
+	}
+	var patches []release.Patch
+	for _, name := range slices.DeleteFunc(slices.Clone(v.patchFiles), func(name string) bool { return name == "" }) {
+		file, err := open(name)
+		if err == nil && file.Secrets != nil {
+			err = fmt.Errorf("%s is encrypted with SOPS; only files of values may be", file.Name)
+		}
+		if err == nil {
+			file.Data, err = document.Decode(file.Name, file.Data)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--patch: %w", err)
+		}
+		patches = append(patches, release.Patch{File: file.Name, Content: string(file.Data)})
+	}
+	return &patches, nil
+}
+
+// opener reads a file of this machine, or fetches an http or https address.
+func (app *App) opener(ctx context.Context) values.Opener {
+	return values.Opener(func(name string) (values.Opened, error) {
+		if strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://") {
+			data, err := app.finder.Get(ctx, name)
+			return values.Opened{Data: data, Name: registry.Redacted(name)}, err
+		}
+		return app.localFiles(name)
+	}).Decrypting(ctx)
 }
 
 func textOf(optional *string) string {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,12 +24,15 @@ type historyEntry struct {
 	Description string          `json:"description,omitempty"`
 	Reason      string          `json:"reason,omitempty"`
 	Undone      bool            `json:"undone,omitempty"`
+	helmRow
 }
 
 func newHistory(app *App) *cobra.Command {
 	var output report.Format
+	var limit uint
 	cmd := &cobra.Command{
 		Use:     "history RELEASE",
+		Aliases: []string{"hist"},
 		Short:   "List a release's revisions",
 		Example: "  hull history web",
 		Args:    arguments(1, 1),
@@ -40,9 +45,11 @@ func newHistory(app *App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return app.printHistory(head.Revisions, output)
+			shown := min(cmp.Or(int(limit), len(head.Revisions)), len(head.Revisions))
+			return app.printHistory(head.Revisions[len(head.Revisions)-shown:], output)
 		},
 	}
+	cmd.Flags().UintVar(&limit, "max", 0, "list only this `many`, the newest (default all)")
 	addTableOutput(cmd, &output)
 	return cmd
 }
@@ -50,13 +57,20 @@ func newHistory(app *App) *cobra.Command {
 func (app *App) printHistory(revisions []release.Revision, format report.Format) error {
 	entries := make([]historyEntry, len(revisions))
 	for i, r := range revisions {
-		entries[i] = historyEntry{r.Number, r.Status, r.Action, r.Package, r.Time, r.By, r.Description, r.Reason, r.Undone}
+		entries[i] = historyEntry{r.Number, r.Status, r.Action, r.Package, r.Time, r.By, r.Description, r.Reason, r.Undone, asHelmRow(r.Package)}
 	}
-	return printTable(app, format, entries, []string{"REVISION", "STATUS", "ACTION", "PACKAGE", "UPDATED", "BY", "DESCRIPTION"}, func(e historyEntry) []string {
+	header := []string{"REVISION", "STATUS", "ACTION", "PACKAGE", "UPDATED", "BY", "DESCRIPTION"}
+	if slices.ContainsFunc(revisions, func(r release.Revision) bool { return r.Package.Source.Digest != "" }) {
+		header = append(header, "SOURCE")
+	}
+	return printTable(app, format, entries, header, func(e historyEntry) []string {
 		remark := strings.Join(strings.Fields(strings.Trim(e.Description+"; "+e.Reason, "; ")), " ")
 		if e.Undone {
 			remark += " (undone)"
 		}
-		return []string{strconv.Itoa(e.Revision), string(e.Status), string(e.Action), packageText(e.Package), timeText(e.Updated), e.By, remark}
+		return []string{
+			strconv.Itoa(e.Revision), string(e.Status), string(e.Action), packageText(e.Package), timeText(e.Updated), e.By, remark,
+			e.Package.Source.String(),
+		}[:len(header)]
 	})
 }

@@ -1,36 +1,49 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/source"
 )
 
 // deployFlags are what install, upgrade and plan share.
 type deployFlags struct {
+	policyFlag
 	valueFlags
 	runFlags
-	request deploy.Request
+	request      deploy.Request
+	generateName bool
 }
 
 // registerInputs adds the flags that bear on what is to be done.
 func (d *deployFlags) registerInputs(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	d.valueFlags.register(flags)
-	d.registerPostRenderer(flags)
+	d.registerRendering(flags)
 	flags.BoolVar(&d.CreateNamespace, "create-namespace", false, "create the release's namespace if it is absent")
 	flags.BoolVar(&d.TakeOwnership, "take-ownership", false, "take over objects that exist and are not the release's")
 	flags.BoolVar(&d.request.SkipRequires, "skip-requires", false, "do not install the releases that the package requires")
+	d.registerForceReplace(cmd)
+	rarely(flags, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&d.Lenient, "disable-openapi-validation", false, "have the server drop a misplaced field, with a warning")
+		flags.BoolVar(&d.switches.SubchartNotes, "render-subchart-notes", false, "add the notes of a chart's subcharts")
+	})
 }
 
 func (d *deployFlags) registerUpgradeOnly(cmd *cobra.Command) {
 	d.registerRecorded(cmd)
 	d.registerDeleteData(cmd)
-	d.registerForceReplace(cmd)
+	cmd.Flags().BoolVar(&d.request.NewRevision, "new-revision", false, "make a revision and run the hooks even if nothing has changed")
 	addSelectors(cmd.Flags(), &d.request.Regenerate, "regenerate", "draw the random values at these `paths` anew (repeatable)")
 	addIgnore(cmd.Flags(), &d.Drift)
+	d.registerPolicy(cmd.Flags())
+	cmd.Flags().BoolVar(&d.request.ToManifests, "to-manifests", false,
+		"let plain manifests take the place of a package, a chart or wholly other manifests")
 }
 
 func (d *deployFlags) register(cmd *cobra.Command) {
@@ -38,11 +51,20 @@ func (d *deployFlags) register(cmd *cobra.Command) {
 	d.runFlags.register(cmd)
 	d.registerNoAtomic(cmd)
 	d.HistoryMax = defaultHistory
+	d.helm.register(cmd.Flags())
+	rarely(cmd.Flags(), func(flags *pflag.FlagSet) {
+		addLabels(flags, &d.Labels)
+		flags.BoolVar(&d.hideNotes, "hide-notes", false, "do not print the release's notes")
+		addAlways(flags, "hide-secret", "hull prints no Secret of a dry run; hull plan --show-secrets does")
+	})
 }
 
 func (d *deployFlags) prepare(ctx context.Context, app *App, name, path string, options deploy.Options) (*cluster, deploy.Request, error) {
 	request := d.request
 	s, err := app.open(ctx, name, path, &d.valueFlags)
+	if err == nil {
+		options.Drift.Policy, err = d.readPolicy(app)
+	}
 	if err != nil {
 		return nil, request, err
 	}
@@ -50,7 +72,10 @@ func (d *deployFlags) prepare(ctx context.Context, app *App, name, path string, 
 	if err != nil {
 		return nil, request, err
 	}
-	request.Target, request.Source, request.Values, request.Options = c.target(s.release), s.Source, s.values, options
+	request.Target = c.target(s.release)
+	request.Source = s.Source
+	request.Values = s.values
+	request.Options = options
 	return c, request, nil
 }
 
@@ -60,15 +85,43 @@ func (d *deployFlags) run(app *App, cmd *cobra.Command, args []string) error {
 		return err
 	}
 	name, path := releaseAndPackage(args)
+	if d.generateName && name != "" {
+		return usagef("--generate-name cannot go with a release's name")
+	} else if d.generateName {
+		name = generatedName(cmp.Or(path, "."))
+	}
 	c, request, err := d.prepare(cmd.Context(), app, name, path, options)
-	if err != nil {
+	if err != nil && request.Upgrade {
+		return d.noteRefusal(cmd.Context(), app, name, path, err)
+	} else if err != nil {
 		return err
 	}
 	result, err := c.Deploy(cmd.Context(), request)
 	if err != nil {
 		return err
 	}
+	if d.hideNotes {
+		result.Notes, result.NotesMasked = "", false
+	}
 	return app.printResult(result, d.output)
+}
+
+// noteRefusal tells the release of an upgrade that could not be read, where it is clear which release that is.
+func (d *deployFlags) noteRefusal(ctx context.Context, app *App, name, path string, cause error) error {
+	var env source.Environment
+	src, err := app.finder.Open(ctx, app.packageAt(path))
+	if err == nil {
+		name = cmp.Or(name, src.ReleaseName())
+		env, err = src.Environment(textOf(d.environment))
+	}
+	if name == "" || err != nil && d.environment != nil {
+		return cause
+	}
+	c, err := app.connectTo(env)
+	if err != nil {
+		return cause
+	}
+	return c.NoteRefusal(ctx, c.target(name), d.Options, cause)
 }
 
 func newInstall(app *App) *cobra.Command {
@@ -76,7 +129,7 @@ func newInstall(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "install [RELEASE] [PACKAGE]",
 		Short: "Install a package",
-		Long: `Install a package, and wait until it is ready. A failed install removes what it created.
+		Long: `Install a package, and wait until it is ready. A failed install is undone.
 
 PACKAGE defaults to the current directory, and RELEASE to the package's name.`,
 		Example: `  hull install ./web
@@ -85,6 +138,11 @@ PACKAGE defaults to the current directory, and RELEASE to the package's name.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return flags.run(app, cmd, args) },
 	}
 	flags.register(cmd)
+	cmd.Flags().BoolVar(&flags.reset, "reset-values", false, "drop the overrides that a failed install recorded")
+	rarely(cmd.Flags(), func(rare *pflag.FlagSet) {
+		rare.BoolVarP(&flags.generateName, "generate-name", "g", false, "name the release after the package and the time")
+		addAlways(rare, "replace", "hull installs over a release that failed or was uninstalled")
+	})
 	app.registerVersion(cmd.Flags())
 	return cmd
 }

@@ -1,61 +1,124 @@
 package cli
 
 import (
+	"context"
 	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/lint"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/report"
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/chart"
+	"hull.dev/hull/internal/source/fetch/archive"
 )
 
+type lintFlags struct {
+	valueFlags
+	in                           source.Input
+	strict, quiet, withSubcharts bool
+	output                       report.Format
+}
+
 func newLint(app *App) *cobra.Command {
-	var given valueFlags
-	var strict bool
-	var output report.Format
+	var l lintFlags
 	cmd := &cobra.Command{
-		Use:   "lint [PACKAGE]",
+		Use:   "lint [PACKAGE...]",
 		Short: "Find a package's mistakes, with no cluster",
-		Long:  "Render every profile and environment, and report undefined and unused values, and unknown fields and wrong types in built-in kinds.",
+		Long: `Render every profile and environment, and report undefined and unused values, and
+unknown fields and wrong types in built-in kinds. A chart passes or fails by Helm's rules.`,
 		Example: `  hull lint ./web
   hull lint ./web -f prod.yaml --strict`,
-		Args: arguments(0, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			_, path := releaseAndPackage(args)
-			s, err := app.open(cmd.Context(), "", path, &given)
-			if err != nil {
-				return err
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				paths = []string{"."}
 			}
-			in, err := app.offlineInput(s, source.Input{})
-			if err != nil {
-				return err
+			if l.withSubcharts {
+				paths = withSubcharts(paths)
 			}
-			findings := lint.Check(cmd.Context(), s.Source, in)
-			counts := map[lint.Severity]int{}
-			for _, f := range findings {
-				counts[f.Severity]++
-			}
-			if err := app.printFindings(findings, counts, output); err != nil {
-				return err
-			}
-			if counts[lint.Error] > 0 || strict && len(findings) > 0 {
-				return errors.New(s.Package().Name + " does not pass")
-			}
-			return nil
+			return l.run(cmd.Context(), app, paths)
 		},
 	}
-	given.register(cmd.Flags())
-	app.registerVersion(cmd.Flags())
-	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
-	addOutput(cmd, &output, report.Text, report.JSON, report.YAML)
+	flags := cmd.Flags()
+	l.register(flags)
+	l.registerSkipSchema(flags)
+	app.registerVersion(flags)
+	flags.BoolVar(&l.strict, "strict", false, "fail on warnings too")
+	flags.BoolVar(&l.quiet, "quiet", false, "print only warnings and errors")
+	flags.BoolVar(&l.withSubcharts, "with-subcharts", false, "lint what is in charts/ too")
+	flags.StringVar(&l.in.Capabilities.KubeVersion, "kube-version", "", "the Kubernetes `version` that templates see")
+	addOutput(cmd, &l.output, report.Text, report.JSON, report.YAML)
 	return cmd
 }
 
-func (app *App) printFindings(findings []lint.Finding, counts map[lint.Severity]int, format report.Format) error {
-	if format != report.Text {
-		return report.Data(app.Stdout, format, findings)
+func withSubcharts(paths []string) []string {
+	all := slices.Clone(paths)
+	for _, path := range paths {
+		_ = filepath.WalkDir(filepath.Join(path, "charts"), func(file string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Name() == chart.Manifest {
+				all = append(all, filepath.Dir(file))
+			} else if err == nil && archive.HasExtension(file) {
+				all = append(all, file)
+			}
+			return nil // There need be no charts/.
+		})
+	}
+	return all
+}
+
+func (l *lintFlags) run(ctx context.Context, app *App, paths []string) error {
+	all := []lint.Finding{}
+	var failures []error
+	linted := false
+	for _, path := range paths {
+		s, err := app.open(ctx, "", path, &l.valueFlags)
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		if release.CheckName(s.release) != nil { // A chart's name need not suit a release.
+			s.release = "test-release"
+		}
+		in, err := app.offlineInput(s, l.in)
+		if err != nil {
+			return err
+		}
+		findings := lint.Check(ctx, s.Source, in)
+		if count(findings, lint.Error) > 0 || l.strict && count(findings, lint.Warning) > 0 {
+			failures = append(failures, errors.New(s.Package().Name+" does not pass"))
+		}
+		all = append(all, findings...)
+		linted = true
+	}
+	if linted {
+		failures = append(failures, l.print(app, all))
+	}
+	return errors.Join(failures...)
+}
+
+func count(findings []lint.Finding, severity lint.Severity) (n int) {
+	for _, f := range findings {
+		if f.Severity == severity {
+			n++
+		}
+	}
+	return n
+}
+
+func (l *lintFlags) print(app *App, findings []lint.Finding) error {
+	if l.quiet {
+		findings = slices.DeleteFunc(findings, func(f lint.Finding) bool { return f.Severity == lint.Info })
+	}
+	if l.output != report.Text {
+		return report.Data(app.Stdout, l.output, findings)
+	}
+	if l.quiet && len(findings) == 0 {
+		return nil
 	}
 	text := ""
 	for _, f := range findings {
@@ -64,5 +127,5 @@ func (app *App) printFindings(findings []lint.Finding, counts map[lint.Severity]
 		}
 		text += document.Errorf(document.Position{File: f.File, Line: f.Line}, "%s: %s\n", f.Severity, f.Message).Error()
 	}
-	return app.say("%s%d error(s), %d warning(s).", text, counts[lint.Error], counts[lint.Warning])
+	return app.say("%s%d error(s), %d warning(s).", text, count(findings, lint.Error), count(findings, lint.Warning))
 }

@@ -1,15 +1,20 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	kubelabels "k8s.io/apimachinery/pkg/labels"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/report"
 )
@@ -25,79 +30,155 @@ type releaseSummary struct {
 	ManagedBy object.Tool     `json:"managedBy"`
 }
 
-func summarize(head *release.Release) releaseSummary {
-	current := head.Current()
-	summary := releaseSummary{head.Name, head.Namespace, current.Number, current.Status, current.Package, current.Time, head.Tool}
+func summarize(head *release.Release, revision release.Revision) releaseSummary {
+	summary := releaseSummary{head.Name, head.Namespace, revision.Number, revision.Status, revision.Package, revision.Time, head.Tool}
+	if revision.Number != head.Current().Number {
+		return summary
+	}
 	if head.Unreadable != nil {
 		summary.Status = "unreadable"
 	} else if head.Uninstalling {
-		summary.Status = "uninstalling"
+		summary.Status = uninstalling
 	}
 	return summary
+}
+
+const uninstalling release.Status = "uninstalling"
+
+// listedRelease is a public format.
+type listedRelease struct {
+	releaseSummary
+	helmRow
 }
 
 func packageText(p release.Package) string { return p.Name + " " + p.Version }
 
 func timeText(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
+type listFlags struct {
+	allNamespaces, all, short, noHeaders, byDate, reverse bool
+	filter, selector, timeFormat                          string
+	offset, limit                                         int
+	statuses                                              map[release.Status]*bool
+	output                                                report.Format
+}
+
 func newList(app *App) *cobra.Command {
-	var allNamespaces, all, short bool
-	var output report.Format
+	l := listFlags{statuses: map[release.Status]*bool{}}
 	cmd := &cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},
 		Short:   "List releases",
-		Example: "  hull list -A",
+		Example: "  hull list -A\n  hull list --failed --pending -q",
 		Args:    arguments(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			c, err := app.connect()
-			if err != nil {
-				return err
-			}
-			if allNamespaces {
-				c.namespace = ""
-			}
-			heads, err := c.List(cmd.Context(), c.namespace)
-			if err != nil && !is[*release.CorruptError](err) {
-				return err
-			}
-			summaries := []releaseSummary{}
-			for _, head := range heads {
-				if summary := summarize(head); all || summary.Status != release.Uninstalled {
-					summaries = append(summaries, summary)
-				}
-			}
-			if short {
-				return errors.Join(app.printNames(summaries, output), err)
-			}
-			return errors.Join(app.printList(summaries, output), err)
-		},
+		RunE:    func(cmd *cobra.Command, _ []string) error { return l.run(cmd.Context(), app) },
 	}
-	cmd.Flags().BoolVarP(&allNamespaces, "all-namespaces", "A", false, "list the releases of every namespace")
-	cmd.Flags().BoolVarP(&all, "all", "a", false, "list uninstalled releases too")
-	cmd.Flags().BoolVarP(&short, "short", "q", false, "print only the names")
-	addTableOutput(cmd, &output)
+	flags := cmd.Flags()
+	flags.BoolVarP(&l.allNamespaces, "all-namespaces", "A", false, "list the releases of every namespace")
+	flags.BoolVarP(&l.all, "all", "a", false, "list uninstalled releases too")
+	flags.BoolVarP(&l.short, "short", "q", false, "print only the names")
+	flags.StringVarP(&l.filter, "filter", "f", "", "only the releases whose name matches this regular `expression`")
+	flags.StringVarP(&l.selector, "selector", "l", "", "only the releases whose labels meet this `selector`")
+	addTableOutput(cmd, &l.output)
+	rarely(flags, func(flags *pflag.FlagSet) {
+		statuses := []release.Status{release.Deployed, release.Failed, release.Pending, release.Superseded, release.Uninstalled, uninstalling}
+		for _, status := range statuses {
+			l.statuses[status] = flags.Bool(string(status), false, "list what is "+string(status)+", and only the other states that are named")
+		}
+		flags.BoolVarP(&l.byDate, "date", "d", false, "sort by the time of the revision")
+		flags.BoolVarP(&l.reverse, "reverse", "r", false, "sort the other way")
+		flags.IntVar(&l.offset, "offset", 0, "leave out this `many` at the start")
+		flags.IntVarP(&l.limit, "max", "m", 0, "list at most this `many` (default all)")
+		flags.BoolVar(&l.noHeaders, "no-headers", false, "print no header")
+		flags.StringVar(&l.timeFormat, "time-format", time.RFC3339, "print the table's times in this Go `layout`")
+	})
 	return cmd
 }
 
-func (app *App) printNames(summaries []releaseSummary, format report.Format) error {
-	names := make([]string, len(summaries))
-	for i, s := range summaries {
-		names[i] = s.Name
+func (l *listFlags) run(ctx context.Context, app *App) error {
+	name, err := regexp.Compile(l.filter)
+	if err != nil {
+		return usagef("--filter: %v", err)
 	}
-	if format != report.Table {
-		return report.Data(app.Stdout, format, names)
+	selector, err := kubelabels.Parse(l.selector)
+	if err != nil {
+		return usagef("--selector: %v", err)
 	}
-	for _, name := range names {
-		if _, err := fmt.Fprintln(app.Stdout, document.Printable(name)); err != nil {
-			return err
+	if l.offset < 0 || l.limit < 0 {
+		return usagef("--offset and --max cannot be negative")
+	}
+	c, err := app.connect()
+	if err != nil {
+		return err
+	}
+	scope := scopeFlags{allNamespaces: l.allNamespaces}
+	heads, err := c.List(ctx, release.Query{Namespace: scope.namespaceIn(c), History: *l.statuses[release.Superseded]})
+	if err != nil && !is[*release.CorruptError](err) {
+		return err
+	}
+	rows := []listedRelease{}
+	for _, head := range heads {
+		for _, revision := range head.Revisions {
+			summary := summarize(head, revision)
+			if l.wants(head, summary) && name.MatchString(head.Name) && selector.Matches(labelsOf(head, summary)) {
+				rows = append(rows, listedRelease{summary, asHelmRow(summary.Package)})
+			}
 		}
 	}
-	return nil
+	return errors.Join(l.print(app, l.page(rows)), err)
 }
 
-func (app *App) printList(summaries []releaseSummary, format report.Format) error {
-	return printTable(app, format, summaries, []string{"NAME", "NAMESPACE", "REVISION", "STATUS", "PACKAGE", "MANAGED BY", "UPDATED"}, func(s releaseSummary) []string {
-		return []string{s.Name, s.Namespace, strconv.Itoa(s.Revision), string(s.Status), packageText(s.Package), string(s.ManagedBy), timeText(s.Updated)}
+func (l *listFlags) wants(head *release.Release, s releaseSummary) bool {
+	if s.Status == release.Superseded {
+		return *l.statuses[release.Superseded]
+	}
+	if s.Revision != head.Current().Number {
+		return false
+	}
+	if s.Status == release.Interrupted {
+		s.Status = release.Failed
+	}
+	if named := l.statuses[s.Status]; l.all || named != nil && *named {
+		return true
+	}
+	anyNamed := slices.ContainsFunc(slices.Collect(maps.Values(l.statuses)), func(named *bool) bool { return *named })
+	return !anyNamed && s.Status != release.Uninstalled
+}
+
+// labelsOf adds those that Helm's selectors also see.
+func labelsOf(head *release.Release, s releaseSummary) kubelabels.Set {
+	return kubelabels.Merge(head.Labels, kubelabels.Set{
+		"name": s.Name, "owner": s.ManagedBy.Name, "status": string(s.Status), "version": strconv.Itoa(s.Revision),
+	})
+}
+
+func (l *listFlags) page(rows []listedRelease) []listedRelease {
+	if l.byDate {
+		slices.SortStableFunc(rows, func(a, b listedRelease) int { return a.Updated.Compare(b.Updated) })
+	}
+	if l.reverse {
+		slices.Reverse(rows)
+	}
+	rows = rows[min(l.offset, len(rows)):]
+	return rows[:min(cmp.Or(l.limit, len(rows)), len(rows))]
+}
+
+func (l *listFlags) print(app *App, rows []listedRelease) error {
+	if l.short {
+		names := make([]string, len(rows))
+		for i, row := range rows {
+			names[i] = row.Name
+		}
+		return printTable(app, l.output, names, nil, func(name string) []string { return []string{name} })
+	}
+	header := []string{"NAME", "NAMESPACE", "REVISION", "STATUS", "PACKAGE", "MANAGED BY", "UPDATED"}
+	if l.noHeaders {
+		header = nil
+	}
+	return printTable(app, l.output, rows, header, func(s listedRelease) []string {
+		return []string{
+			s.Name, s.Namespace, strconv.Itoa(s.Revision), string(s.Status), packageText(s.Package), s.ManagedBy.Name,
+			s.Updated.UTC().Format(l.timeFormat),
+		}
 	})
 }

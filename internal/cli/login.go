@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 )
 
 type loginFlags struct {
@@ -45,9 +46,10 @@ func (l *loginFlags) readPassword(app *App) (string, error) {
 func newLogin(app *App) *cobra.Command {
 	var login loginFlags
 	cmd := &cobra.Command{
-		Use:     "login REGISTRY",
-		Short:   "Log in to an OCI registry",
-		Long:    "Check credentials, and put them in Docker's store. A login that Docker or Helm has made works without this.",
+		Use:   "login REGISTRY",
+		Short: "Log in to an OCI registry",
+		Long: "Check credentials, and put them in Docker's store, or in place of Helm's login.\n" +
+			"A login that Docker or Helm has made works without this.",
 		Example: "  hull login registry.example.com -u ci --password-stdin < token",
 		Args:    arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -55,7 +57,7 @@ func newLogin(app *App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := app.finder.Login(cmd.Context(), args[0], login.username, password); err != nil {
+			if err := app.finder.SaveLogin(cmd.Context(), args[0], login.username, password); err != nil {
 				return err
 			}
 			return app.say("Logged in to %s.", args[0])
@@ -63,24 +65,32 @@ func newLogin(app *App) *cobra.Command {
 	}
 	login.register(cmd)
 	app.registerTransport(cmd.Flags())
+	rarely(cmd.Flags(), func(flags *pflag.FlagSet) {
+		flags.BoolVar(&app.finder.TLS.Insecure, "insecure", false, "the same as --insecure-skip-tls-verify")
+	})
 	return cmd
 }
 
 func newLogout(app *App) *cobra.Command {
 	return &cobra.Command{
 		Use:     "logout REGISTRY",
-		Short:   "Remove a registry's credentials from Docker's store",
+		Short:   "Remove a registry's credentials from Docker's store and Helm's",
 		Example: "  hull logout registry.example.com",
 		Args:    arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			helmHasSome, err := app.finder.Logout(cmd.Context(), args[0])
-			if err != nil {
+			if err := app.finder.Logout(cmd.Context(), args[0]); err != nil {
 				return err
-			}
-			if helmHasSome {
-				app.console.Warn("hull will go on using Helm's login; helm registry logout removes that")
 			}
 			return app.say("Logged out of %s.", args[0])
 		},
 	}
+}
+
+func newRegistry(app *App) *cobra.Command {
+	cmd := newGroup("registry", "login and logout, as Helm spells them", "  hull registry login registry.example.com -u ci")
+	for _, sub := range []*cobra.Command{newLogin(app), newLogout(app)} {
+		sub.Example = strings.ReplaceAll(sub.Example, "hull ", "hull registry ")
+		cmd.AddCommand(sub)
+	}
+	return cmd
 }

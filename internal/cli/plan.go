@@ -2,13 +2,16 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"hull.dev/hull/internal/atomicfile"
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/report"
+	"hull.dev/hull/internal/sys/atomicfile"
+	"hull.dev/hull/internal/web"
 )
 
 type planFlags struct {
@@ -20,14 +23,14 @@ type planFlags struct {
 func newPlan(app *App) *cobra.Command {
 	var p planFlags
 	cmd := &cobra.Command{
-		Use:   "plan [PACKAGE]",
+		Use:   "plan [RELEASE] [PACKAGE]",
 		Short: "Show what an install or upgrade would do",
 		Long: `Show each field that would change, with the template and the value behind it,
 the pods that would restart, the edits that would be overwritten, and what the
 server would refuse. This writes nothing to the cluster.`,
 		Example: `  hull plan ./web --set replicas=3
   hull plan ./web -f prod.yaml --out web.plan -o markdown`,
-		Args: arguments(0, 1),
+		Args: arguments(0, 2),
 		RunE: func(cmd *cobra.Command, args []string) error { return p.run(app, cmd, args) },
 	}
 	flags := cmd.Flags()
@@ -38,21 +41,27 @@ server would refuse. This writes nothing to the cluster.`,
 	addSelectors(flags, &p.Drift.FailOn, "fail-on", failOnUsage)
 	flags.StringVarP(&p.release, "release", "r", "", "the release's `name` (default the package's)")
 	flags.StringVar(&p.out, "out", "", "save the plan in this `file`, for hull apply; it holds the release's secrets")
-	addOutput(cmd, &p.output, report.Text, report.JSON, report.Markdown)
+	addOutput(cmd, &p.output, report.Text, report.JSON, report.Markdown, report.HTML)
 	return cmd
 }
 
 func (p *planFlags) run(app *App, cmd *cobra.Command, args []string) error {
-	_, path := releaseAndPackage(args)
-	c, request, err := p.prepare(cmd.Context(), app, p.release, path, p.Options)
+	name, path, err := namedOnce(p.release, args)
 	if err != nil {
 		return err
 	}
-	planned, err := c.Plan(cmd.Context(), request, p.out != "")
+	c, request, err := p.prepare(cmd.Context(), app, name, path, p.Options)
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(report.Plan(app.Stdout, planned.Preview, p.output, p.color(app.Stdout)), planned.Refusal); err != nil {
+	planned, err := c.Plan(cmd.Context(), deploy.PlanRequest{Request: request, Save: p.out != ""})
+	if errors.Is(err, deploy.ErrRequiredAbsent) {
+		return fmt.Errorf("%w; install them first, or pass --skip-requires", err)
+	}
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(p.print(app, planned.Preview), planned.Refusal); err != nil {
 		return err
 	}
 	if planned.Saved != nil {
@@ -62,6 +71,15 @@ func (p *planFlags) run(app *App, cmd *cobra.Command, args []string) error {
 		app.console.Note("Saved. Apply it with: hull apply --plan " + p.out)
 	}
 	return p.verdict(planned.Changed, len(p.Drift.FailOn) > 0, planned.Gated)
+}
+
+func (p *planFlags) print(app *App, preview plan.Preview) error {
+	if p.output != report.HTML {
+		return report.Plan(app.Stdout, preview, p.output, p.color(app))
+	}
+	var one plan.Stack
+	one.Add(preview)
+	return web.PlanFile(app.Stdout, one)
 }
 
 // savePlan replaces the file, so that its secrets never lie in one with a wider mode.

@@ -8,20 +8,26 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hull.dev/hull/internal/archive"
+	"hull.dev/hull/internal/source/fetch/archive"
 )
 
 func newPull(app *App) *cobra.Command {
-	var destination string
+	var destination, untarDir string
 	var untar bool
 	cmd := &cobra.Command{
-		Use:   "pull PACKAGE",
-		Short: "Download a package",
+		Use:     "pull PACKAGE",
+		Aliases: []string{"fetch"},
+		Short:   "Download a package",
 		Example: `  hull pull oci://registry.example.com/charts/web --version '^1.2'
   hull pull team/web --untar`,
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			artifact, err := app.finder.Artifact(cmd.Context(), args[0], app.version)
+			if untarDir != "" && !untar {
+				return usagef("--untardir needs --untar")
+			} else if untar && app.finder.WithProvenance {
+				return usagef("a provenance file is for the archive, so --prov does not go with --untar")
+			}
+			artifact, err := app.finder.Artifact(cmd.Context(), app.packageAt(args[0]))
 			if err != nil {
 				return err
 			}
@@ -32,7 +38,10 @@ func newPull(app *App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			dir := filepath.Join(destination, artifact.Name)
+			dir := filepath.Join(untarDir, artifact.Name)
+			if !filepath.IsAbs(dir) {
+				dir = filepath.Join(destination, dir)
+			}
 			if _, err := os.Lstat(dir); err == nil {
 				return fmt.Errorf("%s exists already", dir)
 			}
@@ -45,5 +54,7 @@ func newPull(app *App) *cobra.Command {
 	app.registerVersion(cmd.Flags())
 	cmd.Flags().StringVarP(&destination, "destination", "d", ".", "the `directory` to write to")
 	cmd.Flags().BoolVar(&untar, "untar", false, "write the package's files, and not its archive")
+	cmd.Flags().BoolVar(&app.finder.WithProvenance, "prov", false, "download its provenance file too")
+	cmd.Flags().StringVar(&untarDir, "untardir", "", "with --untar, a `directory` below the destination")
 	return cmd
 }

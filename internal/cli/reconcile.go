@@ -1,37 +1,114 @@
 package cli
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/report"
+	"hull.dev/hull/internal/sys/markup"
 )
 
+type reconcileFlags struct {
+	runFlags
+	scopeFlags
+	policyFlag
+}
+
 func newReconcile(app *App) *cobra.Command {
-	var flags runFlags
+	var r reconcileFlags
 	cmd := &cobra.Command{
-		Use:   "reconcile RELEASE",
+		Use:   "reconcile [RELEASE]",
 		Short: "Undo drift",
-		Long:  "Put the recorded state back, writing only to objects that drifted or are missing. This makes no revision and runs no hook.",
+		Long: `Put the recorded state back, writing only to objects that drifted or are missing. This makes no revision and runs no hook.
+
+With --all or -A, each release writes only in the namespace of its record. An
+object that kubectl or Argo CD applied is touched only if --only names it.`,
 		Example: `  hull reconcile web
-  hull reconcile web --strict --dry-run`,
-		Args: arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			options, err := flags.options()
-			if err != nil {
-				return err
-			}
-			c, err := app.connect()
-			if err != nil {
-				return err
-			}
-			result, err := c.Reconcile(cmd.Context(), c.target(args[0]), options)
-			if result == nil {
-				return err
-			}
-			return errors.Join(app.printResult(result, flags.output), err)
-		},
+  hull reconcile web --only Deployment/web:spec.replicas
+  hull reconcile -A --strict --dry-run`,
+		Args: arguments(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), app, args) },
 	}
-	flags.registerWaits(cmd)
-	addDriftFlags(cmd.Flags(), &flags.Drift)
+	flags := cmd.Flags()
+	r.registerWaits(cmd)
+	addDriftFlags(flags, &r.Drift)
+	addSelectors(flags, &r.Drift.Only, "only", "undo only these `objects`: Kind/name or Kind/name:path (repeatable)")
+	r.scopeFlags.register(flags)
+	r.registerEverything(flags)
+	r.registerPolicy(flags)
 	return cmd
+}
+
+func (r *reconcileFlags) run(ctx context.Context, app *App, args []string) error {
+	switch {
+	case len(args) == 0 && !r.many() && len(r.Drift.Only) == 0:
+		return usagef("an argument is missing: name a release, or pass --all, -A or --only")
+	case len(args) == 1 && (r.many() || r.everything):
+		return usagef("--all, -A and --everything take no release")
+	}
+	options, err := r.options()
+	if err != nil {
+		return err
+	}
+	if options.Drift.Policy, err = r.readPolicy(app); err != nil {
+		return err
+	}
+	c, err := app.connect()
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		r.everything = r.everything || len(r.Drift.Only) > 0
+		all, err := c.ReconcileAll(ctx, r.scopeIn(c), options)
+		if all == nil {
+			return err
+		}
+		return errors.Join(r.report(app, all), err)
+	}
+	result, err := c.Reconcile(ctx, c.target(args[0]), options)
+	if result == nil {
+		return err
+	}
+	return errors.Join(app.printResult(result, r.output), err)
+}
+
+func (r *reconcileFlags) report(app *App, all []deploy.Reconciliation) error {
+	results := []*deploy.Result{}
+	var failures []error
+	for _, one := range all {
+		results = append(results, one.Results...)
+		if one.Err != nil {
+			failures = append(failures, fmt.Errorf("reconcile %s in namespace %s: %w", one.Name, one.Namespace, one.Err))
+		}
+		if len(one.Left) > 0 {
+			app.console.Warn(leftAlone(one))
+		}
+	}
+	if r.output != report.Table {
+		return errors.Join(append(failures, report.Data(app.Stdout, r.output, results))...)
+	}
+	for _, result := range results {
+		failures = append(failures, app.say("%s in namespace %s:", result.Name, result.Namespace), app.printResult(result, r.output))
+	}
+	if len(all) == 0 {
+		failures = append(failures, app.say("No drift to reconcile."))
+	}
+	return errors.Join(failures...)
+}
+
+func leftAlone(one deploy.Reconciliation) string {
+	var names []string
+	for _, ref := range one.Left {
+		names = append(names, ref.String())
+	}
+	if one.Tool.Recordless {
+		return fmt.Sprintf("%s applied %s; to undo the drift of one, name it with --only", one.Tool.Title, strings.Join(names, ", "))
+	}
+	return fmt.Sprintf("left as it is, beyond the namespace of the record: %s; if you trust that record: hull reconcile %s -n %s",
+		strings.Join(names, ", "), markup.ShellWord(one.Name), one.Namespace)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,15 +11,18 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"hull.dev/hull/internal/atomicfile"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/registry"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/report"
+	"hull.dev/hull/internal/source/fetch/registry"
+	"hull.dev/hull/internal/sys/atomicfile"
 )
 
 func newRepo(app *App) *cobra.Command {
-	cmd := newGroup("repo", "Set up and publish HTTP repositories; Helm's are known already", "  hull repo add team https://charts.example.com")
+	cmd := newGroup("repo", "Set up and publish HTTP repositories; Helm's are known already",
+		"  hull repo add team https://charts.example.com")
 	cmd.AddCommand(newRepoAdd(app), newRepoUpdate(app), newRepoList(app), newRepoRemove(app), newRepoIndex(app))
 	return cmd
 }
@@ -26,6 +30,7 @@ func newRepo(app *App) *cobra.Command {
 func newRepoAdd(app *App) *cobra.Command {
 	var login loginFlags
 	var replace bool
+	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:     "add NAME URL",
 		Short:   "Set up a repository",
@@ -44,7 +49,9 @@ func newRepoAdd(app *App) *cobra.Command {
 					*file, _ = filepath.Abs(*file)
 				}
 			}
-			if err := app.finder.AddRepository(cmd.Context(), r, replace); err != nil {
+			ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
+			defer cancel()
+			if err := app.finder.AddRepository(ctx, r, replace); err != nil {
 				return err
 			}
 			return app.say("Added repository %s.", r.Name)
@@ -53,12 +60,25 @@ func newRepoAdd(app *App) *cobra.Command {
 	login.register(cmd)
 	app.registerTLS(cmd.Flags())
 	cmd.Flags().BoolVar(&replace, "force-update", false, "replace a repository of that name")
+	rarely(cmd.Flags(), func(flags *pflag.FlagSet) {
+		flags.DurationVar(&timeout, "timeout", indexTimeout, "how long to wait for the index")
+		addAlways(flags, "allow-deprecated-repos", "hull refuses no repository for its age")
+	})
 	return cmd
 }
 
+const indexTimeout = 2 * time.Minute
+
 func newRepoUpdate(app *App) *cobra.Command {
-	return &cobra.Command{
+	var timeout time.Duration
+	update := func(ctx context.Context, r registry.Repository) (registry.Index, error) {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		return app.finder.Update(ctx, r)
+	}
+	cmd := &cobra.Command{
 		Use:     "update [NAME...]",
+		Aliases: []string{"up"},
 		Short:   "Fetch the indexes of repositories anew",
 		Example: "  hull repo update",
 		RunE: func(cmd *cobra.Command, names []string) error {
@@ -72,7 +92,7 @@ func newRepoUpdate(app *App) *cobra.Command {
 				if len(names) > 0 && !slices.Contains(names, r.Name) {
 					continue
 				}
-				if index, err := app.finder.Update(cmd.Context(), r); err != nil {
+				if index, err := update(cmd.Context(), r); err != nil {
 					failures = append(failures, fmt.Errorf("update %s: %w", r.Name, err))
 				} else {
 					failures = append(failures, app.say("Updated %s: %d package(s).", r.Name, len(index)))
@@ -81,6 +101,11 @@ func newRepoUpdate(app *App) *cobra.Command {
 			return errors.Join(failures...)
 		},
 	}
+	rarely(cmd.Flags(), func(flags *pflag.FlagSet) {
+		flags.DurationVar(&timeout, "timeout", indexTimeout, "how long to wait for each index")
+		addAlways(flags, "fail-on-repo-update-fail", "a repository that fails is an error, once the others are done")
+	})
+	return cmd
 }
 
 // listedRepository is a public format.
@@ -92,6 +117,7 @@ type listedRepository struct {
 
 func newRepoList(app *App) *cobra.Command {
 	var output report.Format
+	var noHeaders bool
 	cmd := &cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},
@@ -109,31 +135,44 @@ func newRepoList(app *App) *cobra.Command {
 					listed[i].From = object.Helm
 				}
 			}
-			return printTable(app, output, listed, []string{"NAME", "URL", "FROM"}, func(r listedRepository) []string { return []string{r.Name, r.URL, string(r.From)} })
+			header := []string{"NAME", "URL", "FROM"}
+			if noHeaders {
+				header = nil
+			}
+			return printTable(app, output, listed, header, func(r listedRepository) []string {
+				return []string{r.Name, r.URL, r.From.Name}
+			})
 		},
 	}
+	cmd.Flags().BoolVar(&noHeaders, "no-headers", false, "print no header")
 	addTableOutput(cmd, &output)
 	return cmd
 }
 
 func newRepoRemove(app *App) *cobra.Command {
 	return &cobra.Command{
-		Use:     "remove NAME",
+		Use:     "remove NAME...",
 		Aliases: []string{"rm"},
 		Short:   "Forget a repository",
 		Example: "  hull repo remove team",
-		Args:    arguments(1, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			if err := app.finder.RemoveRepository(args[0]); err != nil {
-				return err
+		Args:    arguments(1, anyNumber),
+		RunE: func(_ *cobra.Command, names []string) error {
+			for _, name := range names {
+				if err := app.finder.RemoveRepository(name); err != nil {
+					return err
+				}
+				if err := app.say("Removed repository %s.", name); err != nil {
+					return err
+				}
 			}
-			return app.say("Removed repository %s.", args[0])
+			return nil
 		},
 	}
 }
 
 func newRepoIndex(app *App) *cobra.Command {
 	var base, merge string
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "index DIRECTORY",
 		Short:   "Write the index.yaml for a directory of archives",
@@ -156,7 +195,11 @@ func newRepoIndex(app *App) *cobra.Command {
 				return err
 			}
 			file := filepath.Join(args[0], "index.yaml")
-			if err := atomicfile.Write(file, index.YAML(time.Now()), 0o644); err != nil {
+			write := (*document.Node).YAML
+			if asJSON {
+				write = (*document.Node).JSON
+			}
+			if err := atomicfile.Write(file, write(index.Document(time.Now())), 0o644); err != nil {
 				return err
 			}
 			return app.say("Wrote %s: %d package(s).", file, len(index))
@@ -164,5 +207,6 @@ func newRepoIndex(app *App) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&base, "url", "", "the repository's `address`, to make the archives' absolute")
 	cmd.Flags().StringVar(&merge, "merge", "", "keep the entries of this index `file`")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "write index.yaml as JSON, which is read faster")
 	return cmd
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -31,15 +32,18 @@ func newRollback(app *App) *cobra.Command {
 				return err
 			}
 			result, err := c.Rollback(cmd.Context(), c.target(args[0]), revision, options)
-			if err != nil {
+			if result == nil {
 				return err
 			}
-			return app.printResult(result, flags.output)
+			return errors.Join(app.printResult(result, flags.output), err)
 		},
 	}
 	flags.register(cmd)
 	flags.registerNoAtomic(cmd)
+	flags.registerHistoryMax(cmd)
 	flags.registerDeleteData(cmd)
 	flags.registerForceReplace(cmd)
+	flags.registerAdopt(cmd)
+	flags.helm.register(cmd.Flags())
 	return cmd
 }

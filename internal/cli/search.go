@@ -1,15 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"hull.dev/hull/internal/registry"
 	"hull.dev/hull/internal/report"
+	"hull.dev/hull/internal/source/fetch/registry"
 )
 
 // searchHit is a public format.
@@ -18,11 +20,14 @@ type searchHit struct {
 	Version     string `json:"version"`
 	AppVersion  string `json:"appVersion,omitempty"`
 	Description string `json:"description,omitempty"`
+	// HelmsAppVersion is AppVersion under Helm's name.
+	HelmsAppVersion string `json:"app_version"`
 }
 
 type searchFlags struct {
-	keyword, version string
-	allVersions      bool
+	keyword                                      *regexp.Regexp
+	version                                      string
+	allVersions, prereleases, isRegexp, mustFind bool
 }
 
 func newSearch(app *App) *cobra.Command {
@@ -33,8 +38,17 @@ func newSearch(app *App) *cobra.Command {
 		Short:   "Find packages by name, description or keyword in the repositories",
 		Example: "  hull search repo nginx --versions",
 		Args:    arguments(0, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			s.keyword = strings.ToLower(strings.Join(args, ""))
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			keyword := strings.Join(args, "")
+			if !s.isRegexp {
+				keyword = regexp.QuoteMeta(keyword)
+			}
+			if s.keyword, err = regexp.Compile("(?im)" + keyword); err != nil {
+				return usagef("--regexp: %v", err)
+			}
+			if s.prereleases {
+				s.version = cmp.Or(s.version, registry.AnyVersion)
+			}
 			all, err := app.finder.Repositories()
 			if err != nil {
 				return err
@@ -50,6 +64,9 @@ func newSearch(app *App) *cobra.Command {
 				}
 				hits = append(hits, s.search(r.Name, index)...)
 			}
+			if s.mustFind && len(hits) == 0 {
+				return errors.New("nothing was found")
+			}
 			return printTable(app, output, hits, []string{"NAME", "VERSION", "APP VERSION", "DESCRIPTION"}, func(h searchHit) []string {
 				return []string{h.Name, h.Version, h.AppVersion, h.Description}
 			})
@@ -57,6 +74,9 @@ func newSearch(app *App) *cobra.Command {
 	}
 	inRepositories.Flags().StringVar(&s.version, "version", "", "only versions that meet this `constraint`")
 	inRepositories.Flags().BoolVarP(&s.allVersions, "versions", "l", false, "list every version, and not only the newest")
+	inRepositories.Flags().BoolVar(&s.prereleases, "devel", false, "find pre-releases too")
+	inRepositories.Flags().BoolVarP(&s.isRegexp, "regexp", "r", false, "read the keyword as a regular expression")
+	inRepositories.Flags().BoolVar(&s.mustFind, "fail-on-no-result", false, "fail if nothing is found")
 	addTableOutput(inRepositories, &output)
 
 	cmd := newGroup("search", "Find packages", inRepositories.Example)
@@ -68,12 +88,15 @@ func (s searchFlags) search(repository string, index registry.Index) []searchHit
 	var hits []searchHit
 	for _, name := range slices.Sorted(maps.Keys(index)) {
 		for _, entry := range index.Versions(name) {
-			hit := searchHit{repository + "/" + name, entry.GetText("version"), entry.GetText("appVersion"), entry.GetText("description")}
-			text := hit.Name + " " + hit.Description
-			for _, keyword := range entry.Get("keywords").Elements() {
-				text += " " + keyword.Text
+			hit := searchHit{
+				repository + "/" + name, entry.GetText("version"), entry.GetText("appVersion"), entry.GetText("description"),
+				entry.GetText("appVersion"),
 			}
-			if registry.Meets(hit.Version, s.version) && strings.Contains(strings.ToLower(text), s.keyword) {
+			text := hit.Name + "\n" + hit.Description
+			for _, keyword := range entry.Get("keywords").Elements() {
+				text += "\n" + keyword.Text
+			}
+			if registry.Meets(hit.Version, s.version) && s.keyword.MatchString(text) {
 				if hits = append(hits, hit); !s.allVersions {
 					break
 				}

@@ -1,60 +1,149 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"slices"
+	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"hull.dev/hull/internal/deploy"
-	"hull.dev/hull/internal/ready"
+	"hull.dev/hull/internal/engine/ready"
+	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/helm"
 	"hull.dev/hull/internal/report"
 )
 
 // releaseStatus is a public format.
 type releaseStatus struct {
 	releaseSummary
+	helmRevision
 	// Reason says why the newest revision failed, even if it was undone.
-	Reason   string         `json:"reason,omitempty"`
-	LockedBy string         `json:"lockedBy,omitempty"`
-	Objects  []ready.Health `json:"objects"`
+	Reason string `json:"reason,omitempty"`
+	// Refused is an upgrade since then that failed before its first write.
+	Refused  *release.Attempt `json:"refused,omitempty"`
+	LockedBy string           `json:"lockedBy,omitempty"`
+	Healthy  bool             `json:"healthy"`
+	Objects  []ready.Health   `json:"objects"`
+}
+
+type statusFlags struct {
+	scopeFlags
+	output                            report.Format
+	revision                          int
+	showDescription, detailedExitCode bool
 }
 
 func newStatus(app *App) *cobra.Command {
-	var output report.Format
+	var s statusFlags
 	cmd := &cobra.Command{
-		Use:     "status RELEASE",
+		Use:     "status [RELEASE]",
 		Short:   "Show how each object of a release is doing",
-		Example: "  hull status web",
-		Args:    arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := app.connect()
-			if err != nil {
-				return err
-			}
-			status, err := c.Status(cmd.Context(), c.target(args[0]))
-			if err != nil {
-				return err
-			}
-			return app.printStatus(status, output)
-		},
+		Example: "  hull status web\n  hull status -A --detailed-exitcode",
+		Args:    arguments(0, 1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return s.run(cmd.Context(), app, args) },
 	}
-	addTableOutput(cmd, &output)
+	flags := cmd.Flags()
+	flags.IntVar(&s.revision, "revision", 0, "the `number` of the revision whose objects to show (default the current one)")
+	flags.BoolVar(&s.detailedExitCode, "detailed-exitcode", false, "exit with 2 unless the last change succeeded and every object is ready")
+	s.register(flags)
+	rarely(flags, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&s.showDescription, "show-desc", false, "print the revision's description first")
+		addAlways(flags, "show-resources", "status lists the objects; hull list does not")
+	})
+	addTableOutput(cmd, &s.output)
 	return cmd
 }
 
-func (app *App) printStatus(status *deploy.Status, format report.Format) error {
+func (s *statusFlags) run(ctx context.Context, app *App, args []string) error {
+	switch {
+	case !s.many() && len(args) == 0:
+		return usagef("an argument is missing: name a release, or pass --all or -A")
+	case s.many() && (len(args) > 0 || s.revision != 0 || s.showDescription):
+		return usagef("--all and -A take no release, --revision or --show-desc")
+	}
+	c, err := app.connect()
+	if err != nil {
+		return err
+	}
+	if s.many() {
+		all, err := c.StatusAll(ctx, s.namespaceIn(c))
+		if err != nil && len(all) == 0 {
+			return err
+		}
+		return cmp.Or(app.printStatuses(all, s.output), err, s.verdict(all...))
+	}
+	status, err := c.Status(ctx, c.target(args[0]), s.revision)
+	if err == nil && s.showDescription && s.output == report.Table {
+		err = app.say("DESCRIPTION: %s", helm.Description(status.Revision))
+	}
+	if err != nil {
+		return err
+	}
+	return cmp.Or(app.printStatus(status, s.output), s.verdict(status))
+}
+
+func (s *statusFlags) verdict(all ...*inspect.Status) error {
+	if s.detailedExitCode && slices.ContainsFunc(all, func(status *inspect.Status) bool { return !status.Healthy() }) {
+		return errFindings
+	}
+	return nil
+}
+
+func (app *App) printStatuses(all []*inspect.Status, format report.Format) error {
+	rows := make([]releaseStatus, len(all))
+	for i, status := range all {
+		rows[i] = statusOf(status)
+	}
+	header := []string{"NAME", "NAMESPACE", "REVISION", "STATUS", "MANAGED BY", "READY", "DETAIL"}
+	return printTable(app, format, rows, header, func(s releaseStatus) []string {
+		ailing := (&inspect.Status{Objects: s.Objects}).Ailing()
+		detail := ""
+		if len(ailing) > 0 {
+			detail = ailing[0].Ref.String() + ": " + cmp.Or(ailing[0].Message, string(ailing[0].State))
+		}
+		readyCount := fmt.Sprintf("%d/%d", len(s.Objects)-len(ailing), len(s.Objects))
+		return []string{s.Name, s.Namespace, strconv.Itoa(s.Revision), string(s.Status), s.ManagedBy.Name, readyCount, detail}
+	})
+}
+
+func statusOf(status *inspect.Status) releaseStatus {
 	head := status.Release
-	s := releaseStatus{releaseSummary: summarize(head), Reason: head.Newest().Reason, Objects: status.Objects}
+	s := releaseStatus{
+		releaseSummary: summarize(head, status.Revision), helmRevision: asHelmRevision(status.Revision, status.Notes),
+		Reason: head.Newest().Reason, Refused: head.Refused, Objects: status.Objects, Healthy: status.Healthy(),
+	}
+	s.Info.FirstDeployed = head.Revisions[0].Time
 	if head.Lock != nil {
 		s.LockedBy = head.Lock.String()
 	}
+	return s
+}
+
+func (app *App) printStatus(status *inspect.Status, format report.Format) error {
+	head, s := status.Release, statusOf(status)
 	if format != report.Table {
 		return report.Data(app.Stdout, format, s)
 	}
 
-	text := fmt.Sprintf("Release %s in namespace %s is %s: revision %d, %s, managed by %s.\n", s.Name, s.Namespace, s.Status, s.Revision, packageText(s.Package), s.ManagedBy)
+	text := fmt.Sprintf("Release %s in namespace %s is %s: revision %d, %s, managed by %s.\n", s.Name, s.Namespace, s.Status,
+		s.Revision, packageText(s.Package), s.ManagedBy)
+	if from := s.Package.Source; from.Digest != "" {
+		text += fmt.Sprintf("It came from %s.\n", from)
+	}
 	if s.Reason != "" {
-		text += fmt.Sprintf("Revision %d is %s: %s\n", head.Newest().Number, head.Newest().Status, s.Reason)
+		state := string(head.Newest().Status)
+		if head.Newest().Undone {
+			state += ", and was undone"
+		}
+		text += fmt.Sprintf("Revision %d is %s: %s\n", head.Newest().Number, state, s.Reason)
+	}
+	if s.Refused != nil {
+		text += fmt.Sprintf("An upgrade was refused at %s: %s\n", s.Refused.Time.Format(time.RFC3339), s.Refused.Reason)
 	}
 	if s.LockedBy != "" {
 		text += "It is locked by " + s.LockedBy + ".\n"

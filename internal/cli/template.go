@@ -1,129 +1,131 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"fmt"
-	"path"
+	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/parallel"
-	"hull.dev/hull/internal/redact"
+	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
-	"hull.dev/hull/internal/values"
+	"hull.dev/hull/internal/source/chart"
 )
 
+type templateFlags struct {
+	valueFlags
+	in                                            source.Input
+	releaseName, outputDir                        string
+	showOnly                                      []string
+	includeCRDs, noHooks, skipTests, generateName bool
+	dryRun                                        deploy.DryRun
+}
+
 func newTemplate(app *App) *cobra.Command {
-	var (
-		given       valueFlags
-		in          source.Input
-		releaseName string
-		showOnly    []string
-		includeCRDs bool
-	)
+	var t templateFlags
 	cmd := &cobra.Command{
 		Use:   "template [RELEASE] [PACKAGE]",
 		Short: "Render a package, with no cluster",
-		Long:  "Print the objects that a package renders. Hooks, tests and notes are left out.",
+		Long: `Print the objects that a package renders, in the order of an install. Its hooks,
+tests and notes are left out. For a chart, print what helm template prints.`,
 		Example: `  hull template ./web --set replicas=3
   hull template ./web -s templates/service.yaml`,
 		Args: arguments(0, 2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			name, path := releaseAndPackage(args)
-			if name != "" && releaseName != "" && name != releaseName {
-				return usagef("the release is named twice: %s, and %s by --release-name", name, releaseName)
-			}
-			s, err := app.open(cmd.Context(), cmp.Or(releaseName, name), path, &given)
-			if err != nil {
-				return err
-			}
-			rendered, err := app.renderOffline(cmd.Context(), s, in, &release.Content{})
-			if err != nil {
-				return err
-			}
-			objects := rendered.Objects
-			if includeCRDs {
-				objects = slices.Concat(rendered.CRDs, objects)
-			}
-			if objects, err = fromTemplates(objects, rendered.Templates, showOnly); err != nil {
-				return err
-			}
-			_, err = app.Stdout.Write(manifestText(objects, rendered.Templates))
-			return err
-		},
+		RunE: func(cmd *cobra.Command, args []string) error { return t.run(cmd.Context(), app, args) },
 	}
 	flags := cmd.Flags()
-	given.register(flags)
+	t.register(flags)
 	app.registerVersion(flags)
-	given.registerPostRenderer(flags)
-	flags.StringVar(&releaseName, "release-name", "", "the release's `name` (default the package's)")
-	flags.StringArrayVarP(&showOnly, "show-only", "s", nil, "print only the objects of this `template` (repeatable)")
-	flags.BoolVar(&includeCRDs, "include-crds", false, "print crds/ too")
-	flags.BoolVar(&in.IsUpgrade, "is-upgrade", false, "render as for an upgrade")
-	flags.StringVar(&in.Capabilities.KubeVersion, "kube-version", "", "the Kubernetes `version` that templates see")
-	flags.StringSliceVarP(&in.Capabilities.APIVersions, "api-versions", "a", nil, "further API `versions` that templates see (repeatable)")
+	t.registerRendering(flags)
+	flags.StringVar(&t.releaseName, "release-name", "", "the release's `name` (default the package's, and release-name for a chart)")
+	flags.StringArrayVarP(&t.showOnly, "show-only", "s", nil, "print only the objects of this `template` (repeatable)")
+	flags.StringVar(&t.outputDir, "output-dir", "", "write each template's objects to a file in this `directory`")
+	flags.BoolVar(&t.includeCRDs, "include-crds", false, "print crds/ too")
+	flags.BoolVar(&t.noHooks, "no-hooks", false, "leave a chart's hooks and tests out")
+	flags.BoolVar(&t.skipTests, "skip-tests", false, "leave a chart's tests out")
+	flags.BoolVar(&t.in.IsUpgrade, "is-upgrade", false, "render as for an upgrade")
+	flags.StringVar(&t.in.Capabilities.KubeVersion, "kube-version", "", "the Kubernetes `version` that templates see")
+	flags.StringSliceVarP(&t.in.Capabilities.APIVersions, "api-versions", "a", nil, "further API `versions` that templates see (repeatable)")
+	rarely(flags, func(flags *pflag.FlagSet) {
+		flags.BoolVarP(&t.generateName, "generate-name", "g", false, "name the release after the package and the time")
+		addSpelt(flags, &t.dryRun, "dry-run", "client", dryRuns, "with server, templates see the cluster's APIs and can look objects up")
+	})
 	return cmd
 }
 
-// renderOffline renders the first revision of a release, with what in says about the cluster.
-// Its random values are those of like, where that has them.
-func (app *App) renderOffline(ctx context.Context, s *subject, in source.Input, like *release.Content) (*source.Rendered, error) {
-	in.Generated = like.Generated
-	in, err := app.offlineInput(s, in)
+func (t *templateFlags) run(ctx context.Context, app *App, args []string) error {
+	name, path, err := namedOnce(t.releaseName, args)
+	if err != nil {
+		return err
+	}
+	if name == "" && t.generateName {
+		name = generatedName(cmp.Or(path, "."))
+	}
+	chart.RenderHere(func(err error) {
+		app.console.fail(err.Error(), "")
+		os.Exit(1)
+	})
+	s, err := app.open(ctx, name, path, &t.valueFlags)
+	if err != nil {
+		return err
+	}
+	if s.Package().Chart { // These are Helm's defaults.
+		s.release = cmp.Or(name, "release-name")
+		s.env.Namespace = cmp.Or(variable("NAMESPACE"), app.contextNamespace(s.env))
+	}
+	in, err := app.offlineInput(s, t.in)
+	if err != nil {
+		return err
+	}
+	if t.dryRun != deploy.ServerDryRun {
+		return t.print(ctx, app, s, in)
+	}
+	c, err := app.connectTo(s.env)
+	if err != nil {
+		return err
+	}
+	return c.WithCluster(ctx, in, func(in source.Input) error { return t.print(ctx, app, s, in) })
+}
+
+func (t *templateFlags) print(ctx context.Context, app *App, s *subject, in source.Input) error {
+	documents, err := app.documents(ctx, s, in)
+	if err != nil {
+		return err
+	}
+	unwanted := map[source.Role]bool{source.CRD: !t.includeCRDs, source.Hook: t.noHooks, source.Test: t.noHooks || t.skipTests}
+	documents = slices.DeleteFunc(documents, func(d source.Document) bool { return unwanted[d.Role] })
+	if documents, err = fromTemplates(documents, t.showOnly, s.Package().Name); err != nil {
+		return err
+	}
+	if t.outputDir != "" {
+		return app.writeDocuments(documents, t.outputDir)
+	}
+	_, err = app.Stdout.Write(joinDocuments(documents))
+	return err
+}
+
+// documents returns a render as text, in the order of an install.
+func (app *App) documents(ctx context.Context, s *subject, in source.Input) ([]source.Document, error) {
+	if printer, ok := s.Source.(source.Printer); ok {
+		documents, err := printer.Print(ctx, in)
+		return documents, s.withoutSecrets(err)
+	}
+	rendered, err := app.renderOffline(ctx, s, in, &release.Content{})
 	if err != nil {
 		return nil, err
 	}
-	rendered, err := source.RenderLike(ctx, s.Source, in, like)
-	if err != nil {
-		var redactor redact.Redactor
-		given, _ := values.Apply(nil, in.Overrides)
-		redactor.Values(given)
-		return nil, redactor.Error(err)
+	documents := slices.Concat(
+		documentsOf(rendered.CRDs, rendered.Templates, source.CRD),
+		documentsOf(plan.InInstallOrder(rendered.Objects), rendered.Templates, source.Manifest))
+	if s.Package().Chart { // Behind a post-renderer, it still has hooks to print.
+		hooks, tests := release.Content{Hooks: rendered.Hooks}, release.Content{Tests: rendered.Tests}
+		documents = slices.Concat(documents,
+			documentsOf(hooks.HookObjects(), rendered.Templates, source.Hook),
+			documentsOf(tests.HookObjects(), rendered.Templates, source.Test))
 	}
-	return rendered, nil
-}
-
-// fromTemplates keeps the objects whose template one of the patterns names. No pattern keeps all.
-func fromTemplates(objects []object.Object, templates map[object.ID]string, patterns []string) ([]object.Object, error) {
-	if len(patterns) == 0 {
-		return objects, nil
-	}
-	chosen := map[object.ID]bool{}
-	for _, pattern := range patterns {
-		found := false
-		for _, o := range objects {
-			if matchesTemplate(pattern, templates[o.ID()]) {
-				chosen[o.ID()], found = true, true
-			}
-		}
-		if !found {
-			return nil, fmt.Errorf("--show-only: no object comes from a template named %s", pattern)
-		}
-	}
-	return slices.DeleteFunc(objects, func(o object.Object) bool { return !chosen[o.ID()] }), nil
-}
-
-func matchesTemplate(pattern, file string) bool {
-	whole, _ := path.Match(path.Clean(pattern), file)
-	short, _ := path.Match(path.Clean(pattern), strings.TrimPrefix(file, "templates/"))
-	return whole || short
-}
-
-func manifestText(objects []object.Object, templates map[object.ID]string) []byte {
-	texts := make([][]byte, len(objects))
-	parallel.Compute(objects, func(i int, o object.Object) {
-		head := "---\n"
-		if file := templates[o.ID()]; file != "" {
-			head += "# Source: " + document.Printable(file) + "\n"
-		}
-		texts[i] = append([]byte(head), o.YAML()...)
-	})
-	return bytes.Join(texts, nil)
+	return documents, nil
 }

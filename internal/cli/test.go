@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/report"
@@ -36,7 +37,8 @@ func newTest(app *App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			request.Target, request.Selects = c.target(args[0]), func(name string) bool { return passesFilters(filters, name) }
+			request.Target = c.target(args[0])
+			request.Selects = func(name string) bool { return passesFilters(filters, name) }
 			results, err := c.Test(cmd.Context(), request)
 			if results == nil {
 				return err
@@ -50,9 +52,13 @@ func newTest(app *App) *cobra.Command {
 			return errors.Join(app.printTests(results, output), err)
 		},
 	}
-	cmd.Flags().StringSliceVar(&filters, "filter", nil, "run the tests whose `name` fits this pattern, or with ! before it the others (repeatable)")
+	cmd.Flags().StringSliceVar(&filters, "filter", nil,
+		"run the tests whose `name` fits this pattern, or with ! before it the others (repeatable)")
 	cmd.Flags().BoolVar(&request.Logs, "logs", false, "print the output of the tests' containers")
 	cmd.Flags().DurationVar(&request.Timeout, "timeout", 5*time.Minute, "how long each test may take")
+	rarely(cmd.Flags(), func(flags *pflag.FlagSet) {
+		addAlways(flags, "hide-notes", "test prints no notes; hull get notes does")
+	})
 	addTableOutput(cmd, &output)
 	return cmd
 }

@@ -2,49 +2,61 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 )
 
 func newUninstall(app *App) *cobra.Command {
 	var flags runFlags
-	var keepHistory, ignoreNotFound bool
+	var ignoreNotFound bool
 	cmd := &cobra.Command{
-		Use:     "uninstall RELEASE",
-		Aliases: []string{"delete"},
+		Use:     "uninstall RELEASE...",
+		Aliases: []string{"delete", "del", "un"},
 		Short:   "Delete a release",
-		Long:    "Delete a release's objects and its record. CRDs, Namespaces and PersistentVolumeClaims stay, and are listed.",
+		Long:    "Delete a release's objects and its record. What holds data stays, with its volume and Secrets, and is listed.",
 		Example: `  hull uninstall web
   hull uninstall db --delete-data`,
-		Args: arguments(1, 1),
+		Args: arguments(1, anyNumber),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := flags.options()
 			if err != nil {
 				return err
 			}
-			if options.Description != "" && !keepHistory {
-				app.console.Warn("--description is recorded only with --keep-history")
-			}
-			if options.WaitForJobs {
-				app.console.Warn("--wait-for-jobs changes nothing here: an uninstall's only Jobs are hooks, which are always waited for")
+			if options.Description != "" && !options.KeepHistory {
+				return usagef("--description needs --keep-history, or there is no record to hold it")
 			}
 			c, err := app.connect()
 			if err != nil {
 				return err
 			}
-			result, err := c.Uninstall(cmd.Context(), c.target(args[0]), keepHistory, options)
-			if ignoreNotFound && is[*deploy.NotFoundError](err) {
-				result = &deploy.Result{Name: args[0], Namespace: c.namespace, Action: release.Uninstall, DryRun: options.DryRun != "", Objects: []deploy.Fate{}}
-			} else if err != nil {
-				return err
+			for _, name := range args {
+				result, err := c.Uninstall(cmd.Context(), c.target(name), options)
+				if ignoreNotFound && is[*inspect.NotFoundError](err) {
+					result = &deploy.Result{
+						Name: name, Namespace: c.namespace, Action: release.Uninstall, DryRun: options.DryRun != "", Objects: []deploy.ObjectResult{},
+					}
+				} else if err != nil {
+					return err
+				}
+				if err := app.printResult(result, flags.output); err != nil {
+					return err
+				}
 			}
-			return app.printResult(result, flags.output)
+			return nil
 		},
 	}
-	flags.register(cmd)
+	flags.registerWaits(cmd)
+	flags.registerHooks(cmd)
 	flags.registerDeleteData(cmd)
-	cmd.Flags().BoolVar(&keepHistory, "keep-history", false, "keep the record, so that a rollback can bring the release back")
+	flags.registerAdopt(cmd)
+	cmd.Flags().Var(spelt[metav1.DeletionPropagation]{&flags.Cascade, map[string]metav1.DeletionPropagation{
+		"background": metav1.DeletePropagationBackground, "foreground": metav1.DeletePropagationForeground,
+		"orphan": metav1.DeletePropagationOrphan,
+	}}, "cascade", "delete what the objects own in the background or the foreground, or orphan it")
+	cmd.Flags().BoolVar(&flags.KeepHistory, "keep-history", false, "keep the record, so that a rollback can bring the release back")
 	cmd.Flags().BoolVar(&ignoreNotFound, "ignore-not-found", false, "succeed if there is no such release")
 	return cmd
 }

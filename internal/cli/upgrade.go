@@ -25,6 +25,7 @@ given are the whole set.`,
 	app.registerVersion(cmd.Flags())
 	d.registerUpgradeOnly(cmd)
 	d.registerHistoryMax(cmd)
+	d.registerAdopt(cmd)
 	cmd.Flags().BoolVarP(&d.request.Install, "install", "i", false, "install the release if it is absent")
 	return cmd
 }

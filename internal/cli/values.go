@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/report"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/values"
@@ -31,14 +31,14 @@ func newValues(app *App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			merged, defaults, err := source.Values(cmd.Context(), s.Source, in.Inputs)
+			merged, defaults, err := s.Values(cmd.Context(), in.Inputs)
 			if err != nil {
 				return err
 			}
 			if key == "" {
-				return report.Data(app.Stdout, output, merged)
+				return app.printValues(merged, output)
 			}
-			settings, err := source.Trace(key, defaults, in.Overrides)
+			settings, err := s.Grammar().Trace(key, defaults, in.Overrides)
 			if err != nil {
 				return fmt.Errorf("--trace: %w", err)
 			}
@@ -57,7 +57,7 @@ func newValues(app *App) *cobra.Command {
 type trace struct {
 	Key      string           `json:"key"`
 	Value    *document.Node   `json:"value"`
-	Settings []source.Setting `json:"settings"`
+	Settings []values.Setting `json:"settings"`
 }
 
 func (app *App) printTrace(t trace, format report.Format) error {

@@ -11,12 +11,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -37,6 +39,7 @@ import (
 
 	hullv1 "hull.dev/hull/api/v1"
 	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/source/fetch/registry"
 )
 
 // workers is far above Options.Concurrency, because a pass that is only waiting
@@ -50,7 +53,18 @@ type Options struct {
 	FollowPackages, AllowClusterScope bool
 	DefaultServiceAccount             string
 	Concurrency                       int
-	LeaderElect                       bool
+	// Selector is for the labels of the objects to serve.
+	Selector string
+
+	// AllowedSources must not be nil.
+	AllowedSources registry.Prefixes
+	SourceInterval time.Duration
+	PlainHTTP      bool
+	TLS            registry.TLS
+	// Trust binds every remote source.
+	Trust registry.Trust
+
+	LeaderElect bool
 	// LeaderNamespace holds the Lease, unless WatchNamespace is set.
 	LeaderNamespace string
 	// An empty address means no server.
@@ -70,8 +84,11 @@ type reconciler struct {
 	events  events.EventRecorder
 	metrics *metrics
 
-	slots chan struct{}
-	wake  chan event.GenericEvent
+	// selector is no filter of the cache, since a dependency or a rival may be in another share.
+	selector labels.Selector
+	polls    *polls
+	slots    *slots
+	wake     chan event.GenericEvent
 	// packages changes whenever a file under the package root does, if packages are followed.
 	packages atomic.Uint64
 
@@ -84,6 +101,10 @@ type reconciler struct {
 // Run serves until ctx ends. A run that is under way then records its interruption, and the next controller finishes it.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
 	log.SetLogger(logr.Discard())
+	selector, err := labels.Parse(options.Selector)
+	if err != nil {
+		return fmt.Errorf("--selector: %w", err)
+	}
 	cluster, err := kube.New(config)
 	if err != nil {
 		return err
@@ -93,7 +114,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	// The cache would only wait, in silence, for what is missing.
-	if err := mgr.GetAPIReader().List(ctx, &hullv1.HullReleaseList{}, client.InNamespace(options.WatchNamespace), client.Limit(1)); meta.IsNoMatchError(err) {
+	if err := mgr.GetAPIReader().List(ctx, &hullv1.HullReleaseList{}, client.InNamespace(options.WatchNamespace),
+		client.Limit(1)); meta.IsNoMatchError(err) {
 		return ErrNoCRD
 	} else if err != nil {
 		return fmt.Errorf("list HullReleases: %w", err)
@@ -107,8 +129,15 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	r := &reconciler{
 		Options: options, cached: mgr.GetClient(), live: mgr.GetAPIReader(), cluster: cluster,
 		events: mgr.GetEventRecorder("hull-controller"), metrics: newMetrics(),
-		slots: make(chan struct{}, options.Concurrency), wake: make(chan event.GenericEvent),
+		selector: selector, slots: newSlots(options), wake: make(chan event.GenericEvent),
 		memos: map[types.NamespacedName]*memo{}, claims: map[types.NamespacedName]string{},
+	}
+	r.polls = &polls{ctx: ctx, options: options, current: map[[3]string]*poll{}, clients: map[string]*registry.Client{}}
+	if len(options.AllowedSources) > 0 {
+		if r.polls.cacheDir, err = os.MkdirTemp("", "hull-sources-"); err != nil {
+			return fmt.Errorf("make a cache for remote sources: %w", err)
+		}
+		defer os.RemoveAll(r.polls.cacheDir) //nolint:errcheck // The system clears what is left.
 	}
 	r.notePackages()
 	err = cmp.Or(

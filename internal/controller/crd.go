@@ -7,10 +7,10 @@ import (
 	"time"
 
 	hullv1 "hull.dev/hull/api/v1"
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/ready"
 )
 
 // ErrNoCRD means that the cluster does not know HullReleases.

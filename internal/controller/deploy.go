@@ -3,12 +3,19 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	hullv1 "hull.dev/hull/api/v1"
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/deploy"
-	"hull.dev/hull/internal/drift"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/store"
 	"hull.dev/hull/internal/source"
 )
 
@@ -23,7 +30,7 @@ func (p *pass) deploy(ctx context.Context, in input) (time.Duration, error) {
 	var result *deploy.Result
 	if err == nil {
 		err = p.work(ctx, func(ctx context.Context) error {
-			return p.withPackage(func(src source.Source) (err error) {
+			return p.withPackage(ctx, in, func(src source.Source) (err error) {
 				result, err = p.deployFrom(ctx, src, in)
 				return err
 			})
@@ -32,18 +39,26 @@ func (p *pass) deploy(ctx context.Context, in input) (time.Duration, error) {
 	switch {
 	case interrupted(ctx, err):
 		return 0, err
+	case is[*deploy.FailedError](err):
+		return p.backOff(in.String(), err), p.reportFailedChange(ctx, in, err)
 	case err != nil:
 		return p.retryLater(ctx, in.String(), err)
 	}
-	p.memo.packages, p.memo.backOff, p.memo.warned = in.packages, backOff{}, ""
+	p.memo.packages = in.packages
+	p.memo.backOff = backOff{}
+	p.memo.warned = ""
 	return 0, p.reportDeployed(ctx, in, result)
 }
 
 // retryLater reports a failed attempt, and returns how long until the next.
 func (p *pass) retryLater(ctx context.Context, attempt string, cause error) (time.Duration, error) {
+	return p.backOff(attempt, cause), p.reportFailed(ctx, cause)
+}
+
+func (p *pass) backOff(attempt string, cause error) time.Duration {
 	delay := p.memo.backOff.fail(attempt, p.Interval)
 	p.debug("%s; next attempt in %s", oneLine(cause), delay)
-	return delay, p.reportFailed(ctx, cause)
+	return delay
 }
 
 func (p *pass) deployFrom(ctx context.Context, src source.Source, in input) (*deploy.Result, error) {
@@ -52,18 +67,50 @@ func (p *pass) deployFrom(ctx context.Context, src source.Source, in input) (*de
 		return nil, err
 	}
 	// From here on there may be something to uninstall.
-	if err := p.setFinalizer(ctx, true); err != nil {
+	if err := p.changeFinalizer(ctx, controllerutil.AddFinalizer); err != nil {
 		return nil, err
 	}
-	return p.deployer.Deploy(ctx, deploy.Request{
+	result, err := p.deployer.Deploy(ctx, p.request(src, in, options))
+	if is[*deploy.FailedError](err) && ctx.Err() == nil {
+		err = errors.Join(err, p.settle(ctx, options))
+	}
+	return result, err
+}
+
+func (p *pass) request(src source.Source, in input, options deploy.Options) deploy.Request {
+	return deploy.Request{
 		Target: p.target(), Source: src, Options: options, Install: true, Upgrade: true, OnlyNewRender: true,
-		Values: deploy.Values{Overrides: in.overrides, Reset: true, Profile: &p.object.Spec.Profile, Environment: new("")},
-	})
+		WasUp: p.object.Status.Phase == hullv1.Deployed && p.object.Status.ObservedInput == in.digest,
+		Values: inspect.Values{
+			Overrides: in.overrides, Reset: true, Profile: &p.object.Spec.Profile, Environment: new(""),
+			Patches: new(patchesOf(p.object.Spec)), PostRenderer: new(""),
+		},
+	}
+}
+
+func patchesOf(spec hullv1.HullReleaseSpec) (patches []release.Patch) {
+	for i, patch := range spec.Patches {
+		entry, _ := document.FromNative(patch) // It has only texts.
+		patches = append(patches, release.Patch{File: fmt.Sprintf("spec.patches[%d]", i), Content: string(entry.YAML())})
+	}
+	return patches
+}
+
+// settle rolls back what an outdated spec had begun. An undo goes back only as far as that, and nobody else is there to do the rest.
+func (p *pass) settle(ctx context.Context, options deploy.Options) error {
+	head, err := p.deployer.History(ctx, p.target())
+	if err != nil || !head.Unsettled() || head.Deployed() == nil || head.Deployed().By != p.deployer.Actor {
+		return nil //nolint:nilerr // The failure that is being reported says more.
+	}
+	options.NoAtomic = true
+	_, err = p.deployer.Rollback(ctx, p.target(), head.Deployed().Number, options)
+	return err
 }
 
 // options returns usable ones even with an error, so that a bad spec can still be deleted.
 func (p *pass) options() (deploy.Options, error) {
-	options := deploy.Options{Wait: true, Timeout: 5 * time.Minute, LockTimeout: release.DefaultLockTimeout, HistoryMax: history}
+	options := deploy.Options{Wait: true, Timeout: 5 * time.Minute, LockTimeout: store.DefaultLockTimeout, HistoryMax: history}
+	options.Adopt, options.Test = p.object.Spec.Adopt, p.object.Spec.Test
 	if text := p.object.Spec.Timeout; text != "" {
 		timeout, err := time.ParseDuration(text)
 		if err != nil || timeout <= 0 {

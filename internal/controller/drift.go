@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -12,8 +11,8 @@ import (
 
 	hullv1 "hull.dev/hull/api/v1"
 	"hull.dev/hull/internal/deploy"
-	"hull.dev/hull/internal/drift"
-	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/inspect"
 )
 
 // The reasons of the condition Drifted.
@@ -24,19 +23,21 @@ const (
 	reasonUnreadable = "Unreadable"
 )
 
-var errReleaseGone = errors.New("the release was uninstalled")
-
-// sighting is a release's drift as the condition tells it: paths, and never values.
-type sighting struct {
-	revision int64
-	count    int
+// driftSummary is a release's drift as the condition tells it: paths, and never values.
+type driftSummary struct {
+	revision  int64
+	unsettled bool
+	count     int
+	// undoable says that a reconcile would change something. It leaves additions, unless it is strict.
+	undoable bool
 	status   metav1.ConditionStatus
 	reason   string
 	message  string
 }
 
-func sight(found drift.Release) sighting {
-	s := sighting{revision: int64(found.Revision), count: found.Summary.ClusterDrift + found.Summary.Missing, status: metav1.ConditionFalse, reason: reasonInSync}
+func summarize(found drift.Release) driftSummary {
+	s := driftSummary{revision: int64(found.Revision), unsettled: found.Unsettled, status: metav1.ConditionFalse, reason: reasonInSync}
+	s.undoable = len(found.Undoable) > 0
 	var parts []string
 	for _, resource := range found.Resources {
 		var paths []string
@@ -47,11 +48,20 @@ func sight(found drift.Release) sighting {
 			paths = []string{strings.TrimSuffix(string(resource.Status)+": "+resource.Reason, ": ")}
 		}
 		parts = append(parts, resource.String()+": "+strings.Join(paths, ", "))
+		if resource.Status != drift.Unknown {
+			s.count += len(paths)
+		}
+	}
+	for _, addition := range found.Additions {
+		parts = append(parts, addition.String()+": "+addition.Path+" was added by hand")
+		s.count++
 	}
 	if s.message = clip(strings.Join(parts, "; ")); s.count > 0 {
-		s.status, s.reason = metav1.ConditionTrue, reasonDetected
+		s.status = metav1.ConditionTrue
+		s.reason = reasonDetected
 	} else if found.Summary.Unknown > 0 {
-		s.status, s.reason = metav1.ConditionUnknown, reasonUnreadable
+		s.status = metav1.ConditionUnknown
+		s.reason = reasonUnreadable
 	}
 	return s
 }
@@ -61,73 +71,81 @@ func watchesDrift(o *hullv1.HullRelease) bool {
 }
 
 // shown reports whether the status says so already. The note of a correction stays until there is new drift.
-func (p *pass) shown(s sighting) bool {
+func (p *pass) shown(s driftSummary) bool {
 	c := meta.FindStatusCondition(p.object.Status.Conditions, hullv1.Drifted)
-	return c != nil && s.revision == p.object.Status.Revision && c.Status == s.status && (c.Message == s.message || s.status == metav1.ConditionFalse)
+	if c == nil || s.revision != p.object.Status.Revision || c.Status != s.status {
+		return false
+	}
+	return c.Message == s.message || s.status == metav1.ConditionFalse
 }
 
-// watchDrift acts on what the last sweep saw. That may have been in the middle
-// of an upgrade, so any news is first confirmed.
-func (p *pass) watchDrift(ctx context.Context) error {
+// watch acts on what the last sweep saw, and reports whether only a deploy can put that right.
+// The sweep may have come in the middle of an upgrade, so any news is first confirmed.
+func (p *pass) watch(ctx context.Context, in input) (needsDeploy bool, err error) {
 	p.mu.Lock()
 	swept := p.memo.swept
 	p.memo.swept = nil
 	p.mu.Unlock()
-	if swept == nil || !watchesDrift(p.object) {
-		return nil
-	}
-	if p.shown(*swept) && (swept.count == 0 || p.object.Spec.Drift.Mode != hullv1.DriftCorrect) {
+	switch {
+	case swept == nil || p.object.Status.Revision == 0:
+		return false, nil
+	case watchesDrift(p.object) && p.shown(*swept) && !swept.unsettled && (!swept.undoable || !p.corrects()):
 		p.metrics.setDrift(p.object, swept.count)
-		return nil
+		return false, nil
 	}
 
-	err := p.work(ctx, p.checkDrift)
-	if err == nil || interrupted(ctx, err) || errors.Is(err, errReleaseGone) {
+	err = p.work(ctx, func(ctx context.Context) (err error) {
+		needsDeploy, err = p.checkRelease(ctx, in)
 		return err
+	})
+	if err == nil || interrupted(ctx, err) || !watchesDrift(p.object) {
+		return needsDeploy, err
 	}
-	return p.reportDrift(ctx, sighting{revision: p.object.Status.Revision, status: metav1.ConditionUnknown, reason: reasonUnreadable, message: oneLine(err)})
+	unknown := driftSummary{
+		revision: p.object.Status.Revision, status: metav1.ConditionUnknown, reason: reasonUnreadable, message: oneLine(err),
+	}
+	return false, p.reportDrift(ctx, unknown)
 }
+
+func (p *pass) corrects() bool { return p.object.Spec.Drift.Mode == hullv1.DriftCorrect }
 
 func (p *pass) checkDrift(ctx context.Context) error {
 	options, err := p.options()
 	if err != nil {
 		return err
 	}
-	head, err := p.deployer.History(ctx, p.target())
-	switch {
-	case isAbsent(err) || err == nil && head.Newest().Status == release.Uninstalled:
-		return errReleaseGone
-	case err != nil:
-		return err
-	case head.Newest().Status == release.Pending && head.Lock != nil:
-		return nil
-	}
-	found, err := p.deployer.Drift(ctx, deploy.DriftRequest{Target: p.target(), Options: options.Drift})
+	found, err := p.deployer.Drift(ctx, inspect.DriftRequest{Target: p.target(), Options: options.Drift})
 	if err != nil {
 		return err
 	}
-	s := sight(found)
+	s := summarize(found)
 	if s.count > 0 && !p.shown(s) {
 		p.event(corev1.EventTypeWarning, reasonDetected, s.message)
 	}
-	if s.count > 0 && p.object.Spec.Drift.Mode == hullv1.DriftCorrect {
+	if s.undoable && p.corrects() {
 		s = p.correct(ctx, s, options)
 	}
 	return p.reportDrift(ctx, s)
 }
 
-func (p *pass) correct(ctx context.Context, s sighting, options deploy.Options) sighting {
+func (p *pass) correct(ctx context.Context, s driftSummary, options deploy.Options) driftSummary {
 	options.Wait = false
 	if _, err := p.deployer.Reconcile(ctx, p.target(), options); err != nil {
 		p.announce(ctx, "CorrectionFailed", oneLine(fmt.Errorf("cannot correct drift: %w", err)))
 		return s
 	}
 	p.event(corev1.EventTypeNormal, reasonCorrected, s.message)
-	s.count, s.status, s.reason = 0, metav1.ConditionFalse, reasonCorrected
+	left, err := p.deployer.Drift(ctx, inspect.DriftRequest{Target: p.target(), Options: options.Drift})
+	if err == nil && len(left.Additions) > 0 {
+		return summarize(left)
+	}
+	s.count = 0
+	s.status = metav1.ConditionFalse
+	s.reason = reasonCorrected
 	return s
 }
 
-func (p *pass) reportDrift(ctx context.Context, s sighting) error {
+func (p *pass) reportDrift(ctx context.Context, s driftSummary) error {
 	p.metrics.setDrift(p.object, s.count)
 	if p.shown(s) && s.reason != reasonCorrected {
 		return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,19 +12,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	hullv1 "hull.dev/hull/api/v1"
-	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/object"
 	"hull.dev/hull/internal/release"
 )
 
 const finalizer = "hull.dev/release"
 
-func (p *pass) setFinalizer(ctx context.Context, present bool) error {
-	change := controllerutil.RemoveFinalizer
-	if present {
-		change = controllerutil.AddFinalizer
-	}
+// changeFinalizer takes controllerutil's AddFinalizer or RemoveFinalizer.
+func (p *pass) changeFinalizer(ctx context.Context, change func(client.Object, string) bool) error {
 	before := p.object.DeepCopy()
 	if !change(p.object, finalizer) {
 		return nil
@@ -43,7 +39,7 @@ func (p *pass) finalize(ctx context.Context) (time.Duration, error) {
 		return 0, nil
 	}
 	if p.object.Spec.DeletionPolicy == hullv1.Keep || p.claim(ctx) != nil {
-		return 0, p.setFinalizer(ctx, false)
+		return 0, p.changeFinalizer(ctx, controllerutil.RemoveFinalizer)
 	}
 	attempt := fmt.Sprint("deletion ", p.object.Generation)
 	if wait := p.memo.backOff.remaining(attempt); wait > 0 {
@@ -59,19 +55,19 @@ func (p *pass) finalize(ctx context.Context) (time.Duration, error) {
 	case err != nil: // The namespace takes the release with it, and may have taken the account already.
 		p.debug("%v", err)
 	}
-	return 0, p.setFinalizer(ctx, false)
+	return 0, p.changeFinalizer(ctx, controllerutil.RemoveFinalizer)
 }
 
 // uninstall spares a release that was there before, and that this object never got to deploy.
 func (p *pass) uninstall(ctx context.Context) error {
 	head, err := p.deployer.History(ctx, p.target())
-	ours := func(revision release.Revision) bool { return revision.By == p.deployer.Actor }
-	if err == nil && p.object.Status.Revision == 0 && !slices.ContainsFunc(head.Revisions, ours) {
+	if err == nil && !deployedBy(p.object, p.deployer.Actor, head.Revisions) {
 		return nil
 	}
 	if err == nil || isAbsent(err) { // A record that is half deleted has no history.
 		options, _ := p.options()
-		_, err = p.deployer.Uninstall(ctx, p.target(), false, options)
+		options.Adopt = false
+		_, err = p.deployer.Uninstall(ctx, p.target(), options)
 	}
 	if isAbsent(err) {
 		return nil
@@ -79,8 +75,26 @@ func (p *pass) uninstall(ctx context.Context) error {
 	return err
 }
 
+// deployedBy reports whether an object has deployed one of the revisions, or has made them all.
+func deployedBy(o *hullv1.HullRelease, actor string, revisions []release.Revision) bool {
+	if o.Spec.Adopt && o.Status.Revision > 0 { // Helm may have made them all.
+		return true
+	}
+	all := true
+	for _, revision := range revisions {
+		// An earlier object of the same name goes by the same actor.
+		own := revision.By == actor && (o.Status.Revision > 0 || !revision.Time.Before(o.CreationTimestamp.Time))
+		wasDeployed := revision.Status == release.Deployed || revision.Status == release.Superseded
+		if own && wasDeployed {
+			return true
+		}
+		all = all && revision.By == actor && !wasDeployed
+	}
+	return all
+}
+
 func isAbsent(err error) bool {
-	_, absent := errors.AsType[*deploy.NotFoundError](err)
+	_, absent := errors.AsType[*inspect.NotFoundError](err)
 	return absent
 }
 

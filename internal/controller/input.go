@@ -9,8 +9,9 @@ import (
 	"slices"
 
 	hullv1 "hull.dev/hull/api/v1"
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/source/fetch/registry"
 	"hull.dev/hull/internal/values"
 )
 
@@ -21,13 +22,28 @@ type input struct {
 	// its valuesFrom. It holds nothing of their content, which may be guessable.
 	digest   string
 	packages uint64
+	// own is the digest without the source.
+	own string
+
+	remote remote
+	// poll is nil for a package under the root, and sourceFault is why there is none that can be used.
+	poll        *poll
+	sourceFault error
 }
 
-func (in input) String() string { return fmt.Sprint(in.digest, in.packages) }
+// absentError is an input that does not exist yet. That is something to wait for.
+type absentError struct {
+	text string
+}
+
+func (e *absentError) Error() string { return e.text }
+
+func (in input) String() string { return fmt.Sprintf("%s-%s-%d", in.own, in.digest, in.packages) }
 
 // readInput asks for each of valuesFrom, rather than keep every Secret of the cluster in memory.
 func (p *pass) readInput(ctx context.Context) (input, error) {
-	o, hash := p.object, sha256.New()
+	o := p.object
+	hash := sha256.New()
 	others := slices.DeleteFunc(slices.Clone(o.Finalizers), func(name string) bool { return name == finalizer })
 	fmt.Fprintf(hash, "%s %d %q %q %q", o.UID, o.Generation, o.Labels, o.Annotations, others)
 	for _, owner := range o.OwnerReferences {
@@ -58,6 +74,16 @@ func (p *pass) readInput(ctx context.Context) (input, error) {
 	if o.Spec.Values != nil {
 		in.overrides = append(in.overrides, values.Override{Flag: values.File, Arg: "spec.values", Content: string(o.Spec.Values.Raw)})
 	}
+	in.own = fmt.Sprintf("%x", hash.Sum(nil)[:12])
+	if registry.IsRemote(o.Spec.Package) {
+		in.packages = 0
+		// While nothing is known of the source, what is deployed stands for it.
+		digest := cmp.Or(o.Status.Source, &hullv1.Source{}).Digest
+		if in.sourceFault = p.follow(ctx, &in); in.sourceFault == nil {
+			digest = in.poll.fetched.From.Digest
+		}
+		fmt.Fprint(hash, digest)
+	}
 	in.digest = fmt.Sprintf("%x", hash.Sum(nil)[:12])
 	return in, nil
 }
@@ -72,9 +98,9 @@ func valuesIn(holder object.Object, from hullv1.ValuesSource) (values.Override, 
 	}
 	switch {
 	case !holder.Exists() && !from.Optional:
-		return override, fmt.Errorf("valuesFrom: %s/%s does not exist", from.Kind, from.Name)
+		return override, &absentError{fmt.Sprintf("valuesFrom: %s/%s does not exist", from.Kind, from.Name)}
 	case holder.Get("data", key) == nil && encoded == nil && !from.Optional:
-		return override, fmt.Errorf("valuesFrom: %s/%s has no key %s", from.Kind, from.Name, key)
+		return override, &absentError{fmt.Sprintf("valuesFrom: %s/%s has no key %s", from.Kind, from.Name, key)}
 	case encoded != nil:
 		content, _ = base64.StdEncoding.DecodeString(encoded.Text) // The server encoded it.
 	}

@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"hull.dev/hull/internal/release/store"
 )
 
 // memo is what the controller keeps in mind about one object. Losing it costs
@@ -18,9 +20,10 @@ type memo struct {
 	packages uint64
 	backOff  backOff
 	warned   string
+	pulse    store.Pulse
 
 	// These are guarded by the reconciler's mutex.
-	swept *sighting
+	swept *driftSummary
 	run   *run
 }
 
@@ -42,9 +45,9 @@ func (r *reconciler) memoOf(o client.Object) *memo {
 	return r.memos[key]
 }
 
-// noteSwept leaves a sighting for the object's next pass. The sweep's copy may be
+// noteSwept leaves a summary for the object's next pass. The sweep's copy may be
 // of an object that has been replaced since, whose successor must keep its memo.
-func (r *reconciler) noteSwept(o client.Object, s sighting) {
+func (r *reconciler) noteSwept(o client.Object, s driftSummary) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	key := client.ObjectKeyFromObject(o)
@@ -72,7 +75,7 @@ func (r *reconciler) forget(key types.NamespacedName) {
 func (r *reconciler) endOutdatedRun(o client.Object) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if m := r.memos[client.ObjectKeyFromObject(o)]; m != nil && m.run != nil && o.GetGeneration() > m.run.generation {
+	if m := r.memos[client.ObjectKeyFromObject(o)]; m != nil && m.run != nil && (o.GetGeneration() > m.run.generation || !r.serves(o)) {
 		m.run.cancel(errOutdated)
 	}
 	return true

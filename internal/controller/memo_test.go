@@ -34,7 +34,7 @@ func TestALateSweepLeavesTheMemoOfARecreatedObject(t *testing.T) {
 	deleted := &hullv1.HullRelease{ObjectMeta: metav1.ObjectMeta{Name: "web", UID: "1"}}
 	recreated := &hullv1.HullRelease{ObjectMeta: metav1.ObjectMeta{Name: "web", UID: "2"}}
 	m := r.memoOf(recreated)
-	r.noteSwept(deleted, sighting{count: 1})
+	r.noteSwept(deleted, driftSummary{count: 1})
 	if r.memoOf(recreated) != m || m.swept != nil {
 		t.Error("the sweep of the deleted object reached its successor")
 	}

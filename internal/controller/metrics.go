@@ -20,7 +20,8 @@ type metrics struct {
 }
 
 func newMetrics() *metrics {
-	with, labels := promauto.With(runtimemetrics.Registry), []string{"namespace", "name"}
+	with := promauto.With(runtimemetrics.Registry)
+	labels := []string{"namespace", "name"}
 	return &metrics{
 		passes: with.NewCounter(prometheus.CounterOpts{Name: "hull_passes_total", Help: "Passes over a HullRelease, idle ones included."}),
 		durations: with.NewHistogram(prometheus.HistogramOpts{

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -51,7 +53,10 @@ func (p *pass) pendingDependency(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("dependsOn goes in a cycle: %s", strings.Join(cycle, " → "))
 	}
 	for _, name := range dependenciesOf(p.object) {
-		if other := p.neighbour(ctx, name); other.Status.Phase != hullv1.Deployed || other.Status.ObservedGeneration != other.Generation {
+		other := p.neighbour(ctx, name)
+		ready := meta.FindStatusCondition(other.Status.Conditions, hullv1.Ready)
+		judged := ready != nil && ready.Status != metav1.ConditionUnknown && ready.ObservedGeneration == other.Generation
+		if other.Status.Phase != hullv1.Deployed || !judged {
 			return name, nil
 		}
 	}

@@ -1,6 +1,8 @@
 package controller
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"io/fs"
@@ -9,13 +11,28 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"hull.dev/hull/internal/pack"
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/fetch"
+	"hull.dev/hull/internal/source/load"
 )
 
-// withPackage loads the object's package. Every read, then and while use runs,
+// withPackage loads the object's package. Every read of a local one, then and while use runs,
 // goes through an os.Root, which follows no path or link out of the directory.
-func (p *pass) withPackage(use func(source.Source) error) error {
+func (p *pass) withPackage(ctx context.Context, in input, use func(source.Source) error) error {
+	checked := func(src source.Source, err error) error {
+		if err == nil {
+			err = checkVersion(src, p.object.Spec.Version)
+		}
+		if err != nil {
+			return err
+		}
+		return use(src)
+	}
+	if in.poll != nil {
+		return checked(p.loadRemote(ctx, in))
+	} else if p.object.Spec.Verify != nil || p.object.Spec.SecretRef != nil {
+		return errors.New("verify and secretRef are only for a remote package")
+	}
 	name := p.object.Spec.Package
 	// One message for every case, so that it tells nothing of what is outside.
 	absent := fmt.Errorf("package %q does not exist under allowlisted root", name)
@@ -25,19 +42,12 @@ func (p *pass) withPackage(use func(source.Source) error) error {
 		return absent
 	}
 	defer root.Close()
-	at := pack.Location{FS: root.FS(), Dir: path.Clean(name), Name: path.Clean(name)}
+	at := fetch.Location{FS: root.FS(), Dir: path.Clean(name), Name: path.Clean(name)}
 	if _, err := fs.Stat(at.FS, at.Dir); err != nil {
 		return absent
 	}
 
-	src, err := source.Load(at)
-	if err == nil {
-		err = checkVersion(src, p.object.Spec.Version)
-	}
-	if err != nil {
-		return err
-	}
-	return use(src)
+	return checked(load.Load(at))
 }
 
 func checkVersion(src source.Source, wanted string) error {
@@ -60,7 +70,8 @@ func (r *reconciler) notePackages() {
 	if !r.FollowPackages {
 		return
 	}
-	hash, root := fnv.New64(), os.DirFS(r.PackageRoot)
+	hash := fnv.New64()
+	root := os.DirFS(r.PackageRoot)
 	_ = fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil { // What cannot be read fails the release that needs it.
 			return nil

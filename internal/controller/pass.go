@@ -5,17 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	hullv1 "hull.dev/hull/api/v1"
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/engine/ready"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/ready"
+	"hull.dev/hull/internal/source/fetch/registry"
 )
 
 // pass is one look at one HullRelease.
@@ -24,6 +28,8 @@ type pass struct {
 	object   *hullv1.HullRelease
 	memo     *memo
 	deployer *deploy.Deployer
+	// due is when its source is to be polled again, or zero.
+	due time.Time
 }
 
 // errStale ends a pass that began from an outdated copy. The newer one's event starts the next.
@@ -36,18 +42,24 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.cached.Get(ctx, request.NamespacedName, object); err != nil {
 		r.forget(request.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
+	} else if !r.serves(object) {
+		r.forget(request.NamespacedName)
+		return reconcile.Result{}, nil
 	}
 	defer r.metrics.timePass(time.Now())
 
 	p := &pass{reconciler: r, object: object, memo: r.memoOf(object)}
 	p.deployer = r.deployerFor(r.cluster, r.tenantOf(object), "HullRelease "+request.String())
 	again, err := p.act(ctx)
+	if poll := max(time.Until(p.due), time.Millisecond); !p.due.IsZero() {
+		again = min(cmp.Or(again, poll), poll)
+	}
 	switch {
 	case err == nil:
 		return reconcile.Result{RequeueAfter: again}, nil
 	case ctx.Err() != nil, errors.Is(err, errStale), errors.Is(err, errOutdated), apierrors.IsConflict(err), apierrors.IsNotFound(err):
 		p.debug("%v", err)
-		return reconcile.Result{}, nil
+		return reconcile.Result{RequeueAfter: again}, nil
 	}
 	p.warn(oneLine(err))
 	return reconcile.Result{}, err
@@ -62,28 +74,65 @@ func (p *pass) act(ctx context.Context) (time.Duration, error) {
 		return 0, p.reportSuspended(ctx)
 	}
 	in, err := p.readInput(ctx)
-	if _, unreachable := errors.AsType[*kube.UnreachableError](err); unreachable {
-		return 0, err
-	}
-	if err != nil {
+	switch {
+	case is[*kube.UnreachableError](cmp.Or(err, in.sourceFault)), ctx.Err() != nil:
+		return 0, cmp.Or(err, in.sourceFault)
+	case is[*absentError](err):
+		return 0, p.waitFor(ctx, input{sourceFault: err}, "ValuesNotReady", err)
+	case err != nil:
 		return 0, p.reportFailed(ctx, err)
 	}
-
-	status := p.object.Status
-	if status.Phase != hullv1.Deployed || status.ObservedInput != in.digest || p.memo.packages != in.packages {
-		if wait := p.memo.backOff.remaining(in.String()); wait > 0 {
-			if err := p.watchDrift(ctx); !errors.Is(err, errReleaseGone) {
-				return wait, err
-			}
-			return wait, nil
-		}
-		return p.deploy(ctx, in)
-	}
-	p.debug("unchanged at revision %d", status.Revision)
-	if err := p.watchDrift(ctx); !errors.Is(err, errReleaseGone) {
+	if err := p.reportSource(ctx, in); err != nil {
 		return 0, err
 	}
-	return p.deploy(ctx, in)
+
+	switch stateOf(p.object, in, p.memo) {
+	case backingOff:
+		_, err := p.watch(ctx, in)
+		return max(p.memo.backOff.remaining(in.String()), time.Millisecond), err
+	case exhausted:
+		_, err := p.watch(ctx, in)
+		return 0, cmp.Or(err, p.report(ctx, func(s status) { s.set(hullv1.Reconciling, metav1.ConditionFalse, string(hullv1.Failed), "") }))
+	case upToDate:
+		p.debug("unchanged at revision %d", p.object.Status.Revision)
+		if needsDeploy, err := p.watch(ctx, in); err != nil || !needsDeploy {
+			return 0, err
+		}
+	}
+	switch fault := in.sourceFault; {
+	case fault == nil:
+		return p.deploy(ctx, in)
+	case is[*registry.RefusedError](fault):
+		if err := p.reportFailed(ctx, fault); err != nil {
+			return 0, err
+		}
+		_, err := p.watch(ctx, in)
+		return 0, err
+	}
+	return 0, p.waitFor(ctx, in, "SourceNotReady", in.sourceFault)
+}
+
+// waitFor goes on looking for drift in what is running.
+func (p *pass) waitFor(ctx context.Context, in input, reason string, cause error) error {
+	// A source that fails slowly keeps its last message while it is asked again.
+	waiting := meta.FindStatusCondition(p.object.Status.Conditions, hullv1.Reconciling)
+	if !errors.Is(cause, errPolling) || waiting == nil || waiting.Reason != reason {
+		if err := p.reportWaiting(ctx, reason, oneLine(cause)); err != nil {
+			return err
+		}
+	}
+	_, err := p.watch(ctx, in)
+	return err
+}
+
+func is[E error](err error) bool {
+	_, found := errors.AsType[E](err)
+	return found
+}
+
+// serves reports whether an object is in this controller's share.
+func (r *reconciler) serves(o client.Object) bool {
+	return r.selector.Matches(labels.Set(o.GetLabels()))
 }
 
 // tenant is whose rights a release is handled with. With no account they are the controller's own.
@@ -102,14 +151,13 @@ func (r *reconciler) deployerFor(cluster *kube.Client, t tenant, actor string) *
 	case !r.AllowClusterScope:
 		cluster = cluster.Confined(t.namespace)
 	}
-	return &deploy.Deployer{
-		Client: cluster, Actor: actor, Lease: r.Lease, CachedHelm: true,
-		Observer: observer{say: func(text string) { r.Debug(actor + ": " + text) }},
-	}
+	debug := observer{say: func(text string) { r.Debug(actor + ": " + text) }}
+	inspector := inspect.Inspector{Client: cluster, Observer: debug, CachedLists: true}
+	return &deploy.Deployer{Inspector: inspector, Actor: actor, Lease: r.Lease, Patient: true}
 }
 
-func (p *pass) target() deploy.Target {
-	return deploy.Target{Namespace: p.object.Namespace, Name: p.object.ReleaseName()}
+func (p *pass) target() inspect.Target {
+	return inspect.Target{Namespace: p.object.Namespace, Name: p.object.ReleaseName()}
 }
 
 func (p *pass) debug(format string, args ...any) {
@@ -127,12 +175,10 @@ func (p *pass) work(ctx context.Context, workflow func(context.Context) error) e
 	p.memo.run = &run{p.object.Generation, cancel}
 	p.mu.Unlock()
 
-	select {
-	case p.slots <- struct{}{}:
-	case <-running.Done():
-		return context.Cause(running)
+	free, err := p.slots.take(running, p.object.Namespace)
+	if err != nil {
+		return err
 	}
-	free := sync.OnceFunc(func() { <-p.slots })
 	defer free()
 
 	// The cache may not have seen the last pass's own write yet.
@@ -149,7 +195,7 @@ func (p *pass) work(ctx context.Context, workflow func(context.Context) error) e
 			p.debug("%v", err)
 		}
 	}}
-	err := workflow(running)
+	err = workflow(running)
 	if err != nil && running.Err() != nil {
 		return context.Cause(running)
 	}
@@ -170,6 +216,8 @@ type observer struct {
 func (o observer) Warn(text string) { o.say(text) }
 
 func (o observer) Note(text string) { o.say(text) }
+
+func (o observer) Advise(_ inspect.Topic, text string) { o.say(text) }
 
 func (o observer) Waiting(progress ready.Progress) {
 	if o.waiting != nil {

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -12,11 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	hullv1 "hull.dev/hull/api/v1"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/redact"
 	"hull.dev/hull/internal/deploy"
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/ready"
-	"hull.dev/hull/internal/redact"
+	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/source/fetch/registry"
 )
 
 // status is a HullRelease's, being edited for one generation of its spec.
@@ -26,12 +28,16 @@ type status struct {
 }
 
 func (s status) set(condition string, value metav1.ConditionStatus, reason, message string) {
-	meta.SetStatusCondition(&s.Conditions, metav1.Condition{Type: condition, Status: value, Reason: reason, Message: message, ObservedGeneration: s.generation})
+	meta.SetStatusCondition(&s.Conditions, metav1.Condition{
+		Type: condition, Status: value, Reason: reason, Message: message, ObservedGeneration: s.generation,
+	})
 }
 
 // conclude notes the end of an attempt.
 func (s status) conclude(phase hullv1.Phase, message string) {
-	s.Phase, s.Message, s.ObservedGeneration = phase, message, s.generation
+	s.Phase = phase
+	s.Message = message
+	s.ObservedGeneration = s.generation
 	ready, stalled := metav1.ConditionTrue, metav1.ConditionFalse
 	if phase == hullv1.Failed {
 		ready, stalled = stalled, ready
@@ -43,7 +49,8 @@ func (s status) conclude(phase hullv1.Phase, message string) {
 
 // report writes the status, if the edit changes it.
 func (p *pass) report(ctx context.Context, edit func(status)) error {
-	before, after := p.object.Status, p.object.DeepCopy()
+	before := p.object.Status
+	after := p.object.DeepCopy()
 	edit(status{&after.Status, p.object.Generation})
 	if reflect.DeepEqual(before, after.Status) {
 		return nil
@@ -70,7 +77,11 @@ func (p *pass) reportDeployed(ctx context.Context, in input, result *deploy.Resu
 	p.debug("deployed at revision %d", result.Revision)
 	return p.report(ctx, func(s status) {
 		s.conclude(hullv1.Deployed, "ok")
-		s.Revision, s.ObservedInput = int64(result.Revision), in.digest
+		s.Revision = int64(result.Revision)
+		s.ObservedInput, s.Failures, s.FailedInput, s.Source = in.digest, 0, "", nil
+		if in.poll != nil {
+			s.Source = new(hullv1.Source(in.poll.fetched.From))
+		}
 		if p.object.Spec.Drift.Mode == hullv1.DriftOff {
 			meta.RemoveStatusCondition(&s.Conditions, hullv1.Drifted)
 		} else if result.Changed {
@@ -83,6 +94,50 @@ func (p *pass) reportFailed(ctx context.Context, cause error) error {
 	message := oneLine(cause)
 	p.announce(ctx, "Failed", message)
 	return p.report(ctx, func(s status) { s.conclude(hullv1.Failed, message) })
+}
+
+// reportFailedChange counts an attempt that had begun to write. The object is Stalled only after the last.
+func (p *pass) reportFailedChange(ctx context.Context, in input, cause error) error {
+	message := oneLine(cause)
+	p.announce(ctx, "Failed", message)
+	return p.report(ctx, func(s status) {
+		if s.FailedInput != in.String() {
+			s.FailedInput, s.Failures = in.String(), 0
+		}
+		s.Failures++
+		s.conclude(hullv1.Failed, message)
+		count := fmt.Sprintf("attempt %d of %d failed", s.Failures, attemptsFor(p.object.Spec))
+		if int64(s.Failures) < attemptsFor(p.object.Spec) {
+			s.set(hullv1.Stalled, metav1.ConditionFalse, "Retrying", "")
+			s.set(hullv1.Reconciling, metav1.ConditionTrue, "Retrying", count)
+		} else {
+			s.set(hullv1.Stalled, metav1.ConditionTrue, "RetriesExhausted", count+"; change the spec, or any annotation, to try again: "+message)
+		}
+	})
+}
+
+// reportSource says how the last poll went. That alone changes neither the phase nor Ready.
+func (p *pass) reportSource(ctx context.Context, in input) error {
+	fault, reason := in.sourceFault, "Unavailable"
+	if is[*registry.RefusedError](fault) {
+		reason = "Refused"
+	}
+	switch {
+	case errors.Is(fault, errPolling):
+		return nil
+	case fault != nil:
+		message := oneLine(fault)
+		if was := meta.FindStatusCondition(p.object.Status.Conditions, hullv1.SourceReady); was == nil || was.Reason != reason {
+			p.memo.warned = ""
+			p.announce(ctx, "Source"+reason, message)
+		}
+		return p.report(ctx, func(s status) { s.set(hullv1.SourceReady, metav1.ConditionFalse, reason, message) })
+	case in.poll != nil:
+		return p.report(ctx, func(s status) {
+			s.set(hullv1.SourceReady, metav1.ConditionTrue, "Fetched", in.poll.fetched.From.String())
+		})
+	}
+	return p.report(ctx, func(s status) { meta.RemoveStatusCondition(&s.Conditions, hullv1.SourceReady) })
 }
 
 // announce counts a failure, and tells the log and the events if it is news.
@@ -121,8 +176,16 @@ func (p *pass) reportWaiting(ctx context.Context, reason, message string) error 
 	})
 }
 
+// reportSuspended says that this generation was seen, or tools that judge by kstatus would wait for ever.
+// The condition Ready keeps the generation that it is about.
 func (p *pass) reportSuspended(ctx context.Context) error {
-	return p.report(ctx, func(s status) { s.set(hullv1.Reconciling, metav1.ConditionFalse, "Suspended", "spec.suspend is set") })
+	return p.report(ctx, func(s status) {
+		s.ObservedGeneration = s.generation
+		s.set(hullv1.Reconciling, metav1.ConditionFalse, "Suspended", "spec.suspend is set")
+		if meta.IsStatusConditionPresentAndEqual(s.Conditions, hullv1.Ready, metav1.ConditionUnknown) {
+			meta.RemoveStatusCondition(&s.Conditions, hullv1.Ready)
+		}
+	})
 }
 
 func (p *pass) event(kind, reason, message string) {

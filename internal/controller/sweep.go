@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	hullv1 "hull.dev/hull/api/v1"
-	"hull.dev/hull/internal/drift"
+	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/kube"
 )
 
@@ -37,10 +37,12 @@ func (r *reconciler) sweep(ctx context.Context) {
 		return
 	}
 	r.notePackages()
+	r.polls.trim()
 	tenants := map[tenant][]*hullv1.HullRelease{}
 	for i := range all.Items {
-		t := r.tenantOf(&all.Items[i])
-		tenants[t] = append(tenants[t], &all.Items[i])
+		if t := r.tenantOf(&all.Items[i]); r.serves(&all.Items[i]) {
+			tenants[t] = append(tenants[t], &all.Items[i])
+		}
 	}
 
 	cluster := r.cluster.Fresh()
@@ -71,12 +73,12 @@ func (r *reconciler) sweepBatch(ctx context.Context, cluster *kube.Client, t ten
 			wanted[object.ReleaseName()] = drift.Options{Ignore: ignore}
 		}
 	}
-	seen := map[string]sighting{}
+	seen := map[string]driftSummary{}
 	if len(wanted) > 0 {
 		// A release that is not among the results gets a look of its own, which says why.
 		found, _ := r.deployerFor(cluster, t, "namespace "+t.namespace).DriftAmong(ctx, t.namespace, wanted)
 		for _, release := range found {
-			seen[release.Name] = sight(release)
+			seen[release.Name] = summarize(release)
 		}
 	}
 

@@ -1,49 +1,52 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
-	"hull.dev/hull/internal/apply"
-	"hull.dev/hull/internal/helmrelease"
-	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/parallel"
-	"hull.dev/hull/internal/plan"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/helm"
+	"hull.dev/hull/internal/release/store"
+	"hull.dev/hull/internal/sys/parallel"
 )
 
 // Adopt makes one of Helm's releases hull's, with its values and history. It
 // changes only the marks of its objects. Run again, it finishes what it began.
-func (d *Deployer) Adopt(ctx context.Context, target Target, options Options) (*Result, error) {
+func (d *Deployer) Adopt(ctx context.Context, target inspect.Target, options Options) (*Result, error) {
 	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
-		r.wholeHistory = true
 		h, err := r.openOwn(ctx, target, options)
 		if err != nil {
 			return nil, err
 		}
-		helms, err := r.helmHead(ctx, target)
+		helms, err := helm.Store{Client: r.Client}.Get(ctx, target.Namespace, target.Name)
 		if err != nil {
 			return nil, err
 		}
-		c := &change{run: r, history: h, options: options, action: release.Adopt, pkg: h.deployed.Revision.Package}
+		c := r.begin(release.Adopt, h, h.deployed.Revision.Package, options)
 		switch {
 		case helms == nil && h.Adopted > 0:
 			return c.leave(ctx)
 		case helms == nil && len(h.Revisions) == 0:
-			return nil, &NotFoundError{target}
+			return nil, &inspect.NotFoundError{Target: target}
 		case helms == nil:
 			return nil, fmt.Errorf("release %s in namespace %s is hull's already", target.Name, target.Namespace)
 		case len(h.Revisions) > 0 && !wasAdopted(*helms.Newest(), h.Release):
-			return nil, fmt.Errorf("release %s in namespace %s is hull's already, and Helm's revision %d is no part of it", target.Name, target.Namespace, helms.Newest().Number)
+			return nil, fmt.Errorf("release %s in namespace %s is hull's already, and Helm's revision %d is no part of it",
+				target.Name, target.Namespace, helms.Newest().Number)
 		case len(h.Revisions) > 0:
 			return c.finishAdoption(ctx)
-		case helms.Newest().Status == release.Pending:
-			return nil, helmAtWork(helms)
-		case helms.Deployed() == nil:
-			return nil, notDeployed(helms)
+		case helms.Newest().Status == release.Pending && !helms.Uninstalling:
+			return nil, installerAtWork(helms)
+		case helms.Newest().Status == release.Uninstalled:
+			return nil, inspect.NotDeployed(helms)
 		}
 		return c.adopt(ctx, helms)
 	})
@@ -55,86 +58,138 @@ func wasAdopted(helms release.Revision, head *release.Release) bool {
 	return helms.Number <= head.Adopted && copied != nil && copied.Time.Equal(helms.Time)
 }
 
-func helmAtWork(helms *release.Release) error {
-	return fmt.Errorf("revision %d of %s is pending: Helm is at work on it, or was killed; wait for it, or clear it with helm rollback", helms.Newest().Number, helms.Name)
+// DrivenError refuses to adopt a release that another program would install again.
+type DrivenError struct {
+	object.Owner
+	Driver release.Driver
 }
 
-func (c *change) adopt(ctx context.Context, helms *release.Release) (*Result, error) {
-	records, deployed, err := c.readHistory(ctx, helms)
+func (e *DrivenError) Error() string {
+	return fmt.Sprintf("%s drives release %s in namespace %s, and would install it again; release it there first: %s",
+		e.Driver.Title, e.Name, e.Namespace, e.Driver.LetGo)
+}
+
+func installerAtWork(head *release.Release) error {
+	return fmt.Errorf("revision %d of %s is pending: %s is at work on it, or was killed; wait for it, or clear it with %s rollback",
+		head.Newest().Number, head.Name, head.Tool.Title, head.Tool.Name)
+}
+
+func (c *job) adopt(ctx context.Context, helms *release.Release) (*Result, error) {
+	records, err := c.readHistory(ctx, helms)
 	if err != nil {
 		return nil, err
 	}
-	c.pkg, c.content = deployed.Revision.Package, deployed.Content
-	newest := records[len(records)-1]
-	if c.steps, err = c.belongings(ctx, helms.Owner, deployed, newest.Content.Holdings); err != nil {
+	current := records[max(slices.IndexFunc(records, isDeployed), 0):]
+	deployed, newest := current[0], records[len(records)-1]
+	if !isDeployed(deployed) { // The newest attempt best describes what is running.
+		deployed = newest
+	}
+	c.pkg = deployed.Revision.Package
+	accumulateHoldings(current)
+	kept := keptIn(records)
+	steps, err := c.planMove(ctx, helms.Marks(), deployed, hold(newest.Content.Holdings, kept))
+	if err != nil {
 		return nil, err
 	}
-	if err := apply.CheckPermissions(ctx, c.client, c.needs(c.steps)); err != nil {
+	if driver := c.Driver(ctx, deployed, steps.Running()); driver.Name != "" && !c.options.Released {
+		return nil, &DrivenError{helms.Owner, driver}
+	}
+	if target := helms.Marks().Namespace; target != helms.Namespace {
+		return nil, fmt.Errorf("release %s has its objects in namespace %s, and hull keeps a record beside its objects; "+
+			"move Helm's Secrets there first", helms.Name, document.Printable(target))
+	}
+	// What has lost its policy since only changes its marks. On record, the next change would delete it.
+	kept = slices.DeleteFunc(kept, func(held release.Holding) bool {
+		step := steps.Find(held.ID())
+		return step == nil || !step.Running.Kept()
+	})
+	for _, record := range current {
+		record.Content.Holdings = hold(record.Content.Holdings, kept)
+	}
+	records = records[max(len(records)-release.MaxHistory, 0):]
+	if err := apply.CheckPermissions(ctx, c.Client, c.needs(steps)); err != nil {
 		return nil, err
 	}
-	if deployed.Outcome, err = c.rehearse(ctx, deployed); err != nil {
+	if deployed.Outcome, err = c.rehearse(ctx, steps, deployed); err != nil {
 		return nil, err
 	}
-	if err := c.takeAll(ctx, c.client, object.Helm, true); err != nil || c.options.DryRun != "" {
-		return c.result(deployed.Revision.Number, true), err
+	result := c.changed(deployed.Revision.Number, steps)
+	move := apply.Move{From: helms.Owner, To: c.history.Owner, Objects: steps.Running()}
+	if err := move.Check(ctx, c.Client); err != nil || c.options.DryRun != "" {
+		return result, err
 	}
 
 	// Helm can still upgrade objects that have hull's marks, so until the last step a crash leaves it a working release.
-	return c.result(deployed.Revision.Number, true), c.locked(ctx, func(ctx context.Context, w *release.Writer) error {
-		if err := c.takeAll(ctx, w.Client(), object.Helm, false); err != nil {
+	return result, c.locked(ctx, func(ctx context.Context, w *store.Writer) error {
+		if err := move.Make(ctx, w.Client()); err != nil {
 			return err
 		}
-		if err := storeHistory(ctx, w, records, helms.Newest().Number); err != nil {
+		if err := storeHistory(ctx, w, records, helms); err != nil {
 			return err
 		}
-		return helmrelease.Store{Client: w.Client()}.Hide(ctx, helms.Namespace, helms.Name)
+		return helm.Store{Client: w.Client()}.Hide(ctx, helms.Namespace, helms.Name)
 	})
 }
 
-func (c *change) finishAdoption(ctx context.Context) (*Result, error) {
-	result := c.result(c.history.deployed.Revision.Number, true)
+func (c *job) finishAdoption(ctx context.Context) (*Result, error) {
+	result := c.changed(c.history.deployed.Revision.Number, nil)
 	if c.options.DryRun != "" {
 		return result, nil
 	}
-	return result, c.locked(ctx, func(ctx context.Context, w *release.Writer) error {
-		return helmrelease.Store{Client: w.Client()}.Hide(ctx, c.history.Namespace, c.history.Name)
+	return result, c.locked(ctx, func(ctx context.Context, w *store.Writer) error {
+		return helm.Store{Client: w.Client()}.Hide(ctx, c.history.Namespace, c.history.Name)
 	})
 }
 
+func isDeployed(record *release.Record) bool { return record.Revision.Status == release.Deployed }
+
 // readHistory needs the deployed revision and those after it. An older one that cannot be read is left behind.
-func (c *change) readHistory(ctx context.Context, helms *release.Release) (records []*release.Record, deployed *release.Record, err error) {
-	var holdings []release.Holding
+func (c *job) readHistory(ctx context.Context, helms *release.Release) (records []*release.Record, err error) {
+	firstNeeded := cmp.Or(helms.Deployed(), helms.Newest()).Number
 	for _, revision := range helms.Revisions {
-		record, err := c.load(ctx, helms, revision)
-		if _, corrupt := errors.AsType[*release.CorruptError](err); corrupt && revision.Number < helms.Deployed().Number {
-			c.warn("%v", err)
+		record, err := c.Load(ctx, helms, revision)
+		if _, corrupt := errors.AsType[*release.CorruptError](err); corrupt && revision.Number < firstNeeded {
+			c.Warn("%v", err)
 			continue
 		} else if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		if record.Revision.Status == release.Pending {
 			record.Revision.Status = release.Interrupted
 		}
-		if revision.Status == release.Deployed {
-			deployed = record
-		}
-		// What a failed upgrade created is still there, so each revision since the deployed one adds to the holdings.
-		if deployed != nil {
-			holdings = addHoldings(holdings, object.Refs(record.Content.Objects), false)
-			record.Content.Holdings = addHoldings(slices.Clone(holdings), object.Refs(record.Content.HookObjects()), true)
-		}
 		records = append(records, record)
 	}
-	return records[max(len(records)-release.MaxHistory, 0):], deployed, nil
+	return records, nil
 }
 
-// belongings has a step for each of the holdings that runs, and is one tool's release's or the other's.
-func (c *change) belongings(ctx context.Context, from object.Owner, deployed *release.Record, holdings []release.Holding) (plan.Plan, error) {
-	s, err := c.survey(ctx, from.Tool, deployed.Content.Objects, refsOf(holdings)...)
+// accumulateHoldings has each revision hold what those before it did, since what a failed upgrade created is still there.
+func accumulateHoldings(records []*release.Record) {
+	var holdings []release.Holding
+	for _, record := range records {
+		holdings = hold(holdings, record.Content.Holdings)
+		record.Content.Holdings = hold(holdings, hookHoldings(&record.Content))
+	}
+}
+
+// keptIn returns the objects that Helm would have kept by their policy, had they left the chart.
+func keptIn(records []*release.Record) (kept []release.Holding) {
+	for _, record := range slices.Backward(records) {
+		for _, o := range record.Content.Objects {
+			if o.Kept() {
+				kept = append(kept, release.Holding{Ref: o.Ref()})
+			}
+		}
+	}
+	return hold(nil, kept)
+}
+
+// planMove has a step for each of the holdings that runs, and is one tool's release's or the other's.
+func (c *job) planMove(ctx context.Context, from object.Owner, deployed *release.Record, holdings []release.Holding) (plan.Plan, error) {
+	live, err := c.ReadLive(ctx, from.Tool, deployed.Content.Objects, refsOf(holdings)...)
 	if err != nil {
 		return nil, err
 	}
-	views := s.views(slices.Concat(object.Refs(deployed.Content.Objects), refsOf(holdings)), deployed, scaled(s.autoscalers))
+	views := live.Views(slices.Concat(object.Refs(deployed.Content.Objects), refsOf(holdings)), deployed, inspect.Scaled(live.Autoscalers))
 	var steps plan.Plan
 	for _, held := range holdings {
 		v := views[held.ID()]
@@ -154,26 +209,20 @@ func (c *change) belongings(ctx context.Context, from object.Owner, deployed *re
 }
 
 // rehearse learns from dry runs what the server makes of the manifest, which Helm did not record.
-func (c *change) rehearse(ctx context.Context, deployed *release.Record) (release.Outcome, error) {
-	steps := c.steps.Where(func(s *plan.Step) bool { return s.State.Exists() && s.State.APIVersion() == s.Running.APIVersion() })
+func (c *job) rehearse(ctx context.Context, all plan.Plan, deployed *release.Record) (release.Outcome, error) {
+	steps := all.Where(func(s *plan.Step) bool { return s.State.Exists() && s.State.APIVersion() == s.Running.APIVersion() })
 	accepted := make([]object.Object, len(steps))
+	applier := c.newApplier(c.Client, all)
+	applier.Lenient = deployed.Release.ClientSide()
 	err := parallel.Each(steps, func(i int, step *plan.Step) (err error) {
-		accepted[i], err = c.applier(c.client).Rehearse(ctx, step)
+		accepted[i], err = applier.Rehearse(ctx, step)
 		return err
 	})
-	return release.Outcome{Accepted: slices.DeleteFunc(accepted, func(o object.Object) bool { return !o.Exists() }), Holdings: deployed.Content.Holdings}, err
+	accepted = slices.DeleteFunc(accepted, func(o object.Object) bool { return !o.Exists() })
+	return release.Outcome{Accepted: accepted, Holdings: deployed.Content.Holdings}, err
 }
 
-// takeAll moves the steps' objects from one tool's release to the other's.
-func (c *change) takeAll(ctx context.Context, client *kube.Client, from object.Tool, dryRun bool) error {
-	applier := c.applier(client)
-	if from == object.Hull {
-		applier.Owner.Tool = object.Helm
-	}
-	return parallel.Each(c.steps, func(_ int, step *plan.Step) error { return applier.TakeFrom(ctx, from, step.Running, dryRun) })
-}
-
-func storeHistory(ctx context.Context, w *release.Writer, records []*release.Record, adopted int) error {
+func storeHistory(ctx context.Context, w *store.Writer, records []*release.Record, helms *release.Release) error {
 	revisions := make([]release.Revision, len(records))
 	err := parallel.Each(records, func(i int, record *release.Record) (err error) {
 		revisions[i] = record.Revision
@@ -185,5 +234,11 @@ func storeHistory(ctx context.Context, w *release.Writer, records []*release.Rec
 	if err != nil {
 		return err
 	}
-	return w.Update(ctx, func(head *release.Release) { head.Revisions, head.Adopted = revisions, adopted })
+	return w.Update(ctx, func(head *release.Release) {
+		head.Revisions = revisions
+		head.Adopted = helms.Newest().Number
+		head.ServerSide = helms.ServerSide
+		head.Uninstalling = helms.Uninstalling
+		head.Labels = helms.Labels
+	})
 }

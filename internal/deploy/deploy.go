@@ -1,62 +1,41 @@
-// Package deploy holds the workflows that the command line and the controller share.
+// Package deploy holds the workflows that write, for the command line and the controller alike.
 //
-// A workflow that writes has two halves. The first reads, renders, plans and
+// A workflow has two halves. The first reads, renders, plans and
 // has the server check the plan, and can fail without leaving a trace. The
 // second takes the lock, on condition that the record is still as the first
 // half read it, and notes what it may create before it creates anything. So a
 // run can be killed between any two requests, and the next one knows what to finish.
+//
+// Each type builds on the one before:
+//
+//   - a run is one pass through a workflow, and opens records;
+//   - a job is an action on one release, and takes its lock;
+//   - a rollout is a job that writes objects, runs hooks and waits;
+//   - a change is a rollout that makes a revision, and can undo it.
 package deploy
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"sync"
 	"time"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/drift"
-	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/ready"
-	"hull.dev/hull/internal/redact"
-	"hull.dev/hull/internal/release"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/release/store"
 )
 
 // Deployer runs workflows against one cluster. It is safe for concurrent use.
-// No error or message of its workflows holds a value that it knows to be secret.
 type Deployer struct {
-	Client   *kube.Client
-	Observer Observer
+	inspect.Inspector
+	// Patient waits with few requests, and so learns later why a pod is not ready.
+	Patient bool
 	// Actor is who the history and the lock name.
 	Actor string
-	// Lease is how long this program's locks outlive it. Zero means release.DefaultLease.
+	// Lease is how long this program's locks outlive it. Zero means store.DefaultLease.
 	Lease time.Duration
-	// Trusted lets a chart's values schema refer to files and URLs.
-	Trusted bool
-	// AllowEnv lets templates read this process's environment.
-	AllowEnv bool
-	// CachedHelm looks for Helm's releases in the server's cache, so that an install costs
-	// the same however many came before. One that this misses still owns its objects.
-	CachedHelm bool
-	// Secrets are further values to keep out of messages.
-	Secrets []*document.Node
-}
-
-// Observer is told what a workflow is doing, from any goroutine.
-type Observer interface {
-	Warn(text string)
-	Note(text string)
-	// Waiting is called about once a second while objects come up or go, and
-	// with no progress when the workflow begins to wait for a lock.
-	Waiting(progress ready.Progress)
-}
-
-// Target names a release.
-type Target struct {
-	Namespace, Name string
-	// Search looks in the other namespaces if this one lacks the release.
-	Search bool
 }
 
 // DryRun is how far a run goes without writing.
@@ -80,75 +59,47 @@ type Options struct {
 	// NoAtomic leaves the cluster as it is after a failure.
 	NoAtomic                                                 bool
 	CreateNamespace, TakeOwnership, ForceReplace, DeleteData bool
+	// Test makes the release's tests a part of an install or an upgrade, which fails if they do.
+	Test bool
+	// Adopt takes a release over from Helm on the way.
+	Adopt bool
+	// Ahead are the objects that other releases are to create before this one, for a dry run to count on.
+	Ahead []object.Object
+	// Released says that the program which drove the release has let go of it.
+	Released bool
+	// Lenient has the server drop a misplaced field with a warning.
+	Lenient bool
+	// Labels are laid over the release's own.
+	Labels map[string]string
+	// Cascade is how an uninstall treats what its objects own. Empty means in the background.
+	Cascade metav1.DeletionPropagation
+	// KeepHistory has an uninstall keep the record.
+	KeepHistory bool
 	// HistoryMax is how many revisions stay. Zero means release.MaxHistory.
 	HistoryMax int
 	Drift      drift.Options
 }
 
-// run is one pass through a workflow, with what it has learnt of the cluster and of secrets.
+// run is one pass through a workflow.
 type run struct {
-	*Deployer
-	client   *kube.Client
-	redactor *redact.Redactor
-	// said keeps a message from being repeated when a pass starts over.
-	said *sync.Map
-	// wholeHistory reads the superseded revisions of Helm's releases too, which is costly.
-	wholeHistory bool
-	// onlyOwn lists none of Helm's releases.
-	onlyOwn bool
-	// room bounds the memory of records that are read together, unless it is zero.
-	room int64
-	// lacksRequired says that a dry run passed over a required release that is absent.
-	lacksRequired bool
+	*inspect.Session
+	deployer *Deployer
+	// salvages says that the pass does without a part of the record that an earlier pass found lost.
+	salvages bool
 }
 
-// errStartOver ends a pass that has changed what it was planning from.
-var errStartOver = errors.New("the cluster changed while the run was planned")
-
-// perform makes passes until one is not overtaken by another writer.
 func perform[T any](ctx context.Context, d *Deployer, pass func(context.Context, *run) (T, error)) (T, error) {
-	const maxPasses = 10
-	r := &run{Deployer: d, redactor: &redact.Redactor{}, said: &sync.Map{}}
-	r.redactor.All(document.NewList(d.Secrets...))
-	ctx = kube.WithWarnings(ctx, func(text string) { r.warn("%s", text) })
-	for n := 1; ; n++ {
-		r.client = d.Client.Fresh()
-		result, err := pass(ctx, r)
-		// A part that is still missing the second time was not replaced, but lost.
-		overtaken := errors.Is(err, errStartOver) || errors.Is(err, release.ErrChanged) || errors.Is(err, release.ErrPartMissing) && n == 1
-		if !overtaken || n == maxPasses {
-			return result, r.redactor.Error(err)
-		}
-	}
+	return inspect.Perform(ctx, &d.Inspector, func(ctx context.Context, s *inspect.Session) (T, error) {
+		return pass(ctx, &run{Session: s, deployer: d})
+	})
 }
 
-func (r *run) store() release.Store { return release.Store{Client: r.client, Room: r.room} }
-
-func (r *run) lease() time.Duration { return cmp.Or(r.Lease, release.DefaultLease) }
-
-func (r *run) warn(format string, args ...any) { r.say(r.Observer.Warn, fmt.Sprintf(format, args...)) }
-
-func (r *run) note(format string, args ...any) { r.say(r.Observer.Note, fmt.Sprintf(format, args...)) }
-
-func (r *run) say(tell func(string), text string) {
-	if _, repeated := r.said.LoadOrStore(text, true); !repeated {
-		tell(r.redactor.String(text))
-	}
-}
-
-// learnSecrets must see a content before any message about it is made.
-func (r *run) learnSecrets(content *release.Content) {
-	r.redactor.Objects(content.Objects)
-	r.redactor.Objects(content.HookObjects())
-	r.redactor.Values(content.Values)
-	r.redactor.Values(content.Given)
-}
-
-func (r *run) waitOptions(timeout time.Duration, selector string) ready.Options {
-	return ready.Options{Timeout: timeout, Selector: selector, Progress: func(progress ready.Progress) {
-		for i, health := range progress.Pending {
-			progress.Pending[i].Message = r.redactor.String(health.Message)
-		}
-		r.Observer.Waiting(progress)
-	}}
+// performDespiteLoss is perform for the workflows that get a release out of any state.
+func performDespiteLoss[T any](ctx context.Context, d *Deployer, pass func(context.Context, *run) (T, error)) (T, error) {
+	lost := false
+	return inspect.Perform(ctx, &d.Inspector, func(ctx context.Context, s *inspect.Session) (T, error) {
+		result, err := pass(ctx, &run{Session: s, deployer: d, salvages: lost})
+		lost = lost || errors.Is(err, store.ErrPartMissing)
+		return result, err
+	})
 }

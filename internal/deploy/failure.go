@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
-	"hull.dev/hull/internal/apply"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/plan"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/store"
 )
 
 // FailedError is a run that had begun to write when it failed or was interrupted.
@@ -28,9 +29,9 @@ func (e *FailedError) Error() string {
 func (e *FailedError) Unwrap() error { return e.Err }
 
 // fail records why the pending revision ended, and puts back what it wrote.
-func (c *change) fail(ctx context.Context, w *release.Writer, written map[object.ID]apply.Written, cause error) error {
+func (c *change) fail(ctx context.Context, w *store.Writer, cause error) error {
 	failure := &FailedError{Action: c.action, Name: c.history.Name, Err: cause}
-	if errors.Is(cause, release.ErrLockLost) {
+	if errors.Is(cause, store.ErrLockLost) {
 		failure.Aftermath = "Another run may have taken over, so this one has stopped and undone nothing."
 		return failure
 	}
@@ -40,9 +41,11 @@ func (c *change) fail(ctx context.Context, w *release.Writer, written map[object
 	}
 	record := func(head *release.Release) { head.Newest().Status, head.Newest().Reason = status, c.reason(cause) }
 
-	failure.Aftermath = fmt.Sprintf("Revision %d is %s, and what it applied is still in the cluster. Run this again to finish it", c.history.NextNumber(), status)
+	failure.Aftermath = fmt.Sprintf("Revision %d is %s, and what it applied is still in the cluster. Run this again to finish it",
+		c.history.NextNumber(), status)
 	if c.history.isDeployed() {
-		failure.Aftermath += fmt.Sprintf(", or go back with: hull rollback %s %d -n %s", c.history.Name, c.history.Deployed().Number, c.history.Namespace)
+		failure.Aftermath += fmt.Sprintf(", or go back with: hull rollback %s %d -n %s", c.history.Name,
+			c.history.Deployed().Number, c.history.Namespace)
 	} else {
 		failure.Aftermath += fmt.Sprintf(", or remove it with: hull uninstall %s -n %s", c.history.Name, c.history.Namespace)
 	}
@@ -56,34 +59,64 @@ func (c *change) fail(ctx context.Context, w *release.Writer, written map[object
 	if err := w.Update(recording, record); err != nil {
 		return errors.Join(failure, err)
 	}
-	c.note("The %s failed. Undoing it.", c.action)
-	undone, kept, err := c.undo(ctx, w, written)
-	if err != nil {
-		failure.Aftermath = fmt.Sprintf("It could not be undone in full: %v\n%s", err, strings.Replace(failure.Aftermath, "what it applied", "some of what it applied", 1))
-		return errors.Join(failure, c.unlock(ctx, w, unchanged))
-	}
-	failure.Aftermath = "What it created was removed."
-	if c.history.isDeployed() {
+	c.Note("The %s failed. Undoing it.", c.action)
+	back, err := c.undo(ctx, w.Client())
+	record = unchanged
+	hooksErr := errors.Join(back.hookFailures...)
+	switch {
+	case errors.Is(err, store.ErrLockLost) || errors.Is(context.Cause(ctx), store.ErrLockLost):
+		failure.Aftermath = "Another run may have taken over, so this one has stopped in the middle of undoing."
+		return failure
+	case err != nil:
+		advice := strings.Replace(failure.Aftermath, "what it applied", "some of what it applied", 1)
+		failure.Aftermath = fmt.Sprintf("It could not be undone in full: %v\n%s", err, advice)
+	case c.history.Unsettled():
+		failure.Aftermath = fmt.Sprintf("It was undone, so the cluster is as revision %d left it, which did not finish either.",
+			c.history.Newest().Number)
+	case hooksErr != nil:
+		failure.Aftermath = fmt.Sprintf("The objects of revision %d are back.", c.history.Deployed().Number)
+	case c.history.isDeployed():
 		failure.Aftermath = fmt.Sprintf("Rolled back to revision %d.", c.history.Deployed().Number)
+	default:
+		failure.Aftermath = "What it created was removed."
 	}
-	for _, step := range c.steps.Only(plan.Create) {
-		if step.Shared {
-			kept = append(kept, &plan.Step{Ref: step.Ref, Reason: "what crds/ holds is never deleted"})
+	if hooksErr != nil {
+		failure.Aftermath += fmt.Sprintf("\nIn the undo, %v", hooksErr)
+	}
+	failure.Aftermath += c.listKept(back.steps)
+	if err == nil && !c.history.Unsettled() {
+		record, err = c.recordUndo(ctx, w, back)
+		return errors.Join(failure, err, c.unlock(ctx, w, record))
+	}
+	return errors.Join(failure, c.unlock(ctx, w, record))
+}
+
+// listKept has a line for each object that the run made, and that its undo has left.
+func (c *change) listKept(undoing plan.Plan) string {
+	var lines strings.Builder
+	kept := func(ref object.Ref, reason string) { fmt.Fprintf(&lines, "\nKept %s: %s.", ref, reason) }
+	for _, step := range undoing.Only(plan.Keep) {
+		if !step.Restores {
+			kept(step.Ref, step.Reason)
 		}
 	}
-	if c.newNamespace && len(c.ownNamespace()) == 0 {
-		kept = append(kept, &plan.Step{Ref: c.namespaceRef(), Reason: "it holds the release's record"})
+	for _, step := range c.steps.Where(func(s *plan.Step) bool { return s.Shared && s.Writes() }) {
+		kept(step.Ref, "what crds/ holds is never deleted or taken back")
 	}
-	for _, step := range kept {
-		failure.Aftermath += fmt.Sprintf("\nKept %s: %s.", step.Ref, step.Reason)
+	if c.newNamespace && undoing.Find(c.namespaceRef().ID()) == nil {
+		kept(c.namespaceRef(), "it holds the release's record")
 	}
-	return errors.Join(failure, c.unlock(ctx, w, undone))
+	return lines.String()
+}
+
+func (r *run) attempt(cause error) *release.Attempt {
+	return &release.Attempt{By: r.deployer.Actor, Time: time.Now().UTC().Truncate(time.Second), Reason: r.reason(cause)}
 }
 
 // reason is short, since every revision's shares the head's one Secret.
-func (c *change) reason(cause error) string {
+func (r *run) reason(cause error) string {
 	const longest = 1000
-	text := c.redactor.String(cause.Error())
+	text := r.Redactor.String(cause.Error())
 	if len(text) > longest {
 		text = strings.ToValidUTF8(text[:longest], "") + "…"
 	}

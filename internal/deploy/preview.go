@@ -1,22 +1,28 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
-	"iter"
 	"slices"
-	"strings"
 
-	"hull.dev/hull/internal/apply"
-	"hull.dev/hull/internal/diff"
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/manifest"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/plan"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/data/redact"
+	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/kube/manifest"
+	"hull.dev/hull/internal/kube/schema"
+	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/values"
 )
+
+// PlanRequest asks what an install or upgrade would do.
+type PlanRequest struct {
+	Request
+	// Save asks for a SavedPlan too.
+	Save bool
+}
 
 // Planned is what an install or upgrade would do.
 type Planned struct {
@@ -25,23 +31,31 @@ type Planned struct {
 	Refusal error
 	// Saved is set if it was asked for, and nothing is refused.
 	Saved *SavedPlan
+	// Brings is as in Result.
+	Brings []object.Object
+	// Settled says that the run would neither write nor wait.
+	Settled bool
 }
 
 // Plan works out an install or upgrade, has the server check it, and writes nothing.
-func (d *Deployer) Plan(ctx context.Context, request Request, save bool) (*Planned, error) {
-	request.Install, request.Upgrade, request.DryRun = true, true, ServerDryRun
+func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, error) {
+	request.Install, request.Upgrade = true, true
+	request.DryRun = ServerDryRun
 	request.Search = false // The upgrade would not look in other namespaces either.
-	return perform(ctx, d, func(ctx context.Context, r *run) (*Planned, error) {
+	return performDespiteLoss(ctx, d, func(ctx context.Context, r *run) (*Planned, error) {
 		open := r.open
-		if save {
+		if request.Save {
 			open = r.openToChange
 		}
 		h, err := open(ctx, request.Target, request.Options)
 		if err != nil {
 			return nil, err
 		}
-		c, needed, err := r.propose(ctx, h, request)
+		c, needed, err := r.propose(ctx, h, request.Request)
 		if err != nil {
+			return nil, err
+		}
+		if err := r.CheckGate(request.Drift.FailOn, c.gated()); err != nil {
 			return nil, err
 		}
 		var refusals []*apply.Refusal
@@ -50,52 +64,101 @@ func (d *Deployer) Plan(ctx context.Context, request Request, save bool) (*Plann
 		}
 		// A pull request's check often has only the right to read.
 		if lacking, ok := errors.AsType[*apply.PermissionError](err); ok {
-			r.warn("the server has not checked this plan: %v", lacking)
+			r.Warn("the server has not checked this plan: %v", lacking)
 		} else if err != nil {
 			return nil, err
 		}
 
-		planned := &Planned{Preview: c.preview(needed, refusals), Refusal: r.redactor.Error(apply.Join(refusals))}
-		if save && planned.Refusal == nil {
-			planned.Saved, err = c.save(ctx, needed)
+		planned := &Planned{Preview: c.preview(ctx, request.Source, refusals), Refusal: r.Redactor.Error(apply.Join(refusals))}
+		if needed {
+			c.announceRevision(&planned.Preview)
+		}
+		planned.Brings = c.brings()
+		planned.Changed = planned.Changed || len(c.pendingRequired) > 0
+		planned.Settled = !planned.Changed && c.settled()
+		if request.Save && planned.Refusal == nil {
+			planned.Saved, err = c.save(ctx, planned.Preview)
 		}
 		return planned, err
 	})
 }
 
-func (c *change) preview(needed bool, refusals []*apply.Refusal) plan.Preview {
+func (c *change) preview(ctx context.Context, src source.Source, refusals []*apply.Refusal) plan.Preview {
 	p := plan.Preview{
 		Name: c.history.Name, Namespace: c.history.Namespace, ManagedBy: c.history.Tool, Action: c.action,
-		Revision: c.history.deployed.Revision.Number, Package: c.pkg, Changed: needed, Hooks: []plan.Hook{},
-	}
-	if needed {
-		p.Revision = c.history.NextNumber()
-		for _, phase := range c.phases() {
-			for _, hook := range c.hooksOf(phase) {
-				p.Hooks = append(p.Hooks, plan.Hook{Phase: phase, Name: hook.Name})
-			}
-		}
+		Revision: c.history.deployed.Revision.Number, Package: c.pkg, Hooks: []plan.Hook{},
 	}
 	refused := map[*plan.Step]string{}
 	for _, refusal := range refusals {
-		refused[refusal.Step] = c.redactor.String(refusal.Cause())
+		refused[refusal.Step] = c.Redactor.String(refusal.Cause())
 	}
-	p.Describe(c.steps, c.applier(c.client).Drift, refused, c.sources())
+	options := c.driftOptions()
+	sources := c.sources(src)
+	p.Describe(c.steps, options, refused, sources)
+	p.DescribeHooks(&c.history.deployed.Content, &c.content, func(o object.Object) *schema.Type {
+		t, _ := c.Client.Type(ctx, o.APIVersion(), o.Kind()) // Without one, lists are compared by their content.
+		return t
+	}, options, sources)
+	if !options.ShowSecrets {
+		c.hideSecrets(p.Resources)
+		c.hideSecrets(p.HookChanges)
+	}
 	return p
 }
 
-func (c *change) phases() []string {
-	return []string{"pre-" + string(c.action), "post-" + string(c.action)}
+// announceRevision adds the number of the new revision to a preview, and the hooks that would run.
+func (c *change) announceRevision(p *plan.Preview) {
+	p.Changed = true
+	p.Revision = c.history.NextNumber()
+	for _, phase := range c.phases() {
+		for _, hook := range c.hooksOf(phase) {
+			p.Hooks = append(p.Hooks, plan.Hook{Phase: phase, Name: hook.Name})
+		}
+	}
+}
+
+// hideSecrets takes the secrets out of objects other than Secrets, where a password may sit in an env.
+// What grants rights stays whole: a Secret's user named admin must not hide the role of that name.
+func (c *change) hideSecrets(resources []plan.Resource) {
+	for i, r := range resources {
+		if r.ID().Group == "rbac.authorization.k8s.io" || r.ID().GroupKind == object.Secret {
+			continue
+		}
+		resources[i].Object = c.Redactor.Tree(r.Object)
+		for j, f := range r.Fields {
+			hide := func(n *document.Node) *document.Node {
+				if n.Is(document.String) && redact.NamesSecret(f.Path) {
+					return n.WithText("***")
+				}
+				return c.Redactor.Tree(n)
+			}
+			from, to := hide(f.From), hide(f.To)
+			if document.Equal(from, to) && !document.Equal(f.From, f.To) {
+				from, to = document.NewString("*** (before)"), document.NewString("*** (after)")
+			}
+			r.Fields[j].From, r.Fields[j].To = from, to
+		}
+	}
+}
+
+// gated returns all that a plan's gate is held against.
+func (c *change) gated() []drift.Views {
+	var views []drift.Views
+	for _, step := range c.steps.Where(func(s *plan.Step) bool { return s.Package.Exists() || s.Running.Exists() }) {
+		views = append(views, step.Views)
+	}
+	for _, o := range slices.Concat(c.content.HookObjects(), c.history.deployed.Content.HookObjects()) {
+		views = append(views, drift.Views{Package: o})
+	}
+	return views
 }
 
 // sources names a flag without its value if that value goes into any Secret, wherever else it goes.
-func (c *change) sources() plan.Sources {
-	inputsOf, allInputsOf := templateInputs, templateInputs
-	if c.pkg.Chart {
-		inputsOf, allInputsOf = c.mentionedOverrides(c.history.deployed.Content.Given), c.mentionedOverrides(nil)
-	}
+func (c *change) sources(src source.Source) plan.Sources {
+	inputsOf := src.Tracer(&c.content, c.history.deployed.Content.Given)
+	allInputsOf := src.Tracer(&c.content, nil)
 	secret := map[document.Position]bool{} // By flag, since one can set several keys.
-	for _, o := range slices.Concat(c.content.Objects, c.content.HookObjects()) {
+	for _, o := range c.content.AllObjects() {
 		if object.Secret.Is(o) {
 			data := manifest.Normalize(o, nil).Get("data")
 			for _, input := range allInputsOf(data) {
@@ -107,7 +170,7 @@ func (c *change) sources() plan.Sources {
 		var found []plan.Value
 		for _, input := range inputsOf(rendered) {
 			at := input.At.String()
-			if !c.options.Drift.ShowSecrets && (secret[input.At] || c.redactor.String(at) != at) {
+			if !c.options.Drift.ShowSecrets && (secret[input.At] || c.Redactor.String(at) != at) {
 				at = values.WithoutValue(input.At).String()
 			}
 			if value := (plan.Value{Key: input.Key, At: at}); at != "" && !slices.Contains(found, value) {
@@ -115,57 +178,5 @@ func (c *change) sources() plan.Sources {
 			}
 		}
 		return found
-	}
-}
-
-func templateInputs(n *document.Node) []document.Input {
-	var inputs []document.Input
-	for inner := range n.All() {
-		if inner.Origin != nil {
-			inputs = append(inputs, inner.Origin.Inputs...)
-		}
-	}
-	return inputs
-}
-
-// mentionedOverrides stands in for a chart, whose templates keep no trace of
-// what they read: it names the overrides that differ from before, and whose new text is in the field.
-func (c *change) mentionedOverrides(before *document.Node) func(*document.Node) []document.Input {
-	given, _ := values.Apply(nil, c.content.Inputs.Overrides) // What only Helm can parse goes unnamed.
-	changed := map[document.Input]string{}
-	var inputs []document.Input
-	for _, change := range diff.Compare(cmp.Or(before, document.NewMap()), cmp.Or(given, document.NewMap()), diff.Options{}) {
-		for key, leaf := range leaves(change.Path.Dotted(), change.New) {
-			input := document.Input{Key: key, At: leaf.Position()}
-			changed[input], inputs = leaf.Text, append(inputs, input)
-		}
-	}
-	return func(n *document.Node) []document.Input {
-		return slices.DeleteFunc(slices.Clone(inputs), func(input document.Input) bool {
-			for inner := range n.All() {
-				if mentions(inner.Text, changed[input]) {
-					return false
-				}
-			}
-			return true
-		})
-	}
-}
-
-// mentions looks for a short value only as the whole text, or "1" would be everywhere.
-func mentions(text, value string) bool {
-	const short = 3
-	decoded, _ := base64.StdEncoding.DecodeString(text)
-	return value != "" && (text == value || string(decoded) == value || len(value) >= short && (strings.Contains(text, value) || strings.Contains(string(decoded), value)))
-}
-
-// leaves yields each scalar of a value with its dotted key.
-func leaves(key string, n *document.Node) iter.Seq2[string, *document.Node] {
-	return func(yield func(string, *document.Node) bool) {
-		for _, c := range diff.Compare(n, n, diff.Options{Unchanged: true}) {
-			if !yield(strings.TrimSuffix(key+"."+strings.TrimPrefix(c.Path.Dotted(), "."), "."), c.New) {
-				return
-			}
-		}
 	}
 }

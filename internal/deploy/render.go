@@ -1,122 +1,84 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/drift"
-	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/manifest"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/parallel"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/data/redact"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/values"
 )
 
-// Values is what a command says about values. What it leaves unsaid, the release remembers.
-type Values struct {
-	Overrides []values.Override
-	// Profile and Environment are nil where they were not given.
-	Profile, Environment *string
-	// Reuse lays Overrides over the recorded ones. Reset drops those even if there are no new ones.
-	Reuse, Reset bool
-}
-
-// inputs combines what was given with what is on record.
-func (r *run) inputs(given Values, recorded release.Inputs) release.Inputs {
-	in := recorded
-	in.Profile = *cmp.Or(given.Profile, &recorded.Profile)
-	in.Environment = *cmp.Or(given.Environment, &recorded.Environment)
+// renderAsDeployed renders with the deployed revision's number and random values, which
+// shows what has really changed. It reports whether the release can stay at that revision.
+func (r *run) renderAsDeployed(ctx context.Context, h *history, request Request, in source.Input) (*change, bool, error) {
+	recorded := h.deployed.Content
+	rendered, err := request.Source.RenderLike(ctx, request.Source.Render, in, &recorded)
+	if err != nil {
+		return nil, false, err
+	}
+	c, err := r.accept(ctx, h, request, rendered)
 	switch {
-	case given.Reuse:
-		// A pipeline that repeats one command must not grow the record for ever.
-		older := slices.DeleteFunc(slices.Clone(recorded.Overrides), func(o values.Override) bool { return slices.Contains(given.Overrides, o) })
-		in.Overrides = slices.Concat(older, given.Overrides)
-	case given.Reset:
-		in.Overrides = given.Overrides
-	case len(given.Overrides) > 0:
-		in.Overrides = given.Overrides
-		kept := values.Keys(in.Overrides)
-		dropped := slices.DeleteFunc(values.Keys(recorded.Overrides), func(key string) bool {
-			_, found := slices.BinarySearch(kept, key)
-			return found
-		})
-		if len(dropped) > 0 {
-			r.warn("the given values replace the recorded overrides, which drops %s", document.Printable(strings.Join(dropped, ", ")))
+	case err != nil || !sameRender(c.content, recorded):
+		return nil, false, err
+	case request.OnlyNewRender && sameObjects(c.content.CRDs, recorded.CRDs):
+		if !request.WasUp {
+			err = c.decide(ctx, plan.Repair)
 		}
+		return c, true, err
+	case !sameInputs(c.content, recorded, request.Source.Grammar()) || !h.Deployed().Package.StandsFor(c.pkg):
+		return nil, false, nil
 	}
-	return in
+	err = c.decide(ctx, plan.Repair)
+	return c, c.steps.Idle(), err
 }
 
-// renderInput asks the cluster what templates may know of it.
-func (r *run) renderInput(ctx context.Context, h *history, given Values) (source.Input, error) {
-	recorded := h.deployed.Content.Inputs
-	if given.Reuse && !h.isDeployed() { // The values of a failed run are remembered only on request.
-		recorded = h.newest.Content.Inputs
+// renderAnew renders the revision that is to be made. As in Helm, an install is revision 1 to templates.
+func (r *run) renderAnew(ctx context.Context, h *history, request Request, in source.Input) (*change, error) {
+	in.Revision = 1
+	if in.IsUpgrade = h.isDeployed(); in.IsUpgrade {
+		in.Revision = h.NextNumber()
 	}
-	in := source.Input{
-		Name: h.Name, Namespace: h.Namespace, Inputs: r.inputs(given, recorded), AllowEnv: r.AllowEnv, Trusted: r.Trusted,
-		Lookup: func(apiVersion, kind, namespace, name string) (*document.Node, error) {
-			return r.lookup(ctx, object.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name})
-		},
-		// A failed install may have left a volume behind that knows the password it drew.
-		Generated: map[string]*document.Node{},
-	}
-	maps.Copy(in.Generated, h.newest.Content.Generated)
-	maps.Copy(in.Generated, h.deployed.Content.Generated)
-	if folded, err := values.Apply(nil, in.Overrides); err == nil { // Otherwise the render says what is wrong.
-		r.redactor.Values(folded)
-	}
-	err := parallel.All(
-		func() (err error) {
-			in.Capabilities.KubeVersion, err = r.client.Version(ctx)
-			return err
-		},
-		func() (err error) {
-			in.Capabilities.APIVersions, err = r.client.APIs(ctx)
-			return err
-		})
-	return in, err
-}
-
-func (r *run) lookup(ctx context.Context, ref object.Ref) (*document.Node, error) {
-	resource, err := r.client.Resolve(ctx, ref.APIVersion, ref.Kind)
-	if _, absent := errors.AsType[*kube.NotServedError](err); absent {
-		return nil, nil
+	rendered, err := request.Source.Render(ctx, in)
+	if err == nil {
+		rendered, err = r.takeUp(ctx, h, request.Source, in, rendered)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if ref.Name != "" {
-		found, err := r.client.Get(ctx, ref)
-		r.redactor.Objects([]object.Object{found})
-		return found.Node, err
-	}
+	rendered.Probes = request.Source.Probes(ctx, request.Source.Render, in, rendered)
+	return r.accept(ctx, h, request, rendered)
+}
 
-	found, err := r.client.List(ctx, resource, kube.Query{Namespace: ref.Namespace})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
+// accept makes a change of a render.
+func (r *run) accept(ctx context.Context, h *history, request Request, rendered *source.Rendered) (_ *change, err error) {
+	c := r.newDeployment(h, request.Source.Package(), rendered.Content, request.Options)
+	c.LearnSecrets(&c.content)
+	c.WarnEach(rendered.Warnings)
+	// What is required may bring the kinds of this package's objects.
+	if !request.SkipRequires && (request.Upgrade || !h.isDeployed()) {
+		if err = c.settleRequired(ctx, request, rendered.Requires); err != nil {
+			return nil, err
+		}
 	}
-	r.redactor.Objects(found)
-	return object.List(ref.APIVersion, ref.Kind, found), err
+	return c, c.placeAll(ctx, &c.content, h.Namespace)
 }
 
 // placeAll readies a render for this cluster.
 func (r *run) placeAll(ctx context.Context, content *release.Content, namespace string) error {
-	r.client.Expect(slices.Concat(content.HookObjects(), content.CRDs, content.Objects))
-	for _, objects := range content.Lists() {
-		if err := r.place(ctx, objects, namespace, func(o object.Object, err error) (bool, error) {
-			return false, document.Errorf(o.Position(), "%s: %w", o.ID(), err)
-		}); err != nil {
+	r.Client.Expect(slices.Concat(content.HookObjects(), content.CRDs, content.Objects))
+	for _, objects := range [][]object.Object{content.CRDs, content.Objects} {
+		if err := r.Place(ctx, objects, namespace, refuseUnresolved); err != nil {
+			return err
+		}
+	}
+	// A hook's kind is looked up when its turn comes.
+	for _, hook := range slices.Concat(content.Hooks, content.Tests) {
+		if err := r.Place(ctx, hook.Objects, namespace, func(object.Object, error) (bool, error) { return true, nil }); err != nil {
 			return err
 		}
 	}
@@ -130,42 +92,62 @@ func (r *run) placeAll(ctx context.Context, content *release.Content, namespace 
 	return nil
 }
 
-// place gives each object the namespace that its kind calls for, and strings
-// where its schema wants them. unresolved says whether a kind that the cluster
-// cannot tell about is namespaced.
-func (r *run) place(ctx context.Context, objects []object.Object, namespace string, unresolved func(object.Object, error) (bool, error)) error {
-	for i, o := range objects {
-		resource, err := r.client.Resolve(ctx, o.APIVersion(), o.Kind())
-		if err != nil && !kube.Fatal(err) {
-			resource.Namespaced, err = unresolved(o, err)
-		}
-		if err != nil {
-			return err
-		}
-		t, err := r.client.Type(ctx, o.APIVersion(), o.Kind())
-		if kube.Fatal(err) {
-			return err
-		}
-		objects[i] = inNamespace(manifest.Stringify(o, t), namespace, resource.Namespaced)
-		if err := drift.CheckAnnotation(objects[i]); err != nil {
-			return err
-		}
-		manifest.WithoutShadowed(objects[i], t, func(shadowed, later *document.Node) {
-			if !document.Equal(shadowed, later) {
-				name := document.Printable(later.GetText("name"))
-				r.warn("%v", &document.Error{At: later.Position(), Err: fmt.Errorf("%s sets the variable %s twice, and the later counts", o.ID(), name)})
-			}
-		})
-	}
-	return nil
+func refuseUnresolved(o object.Object, err error) (bool, error) {
+	return false, document.Errorf(o.Position(), "%s: %w", o.ID(), err)
 }
 
-func inNamespace(o object.Object, namespace string, namespaced bool) object.Object {
-	switch {
-	case !namespaced && o.Get("metadata", "namespace") != nil:
-		return o.Set(nil, "metadata", "namespace")
-	case namespaced && o.Namespace() == "":
-		return o.SetText(namespace, "metadata", "namespace")
+// takeUp gives a render the passwords of the Secrets that are there, and that the deployed revision does not have.
+// Those were kept for a volume, which opens with no other.
+func (r *run) takeUp(ctx context.Context, h *history, src source.Source, in source.Input, rendered *source.Rendered) (
+	*source.Rendered, error,
+) {
+	deployed := h.deployed.Content
+	current := object.Index(deployed.AllObjects())
+	refs := slices.DeleteFunc(rendered.NewSecrets(in.Namespace), func(ref object.Ref) bool { return current[ref.ID()].Exists() })
+	readings, err := r.Client.Read(ctx, refs, h.Tool.Selector())
+	if err != nil {
+		return nil, err
 	}
-	return o
+	var kept []object.Object
+	for _, reading := range readings {
+		secret := reading.Object
+		r.Redactor.Objects([]object.Object{secret})
+		for _, f := range secret.Get("data").Entries() {
+			if in.Regenerate != nil && (in.Regenerate(secret.ID(), "data."+f.Key) || in.Regenerate(secret.ID(), "stringData."+f.Key)) {
+				secret = secret.Set(nil, "data", f.Key)
+			}
+		}
+		if secret.Exists() {
+			kept = append(kept, secret)
+		}
+	}
+	return source.TakeUp(ctx, src, in, rendered, kept)
+}
+
+func sameObjects(a, b []object.Object) bool {
+	others := object.Index(b)
+	return len(a) == len(b) && !slices.ContainsFunc(a, func(o object.Object) bool { return !document.Equal(o.Node, others[o.ID()].Node) })
+}
+
+func sameRender(a, b release.Content) bool {
+	sameHook := func(x, y release.Hook) bool {
+		return slices.Equal(x.Phases, y.Phases) && x.Weight == y.Weight && slices.Equal(x.DeletePolicies, y.DeletePolicies) &&
+			x.TimeoutSeconds == y.TimeoutSeconds && sameObjects(x.Objects, y.Objects)
+	}
+	sameHooks := slices.EqualFunc(a.Hooks, b.Hooks, sameHook) && slices.EqualFunc(a.Tests, b.Tests, sameHook)
+	return sameObjects(a.Objects, b.Objects) && sameHooks && a.Notes == b.Notes
+}
+
+// sameInputs compares what later commands remember. An override that changes nothing today still has to be recorded.
+func sameInputs(a, b release.Content, grammar values.Grammar) bool {
+	sameChoice := a.Inputs.Profile == b.Inputs.Profile && a.Inputs.Environment == b.Inputs.Environment
+	sameContent := func(x, y release.Patch) bool { return x.Content == y.Content }
+	sameStages := slices.EqualFunc(a.Inputs.Patches, b.Inputs.Patches, sameContent) &&
+		(a.Inputs.PostRenderer == "") == (b.Inputs.PostRenderer == "")
+	// A value that has become secret is marked by a new revision.
+	sameMarks := slices.Equal(redact.NewMarks(a.Inputs.Secrets()...),
+		redact.NewMarks(b.Inputs.Secrets()...))
+	sameGiven := document.Equal(a.Given, b.Given) || a.Given.IsZero() && b.Given.IsZero()
+	sameNulls := grammar.KeepsNull || slices.Equal(grammar.Keys(a.Inputs.Overrides), grammar.Keys(b.Inputs.Overrides))
+	return sameChoice && sameStages && sameMarks && sameGiven && sameNulls
 }

@@ -1,8 +1,10 @@
 package deploy
 
 import (
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/plan"
+	"slices"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/release"
 )
 
@@ -18,12 +20,20 @@ type Result struct {
 	Changed bool `json:"changed"`
 	DryRun  bool `json:"dryRun"`
 	// Objects leaves out those that were as they should be.
-	Objects []Fate `json:"objects"`
-	Notes   string `json:"notes,omitempty"`
+	Objects []ObjectResult `json:"objects"`
+	Notes   string         `json:"notes,omitempty"`
+	// NotesMasked says that a secret was taken out of them.
+	NotesMasked bool `json:"-"`
+	// Brings are the new objects and the changed CRDs, for the Ahead of a later dry run.
+	Brings []object.Object `json:"-"`
+	// Partial says that a rollback has left objects that cannot go back.
+	Partial bool `json:"partial,omitempty"`
+	// Previous is the revision before the deployed one, for a rollback that stayed where it was.
+	Previous int `json:"previous,omitempty"`
 }
 
-// Fate is what became of one object.
-type Fate struct {
+// ObjectResult is what became of one object.
+type ObjectResult struct {
 	object.Ref
 	Action plan.Action `json:"action"`
 	Reason string      `json:"reason,omitempty"`
@@ -31,25 +41,46 @@ type Fate struct {
 	Fields []string `json:"fields,omitempty"`
 }
 
-func (c *change) result(revision int, changed bool) *Result {
+// unchanged is the result of a job that has left the release at its deployed revision, and written nothing.
+func (c *job) unchanged(steps plan.Plan) *Result {
+	result := c.changed(c.history.deployed.Revision.Number, steps)
+	result.Changed = false
+	return result
+}
+
+func (c *job) changed(revision int, steps plan.Plan) *Result {
 	result := &Result{
 		Name: c.history.Name, Namespace: c.history.Namespace, Action: c.action, Revision: revision, Package: c.pkg,
-		Changed: changed, DryRun: c.options.DryRun != "", Objects: []Fate{},
+		Changed: true, DryRun: c.options.DryRun != "", Objects: []ObjectResult{},
 	}
-	for _, step := range c.steps {
-		if step.Action == plan.None {
-			continue
+	writesFields := slices.Contains([]release.Action{release.Install, release.Upgrade, release.Rollback, release.Reconcile}, c.action)
+	for _, step := range steps.Where(func(s *plan.Step) bool { return s.Action != plan.None }) {
+		o := ObjectResult{Ref: step.Ref, Action: step.Action, Reason: c.Redactor.String(step.Reason)}
+		if result.DryRun && writesFields {
+			o.Fields = step.ChangedPaths(c.driftOptions())
 		}
-		fate := Fate{Ref: step.Ref, Action: step.Action, Reason: c.redactor.String(step.Reason)}
-		if result.DryRun && (c.action == release.Install || c.action == release.Upgrade || c.action == release.Rollback) {
-			fate.Fields = step.ChangedPaths(c.applier(c.client).Drift)
-		}
-		result.Objects = append(result.Objects, fate)
-	}
-	if changed && (c.action == release.Install || c.action == release.Upgrade) {
-		if result.Notes = c.redactor.Known(c.content.Notes); result.Notes != c.content.Notes && !result.DryRun {
-			c.note("The notes hold a secret, which this shows: hull get notes %s -n %s", result.Name, result.Namespace)
-		}
+		result.Objects = append(result.Objects, o)
 	}
 	return result
+}
+
+// result is that of the new revision.
+func (c *change) result() *Result {
+	result := c.changed(c.history.NextNumber(), c.steps)
+	result.Partial = len(c.skipped) > 0
+	result.Brings = c.brings()
+	if c.action != release.Rollback {
+		result.Notes = c.Redactor.Known(c.content.Notes)
+		result.NotesMasked = result.Notes != c.content.Notes
+	}
+	return result
+}
+
+func (c *change) brings() (objects []object.Object) {
+	for _, step := range c.steps {
+		if step.Action == plan.Create || step.Writes() && object.CRD.Is(step.Package) {
+			objects = append(objects, step.Package)
+		}
+	}
+	return objects
 }

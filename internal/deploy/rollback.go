@@ -6,54 +6,63 @@ import (
 	"fmt"
 	"slices"
 
-	"hull.dev/hull/internal/plan"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 )
 
 // Rollback makes a new revision with the content of an earlier one. Revision 0
 // means the last good one: the deployed one if a run has since broken off, and
-// otherwise the one that was deployed before it.
-func (d *Deployer) Rollback(ctx context.Context, target Target, number int, options Options) (*Result, error) {
-	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
+// otherwise the one that was deployed before it. After an upgrade that came to
+// nothing, the deployed one is the last good one, and there is nothing to do.
+func (d *Deployer) Rollback(ctx context.Context, target inspect.Target, number int, options Options) (*Result, error) {
+	return performDespiteLoss(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
 		h, err := r.openToChange(ctx, target, options)
 		if err != nil {
 			return nil, err
 		}
 		if len(h.Revisions) == 0 {
-			return nil, &NotFoundError{target}
+			return nil, &inspect.NotFoundError{Target: target}
+		}
+		if number == 0 && h.UpgradeCameToNothing() {
+			return r.stay(ctx, h, options)
 		}
 		revision, err := rollbackTarget(h, number)
 		if err != nil {
 			return nil, err
 		}
 		if number != 0 && (revision.Status == release.Failed || revision.Status == release.Interrupted) {
-			r.warn("revision %d was never deployed: it is %s", number, revision.Status)
+			r.Warn("revision %d was never deployed: it is %s", number, revision.Status)
 		}
-		record, err := r.load(ctx, h.Release, *revision)
+		contentOnly := *revision
+		contentOnly.Outcome = release.Blob{}
+		record, err := r.Load(ctx, h.Release, contentOnly)
 		if err != nil {
 			return nil, err
 		}
 
-		c := &change{run: r, history: h, options: options, action: release.Rollback, pkg: revision.Package, content: record.Content}
+		c := &change{rollout: r.begin(release.Rollback, h, revision.Package, options).rollOut(record.Content)}
 		c.options.Description = cmp.Or(options.Description, fmt.Sprintf("back to revision %d", revision.Number))
-		r.client.Expect(slices.Concat(c.content.CRDs, c.content.Objects))
-		if err := c.decide(ctx); err != nil {
+		r.Client.Expect(slices.Concat(c.content.CRDs, c.content.Objects))
+		if err := c.decide(ctx, plan.Make); err != nil {
 			return nil, err
-		}
-		// Other releases may rely on the newer form of a shared CRD.
-		for _, step := range c.steps.Only(plan.Update) {
-			if step.Shared {
-				step.Action = plan.None
-			}
 		}
 		return c.execute(ctx)
 	})
 }
 
+func (r *run) stay(ctx context.Context, h *history, options Options) (*Result, error) {
+	result, err := r.begin(release.Rollback, h, h.Deployed().Package, options).leave(ctx)
+	if previous := h.Previous(); previous != nil {
+		result.Previous = previous.Number
+	}
+	return result, err
+}
+
 func rollbackTarget(h *history, number int) (*release.Revision, error) {
 	switch {
 	case number != 0 && h.Find(number) == nil:
-		return nil, noRevision(h.Release, number)
+		return nil, inspect.NoRevision(h.Release, number)
 	case number != 0:
 		return h.Find(number), nil
 	case h.Unsettled() && h.Newest().Action == release.Rollback && h.Newest() != h.Deployed():

@@ -8,15 +8,18 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/drift"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/plan"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/release"
 )
 
@@ -43,6 +46,8 @@ type SavedPlan struct {
 	ForceReplace    bool     `json:"forceReplace,omitzero"`
 	DeleteData      bool     `json:"deleteData,omitzero"`
 	Ignore          []string `json:"ignore,omitzero"`
+	// Policy is the text of a policy with the entries that were in force.
+	Policy string `json:"policy,omitzero"`
 
 	// Shown has a digest of what the plan showed of each object, by group, kind, namespace and name.
 	Shown map[string]string `json:"shown"`
@@ -63,11 +68,11 @@ func (c Cluster) is(other Cluster) bool {
 }
 
 func (r *run) cluster(ctx context.Context) (Cluster, error) {
-	system, err := r.client.Get(ctx, namespaceRef("kube-system"))
+	system, err := r.Client.Get(ctx, kube.Namespaces.Ref("", "kube-system"))
 	if apierrors.IsForbidden(err) {
 		err = nil
 	}
-	return Cluster{r.client.Host(), system.UID()}, err
+	return Cluster{r.Client.Host(), system.UID()}, err
 }
 
 // Encode returns the plan's file. It holds the release's secrets.
@@ -98,32 +103,38 @@ func (h *history) base() string {
 	return fmt.Sprintf("%d/%s", h.Newest().Number, h.Newest().Content.ID)
 }
 
-func (c *change) save(ctx context.Context, needed bool) (*SavedPlan, error) {
-	if c.lacksRequired {
-		return nil, errors.New("a saved plan cannot install the releases that a package requires; install them first, or pass --skip-requires")
+// ErrRequiredAbsent refuses to save a plan that would have to install another release first.
+var ErrRequiredAbsent = errors.New("a saved plan cannot install or change the releases that a package requires")
+
+func (c *change) save(ctx context.Context, p plan.Preview) (*SavedPlan, error) {
+	if len(c.pendingRequired) > 0 {
+		return nil, ErrRequiredAbsent
 	}
 	cluster, err := c.cluster(ctx)
 	o := c.options
 	return &SavedPlan{
 		Format: PlanFormat, Cluster: cluster, Namespace: c.history.Namespace, Name: c.history.Name, Base: c.history.base(),
-		Changed: needed, Package: c.pkg, Content: c.content, Shown: c.shown(),
-		CreateNamespace: o.CreateNamespace, TakeOwnership: o.TakeOwnership, ForceReplace: o.ForceReplace, DeleteData: o.DeleteData, Ignore: o.Drift.Ignore.Strings(),
+		Changed: p.Changed, Package: c.pkg, Content: c.content, Shown: c.shown(),
+		CreateNamespace: o.CreateNamespace, TakeOwnership: o.TakeOwnership, ForceReplace: o.ForceReplace, DeleteData: o.DeleteData,
+		Ignore: o.Drift.Ignore.Strings(), Policy: o.Drift.Policy.Text(),
 	}, err
 }
 
 // shown covers what would be done to each object, and the values that it would be done to.
 func (c *change) shown() map[string]string {
-	options, uids := c.applier(c.client).Drift, map[object.ID]string{}
+	options := c.driftOptions()
+	uids := map[object.ID]string{}
 	for _, step := range c.steps.Only(plan.Delete, plan.Replace) {
 		uids[step.Ref.ID()] = step.Running.UID()
 	}
 	options.ShowSecrets = true
 	var p plan.Preview
-	p.Describe(c.steps, options, nil, noSources)
+	p.Describe(c.steps.Where(func(s *plan.Step) bool { return !s.Bystander }), options, nil, noSources)
 
 	digests := map[string]string{}
 	for _, r := range p.Resources {
-		id, hash := r.ID(), sha256.New()
+		id := r.ID()
+		hash := sha256.New()
 		fmt.Fprintln(hash, r.Action, uids[id])
 		for _, f := range r.Fields {
 			fmt.Fprintf(hash, "%q %s %s\n", f.Path, f.From, f.To)
@@ -142,18 +153,26 @@ func (e *StaleError) Error() string { return "the plan is stale: " + e.Reason }
 
 // Apply carries out a saved plan. It plans again from the saved content, and goes on only if that comes out as it did.
 func (d *Deployer) Apply(ctx context.Context, saved *SavedPlan, options Options) (_ *Result, err error) {
-	options.CreateNamespace, options.TakeOwnership, options.ForceReplace, options.DeleteData = saved.CreateNamespace, saved.TakeOwnership, saved.ForceReplace, saved.DeleteData
+	options.CreateNamespace = saved.CreateNamespace
+	options.TakeOwnership = saved.TakeOwnership
+	options.ForceReplace = saved.ForceReplace
+	options.DeleteData = saved.DeleteData
 	if options.Drift.Ignore, err = drift.ParseSelectors(saved.Ignore...); err != nil {
 		return nil, err
 	}
-	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
-		r.learnSecrets(&saved.Content)
+	policy, err := drift.ParsePolicy("the plan's policy", []byte(saved.Policy))
+	if err != nil {
+		return nil, err
+	}
+	options.Drift.Policy, _ = policy.On(time.Now())
+	return performDespiteLoss(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
+		r.LearnSecrets(&saved.Content)
 		if cluster, err := r.cluster(ctx); err != nil {
 			return nil, err
 		} else if !cluster.is(saved.Cluster) {
 			return nil, &StaleError{"it was made for another cluster, at " + saved.Cluster.Server}
 		}
-		h, err := r.openToChange(ctx, Target{Namespace: saved.Namespace, Name: saved.Name}, options)
+		h, err := r.openToChange(ctx, inspect.Target{Namespace: saved.Namespace, Name: saved.Name}, options)
 		if err != nil {
 			return nil, err
 		}
@@ -161,19 +180,22 @@ func (d *Deployer) Apply(ctx context.Context, saved *SavedPlan, options Options)
 			return nil, &StaleError{fmt.Sprintf("release %s has changed since, and is now at revision %d", h.Name, h.NextNumber()-1)}
 		}
 
-		c := r.newDeployment(h, options, saved.Package)
-		c.content, c.expected = saved.Content, saved.Shown
-		r.client.Expect(slices.Concat(c.content.HookObjects(), c.content.CRDs, c.content.Objects))
-		if err := c.decide(ctx); err != nil {
-			return nil, err
-		}
+		c := r.newDeployment(h, saved.Package, saved.Content, options)
+		c.expected = saved.Shown
+		r.Client.Expect(slices.Concat(c.content.HookObjects(), c.content.CRDs, c.content.Objects))
 		if saved.Changed {
+			if err := c.decide(ctx, plan.Make); err != nil {
+				return nil, err
+			}
 			return c.execute(ctx)
+		}
+		if err := c.decide(ctx, plan.Repair); err != nil {
+			return nil, err
 		}
 		if err := c.checkExpected(); err != nil {
 			return nil, err
 		}
-		return c.leave(ctx)
+		return c.confirm(ctx)
 	})
 }
 

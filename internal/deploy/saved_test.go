@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"hull.dev/hull/internal/diff"
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/document"
 )
 
 func check(t *testing.T, err error) {

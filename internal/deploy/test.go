@@ -3,18 +3,20 @@ package deploy
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/plan"
 	"hull.dev/hull/internal/release"
 )
 
 // TestRequest asks for a release's tests to be run.
 type TestRequest struct {
-	Target
+	inspect.Target
 	// Selects picks tests by name.
 	Selects func(name string) bool
 	Logs    bool
@@ -43,40 +45,59 @@ type Log struct {
 func (d *Deployer) Test(ctx context.Context, request TestRequest) ([]TestResult, error) {
 	return perform(ctx, d, func(ctx context.Context, r *run) ([]TestResult, error) {
 		// Tests take no lock: they change neither the record nor the release's objects.
-		h, err := r.openToChange(ctx, request.Target, Options{DryRun: ClientDryRun})
+		h, err := r.open(ctx, request.Target, Options{DryRun: ClientDryRun})
 		switch {
 		case err != nil:
 			return nil, err
 		case len(h.Revisions) == 0:
-			return nil, &NotFoundError{request.Target}
+			return nil, &inspect.NotFoundError{Target: request.Target}
 		case !h.isDeployed():
-			return nil, notDeployed(h.Release)
+			return nil, inspect.NotDeployed(h.Release)
 		}
-		c := &change{run: r, history: h, options: Options{Timeout: request.Timeout}, content: h.deployed.Content}
-		results, created := c.runTests(ctx, request)
-		cleaning, cancel := afterward(ctx)
-		defer cancel()
-		return results, errors.Join(context.Cause(ctx), c.applier(r.client).Delete(cleaning, created, false))
+		c := r.begin(release.Test, h, h.Deployed().Package, Options{Timeout: request.Timeout}).rollOut(h.deployed.Content)
+		return c.test(ctx, request)
 	})
 }
 
-func (c *change) runTests(ctx context.Context, request TestRequest) (results []TestResult, created plan.Plan) {
+func (c *rollout) test(ctx context.Context, request TestRequest) ([]TestResult, error) {
+	results, created := c.runTests(ctx, request)
+	cleaning, cancel := afterward(ctx)
+	defer cancel()
+	_, err := c.applier(c.Client).Delete(cleaning, created)
+	return results, errors.Join(context.Cause(ctx), err)
+}
+
+// passTests runs them all, and has an error for each that fails.
+func (c *rollout) passTests(ctx context.Context) error {
+	results, err := c.test(ctx, TestRequest{Selects: func(string) bool { return true }})
+	for _, result := range results {
+		if !result.Passed {
+			err = errors.Join(err, fmt.Errorf("the test %s failed: %s", result.Name, result.Reason))
+		}
+	}
+	return err
+}
+
+func (c *rollout) runTests(ctx context.Context, request TestRequest) (results []TestResult, created plan.Plan) {
 	results = []TestResult{}
 	for _, test := range c.content.Tests {
 		// A chart makes a test of each object, so one that runs nothing is there for the others.
-		runs := slices.ContainsFunc(test.Objects, func(o object.Object) bool { return object.Pod.Is(o) || object.Job.Is(o) })
+		runs := slices.ContainsFunc(test.Objects, object.Object.RunsToEnd)
 		if runs && !request.Selects(test.Name) || ctx.Err() != nil {
 			continue
 		}
 		start := time.Now()
 		if runs {
-			c.note("Running the test %s.", test.Name)
+			c.Note("Running the test %s.", test.Name)
 		}
-		steps, err := c.runHook(ctx, c.client, test)
+		s := c.hookSituation(test.Objects)
+		s.Test = true
+		s.Others = (&release.Content{Hooks: c.content.Hooks}).HookObjects()
+		steps, err := c.runHook(ctx, c.Client, test, s)
 		created = append(created, steps...)
 		result := TestResult{Name: test.Name, Passed: err == nil, Seconds: time.Since(start).Round(time.Millisecond).Seconds()}
 		if err != nil {
-			result.Reason = c.redactor.String(err.Error())
+			result.Reason = c.Redactor.String(err.Error())
 		}
 		if request.Logs {
 			result.Logs = c.logsOf(ctx, test)
@@ -88,27 +109,27 @@ func (c *change) runTests(ctx context.Context, request TestRequest) (results []T
 	return results, created
 }
 
-func (c *change) logsOf(ctx context.Context, test release.Hook) []Log {
+func (c *rollout) logsOf(ctx context.Context, test release.Hook) []Log {
 	var pods []object.Object
 	for _, o := range test.Objects {
 		if object.Pod.Is(o) {
 			pods = append(pods, o)
 		} else if object.Job.Is(o) {
-			own, err := c.client.List(ctx, kube.Pods, kube.Query{Namespace: o.Namespace(), Labels: "job-name=" + o.Name()})
+			own, err := c.Client.List(ctx, kube.Pods, kube.Query{Namespace: o.Namespace(), Labels: "job-name=" + o.Name()})
 			if pods = append(pods, own...); err != nil {
-				c.warn("list the pods of %s: %v", o.Ref(), err)
+				c.Warn("list the pods of %s: %v", o.Ref(), err)
 			}
 		}
 	}
 	var logs []Log
 	for _, pod := range pods {
 		for _, container := range slices.Concat(pod.Get("spec", "initContainers").Elements(), pod.Get("spec", "containers").Elements()) {
-			text, err := c.client.Logs(ctx, pod.Ref(), container.GetText("name"))
+			text, err := c.Client.Logs(ctx, pod.Ref(), container.GetText("name"))
 			if err != nil {
-				c.warn("read the log of %s: %v", pod.Ref(), err)
+				c.Warn("read the log of %s: %v", pod.Ref(), err)
 				continue
 			}
-			logs = append(logs, Log{pod.Name(), container.GetText("name"), c.redactor.Known(text)})
+			logs = append(logs, Log{pod.Name(), container.GetText("name"), c.Redactor.Known(text)})
 		}
 	}
 	return logs

@@ -7,62 +7,66 @@ import (
 	"fmt"
 	"slices"
 
-	"hull.dev/hull/internal/apply"
-	"hull.dev/hull/internal/helmrelease"
-	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/plan"
+	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/helm"
+	"hull.dev/hull/internal/release/store"
 )
 
 // Uninstall deletes what is the release's, and then its record. While an object
 // can be neither deleted nor seen to be gone, the record stays.
-func (d *Deployer) Uninstall(ctx context.Context, target Target, keepHistory bool, options Options) (*Result, error) {
-	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
+func (d *Deployer) Uninstall(ctx context.Context, target inspect.Target, options Options) (*Result, error) {
+	return performDespiteLoss(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
 		h, err := r.openToChange(ctx, target, options)
 		if err != nil {
 			return nil, err
 		}
-		if !h.Stored() {
-			return nil, &NotFoundError{target}
+		if !h.Stored() && !h.Tool.Foreign {
+			return nil, &inspect.NotFoundError{Target: target}
 		}
 		// Only a deployed revision has what its hooks need.
-		c := &change{run: r, history: h, options: options, action: release.Uninstall, pkg: h.newest.Revision.Package, content: h.deployed.Content}
-		if c.steps, err = c.removal(ctx, h.newest.Holdings()); err != nil {
+		c := removal{r.begin(release.Uninstall, h, h.newest.Revision.Package, options).rollOut(h.deployed.Content)}
+		if c.steps, err = c.plan(ctx); err != nil {
 			return nil, err
 		}
-		if keepHistory {
-			c.keepOwnNamespace()
-		}
-		hooks, err := c.hookSteps(ctx, c.hookObjects("pre-delete", "post-delete"))
+		hooks, err := c.planHook(ctx, c.hookSituation(c.hookObjects("pre-delete", "post-delete")))
 		if err == nil && options.DryRun != ClientDryRun {
-			err = apply.CheckPermissions(ctx, r.client, c.needs(slices.Concat(c.steps, hooks)))
+			err = apply.CheckPermissions(ctx, r.Client, c.needs(slices.Concat(c.steps, hooks.Plan)))
 		}
 		if err == nil && options.DryRun == "" {
-			err = c.uninstall(ctx, keepHistory && len(h.Revisions) > 0)
+			err = c.uninstall(ctx)
 		}
 		if err != nil {
 			return nil, err
 		}
-		return c.result(h.deployed.Revision.Number, true), nil
+		return c.changed(h.deployed.Revision.Number, c.steps), nil
 	})
 }
 
-// removal plans for none of the holdings to be wanted.
-func (c *change) removal(ctx context.Context, holdings []release.Holding) (plan.Plan, error) {
-	situation, _, err := c.situation(ctx, release.Content{}, c.history.deployed, holdings)
+// removal is the rollout of an uninstall. Its content is there for the hooks.
+type removal struct {
+	*rollout
+}
+
+func (c removal) dropsRecord() bool { return !c.options.KeepHistory || len(c.history.Revisions) == 0 }
+
+func (c removal) allHoldings() []release.Holding {
+	return hold(c.history.newest.Holdings(), hookHoldings(&c.content))
+}
+
+// plan decides what becomes of each object, now that none is wanted.
+func (c removal) plan(ctx context.Context) (plan.Plan, error) {
+	situation, err := c.situation(ctx, release.Content{}, c.allHoldings())
 	if err != nil {
 		return nil, err
 	}
-	steps, err := plan.Make(situation)
-	for _, step := range steps {
-		if outside, ok := errors.AsType[*kube.OutsideError](step.Unreadable); ok {
-			step.Action, step.Reason = plan.Disown, outside.Error()
-		}
-	}
-	return steps, err
+	situation.DropsRecord = c.dropsRecord()
+	return plan.Make(situation)
 }
 
-func (c *change) uninstall(ctx context.Context, keepHistory bool) error {
+func (c removal) uninstall(ctx context.Context) error {
 	w, err := c.lock(ctx, c.history, c.action)
 	if err != nil {
 		return err
@@ -71,7 +75,7 @@ func (c *change) uninstall(ctx context.Context, keepHistory bool) error {
 	held := w.While(ctx)
 	if err := c.removeAll(held, w); err != nil {
 		failure := &FailedError{c.action, c.history.Name, err, "The release is still on record. Run this again to finish."}
-		if errors.Is(err, release.ErrLockLost) {
+		if errors.Is(err, store.ErrLockLost) {
 			return failure
 		}
 		return errors.Join(failure, c.unlock(ctx, w, unchanged))
@@ -80,24 +84,26 @@ func (c *change) uninstall(ctx context.Context, keepHistory bool) error {
 	closing, cancel := afterward(ctx)
 	defer cancel()
 	switch {
-	case keepHistory:
-		c.keepOwnNamespace()
+	case !c.dropsRecord():
 		return c.recordUninstall(closing, w)
 	case len(c.ownNamespace().Only(plan.Delete)) == 0:
+		if err := c.applier(w.Client()).NoteKept(closing, c.steps); err != nil {
+			c.Warn("%v", err)
+		}
 		// Left behind, Helm's hidden records would keep Helm from ever using the name again.
 		if c.history.Adopted > 0 {
-			if err := (helmrelease.Store{Client: w.Client()}).DeleteHidden(closing, c.history.Namespace, c.history.Name); err != nil {
+			if err := (helm.Store{Client: w.Client()}).DeleteHidden(closing, c.history.Namespace, c.history.Name); err != nil {
 				return err
 			}
 		}
 		return w.Purge(closing)
 	}
 	// The record goes with the namespace, so no crash can leave one without the other.
-	return cmp.Or(c.unlock(ctx, w, unchanged), c.applier(c.client).Delete(ctx, c.ownNamespace(), c.options.Wait))
+	return cmp.Or(c.unlock(ctx, w, unchanged), c.remove(ctx, c.Client, c.ownNamespace()))
 }
 
 // removeAll deletes everything but the namespace that holds the record.
-func (c *change) removeAll(ctx context.Context, w *release.Writer) error {
+func (c removal) removeAll(ctx context.Context, w *store.Writer) error {
 	if !c.history.Uninstalling {
 		if err := c.runHooks(ctx, w.Client(), "pre-delete"); err != nil {
 			return err
@@ -107,23 +113,27 @@ func (c *change) removeAll(ctx context.Context, w *release.Writer) error {
 			return err
 		}
 	}
+	// Each plan covers all holdings, since a hook's Secret may open another object's claim.
 	c.steps = nil
-	remove := func(holdings []release.Holding) error {
-		steps, err := c.removal(ctx, holdings)
+	remove := func(chosen func(*plan.Step) bool) error {
+		steps, err := c.plan(ctx)
 		if err != nil {
 			return err
 		}
+		steps = steps.Where(chosen)
 		c.steps = append(c.steps, steps...)
-		return c.applier(w.Client()).Delete(ctx, steps.Where(func(s *plan.Step) bool { return s.Ref != c.namespaceRef() }), c.options.Wait)
+		return c.remove(ctx, w.Client(), steps.Where(func(s *plan.Step) bool { return s.Ref != c.namespaceRef() }))
 	}
-	if err := remove(c.history.holdings(false)); err != nil {
+	if err := remove(func(s *plan.Step) bool { return !s.Hook() }); err != nil {
 		return err
 	}
 	if err := c.runHooks(ctx, w.Client(), "post-delete"); err != nil {
 		return err
 	}
-	if err := remove(c.history.holdings(true)); err != nil {
-		return err
+	if slices.ContainsFunc(c.allHoldings(), func(held release.Holding) bool { return held.Hook }) {
+		if err := remove((*plan.Step).Hook); err != nil {
+			return err
+		}
 	}
 
 	var unknown []error
@@ -136,7 +146,7 @@ func (c *change) removeAll(ctx context.Context, w *release.Writer) error {
 }
 
 // recordUninstall ends the history with a revision that holds only what was kept.
-func (c *change) recordUninstall(ctx context.Context, w *release.Writer) error {
+func (c removal) recordUninstall(ctx context.Context, w *store.Writer) error {
 	if c.history.Newest().Status == release.Uninstalled {
 		return c.unlock(ctx, w, func(head *release.Release) { head.Uninstalling = false })
 	}

@@ -4,30 +4,42 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
-	"hull.dev/hull/internal/diff"
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/drift"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/pack"
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/engine/ready"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/store"
 	"hull.dev/hull/internal/source"
-	"hull.dev/hull/internal/values"
+	"hull.dev/hull/internal/source/patch"
 )
 
 // Request asks for a release to be as a package renders.
 type Request struct {
-	Target
+	inspect.Target
 	Source source.Source
-	Values Values
+	Values inspect.Values
 	Options
 	// Install lets the release be new, and Upgrade lets it be deployed already.
 	Install, Upgrade bool
 	SkipRequires     bool
 	// OnlyNewRender makes no revision for drift, or for inputs that render the same.
 	OnlyNewRender bool
+	// NewRevision makes one even if nothing has changed, as Helm does.
+	NewRevision bool
+	// WasUp says that this render has been seen ready, so that with OnlyNewRender it is not waited for again.
+	WasUp bool
+	// ToManifests lets plain manifests take the place of a package or a chart.
+	ToManifests bool
+	// Wrapped says that the release's chart may be one that helmfile made of those manifests.
+	Wrapped bool
 	// Regenerate selects the fields whose generated values are drawn anew.
 	Regenerate drift.Selectors
 
@@ -37,7 +49,7 @@ type Request struct {
 
 // ExistsError means that an install found its release deployed, and different.
 type ExistsError struct {
-	Target
+	inspect.Target
 }
 
 func (e *ExistsError) Error() string {
@@ -48,17 +60,25 @@ func (e *ExistsError) Error() string {
 // with nothing to do it makes no revision. A release that was never deployed
 // is installed, whichever was asked for.
 func (d *Deployer) Deploy(ctx context.Context, request Request) (*Result, error) {
-	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
-		h, err := r.openToChange(ctx, request.Target, request.Options)
+	return performDespiteLoss(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
+		h, err := r.open(ctx, request.Target, request.Options)
 		if err != nil {
 			return nil, err
 		}
+		if h.Tool.Foreign && !request.Adopt {
+			return nil, &ForeignReleaseError{h.Owner}
+		}
 		c, needed, err := r.propose(ctx, h, request)
+		if err == nil && h.Tool.Foreign { // Only now, so that a line which cannot work leaves the release Helm's.
+			err = r.adoptOnTheWay(ctx, h, request.Options)
+		}
 		switch {
+		case err != nil && request.Upgrade:
+			return nil, r.noteRefusal(ctx, h, request.Options, err)
 		case err != nil:
 			return nil, err
 		case !needed:
-			return c.leave(ctx)
+			return c.confirm(ctx)
 		case c.history.isDeployed() && !request.Upgrade:
 			return nil, &ExistsError{request.Target}
 		}
@@ -69,9 +89,14 @@ func (d *Deployer) Deploy(ctx context.Context, request Request) (*Result, error)
 // propose renders and plans, and reports whether a revision is needed.
 func (r *run) propose(ctx context.Context, h *history, request Request) (*change, bool, error) {
 	if len(h.Revisions) == 0 && !request.Install {
-		return nil, false, &NotFoundError{request.Target}
+		return nil, false, &inspect.NotFoundError{Target: request.Target}
 	}
-	in, err := r.renderInput(ctx, h, request.Values)
+	if err := checkSource(h.deployed, request); err != nil {
+		return nil, false, err
+	}
+	r.Client.Expect(request.Ahead)
+	request.Source = patch.Over(request.Source)
+	in, err := r.RenderInput(ctx, request.Source.Grammar(), h.deployed, h.newest, request.Values)
 	if err == nil {
 		err = request.Source.CheckInstallable(in.Capabilities.KubeVersion)
 	}
@@ -84,117 +109,94 @@ func (r *run) propose(ctx context.Context, h *history, request Request) (*change
 		}
 	}
 
-	c := r.newDeployment(h, request.Options, request.Source.Package())
-	// Rendered as the deployed revision was, a package shows what has really changed.
-	if h.isDeployed() && !h.Unsettled() {
-		if err := c.render(ctx, request, in, &h.deployed.Content); err != nil {
-			return nil, false, err
-		}
-		recorded := h.deployed.Content
-		if same := sameRender(c.content, recorded); same && request.OnlyNewRender && sameObjects(c.content.CRDs, recorded.CRDs) {
-			return c, false, nil
-		} else if same && sameInputs(c.content, recorded, c.pkg.Chart) && c.pkg == h.Deployed().Package {
-			if err := c.decide(ctx); err != nil || c.steps.Idle() {
-				return c, false, err
-			}
+	if h.isDeployed() && !h.needsRewrite() && !request.NewRevision {
+		if c, same, err := r.renderAsDeployed(ctx, h, request, in); err != nil || same {
+			return c, false, err
 		}
 	}
-	in.Revision, in.IsUpgrade = h.NextNumber(), h.isDeployed()
-	if err := c.render(ctx, request, in, &release.Content{}); err != nil {
+	c, err := r.renderAnew(ctx, h, request, in)
+	if err != nil {
 		return nil, false, err
 	}
-	return c, true, c.decide(ctx)
-}
-
-func (r *run) newDeployment(h *history, options Options, pkg release.Package) *change {
-	c := &change{run: r, history: h, options: options, action: release.Install, pkg: pkg}
-	if h.isDeployed() {
-		c.action = release.Upgrade
+	if c.pkg.Manifests && !request.ToManifests && sharesNothing(h.deployed.Content.Objects, c.content.Objects) {
+		return nil, false, fmt.Errorf("release %s has none of these objects: %w", request.Name, ErrToManifests)
 	}
-	return c
+	return c, true, c.decide(ctx, plan.Make)
 }
 
-func (c *change) render(ctx context.Context, request Request, in source.Input, like *release.Content) error {
-	rendered, err := source.RenderLike(ctx, request.Source, in, like)
-	if err != nil {
-		return err
+// ErrToManifests refuses what a wrong folder would do to a release.
+var ErrToManifests = errors.New("plain manifests would take the place of its package, and all that they lack would be deleted")
+
+func sharesNothing(deployed, next []object.Object) bool {
+	index := object.Index(next)
+	return len(deployed) > 0 && !slices.ContainsFunc(deployed, func(o object.Object) bool { return index[o.ID()].Exists() })
+}
+
+// PostRendererError refuses an upgrade that would drop a post-renderer's work by oversight.
+type PostRendererError struct {
+	Program string
+}
+
+func (e *PostRendererError) Error() string {
+	return fmt.Sprintf("the release went through the post-renderer %s, and this run names none", document.Printable(e.Program))
+}
+
+func checkSource(deployed *release.Record, request Request) error {
+	was := deployed.Revision
+	switch program := deployed.Content.Inputs.PostRenderer; {
+	case program != "" && request.Values.PostRenderer == nil:
+		return &PostRendererError{program}
+	case was.Number > 0 && !was.Package.Manifests && request.Source.Package().Manifests && !request.ToManifests && !request.Wrapped:
+		return fmt.Errorf("release %s is of %s: %w", request.Name, document.Printable(was.Package.Name), ErrToManifests)
 	}
-	c.content = rendered.Content
-	c.learnSecrets(&c.content)
-	// What is required may bring the kinds of this package's objects.
-	if !request.SkipRequires && (request.Upgrade || !c.history.isDeployed()) {
-		if err := c.installRequired(ctx, request, rendered.Requires); err != nil {
-			return err
-		}
+	return nil
+}
+
+// DownError means that a run had nothing to write, and that the release is not ready.
+type DownError struct {
+	Name     string
+	Revision int
+	Err      error
+}
+
+func (e *DownError) Error() string {
+	return fmt.Sprintf("nothing changed, and revision %d of %s is not up: %v", e.Revision, e.Name, e.Err)
+}
+
+func (e *DownError) Unwrap() error { return e.Err }
+
+// settled reports whether confirm would have nothing to do.
+func (c *change) settled() bool {
+	ailing := func(s *plan.Step) bool {
+		return s.Own() && s.Running.Exists() && ready.Judge(s.Running, ready.JobsFinished).State != ready.Ready
 	}
-	return c.placeAll(ctx, &c.content, in.Namespace)
+	return !c.history.Tool.Foreign && !c.headIsStale() && !slices.ContainsFunc(c.steps, ailing)
 }
 
-func sameObjects(a, b []object.Object) bool {
-	others := object.Index(b)
-	return len(a) == len(b) && !slices.ContainsFunc(a, func(o object.Object) bool { return !document.Equal(o.Node, others[o.ID()].Node) })
+func (c *change) headIsStale() bool {
+	return c.history.Lock != nil || c.history.Refused != nil || !maps.Equal(c.history.Relabel(c.options.Labels), c.history.Labels)
 }
 
-func sameRender(a, b release.Content) bool {
-	sameHook := func(x, y release.Hook) bool {
-		return slices.Equal(x.Phases, y.Phases) && x.Weight == y.Weight && slices.Equal(x.DeletePolicies, y.DeletePolicies) &&
-			x.TimeoutSeconds == y.TimeoutSeconds && sameObjects(x.Objects, y.Objects)
-	}
-	return sameObjects(a.Objects, b.Objects) && slices.EqualFunc(a.Hooks, b.Hooks, sameHook) && slices.EqualFunc(a.Tests, b.Tests, sameHook) && a.Notes == b.Notes
-}
-
-// sameInputs compares what later commands remember. An override that changes nothing today still has to be recorded.
-// In a hull package a null removes its key from Given, and shows only among the keys.
-func sameInputs(a, b release.Content, isChart bool) bool {
-	return a.Inputs.Profile == b.Inputs.Profile && a.Inputs.Environment == b.Inputs.Environment &&
-		(document.Equal(a.Given, b.Given) || a.Given.IsZero() && b.Given.IsZero()) && (isChart || slices.Equal(values.Keys(a.Inputs.Overrides), values.Keys(b.Inputs.Overrides)))
-}
-
-// leave ends a run that has nothing to do. It writes only to clear a dead run's lock.
-func (c *change) leave(ctx context.Context) (*Result, error) {
-	result := c.result(c.history.deployed.Revision.Number, false)
-	if c.history.Lock == nil || c.options.DryRun != "" {
+// confirm ends an upgrade that has nothing to write. It waits as any other does.
+func (c *change) confirm(ctx context.Context) (result *Result, err error) {
+	result = c.unchanged(c.steps)
+	if c.options.DryRun != "" {
 		return result, nil
 	}
-	w, err := c.lock(ctx, c.history, c.action)
+	labels := c.history.Relabel(c.options.Labels)
+	if c.headIsStale() {
+		err = c.locked(ctx, func(ctx context.Context, w *store.Writer) error {
+			return w.Update(ctx, func(head *release.Release) {
+				head.Refused = nil
+				head.Labels = labels
+			})
+		})
+	}
 	if err != nil {
 		return nil, err
 	}
-	return result, c.unlock(ctx, w, unchanged)
-}
-
-// installRequired installs each required release that is absent, and then has the pass start over.
-func (r *run) installRequired(ctx context.Context, request Request, requirements []pack.Requirement) error {
-	var outcome error
-	for _, required := range requirements {
-		waiting := append(slices.Clone(request.requiredBy), request.Name)
-		if slices.Contains(waiting, required.Name) {
-			return fmt.Errorf("releases require each other in a cycle: %s requires %s", request.Name, required.Name)
-		}
-		target := Target{Namespace: request.Namespace, Name: required.Name}
-		head, err := r.find(ctx, target)
-		if _, absent := errors.AsType[*NotFoundError](err); err != nil && !absent {
-			return err
-		}
-		if head != nil && head.Deployed() != nil {
-			continue
-		}
-		src, err := source.Load(required.Location)
-		if err != nil {
-			return err
-		}
-		if request.DryRun != "" {
-			r.note("The required release %s would be installed first.", required.Name)
-			r.lacksRequired = true
-			continue
-		}
-
-		r.note("Installing the required release %s.", required.Name)
-		given := Values{Overrides: []values.Override{{Flag: values.File, Arg: "requires." + required.Name, Content: string(required.Values.YAML())}}}
-		if _, err := r.Deploy(ctx, Request{Target: target, Source: src, Values: given, Options: request.Options, Install: true, requiredBy: waiting}); err != nil {
-			return fmt.Errorf("install the required release %s: %w", required.Name, err)
-		}
-		outcome = errStartOver
+	if err := c.await(ctx, c.Client, c.steps.Where((*plan.Step).Own)); err != nil {
+		return nil, &DownError{c.history.Name, result.Revision, err}
 	}
-	return outcome
+	return result, nil
 }

@@ -52,7 +52,9 @@ func parseArguments(args []string, forKubectl bool) (commandLine, error) {
 			if !hasText && o.operand == "" {
 				text, hasText = "true", true
 			} else if !hasText && len(args) > 0 {
-				text, hasText, args = args[0], true, args[1:]
+				text = args[0]
+				hasText = true
+				args = args[1:]
 			}
 			if !hasText || strings.HasPrefix(text, "--") {
 				return line, missingValue(o)
@@ -79,7 +81,8 @@ func fromGit(args []string) bool {
 func missingValue(o option) error {
 	return &usageError{
 		message: fmt.Sprintf("a value is required for '--%s <%s>' but none was supplied", o.name, o.placeholder()),
-		hint:    "in KUBECTL_EXTERNAL_DIFF, kubectl drops each word that has a character other than letters, digits, - and =; set " + o.variable() + " instead",
+		hint: "in KUBECTL_EXTERNAL_DIFF, kubectl drops each word " +
+			"that has a character other than letters, digits, - and =; set " + o.variable() + " instead",
 	}
 }
 

@@ -12,12 +12,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"hull.dev/hull/internal/compare"
-	"hull.dev/hull/internal/diffreport"
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/heap"
-	"hull.dev/hull/internal/markup"
-	"hull.dev/hull/internal/version"
+	"hull.dev/hull/internal/data/compare"
+	"hull.dev/hull/internal/data/diffreport"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/sys/markup"
+	"hull.dev/hull/internal/sys/version"
 )
 
 // The exit statuses are those of diff, which is what kubectl expects.
@@ -35,9 +34,9 @@ type program struct {
 
 // Main runs the command line, and returns the exit status.
 func Main() int {
-	heap.DelayFirstCollection(96 << 20)
 	p := &program{stdout: os.Stdout, stderr: os.Stderr}
-	p.Stdin, p.Warn = os.Stdin, func(warning error) { p.tell("warning", warning) }
+	p.Stdin = os.Stdin
+	p.Warn = func(warning error) { p.tell("warning", warning) }
 	status, err := p.run(os.Args[1:], strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == pluginName && os.Getenv(underKubectl) == "")
 	if err != nil {
 		p.tell("error", err)
@@ -92,7 +91,11 @@ func (p *program) compare(old, new string) (int, error) {
 	if err != nil && !report.Directories {
 		return 0, err
 	}
-	if err := errors.Join(diffreport.Write(p.stdout, report, p.Style), err); err != nil {
+	warnings, misspelt := p.Check(report)
+	for _, warning := range warnings {
+		p.Warn(warning)
+	}
+	if err := errors.Join(diffreport.Write(p.stdout, report, p.Style), err, misspelt); err != nil {
 		return 0, err
 	}
 	differs := compare.Summarize(report.Sections...).Total() > 0

@@ -4,8 +4,8 @@ import (
 	"os"
 	"strings"
 
-	"hull.dev/hull/internal/compare"
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/compare"
+	"hull.dev/hull/internal/data/document"
 )
 
 const dotEnv = ".env"

@@ -24,7 +24,8 @@ func (p *program) kubectl(line commandLine) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	cmd := exec.Command("kubectl", append([]string{"diff"}, line.operands...)...) //nolint:noctx // It ends with the terminal's signal, as this process does.
+	cmd := exec.Command("kubectl", append([]string{"diff"},
+		line.operands...)...) //nolint:noctx // It ends with the terminal's signal, as this process does.
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Stdin, p.stdout, p.stderr
 	// kubectl splits the command at spaces, so the directory travels in PATH.
 	cmd.Env = append(os.Environ(), underKubectl+"=1", "KUBECTL_EXTERNAL_DIFF="+filepath.Base(self),
@@ -32,7 +33,7 @@ func (p *program) kubectl(line commandLine) (int, error) {
 	for _, o := range options {
 		var texts []string
 		for _, g := range line.options[o.name] {
-			if o.operand != "PATTERNS" {
+			if o.operand != "PATTERNS" && o.operand != "FIELDS" {
 				texts = nil
 			}
 			texts = append(texts, g.text)

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"hull.dev/hull/internal/compare"
-	"hull.dev/hull/internal/diffreport"
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/format"
+	"hull.dev/hull/internal/data/compare"
+	"hull.dev/hull/internal/data/diffreport"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/format"
 )
 
 // settings are what the options amount to.
@@ -41,14 +41,14 @@ type option struct {
 }
 
 var options = []option{
-	{"key", "FIELD", "match list items and CSV rows by this field", announced, func(s *settings, text string) error {
-		s.Key = text
-		return nil
+	{"key", "FIELDS", "match list items and CSV rows by these fields", announced, func(s *settings, text string) error {
+		return s.Key.Add(text)
 	}},
-	{"by-position", "", "compare other lists index by index, and leave a Kubernetes List whole", announced, func(s *settings, text string) error {
-		return setSwitch(&s.ByPosition, text)
-	}},
-	{"format", "FORMAT", "read both sides as json, yaml, csv, toml or xml", refused, func(s *settings, text string) error {
+	{"by-position", "", "compare other lists index by index, and leave a Kubernetes List whole", announced,
+		func(s *settings, text string) error {
+			return setSwitch(&s.ByPosition, text)
+		}},
+	{"format", "FORMAT", "read both sides as json, jsonc, jsonl, yaml, csv, tsv, toml or xml", refused, func(s *settings, text string) error {
 		return setChoice(&s.Format, text, format.All)
 	}},
 	{"output", "FORM", "report as text (the default), json, patch or markdown", harmless, func(s *settings, text string) error {
@@ -133,6 +133,7 @@ func (s *settings) load(layers ...layer) error {
 		}
 	}
 	s.Style.Form = cmp.Or(s.Style.Form, diffreport.Text)
-	s.Style.Unchanged, s.WholeLists = s.Unchanged, s.Style.Form == diffreport.Patch
+	s.Style.Unchanged = s.Unchanged
+	s.WholeLists = s.Style.Form == diffreport.Patch
 	return nil
 }

@@ -6,10 +6,10 @@ import (
 	"os"
 	"slices"
 
-	"hull.dev/hull/internal/compare"
-	"hull.dev/hull/internal/diffreport"
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/format"
+	"hull.dev/hull/internal/data/compare"
+	"hull.dev/hull/internal/data/diffreport"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/format"
 )
 
 type subcommand struct {
@@ -32,8 +32,8 @@ func (p *program) subcommand(line commandLine) error {
 		return usagef("usage: datadiff %s %s", line.command, command.operands)
 	}
 	for _, o := range options {
-		if line.options[o.name] != nil && o.name != "format" && line.command != "git-diff" {
-			p.Warn(fmt.Errorf("--%s has no effect on %s", o.name, line.command))
+		if line.options[o.name] != nil && o.name != "format" && (line.command != "git-diff" || o.name == "fail-on") {
+			return usagef("%s does not take --%s", line.command, o.name)
 		}
 	}
 	return command.run(p, line.operands)
@@ -94,12 +94,18 @@ func (p *program) convert(operands []string) error {
 	if err != nil {
 		return err
 	}
-	out.Documents = in.Documents
 	formulas := 0
-	if out.Format == format.CSV && len(out.Documents) == 1 {
-		out.Documents[0], formulas = format.Defuse(out.Documents[0])
+	if out.Format.IsTable() && len(in.Documents) == 1 {
+		in.Documents[0], formulas = format.Defuse(in.Documents[0])
 	}
-	text, err := out.Bytes()
+	// Elsewhere a document is what the root element holds, and XML is written with <root> around it.
+	if in.Format == format.XML && out.Format != format.XML && len(in.Documents) == 1 && in.Root != "root" {
+		p.Warn(fmt.Errorf("%s holds what is inside <%s>, without that name", out.Name, in.Root))
+	}
+	if in.Title != "" {
+		p.Warn(fmt.Errorf("%s leaves out the title above the header of %s", out.Name, in.Name))
+	}
+	text, err := in.Convert(out.Format)
 	if err != nil {
 		return fmt.Errorf("convert %s: %w", in.Name, err)
 	}
@@ -128,7 +134,8 @@ func (p *program) normalize(operands []string) error {
 func (p *program) gitDiff(operands []string) error {
 	oldPath, newPath, heading := operands[0], operands[0], operands[0]
 	if len(operands) == 9 && operands[7] != oldPath {
-		newPath, heading = operands[7], oldPath+" → "+operands[7]
+		newPath = operands[7]
+		heading = oldPath + " → " + operands[7]
 	}
 	if _, err := fmt.Fprintln(p.stdout, document.Printable(heading)); err != nil {
 		return err
@@ -161,6 +168,11 @@ func (p *program) compareBlobs(paths, blobs [2]string) (err error) {
 	sections, err := p.Inputs(inputs[0], inputs[1])
 	if err != nil {
 		return err
+	}
+	for _, section := range sections {
+		for _, warning := range section.Warnings {
+			p.Warn(warning)
+		}
 	}
 	return diffreport.Write(p.stdout, compare.Report{Sections: sections}, p.Style)
 }

@@ -6,12 +6,16 @@
 package kube
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -29,21 +33,28 @@ type Client struct {
 	// confinedTo is the only namespace within reach, or empty.
 	confinedTo string
 	// as is the user to impersonate, or empty.
-	as string
+	as        string
+	cascade   metav1.DeletionPropagation
+	piecemeal bool
+	// tryOnce leaves retries to the caller.
+	tryOnce bool
 	// CacheDir keeps OpenAPI documents between runs. Empty means no cache.
 	CacheDir string
 }
 
+// ErrNoConfig means that there is no kubeconfig, and that this is no pod.
+var ErrNoConfig = errors.New("no cluster is configured")
+
 // LoadConfig reads the kubeconfig as kubectl does, falling back on the
 // in-cluster configuration. It also returns the context's namespace.
-func LoadConfig(path, contextName string) (*rest.Config, string, error) {
+func LoadConfig(path string, overrides clientcmd.ConfigOverrides) (*rest.Config, string, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = path
 	rules.MigrationRules = nil // hull does not move the user's files.
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: contextName})
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides)
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, "", fmt.Errorf("no cluster is configured; set KUBECONFIG or pass --kubeconfig")
+		return nil, "", ErrNoConfig
 	}
 	if err != nil {
 		return nil, "", fmt.Errorf("read the kubeconfig: %w", err)
@@ -59,7 +70,8 @@ func New(config *rest.Config) (*Client, error) {
 	config.UserAgent = "hull"
 	config.WarningHandlerWithContext = warningHandler{}
 	// The server's priority and fairness paces its clients better than five requests a second.
-	config.QPS = -1
+	config.QPS = cmp.Or(config.QPS, -1)
+	config.Burst = max(config.Burst, 1)
 	if config.Dial == nil {
 		config.Dial = (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext
 	}
@@ -78,6 +90,23 @@ func (c *Client) Fresh() *Client {
 	fresh := *c
 	fresh.catalog = &catalog{}
 	return &fresh
+}
+
+// Informed is Fresh for a client that starts with what this one has discovered.
+func (c *Client) Informed() *Client {
+	informed := c.Fresh()
+	c.catalog.mu.Lock()
+	defer c.catalog.mu.Unlock()
+	from, to := c.catalog, informed.catalog
+	to.discovered, to.version, to.stale, to.subresources = from.discovered, from.version, from.stale, from.subresources
+	to.served, to.listed = map[string][]Resource{}, map[string]error{}
+	for group, resources := range from.served {
+		to.served[group] = slices.Clip(resources)
+	}
+	for resource, fleeting := range from.fleeting.Range {
+		to.fleeting.Store(resource, fleeting)
+	}
+	return informed
 }
 
 // Guarded returns a client that asks guard before each attempt at a write.

@@ -10,10 +10,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/parallel"
-	"hull.dev/hull/internal/schema"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube/schema"
+	"hull.dev/hull/internal/sys/parallel"
 )
 
 // Resource is where the cluster serves a kind.
@@ -66,6 +66,7 @@ var (
 	Pods       = Resource{"v1", "Pod", "pods", true}
 	Events     = Resource{"v1", "Event", "events", true}
 	Namespaces = Resource{"v1", "Namespace", "namespaces", false}
+	Claims     = Resource{"v1", "PersistentVolumeClaim", "persistentvolumeclaims", true}
 
 	Autoscalers = Resource{"autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", true}
 )
@@ -74,12 +75,17 @@ var (
 type catalog struct {
 	mu         sync.Mutex
 	discovered bool
+	version    string
 	// served lists each group's resources, in the preferred version first.
 	served map[string][]Resource
 	// listed holds the API versions that were asked for directly, with the failure if any.
 	listed map[string]error
 	// stale are the API versions whose server is down.
 	stale []string
+	// subresources are the API versions and kinds of those, such as apps/v1/Scale.
+	subresources []string
+	// fleeting are the resources that cannot be watched, such as reviews and metrics. They store nothing.
+	fleeting sync.Map
 	// defined holds the CRDs that the caller is about to apply.
 	defined map[object.GroupKind]object.Object
 
@@ -100,14 +106,22 @@ func (c *Client) Discover(ctx context.Context) error {
 	roots := []string{"/api", "/apis"}
 	answers := make([]*document.Node, len(roots))
 	err := parallel.Each(roots, func(i int, root string) (err error) {
-		answers[i], err = c.doJSON(ctx, request{method: http.MethodGet, path: root, accept: aggregated + "v2," + aggregated + "v2beta1,application/json"})
+		answers[i], err = c.doJSON(ctx, request{
+			method: http.MethodGet, path: root, accept: aggregated + "v2," + aggregated + "v2beta1,application/json",
+		})
 		return err
 	})
 	if err != nil {
 		return err
 	}
 
-	c.catalog.served, c.catalog.listed, c.catalog.discovered = map[string][]Resource{}, map[string]error{}, true
+	c.catalog.served = map[string][]Resource{}
+	c.catalog.listed = map[string]error{}
+	c.catalog.stale, c.catalog.subresources = nil, nil
+	if err := c.discoverOneByOne(ctx, unaggregated(answers[0], answers[1])); err != nil {
+		return err
+	}
+	c.catalog.discovered = true
 	for _, group := range slices.Concat(answers[0].Get("items").Elements(), answers[1].Get("items").Elements()) {
 		name := group.GetText("metadata", "name")
 		for _, version := range group.Get("versions").Elements() {
@@ -116,12 +130,63 @@ func (c *Client) Discover(ctx context.Context) error {
 				c.catalog.stale = append(c.catalog.stale, apiVersion)
 			}
 			for _, r := range version.Get("resources").Elements() {
-				c.catalog.served[name] = append(c.catalog.served[name],
-					Resource{apiVersion, r.GetText("responseKind", "kind"), r.GetText("resource"), r.GetText("scope") == "Namespaced"})
+				resource := Resource{apiVersion, r.GetText("responseKind", "kind"), r.GetText("resource"), r.GetText("scope") == "Namespaced"}
+				c.catalog.served[name] = append(c.catalog.served[name], c.catalog.noting(resource, r.Get("verbs")))
+				for _, sub := range r.Get("subresources").Elements() {
+					c.catalog.subresources = append(c.catalog.subresources, apiVersion+"/"+sub.GetText("responseKind", "kind"))
+				}
 			}
 		}
 	}
 	return nil
+}
+
+// unaggregated returns the API versions that the older form of /api and /apis
+// names, each group's preferred one first. That form lists no resources.
+func unaggregated(core, groups *document.Node) []string {
+	var versions []string
+	for _, version := range core.Get("versions").Elements() {
+		versions = append(versions, version.Text)
+	}
+	for _, group := range groups.Get("groups").Elements() {
+		for _, version := range slices.Concat([]*document.Node{group.Get("preferredVersion")}, group.Get("versions").Elements()) {
+			if name := version.GetText("groupVersion"); name != "" && !slices.Contains(versions, name) {
+				versions = append(versions, name)
+			}
+		}
+	}
+	return versions
+}
+
+// discoverOneByOne serves Kubernetes before 1.27, and gateways that drop the Accept header.
+func (c *Client) discoverOneByOne(ctx context.Context, versions []string) error {
+	found, failures := make([][]Resource, len(versions)), make([]error, len(versions))
+	_ = parallel.Each(versions, func(i int, version string) error {
+		found[i], failures[i] = c.resourcesOf(ctx, version)
+		return nil
+	})
+	for i, version := range versions {
+		if Fatal(failures[i]) {
+			return failures[i]
+		}
+		if failures[i] != nil {
+			c.catalog.stale = append(c.catalog.stale, version)
+		}
+		group, _ := object.SplitAPIVersion(version)
+		c.catalog.served[group] = append(c.catalog.served[group], found[i]...)
+	}
+	return nil
+}
+
+// Forget drops what the client has learnt of the cluster's APIs, since a hook or an operator may have added some.
+func (c *Client) Forget() {
+	c.catalog.schemasMu.Lock()
+	defer c.catalog.schemasMu.Unlock()
+	c.catalog.mu.Lock()
+	defer c.catalog.mu.Unlock()
+	c.catalog.discovered = false
+	clear(c.catalog.types)
+	clear(c.catalog.documents)
 }
 
 // Expect tells the client of CRDs that are about to be applied. From then on
@@ -183,6 +248,7 @@ func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (Resource
 		return served[i], nil
 	}
 	missing := &NotServedError{APIVersion: apiVersion, Kind: kind}
+	served = c.catalog.served[object.Ref{APIVersion: apiVersion, Kind: kind}.ID().Group] // It may have moved.
 	if i := slices.IndexFunc(served, func(r Resource) bool { return r.Kind == kind }); i >= 0 {
 		missing.Instead = &served[i]
 	}
@@ -213,26 +279,34 @@ func (c *Client) listVersion(ctx context.Context, group, apiVersion string) erro
 	if err, asked := c.catalog.listed[apiVersion]; asked {
 		return err
 	}
-	path, err := Resource{APIVersion: apiVersion}.path("", "")
-	if err != nil {
-		return err
-	}
-	list, err := c.doJSON(ctx, request{method: http.MethodGet, path: path})
+	resources, err := c.resourcesOf(ctx, apiVersion)
 	if apierrors.IsNotFound(err) {
 		err = nil
 		if slices.Contains(c.catalog.stale, apiVersion) {
 			err = apierrors.NewServiceUnavailable("its server does not answer")
 		}
 	}
-	for _, r := range list.Get("resources").Elements() {
-		if plural := r.GetText("name"); !strings.Contains(plural, "/") {
-			c.catalog.served[group] = append(c.catalog.served[group], Resource{apiVersion, r.GetText("kind"), plural, r.Get("namespaced").IsTrue()})
-		}
-	}
+	c.catalog.served[group] = append(c.catalog.served[group], resources...)
 	if !Fatal(err) {
 		c.catalog.listed[apiVersion] = err
 	}
 	return err
+}
+
+func (c *Client) resourcesOf(ctx context.Context, apiVersion string) ([]Resource, error) {
+	path, err := Resource{APIVersion: apiVersion}.path("", "")
+	if err != nil {
+		return nil, err
+	}
+	list, err := c.doJSON(ctx, request{method: http.MethodGet, path: path})
+	var resources []Resource
+	for _, r := range list.Get("resources").Elements() {
+		if plural := r.GetText("name"); !strings.Contains(plural, "/") {
+			resource := Resource{apiVersion, r.GetText("kind"), plural, r.Get("namespaced").IsTrue()}
+			resources = append(resources, c.catalog.noting(resource, r.Get("verbs")))
+		}
+	}
+	return resources, err
 }
 
 // APIs returns each "group/version" and "group/version/Kind" that the cluster serves, sorted.
@@ -243,10 +317,17 @@ func (c *Client) APIs(ctx context.Context) ([]string, error) {
 	c.catalog.mu.Lock()
 	defer c.catalog.mu.Unlock()
 	// An API that is down is still installed, and a render must not flap with it.
-	apis := slices.Clone(c.catalog.stale)
+	apis := slices.Concat(c.catalog.stale, c.catalog.subresources)
 	for _, resources := range c.catalog.served {
 		for _, r := range resources {
 			apis = append(apis, r.APIVersion, r.APIVersion+"/"+r.Kind)
+		}
+	}
+	for kind, crd := range c.catalog.defined {
+		for _, version := range crd.Get("spec", "versions").Elements() {
+			if api := kind.Group + "/" + version.GetText("name"); version.Get("served").IsTrue() {
+				apis = append(apis, api, api+"/"+kind.Kind)
+			}
 		}
 	}
 	slices.Sort(apis)
@@ -255,6 +336,20 @@ func (c *Client) APIs(ctx context.Context) ([]string, error) {
 
 // Version returns the server's version, such as "v1.34.3".
 func (c *Client) Version(ctx context.Context) (string, error) {
+	c.catalog.mu.Lock()
+	known := c.catalog.version
+	c.catalog.mu.Unlock()
+	if known != "" {
+		return known, nil
+	}
 	info, err := c.doJSON(ctx, request{method: http.MethodGet, path: "/version"})
-	return info.GetText("gitVersion"), err
+	c.catalog.mu.Lock()
+	defer c.catalog.mu.Unlock()
+	c.catalog.version = info.GetText("gitVersion")
+	return c.catalog.version, err
+}
+
+// Ref names an object of the resource.
+func (r Resource) Ref(namespace, name string) object.Ref {
+	return object.Ref{APIVersion: r.APIVersion, Kind: r.Kind, Namespace: namespace, Name: name}
 }

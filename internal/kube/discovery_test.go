@@ -9,13 +9,14 @@ import (
 	"strings"
 	"testing"
 
-	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/sandbox"
 )
 
 func TestResolve(t *testing.T) {
 	s := newSite(t)
-	for _, want := range []Resource{Secrets, ConfigMaps, Pods, Events, Namespaces, Autoscalers, {"apps/v1", "Deployment", "deployments", true}} {
+	for _, want := range []Resource{Secrets, ConfigMaps, Pods, Events, Namespaces, Autoscalers,
+		{"apps/v1", "Deployment", "deployments", true}} {
 		if got, err := s.client.Resolve(t.Context(), want.APIVersion, want.Kind); err != nil || got != want {
 			t.Errorf("got %v, %v; want %v", got, err, want)
 		}

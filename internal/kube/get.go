@@ -2,14 +2,13 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
 )
 
 const pageSize = "500"
@@ -72,20 +71,42 @@ func (c *Client) send(ctx context.Context, resource Resource, namespace, name st
 
 // List returns one consistent snapshot, read in pages.
 func (c *Client) List(ctx context.Context, resource Resource, query Query) ([]object.Object, error) {
-	return c.list(ctx, resource, query, "", func(object.Object) bool { return true })
+	return c.list(ctx, resource, query, "", everything)
 }
+
+const metadataOnly = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
 
 // Names is List for the metadata alone.
 func (c *Client) Names(ctx context.Context, resource Resource, query Query) ([]object.Object, error) {
-	const metadataOnly = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList"
-	return c.list(ctx, resource, query, metadataOnly, func(object.Object) bool { return true })
+	return c.list(ctx, resource, query, metadataOnly+"List", everything)
 }
 
-func (c *Client) list(ctx context.Context, resource Resource, query Query, accept string, wanted func(object.Object) bool) ([]object.Object, error) {
+// EachName is Names for a caller that keeps little of each object. It may see one twice.
+func (c *Client) EachName(ctx context.Context, resource Resource, query Query, see func(object.Object)) error {
+	_, err := c.list(ctx, resource, query, metadataOnly+"List", func(o object.Object) bool {
+		see(o)
+		return false
+	})
+	return err
+}
+
+func (c *Client) list(ctx context.Context, resource Resource, query Query, accept string, wanted filter) ([]object.Object, error) {
+	found, _, err := c.listAt(ctx, resource, query, accept, wanted)
+	return found, err
+}
+
+// filter keeps a list from holding objects that are not wanted.
+type filter func(object.Object) bool
+
+func everything(object.Object) bool { return true }
+
+// listAt also returns the resourceVersion of the snapshot.
+func (c *Client) listAt(ctx context.Context, resource Resource, query Query, accept string, wanted filter) (
+	found []object.Object, version string, err error,
+) {
 	apiVersion, kind := document.NewString(resource.APIVersion), document.NewString(resource.Kind)
 	values := query.values()
 	values.Set("limit", pageSize)
-	var found []object.Object
 	for restarts := 0; ; {
 		if values.Has("continue") { // The token names the snapshot.
 			values.Del("resourceVersion")
@@ -93,12 +114,13 @@ func (c *Client) list(ctx context.Context, resource Resource, query Query, accep
 		page, err := c.send(ctx, resource, query.Namespace, "", request{method: http.MethodGet, query: values, accept: accept})
 		if (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) && restarts < 3 {
 			// The snapshot was compacted away between two pages.
-			found, restarts = nil, restarts+1
+			found = nil
+			restarts++
 			values.Del("continue")
 			continue
 		}
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		for _, item := range page.Get("items").Elements() {
 			if o := (object.Object{Node: item.With("apiVersion", apiVersion).With("kind", kind)}); wanted(o) {
@@ -107,37 +129,9 @@ func (c *Client) list(ctx context.Context, resource Resource, query Query, accep
 		}
 		next := page.GetText("metadata", "continue")
 		if next == "" {
-			return found, nil
+			return found, page.GetText("metadata", "resourceVersion"), nil
 		}
 		values.Set("continue", next)
-	}
-}
-
-// Watch calls changed with each matching object as it is now, and then whenever
-// it changes, until the server ends the stream. Deletions are left out.
-func (c *Client) Watch(ctx context.Context, resource Resource, query Query, changed func(object.Object)) error {
-	path, err := c.pathOf(resource, query.Namespace, "")
-	if err != nil {
-		return err
-	}
-	values := query.values()
-	values.Set("watch", "true")
-	stream, err := c.build(request{method: http.MethodGet, path: path, query: values}).Stream(ctx)
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	for decoder := json.NewDecoder(stream); ; {
-		var event struct {
-			Type   string
-			Object object.Object
-		}
-		if err := decoder.Decode(&event); err != nil {
-			return err
-		}
-		if event.Type == "ADDED" || event.Type == "MODIFIED" {
-			changed(event.Object)
-		}
 	}
 }
 

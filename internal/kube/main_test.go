@@ -10,10 +10,10 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/parallel"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/sandbox"
+	"hull.dev/hull/internal/sys/parallel"
 )
 
 func TestMain(m *testing.M) { os.Exit(sandbox.Main(m)) }

@@ -2,9 +2,10 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
+
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // Permission is something that RBAC grants.
@@ -18,7 +19,7 @@ type Permission struct {
 
 // Allowed asks the cluster whether this client has a permission.
 func (c *Client) Allowed(ctx context.Context, p Permission) (bool, error) {
-	attributes, err := json.Marshal(p)
+	attributes, err := jsonv1.Marshal(p)
 	if err != nil {
 		return false, err
 	}
@@ -26,7 +27,8 @@ func (c *Client) Allowed(ctx context.Context, p Permission) (bool, error) {
 		method: http.MethodPost, path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", contentType: "application/json",
 		// A review stores nothing. Saying so lets audit rules and proxies tell it from a write.
 		query: url.Values{"dryRun": {"All"}},
-		body:  []byte(`{"apiVersion":"authorization.k8s.io/v1","kind":"SelfSubjectAccessReview","spec":{"resourceAttributes":` + string(attributes) + `}}`),
+		body: []byte(`{"apiVersion":"authorization.k8s.io/v1","kind":"SelfSubjectAccessReview",` +
+			`"spec":{"resourceAttributes":` + string(attributes) + `}}`),
 	})
 	return review.Get("status", "allowed").IsTrue(), err
 }

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -8,9 +9,10 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
 
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/parallel"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/sys/parallel"
 )
 
 const (
@@ -40,6 +42,13 @@ func (c *Client) Read(ctx context.Context, refs []object.Ref, selector string) (
 	return r.found, parallel.Each(kinds, func(_ int, refs []object.Ref) error { return r.kind(ctx, refs) })
 }
 
+// Piecemeal returns a client whose Read lists no further than a namespace, for a caller that reads a cluster part by part.
+func (c *Client) Piecemeal() *Client {
+	other := *c
+	other.piecemeal = true
+	return &other
+}
+
 type reader struct {
 	client   *Client
 	selector string
@@ -65,14 +74,17 @@ func (r *reader) kind(ctx context.Context, refs []object.Ref) error {
 		if missing.Instead == nil {
 			return r.note(Reading{}, refs...)
 		}
-		resource, err = *missing.Instead, nil
+		resource = *missing.Instead
+		err = nil
 	}
 	if err != nil {
 		return r.note(Reading{Err: err}, refs...)
 	}
 
 	namespaces := groupBy(refs, func(ref object.Ref) string { return ref.Namespace })
-	if len(namespaces) > FewNamespaces {
+	if r.client.piecemeal && !resource.Namespaced {
+		return r.each(ctx, resource, refs)
+	} else if len(namespaces) > FewNamespaces && !r.client.piecemeal {
 		if refs, err = r.list(ctx, resource, Query{Labels: r.selector}, refs); Fatal(err) {
 			return err
 		}
@@ -81,28 +93,58 @@ func (r *reader) kind(ctx context.Context, refs []object.Ref) error {
 	return parallel.Each(namespaces, func(_ int, refs []object.Ref) error { return r.namespace(ctx, resource, refs) })
 }
 
-func (r *reader) namespace(ctx context.Context, resource Resource, refs []object.Ref) error {
-	for _, selector := range slices.Compact([]string{r.selector, ""}) {
-		if len(refs) <= fewObjects {
-			break
-		}
-		var err error
-		refs, err = r.list(ctx, resource, Query{Namespace: refs[0].Namespace, Labels: selector}, refs)
-		if apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) {
-			break
-		}
-		if apierrors.IsNotFound(err) { // The kind's CRD is still to come.
-			return r.note(Reading{}, refs...)
-		}
-		// A list with no selector is a snapshot of all there is, so a miss needs no second look.
-		if err != nil || selector == "" {
-			return r.note(Reading{Err: err}, refs...)
+// namespace downloads a whole kind only if most of it is wanted. Otherwise it learns from the names which objects to get.
+func (r *reader) namespace(ctx context.Context, resource Resource, refs []object.Ref) (err error) {
+	all := Query{Namespace: refs[0].Namespace}
+	if len(refs) > fewObjects && r.selector != "" {
+		refs, err = r.list(ctx, resource, Query{Namespace: all.Namespace, Labels: r.selector}, refs)
+	}
+	if len(refs) > fewObjects && err == nil {
+		var total int
+		if refs, total, err = r.existing(ctx, resource, refs); err == nil && len(refs) > fewObjects && 2*len(refs) >= total {
+			refs, err = r.list(ctx, resource, all, refs)
 		}
 	}
-	return parallel.Each(refs, func(_ int, ref object.Ref) error {
-		o, err := r.client.get(ctx, resource, ref.Namespace, ref.Name)
-		return r.note(Reading{o, err}, ref)
-	})
+	switch {
+	case apierrors.IsNotFound(err): // The kind's CRD is still to come.
+		return r.note(Reading{}, refs...)
+	case err != nil && !apierrors.IsForbidden(err) && !apierrors.IsMethodNotSupported(err):
+		return r.note(Reading{Err: err}, refs...)
+	}
+	return r.each(ctx, resource, refs)
+}
+
+func (r *reader) each(ctx context.Context, resource Resource, refs []object.Ref) error {
+	return parallel.Each(refs, func(_ int, ref object.Ref) error { return r.note(r.one(ctx, resource, ref), ref) })
+}
+
+// existing notes the objects of one namespace that are absent. It returns the others, and how many the namespace has of the kind.
+func (r *reader) existing(ctx context.Context, resource Resource, refs []object.Ref) (present []object.Ref, total int, err error) {
+	names := map[string]bool{}
+	if err := r.client.EachName(ctx, resource, Query{Namespace: refs[0].Namespace},
+		func(o object.Object) { names[o.Name()] = true }); err != nil {
+		return refs, 0, err
+	}
+	for _, ref := range refs {
+		if names[ref.Name] {
+			present = append(present, ref)
+		} else {
+			_ = r.note(Reading{}, ref)
+		}
+	}
+	return present, len(names), nil
+}
+
+// one also serves a role that may list every kind but not get it, since get on every kind includes pods/exec.
+func (r *reader) one(ctx context.Context, resource Resource, ref object.Ref) Reading {
+	o, err := r.client.get(ctx, resource, ref.Namespace, ref.Name)
+	if apierrors.IsForbidden(err) {
+		named := Query{Namespace: ref.Namespace, Fields: fields.OneTermEqualSelector("metadata.name", ref.Name).String()}
+		if found, err := r.client.List(ctx, resource, named); err == nil {
+			return Reading{Object: cmp.Or(found...)}
+		}
+	}
+	return Reading{o, err}
 }
 
 // list notes the objects that the query finds, and returns the others.

@@ -11,7 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/sandbox"
 )
 
@@ -41,7 +41,9 @@ func TestReadTakesFewRequests(t *testing.T) {
 	s.wantRead(slices.Concat(marked, plain[:1]), absent[:1])
 	s.wantRequests(3) // A list, and a look at each miss.
 	s.wantRead(slices.Concat(marked, plain), absent)
-	s.wantRequests(2) // A list with the selector, and one without.
+	s.wantRequests(2 + len(plain)) // A list with the selector, one of the names, and a look at each that is there.
+	s.wantRead(marked, absent)
+	s.wantRequests(2)
 
 	s.proxy.Before(refuse(http.StatusForbidden, func(r sandbox.Request) bool { return r.Query.Has("limit") }))
 	s.wantRead(marked, absent)
@@ -129,22 +131,28 @@ func TestListInPages(t *testing.T) {
 	}
 }
 
+// events passes on what a watch sees, as text.
+type events chan string
+
+func (s events) Listed(objects []object.Object) { s <- fmt.Sprint("listed ", object.Refs(objects)) }
+func (s events) Changed(o object.Object)        { s <- "changed " + o.Ref().String() }
+func (s events) Deleted(o object.Object)        { s <- "deleted " + o.Ref().String() }
+
 func TestWatch(t *testing.T) {
 	s := newSite(t)
 	objects := s.configMaps("marked", 2)
 	s.apply(objects[0])
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	var seen []object.Ref
-	err := s.client.Watch(ctx, ConfigMaps, Query{Namespace: s.namespace, Labels: object.Hull.Selector()}, func(o object.Object) {
-		if seen = append(seen, o.Ref()); len(seen) == 1 {
-			s.must(s.admin.Delete(ctx, o))
-			s.apply(objects[1])
-		} else {
-			stop()
+	seen := make(events, 10)
+	want := func(text string) {
+		t.Helper()
+		if got := <-seen; got != text {
+			t.Fatalf("got %q, want %q", got, text)
 		}
-	})
-	if !slices.Equal(seen, object.Refs(objects)) {
-		t.Errorf("saw %v, until %v", seen, err)
 	}
+	go s.client.Watch(t.Context(), ConfigMaps, Query{Namespace: s.namespace, Labels: object.Hull.Selector()}, seen, func(error) {})
+	want(fmt.Sprint("listed ", object.Refs(objects[:1])))
+	s.must(s.admin.Delete(t.Context(), objects[0]))
+	want("deleted " + objects[0].Ref().String())
+	s.apply(objects[1])
+	want("changed " + objects[1].Ref().String())
 }

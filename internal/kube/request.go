@@ -17,12 +17,12 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 )
 
 const (
-	// maxAttempts with the back-off below rides out about half a minute.
-	maxAttempts = 12
+	// maxAttempts with the back-off below rides out some 40 seconds.
+	maxAttempts = 14
 	// attemptTimeout is longer than the server's own limit of a minute.
 	attemptTimeout = 75 * time.Second
 )
@@ -75,16 +75,22 @@ func (c *Client) build(r request) *rest.Request {
 func (c *Client) do(ctx context.Context, r request) ([]byte, error) {
 	backoff := wait.Backoff{Duration: 50 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: maxAttempts, Cap: 5 * time.Second}
 	for attempt := 1; ; attempt++ {
-		if c.guard != nil && r.writes() {
+		done, err := c.awaitTurn(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if c.guard != nil && r.writes() { // After the wait, in which a lock may have been lost.
 			if err := c.guard(ctx); err != nil {
+				done()
 				return nil, err
 			}
 		}
 		body, err := c.attempt(ctx, r)
+		done()
 		if ctx.Err() != nil && err != nil {
 			return nil, context.Cause(ctx)
 		}
-		if err == nil || attempt >= c.attemptsFor(err) {
+		if err == nil || c.tryOnce || attempt >= c.attemptsFor(err) {
 			return body, err
 		}
 		delay := backoff.Step()
@@ -131,6 +137,9 @@ func (c *Client) attemptsFor(err error) int {
 	case code == http.StatusServiceUnavailable:
 		// An aggregated API that is down says this for hours.
 		return 4
+	case code == http.StatusUnauthorized:
+		// client-go answers a 401 by asking the credential plugin, or reading the token's file, again.
+		return 3
 	}
 	return 1
 }
@@ -163,4 +172,19 @@ func Fatal(err error) bool {
 	_, answered := errors.AsType[*apierrors.StatusError](err)
 	_, notServed := errors.AsType[*NotServedError](err)
 	return err != nil && !notServed && (!answered || apierrors.IsUnauthorized(err))
+}
+
+// OverQuota reports whether a ResourceQuota refused a write. The server says so in words alone.
+func OverQuota(err error) bool {
+	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota")
+}
+
+// Passing reports whether an error may be an outage, so that the same request could succeed later.
+func Passing(err error) bool {
+	if status, answered := errors.AsType[*apierrors.StatusError](err); answered {
+		code := status.Status().Code
+		return code == http.StatusTooManyRequests || code >= http.StatusInternalServerError
+	}
+	_, unreachable := errors.AsType[*UnreachableError](err)
+	return unreachable || errors.Is(err, context.DeadlineExceeded)
 }

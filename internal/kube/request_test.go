@@ -15,8 +15,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/sandbox"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/schema"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube/schema"
 )
 
 // Type returns the schema of a kind, or nil if the cluster publishes none.

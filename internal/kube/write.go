@@ -1,24 +1,33 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
 )
 
 // WriteOptions go with every write.
 type WriteOptions struct {
 	Manager object.Tool
 	DryRun  bool
+	// Lenient has the server drop an unknown field with a warning. An apply cannot be lenient.
+	Lenient bool
 }
 
 func (o WriteOptions) values() url.Values {
-	values := url.Values{"fieldManager": {string(o.Manager)}, "fieldValidation": {"Strict"}}
+	values := url.Values{"fieldManager": {o.Manager.Name}, "fieldValidation": {"Strict"}}
+	if o.Lenient {
+		values.Set("fieldValidation", "Warn")
+	}
 	if o.DryRun {
 		values.Set("dryRun", "All")
 	}
@@ -61,7 +70,7 @@ func (c *Client) Update(ctx context.Context, o object.Object, options WriteOptio
 	return c.write(ctx, o.Ref(), request{method: http.MethodPut, query: options.values(), body: o.JSON()})
 }
 
-// Assignment sets the value at a JSON pointer.
+// Assignment sets the value at a JSON pointer, or removes it if Value is nil.
 type Assignment struct {
 	Pointer string
 	Value   *document.Node
@@ -71,10 +80,40 @@ type Assignment struct {
 func (c *Client) Patch(ctx context.Context, ref object.Ref, assignments []Assignment, options WriteOptions) (object.Object, error) {
 	operations := make([]*document.Node, len(assignments))
 	for i, a := range assignments {
-		operations[i] = document.NewMap().With("op", document.NewString("add")).With("path", document.NewString(a.Pointer)).With("value", a.Value)
+		op := "add"
+		if a.Value == nil {
+			op = "remove"
+		}
+		operations[i] = document.NewMap().With("op", document.NewString(op)).With("path", document.NewString(a.Pointer)).With("value", a.Value)
 	}
 	body := document.NewList(operations...).JSON()
-	return c.write(ctx, ref, request{method: http.MethodPatch, query: options.values(), contentType: "application/json-patch+json", body: body})
+	return c.write(ctx, ref, request{
+		method: http.MethodPatch, query: options.values(), contentType: "application/json-patch+json", body: body,
+	})
+}
+
+// Overwrite makes a running object into another, but for its status, unless it
+// has changed since it was read. Unlike Update, it needs only the right to patch.
+func (c *Client) Overwrite(ctx context.Context, running, next object.Object, options WriteOptions) (object.Object, error) {
+	var assignments []Assignment
+	assign := func(keys ...string) {
+		if value := next.Get(keys...); !document.Equal(value, running.Get(keys...)) {
+			escaped := strings.NewReplacer("~", "~0", "/", "~1").Replace(keys[len(keys)-1])
+			assignments = append(assignments, Assignment{"/" + strings.Join(append(keys[:len(keys)-1], escaped), "/"), value})
+		}
+	}
+	for _, f := range document.NewMap(slices.Concat(running.Fields, next.Fields)...).Fields {
+		if f.Key != "metadata" && f.Key != "status" {
+			assign(f.Key)
+		}
+	}
+	for _, key := range []string{"labels", "annotations", "finalizers", "ownerReferences", "managedFields"} {
+		assign("metadata", key)
+	}
+	if !options.DryRun {
+		assignments = append(assignments, Assignment{"/metadata/resourceVersion", running.Get("metadata", "resourceVersion")})
+	}
+	return c.Patch(ctx, running.Ref(), assignments, options)
 }
 
 // Delete removes that very object, and in the background what it owns. If it is
@@ -83,13 +122,20 @@ func (c *Client) Delete(ctx context.Context, o object.Object) error {
 	return c.deleteIfSame(ctx, o, "uid")
 }
 
+// Cascading returns a client whose deletions treat what an object owns by another policy.
+func (c *Client) Cascading(policy metav1.DeletionPropagation) *Client {
+	other := *c
+	other.cascade = policy
+	return &other
+}
+
 // DeleteUnchanged is Delete, but also leaves an object that was written since o was read.
 func (c *Client) DeleteUnchanged(ctx context.Context, o object.Object) error {
 	return c.deleteIfSame(ctx, o, "uid", "resourceVersion")
 }
 
 func (c *Client) deleteIfSame(ctx context.Context, o object.Object, metadata ...string) error {
-	options := document.NewMap().With("propagationPolicy", document.NewString("Background"))
+	options := document.NewMap().With("propagationPolicy", document.NewString(string(cmp.Or(c.cascade, metav1.DeletePropagationBackground))))
 	for _, key := range metadata {
 		options = options.WithAt([]string{"preconditions", key}, o.Get("metadata", key))
 	}

@@ -10,14 +10,15 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/drift"
-	"hull.dev/hull/internal/expr"
-	"hull.dev/hull/internal/pack"
-	"hull.dev/hull/internal/redact"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/redact"
+	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/release"
-	"hull.dev/hull/internal/render"
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/hullpkg"
+	"hull.dev/hull/internal/source/hullpkg/expr"
+	"hull.dev/hull/internal/source/hullpkg/pack"
+	"hull.dev/hull/internal/source/hullpkg/render"
 	"hull.dev/hull/internal/values"
 )
 
@@ -28,6 +29,8 @@ type Severity string
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
+	// Info fails no package, however strict the check.
+	Info Severity = "info"
 )
 
 // Finding is one mistake. Its JSON is a public format.
@@ -55,10 +58,13 @@ func (l *linter) add(severity Severity, err error) {
 	}
 	f := Finding{Severity: severity, Message: err.Error(), With: l.with}
 	if placed, ok := errors.AsType[*document.Error](err); ok && placed.Error() == f.Message {
-		f.File, f.Line, f.Message = values.WithoutValue(placed.At).File, placed.At.Line, placed.Err.Error()
+		f.File = values.WithoutValue(placed.At).File
+		f.Line = placed.At.Line
+		f.Message = placed.Err.Error()
 	}
 	f.Message = l.secrets.String(f.Message)
-	if !slices.ContainsFunc(l.findings, func(old Finding) bool { return old.File == f.File && old.Line == f.Line && old.Message == f.Message }) {
+	same := func(old Finding) bool { return old.File == f.File && old.Line == f.Line && old.Message == f.Message }
+	if !slices.ContainsFunc(l.findings, same) {
 		l.findings = append(l.findings, f)
 	}
 }
@@ -66,20 +72,40 @@ func (l *linter) add(severity Severity, err error) {
 // Check returns the findings by file and line. If in names a profile or an environment, no other is rendered.
 func Check(ctx context.Context, src source.Source, in source.Input) []Finding {
 	l := &linter{findings: []Finding{}}
-	p := source.Package(src)
-	if p == nil {
+	if given, err := src.Grammar().Apply(nil, in.Overrides); err == nil {
+		l.secrets.Values(given)
+	}
+	switch own := src.(type) {
+	case hullpkg.Source:
+		l.checkPackage(ctx, src, own.Pack, in)
+	case source.Linter:
+		l.checkByItsRules(ctx, src, own, in)
+	default:
 		l.render(ctx, src, in)
-	} else {
-		l.checkPackage(ctx, src, p, in)
 	}
 	slices.SortStableFunc(l.findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	return l.findings
 }
 
-func (l *linter) checkPackage(ctx context.Context, src source.Source, p *pack.Package, in source.Input) {
-	for _, warning := range p.Warnings {
-		l.add(Warning, warning)
+// checkByItsRules lets a source's own rules decide. What hull finds beyond them is told, and fails nothing.
+func (l *linter) checkByItsRules(ctx context.Context, src source.Source, rules source.Linter, in source.Input) {
+	remarks, err := rules.Lint(ctx, in)
+	if err != nil {
+		l.add(Error, err)
+		return
 	}
+	if !slices.ContainsFunc(remarks, func(r source.Remark) bool { return Severity(r.Severity) == Error }) {
+		l.render(ctx, src, in)
+	}
+	for i := range l.findings {
+		l.findings[i].Severity = Info
+	}
+	for _, r := range remarks {
+		l.findings = append(l.findings, Finding{Severity: Severity(r.Severity), File: r.File, Message: l.secrets.String(r.Message)})
+	}
+}
+
+func (l *linter) checkPackage(ctx context.Context, src source.Source, p *pack.Package, in source.Input) {
 	if _, err := semver.StrictNewVersion(p.Version); err != nil {
 		l.add(Error, document.Errorf(p.VersionAt, "the version %q is not SemVer with three parts, such as 1.0.0", p.Version))
 	}
@@ -101,7 +127,8 @@ func (l *linter) checkPackage(ctx context.Context, src source.Source, p *pack.Pa
 			}
 		} else if l.render(ctx, src, in) {
 			lost, _ := render.Shadowed(ctx, p, render.Input{
-				Release: render.Release{Name: in.Name, Namespace: in.Namespace, Revision: 1}, Overrides: in.Overrides, Profile: in.Profile, Environment: in.Environment,
+				Release: render.Release{Name: in.Name, Namespace: in.Namespace, Revision: 1}, Overrides: in.Overrides,
+				Profile: in.Profile, Environment: in.Environment,
 			})
 			for _, warning := range lost {
 				l.add(Warning, warning)
@@ -140,6 +167,9 @@ func (l *linter) render(ctx context.Context, src source.Source, in source.Input)
 	if err != nil {
 		l.add(Error, err)
 		return false
+	}
+	for _, warning := range rendered.Warnings {
+		l.add(Warning, warning)
 	}
 	objects := slices.Concat(rendered.Lists()...)
 	l.secrets.Objects(objects)

@@ -6,11 +6,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"hull.dev/hull/internal/diff"
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/manifest"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/schema"
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube/manifest"
+	"hull.dev/hull/internal/kube/schema"
 )
 
 // checkObject holds an object of a built-in kind to its schema.
@@ -54,22 +54,29 @@ func unmet(n *document.Node, kind schema.Kind) string {
 	fits, wanted := true, ""
 	switch kind {
 	case schema.String, schema.Bytes:
-		fits, wanted = n.IsScalar(), "a string"
+		fits = n.IsScalar()
+		wanted = "a string"
 	case schema.Integer:
 		fits, wanted = whole, "a whole number"
 	case schema.Number:
-		fits, wanted = n.Is(document.Number), "a number"
+		fits = n.Is(document.Number)
+		wanted = "a number"
 	case schema.Boolean:
-		fits, wanted = n.Is(document.Bool), "true or false"
+		fits = n.Is(document.Bool)
+		wanted = "true or false"
 	case schema.IntOrString:
-		fits, wanted = whole || n.Is(document.String), "a whole number or a string"
+		fits = whole || n.Is(document.String)
+		wanted = "a whole number or a string"
 	case schema.Quantity:
 		_, err := resource.ParseQuantity(strings.TrimSpace(n.Text))
-		fits, wanted = err == nil, "a quantity such as 500m or 1Gi"
+		fits = err == nil
+		wanted = "a quantity such as 500m or 1Gi"
 	case schema.List:
-		fits, wanted = n.Is(document.List), "a list"
+		fits = n.Is(document.List)
+		wanted = "a list"
 	case schema.Struct, schema.Map:
-		fits, wanted = n.Is(document.Map), "a map"
+		fits = n.Is(document.Map)
+		wanted = "a map"
 	}
 	if fits || n.Is(document.Null) {
 		return ""

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/expr"
-	"hull.dev/hull/internal/render"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/source/hullpkg/expr"
+	"hull.dev/hull/internal/source/hullpkg/render"
 )
 
 // use is a path that an expression may read, from its root on.
@@ -87,9 +87,11 @@ func usesOf(e render.Expression) []use {
 		if strings.ContainsAny(path[:1], `'".$0123456789`) || slices.Contains([]string{"true", "false", "null", "nil"}, path) {
 			continue
 		}
-		u, isPath := use{at: e.At, root: "values", keys: keysOf(path)}, true
+		u := use{at: e.At, root: "values", keys: keysOf(path)}
+		isPath := true
 		if expr.StartsWithRoot(path + ".x") {
-			u.root, u.keys = u.keys[0], u.keys[1:]
+			u.root = u.keys[0]
+			u.keys = u.keys[1:]
 		} else {
 			u.bare = u.keys[0]
 			isPath = beforeHead().MatchString(e.Source[:span[0]]) && afterHead().MatchString(e.Source[span[1]:])

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/pack"
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/release"
-	"hull.dev/hull/internal/render"
+	"hull.dev/hull/internal/source/hullpkg/pack"
+	"hull.dev/hull/internal/source/hullpkg/render"
 	"hull.dev/hull/internal/values"
 )
 
@@ -18,7 +18,8 @@ func (l *linter) checkValues(ctx context.Context, p *pack.Package, contents []*p
 	var uses, otherUses []use
 	var trees []*document.Node
 	for _, content := range contents {
-		uses, otherUses = append(uses, usesInTemplates(ctx, content)...), append(otherUses, usesThroughTpl(content)...)
+		uses = append(uses, usesInTemplates(ctx, content)...)
+		otherUses = append(otherUses, usesThroughTpl(content)...)
 		trees = append(trees, content.Values)
 	}
 	for _, u := range uses {
@@ -43,7 +44,8 @@ func usesInTemplates(ctx context.Context, content *pack.Content) []use {
 	var variables []string // A partial sees those of the file that includes it.
 	for _, file := range templatesOf(content) {
 		found, named := usesInTemplate(ctx, file.Name, file.Data)
-		uses, variables = append(uses, found...), append(variables, named...)
+		uses = append(uses, found...)
+		variables = append(variables, named...)
 	}
 	for i, u := range uses {
 		if slices.Contains(variables, u.bare) {
@@ -91,7 +93,8 @@ func dormantUses(ctx context.Context, p *pack.Package, trees []*document.Node) [
 }
 
 func (l *linter) checkDefined(u use, trees []*document.Node, schema *document.Node) {
-	if fields := map[string][]string{"release": {"name", "namespace", "revision", "isInstall", "isUpgrade"}, "package": {"name", "version", "appVersion"}}[u.root]; fields != nil {
+	if fields := map[string][]string{"release": {"name", "namespace", "revision", "isInstall", "isUpgrade"},
+		"package": {"name", "version", "appVersion"}}[u.root]; fields != nil {
 		if len(u.keys) > 0 && !slices.Contains(fields, u.keys[0]) {
 			l.add(Error, document.Errorf(u.at, "%s is undefined; %s has %s", u, u.root, strings.Join(fields, ", ")))
 		}
@@ -100,7 +103,8 @@ func (l *linter) checkDefined(u use, trees []*document.Node, schema *document.No
 	for _, key := range u.keys {
 		schema = schema.Get("properties", key)
 	}
-	if u.root != "values" || u.need == optional || schema != nil || slices.ContainsFunc(trees, func(tree *document.Node) bool { return declares(tree, u.keys) }) {
+	declaresIt := func(tree *document.Node) bool { return declares(tree, u.keys) }
+	if u.root != "values" || u.need == optional || schema != nil || slices.ContainsFunc(trees, declaresIt) {
 		return
 	}
 	severity := Error
@@ -113,7 +117,9 @@ func (l *linter) checkDefined(u use, trees []*document.Node, schema *document.No
 // declares takes a null, an empty map and a list for places that users fill in.
 func declares(tree *document.Node, keys []string) bool {
 	for i, key := range keys {
-		if _, err := strconv.Atoi(key); i > 0 && (tree.Is(document.Null) || tree.Is(document.Map) && tree.IsZero() || tree.Is(document.List) && err == nil) {
+		_, notIndex := strconv.Atoi(key)
+		leftOpen := tree.Is(document.Null) || tree.Is(document.Map) && tree.IsZero() || tree.Is(document.List) && notIndex == nil
+		if i > 0 && leftOpen {
 			return true
 		}
 		if tree = tree.Get(key); tree == nil {

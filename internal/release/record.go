@@ -1,22 +1,13 @@
 package release
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
-	"sync/atomic"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/parallel"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
 )
-
-// blobsPerList keeps a selector within the length that proxies allow a URL.
-const blobsPerList = 200
 
 // Record is a revision with its blobs.
 type Record struct {
@@ -25,98 +16,62 @@ type Record struct {
 	Content  Content
 	// Outcome is empty if the revision's run did not come to its end.
 	Outcome Outcome
+	// Attempts are the records of the release's [Release.Attempts], where a comparison has asked for them.
+	Attempts []*Record
 	// Err is a *CorruptError if the blobs cannot be read.
 	Err error
+	// ContentLost and OutcomeLost say which blob that is. The other has been read.
+	ContentLost, OutcomeLost bool
 }
 
 // Holdings returns what the release may have had in the cluster after this revision.
 func (r *Record) Holdings() []Holding {
-	if r.Revision.Outcome.ID == "" {
+	if r.Revision.Outcome.ID == "" || r.OutcomeLost {
 		return r.Content.Holdings
 	}
 	return r.Outcome.Holdings
 }
 
-// Load reads one revision.
-func (s Store) Load(ctx context.Context, r *Release, revision Revision) (*Record, error) {
-	record := &Record{Release: r, Revision: revision}
-	if err := s.Fill(ctx, r.Namespace, []*Record{record}); err != nil {
-		return nil, err
-	}
-	return record, record.Err
+// CorruptError is a record that cannot be read.
+type CorruptError struct {
+	object.Owner
+	Err error
 }
 
-// Fill reads the blobs of many records in a namespace, or in all for "", with
-// one request for each hundred.
-func (s Store) Fill(ctx context.Context, namespace string, records []*Record) error {
-	var ids []string
-	for _, record := range records {
-		ids = append(ids, record.Revision.Content.ID, record.Revision.Outcome.ID)
-	}
-	// One forged ID must not spoil the selector for everyone.
-	ids = slices.DeleteFunc(ids, func(id string) bool { return CheckName(id) != nil })
-
-	var mu sync.Mutex
-	found := chunks{}
-	err := parallel.Each(slices.Collect(slices.Chunk(ids, blobsPerList)), func(_ int, ids []string) error {
-		selector := fmt.Sprintf("%s in (%s)", blobLabel, strings.Join(ids, ","))
-		secrets, err := s.Client.List(ctx, kube.Secrets, kube.Query{Namespace: namespace, Labels: selector})
-		mu.Lock()
-		defer mu.Unlock()
-		for _, secret := range secrets {
-			found[secret.Ref()] = payload(secret)
-		}
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("read release records: %w", err)
-	}
-	var taken atomic.Int64
-	read := func(owner object.Owner, blob Blob, into any) error {
-		data, err := found.unpack(owner, blob)
-		if err != nil {
-			return err
-		}
-		if s.Room > 0 {
-			if size := memoryOf(data); taken.Add(size) > s.Room {
-				taken.Add(-size) // Smaller ones may still fit.
-				return errors.New("there is no room for it beside the others")
-			}
-		}
-		return Unmarshal(data, into)
-	}
-	return parallel.Each(records, func(_ int, record *Record) error {
-		record.decode(read)
-		return nil
-	})
+func (e *CorruptError) Error() string {
+	return fmt.Sprintf("the record of release %s in namespace %s cannot be read: %v", document.Printable(e.Name), e.Namespace, e.Err)
 }
 
-// memoryOf estimates the bytes that JSON takes once it is parsed.
-func memoryOf(data []byte) int64 {
-	const perValue = 120
-	return int64(len(data)) + perValue*int64(document.EstimateValues(data))
-}
+func (e *CorruptError) Unwrap() error { return e.Err }
 
-func (r *Record) decode(read func(owner object.Owner, blob Blob, into any) error) {
-	owner := r.Release.Owner
-	err := parallel.All(
-		func() (err error) {
-			if r.Release.Read != nil {
-				r.Content, err = r.Release.Read(r.Revision.Number)
-				return err
-			}
-			return read(owner, r.Revision.Content, &r.Content)
-		},
-		func() error {
-			if r.Revision.Outcome.ID == "" {
-				return nil
-			}
-			return read(owner, r.Revision.Outcome, &r.Outcome)
-		})
-	if err == nil && slices.ContainsFunc(slices.Concat(r.Content.Lists()...), func(o object.Object) bool { return !object.Is(o.Node) || o.Name() == "" }) {
+// Finish ends the reading of a record, which came to err. Whatever is wrong with it goes into r.Err.
+func (r *Record) Finish(err error) {
+	broken := func(o object.Object) bool { return !object.Is(o.Node) || o.Name() == "" }
+	if err == nil && slices.ContainsFunc(slices.Concat(r.Content.Lists()...), broken) {
 		err = errors.New("its manifest holds something that is not an object")
 	}
 	if err != nil {
-		r.Err = &CorruptError{owner, fmt.Errorf("revision %d: %w", r.Revision.Number, err)}
+		r.Err = &CorruptError{r.Release.Owner, fmt.Errorf("revision %d: %w", r.Revision.Number, err)}
 	}
+}
+
+// LeftOver returns the objects that only the Attempts have, and that were not there before them.
+func (r *Record) LeftOver() []object.Ref {
+	if len(r.Attempts) == 0 {
+		return nil
+	}
+	known := map[object.ID]bool{}
+	for _, held := range r.Holdings() {
+		known[held.ID()] = true
+	}
+	var refs []object.Ref
+	for _, attempt := range r.Attempts {
+		for _, held := range attempt.Holdings() {
+			if !known[held.ID()] && !held.Hook && !held.Borrowed {
+				refs = append(refs, held.Ref)
+			}
+			known[held.ID()] = true
+		}
+	}
+	return refs
 }

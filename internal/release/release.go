@@ -1,21 +1,22 @@
-// Package release keeps the record of a release, and its lock, in Secrets.
-//
-// A release has one small head, which lists its revisions and holds the lock.
-// Everything large lives in blobs, which are written once, before the head
-// names them. So every change of a release is a single compare-and-swap: no
-// reader sees half a record, two revisions are never deployed at once, and a
-// run that has lost the lock cannot record anything.
+// Package release has the types of a release's record, whichever installer keeps it.
+// It makes no request: store keeps hull's records, and each other installer has a [Reader].
 //
 // The JSON of the types in this file is stored in users' clusters. Fields may
 // be added; any other change needs a new format version and a migration.
 package release
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/object"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/values"
 )
 
@@ -32,15 +33,43 @@ type Release struct {
 	Uninstalling bool `json:"uninstalling,omitzero"`
 	// Adopted is the last revision that was taken over from Helm, or 0.
 	Adopted int `json:"adopted,omitzero"`
+	// ServerSide says that Helm made that revision by server-side apply.
+	ServerSide bool `json:"serverSide,omitzero"`
+	// Labels are the user's, to select releases by.
+	Labels map[string]string `json:"labels,omitzero"`
+	// Refused is an upgrade since the newest revision that failed before its first write.
+	Refused *Attempt `json:"refused,omitzero"`
 
 	object.Owner `json:"-"`
-	// Read returns the content of a revision of Helm's, and is nil for hull's own.
+	// Target is the namespace of the release's objects, where its installer keeps the record in another.
+	Target string `json:"-"`
+	// Driver is the program that runs that installer, where the record itself tells.
+	Driver Driver `json:"-"`
+	// Read returns the content of a revision of another installer's, and is nil for hull's own.
 	Read func(revision int) (Content, error) `json:"-"`
-	// Unreadable is why Helm's record of the newest revision tells nothing.
+	// Unreadable is why that installer's record of the newest revision tells nothing.
 	Unreadable error `json:"-"`
-	// secret is the head as it was read, or zero if there is none yet.
-	secret object.Object
+	// Secret is hull's head as it was read, or zero if there is none yet.
+	Secret object.Object `json:"-"`
 }
+
+// Marks returns the owner as the release's objects name it.
+func (r *Release) Marks() object.Owner {
+	owner := r.Owner
+	owner.Namespace = cmp.Or(r.Target, r.Namespace)
+	return owner
+}
+
+// Attempt is a run that made no revision.
+type Attempt struct {
+	By     string    `json:"by,omitzero"`
+	Time   time.Time `json:"time"`
+	Reason string    `json:"reason"`
+}
+
+// ClientSide reports whether Helm applies or applied the release client-side. The
+// server then dropped its misplaced fields with a warning, so its chart may have some.
+func (r *Release) ClientSide() bool { return (r.Tool.Foreign || r.Adopted > 0) && !r.ServerSide }
 
 // Status is the state of a revision.
 type Status string
@@ -65,6 +94,7 @@ const (
 	Rollback     Action = "rollback"
 	Uninstall    Action = "uninstall"
 	Reconcile    Action = "reconcile"
+	Test         Action = "test"
 	Adopt        Action = "adopt"
 	UndoAdoption Action = "undo-adoption"
 )
@@ -85,6 +115,34 @@ type Revision struct {
 
 	Content Blob `json:"content"`
 	Outcome Blob `json:"outcome,omitzero"`
+
+	// Stored is when another installer last wrote its record of the revision, by the server's clock, and
+	// StoredVersion the resourceVersion that this gave.
+	Stored, StoredVersion string `json:"-"`
+}
+
+// Blob names gzipped JSON that is cut into chunks, one to a Secret.
+type Blob struct {
+	ID     string `json:"id"`
+	Chunks int    `json:"chunks"`
+	SHA256 string `json:"sha256"`
+}
+
+// Lock is held by the one run that may write to a release.
+type Lock struct {
+	// Token tells one run from another.
+	Token  string    `json:"token"`
+	Holder string    `json:"holder"`
+	Action Action    `json:"action"`
+	Since  time.Time `json:"since"`
+	// Beat counts up while the holder lives. Others watch it stand still for
+	// the lease, by their own clock, so no two clocks are ever compared.
+	Beat         int     `json:"beat"`
+	LeaseSeconds float64 `json:"leaseSeconds"`
+}
+
+func (l Lock) String() string {
+	return document.Printable(fmt.Sprintf("%s (%s, since %s)", l.Holder, l.Action, l.Since.Format(time.RFC3339)))
 }
 
 // Package names what a revision was rendered from.
@@ -94,6 +152,35 @@ type Package struct {
 	AppVersion string `json:"appVersion,omitzero"`
 	// Chart tells a Helm chart from a hull package.
 	Chart bool `json:"chart,omitzero"`
+	// Manifests says that it is neither, but plain manifests or a kustomization.
+	Manifests bool `json:"manifests,omitzero"`
+	// Source is zero for a package that was read from this machine, and not verified.
+	Source Origin `json:"source,omitzero"`
+}
+
+// Origin is where a package was fetched from.
+type Origin struct {
+	Address string `json:"address"`
+	// Digest is that of an OCI manifest or of an archive, or a commit.
+	Digest string `json:"digest"`
+	// Signer is set only if a signature was checked.
+	Signer string `json:"signer,omitzero"`
+}
+
+func (o Origin) String() string {
+	text := strings.TrimSpace(o.Address + " " + o.Digest)
+	if o.Signer != "" {
+		text += ", signed by " + o.Signer
+	}
+	return document.Printable(text)
+}
+
+// StandsFor reports whether a revision of p can stay where next is asked for. The same files from elsewhere
+// make no revision; a new signer does.
+func (p Package) StandsFor(next Package) bool {
+	signed := next.Source.Signer == "" || next.Source.Signer == p.Source.Signer
+	p.Source = next.Source
+	return signed && p == next
 }
 
 // Content is what a revision is to apply. It is stored before the first write.
@@ -111,6 +198,9 @@ type Content struct {
 	Values *document.Node `json:"values,omitzero"`
 	// Generated holds the results of random functions, for later renders to replay.
 	Generated map[string]*document.Node `json:"generated,omitzero"`
+	// Probes are a chart's objects that have random parts, rendered with chance fixed.
+	// A later render is compared with them, to find an input that changed behind a salt.
+	Probes []object.Object `json:"probes,omitzero"`
 
 	// Holdings is every object that may be the release's once this revision has
 	// begun: its own, its hooks', and all that earlier revisions left. So the
@@ -136,14 +226,37 @@ func (c *Content) HookObjects() []object.Object {
 	return objects
 }
 
+// AllObjects returns the objects, and then those of the hooks and the tests.
+func (c *Content) AllObjects() []object.Object { return slices.Concat(c.Objects, c.HookObjects()) }
+
 // Inputs are what a render depends on, besides the package and the cluster.
 type Inputs struct {
 	Overrides   []values.Override `json:"overrides,omitzero"`
 	Profile     string            `json:"profile,omitzero"`
 	Environment string            `json:"environment,omitzero"`
+	Patches     []Patch           `json:"patches,omitzero"`
+	// PostRenderer is the program that the objects went through. It is only named: hull runs none that it is not given.
+	PostRenderer string `json:"postRenderer,omitzero"`
 	// Revision and IsUpgrade are as the templates saw them. A rollback keeps its target's.
 	Revision  int  `json:"revision"`
 	IsUpgrade bool `json:"isUpgrade,omitzero"`
+}
+
+// Patch is a file of patches, as the user gave it.
+type Patch struct {
+	File    string `json:"file"`
+	Content string `json:"content"`
+	// Secrets are texts in it that came from an encrypted file.
+	Secrets []string `json:"secrets,omitzero"`
+}
+
+// Secrets returns the texts that came from encrypted files.
+func (in Inputs) Secrets() []string {
+	secrets := values.SecretsOf(in.Overrides)
+	for _, patch := range in.Patches {
+		secrets = append(secrets, patch.Secrets...)
+	}
+	return secrets
 }
 
 // Hook is a set of objects that is created at some phases of a release, or by `hull test`.
@@ -164,6 +277,8 @@ type Holding struct {
 	// Borrowed marks an object that was there before, and that no deployed
 	// revision has had yet. hull did not create it, and does not delete it.
 	Borrowed bool `json:"borrowed,omitzero"`
+	// KeptFor are the claims that a Secret left the package with. It stays while one of them does.
+	KeptFor []object.Ref `json:"keptFor,omitzero"`
 }
 
 // Outcome is what a run that came to its end left in the cluster.
@@ -213,7 +328,25 @@ func (r *Release) last(matches func(Revision) bool) *Revision {
 // Unsettled reports whether the last run may have left its work half done.
 func (r *Release) Unsettled() bool {
 	newest := r.Newest()
-	return r.Uninstalling || newest != nil && !newest.Undone && slices.Contains([]Status{Pending, Failed, Interrupted}, newest.Status)
+	return r.Uninstalling || newest != nil && !newest.Undone && slices.Contains(unfinished, newest.Status)
+}
+
+// Attempts returns the revisions after the deployed one whose writes may still be there.
+func (r *Release) Attempts() []Revision {
+	deployed := r.Deployed()
+	return slices.DeleteFunc(slices.Clone(r.Revisions), func(rev Revision) bool {
+		return deployed == nil || rev.Number <= deployed.Number || rev.Undone || !slices.Contains(unfinished, rev.Status)
+	})
+}
+
+var unfinished = []Status{Pending, Failed, Interrupted}
+
+// UpgradeCameToNothing reports whether the last attempt was an upgrade that was undone, or refused before it wrote anything.
+func (r *Release) UpgradeCameToNothing() bool {
+	if r.Deployed() == nil || r.Unsettled() {
+		return false
+	}
+	return r.Refused != nil || r.Newest().Undone && r.Newest().Action == Upgrade
 }
 
 // NextNumber returns the number for a new revision.
@@ -227,18 +360,59 @@ func (r *Release) NextNumber() int {
 // MaxHistory keeps the head far below the size limit of a Secret.
 const MaxHistory = 250
 
-// Append adds a revision, and drops the oldest beyond limit. The deployed one always stays.
+// Append adds a revision, and drops the oldest beyond limit.
 func (r *Release) Append(rev Revision, limit int) {
-	if limit <= 0 || limit > MaxHistory {
-		limit = MaxHistory
+	r.Uninstalling, r.Refused = false, nil
+	r.Revisions = append(r.Revisions, rev)
+	r.Trim(HistoryLimit(limit))
+}
+
+// HistoryLimit returns how many revisions stay where the user asks for limit, or for none with 0.
+func HistoryLimit(limit int) int {
+	if limit <= 0 {
+		return MaxHistory
 	}
-	r.Uninstalling = false
-	surplus := len(r.Revisions) + 1 - limit
-	r.Revisions = append(slices.DeleteFunc(r.Revisions, func(old Revision) bool {
-		if old.Status == Deployed {
+	return min(limit, MaxHistory)
+}
+
+// Trim drops the oldest revisions until count are left. The deployed one and the newest always stay.
+func (r *Release) Trim(count int) {
+	surplus, newest := len(r.Revisions)-count, r.NextNumber()-1
+	r.Revisions = slices.DeleteFunc(r.Revisions, func(old Revision) bool {
+		if old.Status == Deployed || old.Number == newest {
 			return false
 		}
 		surplus--
 		return surplus >= 0
-	}), rev)
+	})
 }
+
+// CheckName refuses a name that no release can have.
+func CheckName(name string) error {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 || len(name) > validation.LabelValueMaxLength {
+		return fmt.Errorf("%q cannot name a release: use at most 63 lower-case letters, digits and dashes, with no dash at either end", name)
+	}
+	return nil
+}
+
+// Relabel returns the release's labels with others laid over them. As in Helm, the value null removes one.
+func (r *Release) Relabel(labels map[string]string) map[string]string {
+	merged := map[string]string{}
+	maps.Copy(merged, r.Labels)
+	maps.Copy(merged, labels)
+	maps.DeleteFunc(merged, func(_, value string) bool { return value == "null" })
+	if len(merged) == 0 {
+		return nil
+	}
+	return merged
+}
+
+// Sort orders releases by namespace and name.
+func Sort(releases []*Release) {
+	slices.SortStableFunc(releases, func(a, b *Release) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// Stored reports whether the release has a head, even one with no revisions.
+func (r *Release) Stored() bool { return r.Secret.Exists() }

@@ -6,45 +6,57 @@ import (
 	"slices"
 	"strings"
 
-	"hull.dev/hull/internal/diff"
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/drift"
-	"hull.dev/hull/internal/markup"
-	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/sys/markup"
 )
 
-// Drift writes the releases' findings and one summary, in any format but Table.
-// Only Text and Wide have colour.
-func Drift(w io.Writer, releases []drift.Release, format Format, color bool) error {
+// Drift writes the findings and one summary, in any format but Table. Only Text and Wide have colour.
+func Drift(w io.Writer, report drift.Report, format Format, color bool) error {
 	var out string
-	summary := drift.Total(releases)
 	switch format {
 	case Text, Wide:
 		l := layout{Painter: markup.Painter(color), authors: format == Wide}
-		out = asText(l.sections(releases), summaryLines(summary), l.Painter)
+		out = asText(l.sections(report), summaryLines(report), l.Painter)
 	case Markdown:
-		out = asMarkdown(layout{}.sections(releases), summaryLines(summary))
+		out = asMarkdown(layout{}.sections(report), summaryLines(report))
 	default:
-		return Data(w, format, struct {
-			Releases []drift.Release `json:"releases"`
-			Summary  drift.Summary   `json:"summary"`
-		}{append([]drift.Release{}, releases...), summary})
+		return Data(w, format, report)
 	}
 	_, err := io.WriteString(w, out)
 	return err
 }
 
-func summaryLines(s drift.Summary) []string {
+func summaryLines(report drift.Report) (lines []string) {
+	if c := report.Coverage; c != nil {
+		lines = append(lines, fmt.Sprintf("Covered %s and %s.", count(c.Releases, "release"), count(c.Objects, "object")))
+	}
+	s := report.Summary
 	counts := fmt.Sprintf("%d cluster-drift, %d pending-apply, %d orphan, %d missing, %d to-create",
 		s.ClusterDrift, s.PendingApply, s.Orphan, s.Missing, s.ToCreate)
 	if s.Unknown > 0 {
 		counts += fmt.Sprintf(", %d unknown", s.Unknown)
 	}
-	lines := []string{counts + "."}
+	lines = append(lines, counts+".")
 	if s.AddedByHand > 0 {
 		lines = append(lines, fmt.Sprintf("%d added by hand.", s.AddedByHand))
 	}
+	if s.Accepted > 0 {
+		lines = append(lines, fmt.Sprintf("%d accepted.", s.Accepted))
+	}
+	if s.Unmanaged > 0 {
+		lines = append(lines, fmt.Sprintf("%d unmanaged.", s.Unmanaged))
+	}
 	return lines
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }
 
 const (
@@ -57,31 +69,48 @@ type layout struct {
 	authors bool
 }
 
-func (l layout) sections(releases []drift.Release) []section {
+func (l layout) sections(report drift.Report) []section {
+	releases := report.Releases
 	spread := slices.ContainsFunc(releases, func(r drift.Release) bool { return r.Namespace != releases[0].Namespace })
 	var sections []section
 	for _, r := range releases {
-		views, name := "state ↔ running", r.Name
+		views := "state ↔ running"
 		if r.ThreeWay {
 			views = "package ↔ " + views
 		}
-		if spread {
+		name := r.ManagedBy.Unit + " " + r.Name
+		if r.ManagedBy == object.Kubectl && r.ThreeWay {
+			name = "manifests " + r.Name + ", which have no release"
+		}
+		if spread && r.Namespace != "" {
 			name += ", namespace " + r.Namespace
 		}
-		s := section{title: fmt.Sprintf("drift: %s   (release %s)", views, document.Printable(name))}
-		// An orphan's fields follow its own heading, and have no package view.
-		orphans := map[object.Ref]bool{}
-		for _, resource := range r.Resources {
-			if resource.Status == drift.Orphan {
-				orphans[resource.Ref] = true
-			}
-			s.blocks = append(s.blocks, l.resource(resource, r.ThreeWay && !orphans[resource.Ref]))
+		if r.Context != "" {
+			name += ", context " + r.Context
 		}
-		if s.blocks = append(s.blocks, l.additions(r.Additions)...); len(s.blocks) > 0 || len(releases) == 1 {
+		if r.DrivenBy != "" {
+			name += ", driven by " + r.DrivenBy
+		}
+		s := section{title: fmt.Sprintf("drift: %s   (%s)", views, document.Printable(name)), blocks: l.findings(r)}
+		if len(s.blocks) > 0 || len(releases) == 1 {
 			sections = append(sections, s)
 		}
 	}
-	return sections
+	return append(sections, l.rest(report)...)
+}
+
+func (l layout) findings(r drift.Release) (blocks []block) {
+	// Where there may be no state, who set a field is half of what is known.
+	l.authors = l.authors || r.ManagedBy.Recordless
+	// An orphan's fields follow its own heading, and have no package view.
+	orphans := map[object.Ref]bool{}
+	for _, resource := range r.Resources {
+		if resource.Status == drift.Orphan {
+			orphans[resource.Ref] = true
+		}
+		blocks = append(blocks, l.resource(resource, r.ThreeWay && !orphans[resource.Ref]))
+	}
+	return slices.Concat(blocks, l.additions(r.Additions), l.accepted(r.Accepted))
 }
 
 func (l layout) resource(r drift.Resource, threeWay bool) block {
@@ -90,6 +119,8 @@ func (l layout) resource(r drift.Resource, threeWay bool) block {
 		return l.block(markup.Red, "- removed from package", r.Ref)
 	case drift.Missing:
 		return l.block(markup.Red, "! missing from cluster", r.Ref)
+	case drift.LeftOver:
+		return l.block(markup.Red, "! left by a failed run", r.Ref)
 	case drift.ToCreate:
 		return l.block(markup.Green, "+ in package only", r.Ref)
 	case drift.Unknown:
@@ -125,7 +156,7 @@ func (l layout) field(f drift.Field, threeWay bool) string {
 	}
 	out += "\n"
 
-	show, diffs := spell, ""
+	show, diffs := Spell, ""
 	if (!f.ClusterDrift || isText(f.State, f.Running)) && (!f.PendingApply || isText(f.State, f.Package)) {
 		show = outline
 	}
@@ -138,7 +169,15 @@ func (l layout) field(f drift.Field, threeWay bool) string {
 	if threeWay {
 		out += labelled("package", show(f.Package))
 	}
-	return out + labelled("state", show(f.State)) + labelled("running", show(f.Running)) + diffs + l.author(f.ChangedBy)
+	return out + labelled("state", show(f.State)) + labelled("running",
+		show(f.Running)) + diffs + l.author(f.ChangedBy) + l.overrides(f.Overrides)
+}
+
+func (l layout) overrides(entry *drift.Entry) string {
+	if entry == nil {
+		return ""
+	}
+	return valueIndent + l.Paint(markup.Red, "⚠ overrides what is accepted at "+entry.String()) + "\n"
 }
 
 func (l layout) lineDiff(label string, old, new *document.Node) string {
@@ -162,9 +201,16 @@ func (l layout) additions(additions []drift.Addition) []block {
 		}
 		last := &blocks[len(blocks)-1]
 		last.entries = append(last.entries, pathIndent+document.Printable(a.Path)+"\n"+
-			labelled("running", outline(a.Running))+l.lineDiff("state → running", nil, a.Running)+l.author(a.ChangedBy))
+			labelled("running", outline(a.Running))+l.lineDiff("state → running", nil, a.Running)+l.through(a.Through)+l.author(a.ChangedBy))
 	}
 	return blocks
+}
+
+func (l layout) through(autoscaler string) string {
+	if autoscaler == "" {
+		return ""
+	}
+	return valueIndent + l.Paint(markup.Faint, "set by "+autoscaler+", which was made by hand") + "\n"
 }
 
 func (l layout) author(a *drift.Author) string {

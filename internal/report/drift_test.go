@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"regexp"
@@ -8,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/drift"
-	"hull.dev/hull/internal/markup"
-	"hull.dev/hull/internal/object"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 const nothing = "0 cluster-drift, 0 pending-apply, 0 orphan, 0 missing, 0 to-create.\n"
@@ -23,8 +24,11 @@ var (
 
 func printed(t *testing.T, format Format, color bool, releases ...drift.Release) string {
 	t.Helper()
+	for i := range releases {
+		releases[i].ManagedBy = cmp.Or(releases[i].ManagedBy, object.Hull)
+	}
 	var out strings.Builder
-	if err := Drift(&out, releases, format, color); err != nil {
+	if err := Drift(&out, drift.NewReport(releases...), format, color); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -39,7 +43,8 @@ func withFields(fields ...drift.Field) drift.Release {
 func editedPort() drift.Release {
 	r := withFields(
 		drift.Field{
-			Path: "spec.ports.0.port", ClusterDrift: true, Package: document.NewInt(8080), State: document.NewInt(8080), Running: document.NewInt(9090),
+			Path: "spec.ports.0.port", ClusterDrift: true, Package: document.NewInt(8080), State: document.NewInt(8080),
+			Running:   document.NewInt(9090),
 			ChangedBy: &drift.Author{Manager: "kubectl-edit", Time: "2026-07-18T14:05:33Z"},
 		},
 		drift.Field{Path: "metadata.labels.tier", PendingApply: true, Package: str("canary"), State: str("stable"), Running: str("stable")})
@@ -64,7 +69,8 @@ func TestDriftForPeople(t *testing.T) {
 		text    = title + "\n\n" + body + summary
 	)
 	same(t, printed(t, Text, false, editedPort()), text)
-	same(t, printed(t, Wide, false, editedPort()), strings.Replace(text, "9090\n", "9090\n          changed by kubectl-edit at 2026-07-18T14:05:33Z\n", 1))
+	same(t, printed(t, Wide, false, editedPort()),
+		strings.Replace(text, "9090\n", "9090\n          changed by kubectl-edit at 2026-07-18T14:05:33Z\n", 1))
 	same(t, printed(t, Markdown, true, editedPort()), "### `"+title+"`\n\n```diff\n"+body+"```\n"+summary)
 
 	colored := printed(t, Text, true, editedPort())
@@ -89,7 +95,7 @@ func TestDriftForPrograms(t *testing.T) {
 	}
 	same(t, printed(t, JSON, true, r), string(want.IndentedJSON())+"\n")
 	same(t, printed(t, YAML, true, r), string(want.YAML()))
-	if err := Drift(io.Discard, nil, Table, false); err == nil {
+	if err := Drift(io.Discard, drift.NewReport(), Table, false); err == nil {
 		t.Error("a format that drift lacks was accepted")
 	}
 }
@@ -114,9 +120,14 @@ func TestDriftOfManyReleases(t *testing.T) {
 		Summary: drift.Summary{ClusterDrift: 1, Orphan: 1, ToCreate: 1},
 	}}
 	b := drift.Release{Name: "b", Namespace: "two", Findings: drift.Findings{
-		Resources: []drift.Resource{{Ref: role("gone"), Status: drift.Missing}, {Ref: role("hidden"), Status: drift.Unknown, Reason: "forbidden"}},
-		Additions: []drift.Addition{{Ref: service, Path: "metadata.labels.a", Running: str("1")}, {Ref: service, Path: "metadata.labels.b", Running: str("b")}},
-		Summary:   drift.Summary{Missing: 1, Unknown: 1, AddedByHand: 2},
+		Resources: []drift.Resource{
+			{Ref: role("gone"), Status: drift.Missing}, {Ref: role("hidden"), Status: drift.Unknown, Reason: "forbidden"},
+		},
+		Additions: []drift.Addition{
+			{Ref: service, Path: "metadata.labels.a", Running: str("1")},
+			{Ref: service, Path: "metadata.labels.b", Running: str("b")},
+		},
+		Summary: drift.Summary{Missing: 1, Unknown: 1, AddedByHand: 2},
 	}}
 	same(t, printed(t, Text, false, a, drift.Release{Name: "quiet"}, b), `drift: package ↔ state ↔ running   (release a, namespace one)
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"hull.dev/hull/internal/markup"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 const leftOutNote = "Left out to fit a comment: %d of %d findings. The text and JSON formats have them all.\n\n"
@@ -20,13 +20,13 @@ func asMarkdown(sections []section, summary []string) string {
 	shown, total := 0, 0
 	for _, s := range sections {
 		title := "### " + markup.CodeSpan(s.title) + "\n\n"
-		code := markup.CodeBlock{Room: room - out.Len() - len(title)}
+		code := markup.CodeBlock{MaxBytes: room - out.Len() - len(title)}
 		for _, b := range s.blocks {
 			shown, total = shown+addBlock(&code, b), total+b.size()
 		}
 		if !code.Empty() {
 			out.WriteString(title + code.String())
-		} else if len(s.blocks) == 0 && code.Room >= 0 {
+		} else if len(s.blocks) == 0 && code.MaxBytes >= 0 {
 			out.WriteString(title)
 		}
 	}
@@ -44,7 +44,8 @@ func addBlock(code *markup.CodeBlock, b block) (added int) {
 	}
 	for _, entry := range b.entries {
 		if code.Add(heading + entry) {
-			heading, added = "", added+1
+			heading = ""
+			added = added + 1
 		}
 	}
 	return added

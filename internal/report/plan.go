@@ -1,31 +1,136 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
-	"hull.dev/hull/internal/diff"
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/markup"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/plan"
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 // Plan writes a preview as Text, Markdown or JSON. Only Text has colour.
 func Plan(w io.Writer, p plan.Preview, format Format, color bool) error {
-	var out string
+	if format == JSON {
+		return Data(w, format, p)
+	}
+	return writePlans(w, []plan.Preview{p}, planSummary(p), format, color)
+}
+
+// StackPlan is Plan for many releases. Those that are unchanged take one line together.
+func StackPlan(w io.Writer, stack plan.Stack, format Format, color bool) error {
+	if format == JSON {
+		return Data(w, format, stack)
+	}
+	var changed []plan.Preview
+	var unchanged, helms, left, summary []string
+	for _, p := range stack.Releases {
+		if p.Changed {
+			changed = append(changed, p)
+		} else {
+			unchanged = append(unchanged, p.Name)
+		}
+		if p.ManagedBy.Foreign {
+			helms = append(helms, p.Name)
+		}
+	}
+	for _, gone := range stack.Left {
+		left = append(left, gone.Name+" in namespace "+gone.Namespace)
+	}
+	list := func(label string, names []string) {
+		text := document.Printable(strings.Join(names, ", "))
+		if format == Markdown {
+			text = markup.CodeSpan(text)
+		}
+		if len(names) > 0 {
+			summary = append(summary, label+": "+text+".")
+		}
+	}
+	list("Not covered, because of an error", stack.Unplanned)
+	list("Unchanged", unchanged)
+	list("Helm's, until they are adopted", helms)
+	list("No longer in the file, until they are pruned", left)
+	if stack.Summary.Refused > 0 {
+		summary = append(summary, fmt.Sprintf("The server would refuse %d object(s).", stack.Summary.Refused))
+	}
+	return writePlans(w, changed, append(summary, planCounts(stack.Summary)), format, color)
+}
+
+func writePlans(w io.Writer, previews []plan.Preview, summary []string, format Format, color bool) error {
+	l := layout{Painter: markup.Painter(color)}
+	out := ""
 	switch format {
 	case Text:
-		l := layout{Painter: markup.Painter(color)}
-		out = asText([]section{l.plan(p)}, planSummary(p), l.Painter)
+		out = asText(l.plans(previews), summary, l.Painter)
 	case Markdown:
-		out = asMarkdown([]section{layout{}.plan(p)}, planSummary(p))
+		out = asMarkdown(layout{}.plans(fitComment(previews, summary)), summary)
 	default:
-		return Data(w, format, p)
+		return fmt.Errorf("a plan has no %q format", format)
 	}
 	_, err := io.WriteString(w, out)
 	return err
+}
+
+func (l layout) plans(previews []plan.Preview) (sections []section) {
+	for _, p := range previews {
+		sections = append(sections, l.plan(p))
+	}
+	return sections
+}
+
+// fitComment gives the content of new objects only the room that all else leaves, the smallest first.
+func fitComment(previews []plan.Preview, summary []string) []plan.Preview {
+	type content struct {
+		resource *plan.Resource
+		object   *document.Node
+		size     int
+	}
+	var contents []content
+	previews = slices.Clone(previews)
+	for n := range previews {
+		for _, list := range []*[]plan.Resource{&previews[n].Resources, &previews[n].HookChanges} {
+			*list = slices.Clone(*list)
+			for i, r := range *list {
+				if r.Object != nil {
+					contents = append(contents, content{&(*list)[i], r.Object, len(objectLines(r.Object))})
+					(*list)[i].Object = nil
+				}
+			}
+		}
+	}
+	const margin = 500 // for the note on what is left out, and a longer fence
+	room := markup.CommentLimit - margin - len(asMarkdown(layout{}.plans(previews), summary))
+	slices.SortStableFunc(contents, func(a, b content) int { return cmp.Compare(a.size, b.size) })
+	for _, c := range contents {
+		if room -= c.size; room >= 0 {
+			c.resource.Object = c.object
+		}
+	}
+	return previews
+}
+
+// objectLines leaves out what the heading says.
+func objectLines(o *document.Node) string {
+	metadata := o.Get("metadata").With("name", nil).With("namespace", nil)
+	for _, key := range []string{"labels", "annotations"} {
+		if metadata.Get(key).IsZero() {
+			metadata = metadata.With(key, nil)
+		}
+	}
+	if o = o.With("apiVersion", nil).With("kind", nil).With("metadata", metadata); metadata.IsZero() {
+		o = o.With("metadata", nil)
+	}
+	var out strings.Builder
+	for line := range strings.Lines(string(o.YAML())) {
+		if !o.IsZero() {
+			out.WriteString(valueIndent + document.Printable(strings.TrimSuffix(line, "\n")) + "\n")
+		}
+	}
+	return out.String()
 }
 
 func planSummary(p plan.Preview) []string {
@@ -38,16 +143,26 @@ func planSummary(p plan.Preview) []string {
 	case p.Summary.Refused > 0:
 		lines = append(lines, fmt.Sprintf("The server would refuse %d object(s), so nothing would be applied.", p.Summary.Refused))
 	}
-	if p.ManagedBy == object.Helm {
-		lines = append(lines, "Helm manages this release; hull could apply this after hull adopt.")
+	if p.ManagedBy.Foreign {
+		lines = append(lines, p.ManagedBy.Title+" manages this release; hull could apply this after hull adopt.")
 	}
-	return append(lines, fmt.Sprintf("Plan: %d to add, %d to change, %d to destroy.", p.Summary.Add, p.Summary.Change, p.Summary.Destroy))
+	return append(lines, planCounts(p.Summary))
+}
+
+func planCounts(s plan.Summary) string {
+	return fmt.Sprintf("Plan: %d to add, %d to change, %d to destroy.", s.Add, s.Change, s.Destroy)
 }
 
 func (l layout) plan(p plan.Preview) section {
-	s := section{title: document.Printable(fmt.Sprintf("plan: %s %s   (namespace %s, revision %d, %s %s)", p.Action, p.Name, p.Namespace, p.Revision, p.Package.Name, p.Package.Version))}
+	s := section{
+		title: document.Printable(fmt.Sprintf("plan: %s %s   (namespace %s, revision %d, %s %s)", p.Action, p.Name, p.Namespace,
+			p.Revision, p.Package.Name, p.Package.Version)),
+	}
 	for _, r := range p.Resources {
-		s.blocks = append(s.blocks, l.planned(r))
+		s.blocks = append(s.blocks, l.planned(r, objectLooks))
+	}
+	for _, r := range p.HookChanges {
+		s.blocks = append(s.blocks, l.planned(r, hookLooks))
 	}
 	if len(p.Hooks) > 0 {
 		hooks := block{heading: l.Paint(markup.Cyan, "> run hooks")}
@@ -59,15 +174,24 @@ func (l layout) plan(p plan.Preview) section {
 	return s
 }
 
-func (l layout) planned(r plan.Resource) block {
-	look := map[plan.Action]struct {
-		color markup.Color
-		label string
-	}{
+// look is how an action's heading shows.
+type look struct {
+	color markup.Color
+	label string
+}
+
+var (
+	objectLooks = map[plan.Action]look{
 		plan.Create: {markup.Green, "+ add"}, plan.Update: {markup.Yellow, "~ change"}, plan.Replace: {markup.Red, "! replace"},
 		plan.Delete: {markup.Red, "- destroy"}, plan.Keep: {markup.Cyan, "= keep"}, plan.Disown: {markup.Cyan, "= leave"},
-	}[r.Action]
-	b := l.block(look.color, look.label, r.Ref)
+	}
+	hookLooks = map[plan.Action]look{
+		plan.Create: {markup.Green, "+ new hook"}, plan.Update: {markup.Yellow, "~ changed hook"}, plan.Delete: {markup.Red, "- dropped hook"},
+	}
+)
+
+func (l layout) planned(r plan.Resource, looks map[plan.Action]look) block {
+	b := l.block(looks[r.Action].color, looks[r.Action].label, r.Ref)
 	remark := func(c markup.Color, text string) {
 		b.entries = append(b.entries, pathIndent+l.Paint(c, document.Printable(text))+"\n")
 	}
@@ -78,6 +202,11 @@ func (l layout) planned(r plan.Resource) block {
 		remark(markup.Plain, r.Reason)
 	} else if r.Action == plan.Update && len(r.Fields) == 0 {
 		remark(markup.Plain, "applied again, since the last run did not finish or a field is newly ignored")
+	}
+	if r.Action == plan.Create && r.Object == nil {
+		remark(markup.Faint, "(its content is in the text and JSON formats)")
+	} else if r.Action == plan.Create && objectLines(r.Object) != "" {
+		b.entries = append(b.entries, objectLines(r.Object))
 	}
 	for _, f := range r.Fields {
 		b.entries = append(b.entries, l.plannedField(f))
@@ -105,7 +234,7 @@ func (l layout) plannedField(f plan.Field) string {
 			out.WriteString(valueIndent + l.DiffLine(line) + "\n")
 		}
 	} else {
-		fmt.Fprintf(&out, "%s%s: %s → %s\n", pathIndent, path, spell(f.From), spell(f.To))
+		fmt.Fprintf(&out, "%s%s: %s → %s\n", pathIndent, path, Spell(f.From), Spell(f.To))
 	}
 
 	origin := f.Template
@@ -122,5 +251,5 @@ func (l layout) plannedField(f plan.Field) string {
 		}
 		out.WriteString(valueIndent + l.Paint(markup.Red, document.Printable(edit)) + "\n")
 	}
-	return out.String()
+	return out.String() + l.overrides(f.Overrides)
 }

@@ -12,7 +12,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 )
 
 // Format is a value of the --output flag.
@@ -26,6 +26,11 @@ const (
 	Markdown Format = "markdown"
 	JSON     Format = "json"
 	YAML     Format = "yaml"
+	// HTML is written by the package web.
+	HTML Format = "html"
+	// Values and Patch are no reports, but the files that keep what drift has found.
+	Values Format = "values"
+	Patch  Format = "patch"
 )
 
 // Data writes value as indented JSON, or the same data as YAML. Keys are

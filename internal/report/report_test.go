@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 )
 
 func same(t *testing.T, got, want string) {
@@ -42,14 +42,14 @@ func TestColumns(t *testing.T) {
 
 func TestSpell(t *testing.T) {
 	for _, bare := range []string{"stable", "nginx:1.27", "500m", "1.2.3", "two words", "*** (before)", "grüß"} {
-		same(t, spell(document.NewString(bare)), bare)
+		same(t, Spell(document.NewString(bare)), bare)
 	}
 	for text, want := range map[string]string{
 		"": `""`, "8080": `"8080"`, "1e999": `"1e999"`, "true": `"true"`, "null": `"null"`, "(absent)": `"(absent)"`, "{}": `"{}"`,
 		" a": `" a"`, "a\n": `"a\n"`, `"a"`: `"\"a\""`, "a\u200bb": `"a\u200bb"`, "a\x1b": `"a\x1b"`,
 	} {
-		same(t, spell(document.NewString(text)), want)
+		same(t, Spell(document.NewString(text)), want)
 	}
-	same(t, spell(nil), "(absent)")
-	same(t, spell(document.NewList(document.NewInt(1), document.NewString("1"))), `[1,"1"]`)
+	same(t, Spell(nil), "(absent)")
+	same(t, Spell(document.NewList(document.NewInt(1), document.NewString("1"))), `[1,"1"]`)
 }

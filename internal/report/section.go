@@ -3,7 +3,7 @@ package report
 import (
 	"strings"
 
-	"hull.dev/hull/internal/markup"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 // section is a titled part of a report, laid out once for the terminal and for Markdown.

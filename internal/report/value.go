@@ -6,12 +6,12 @@ import (
 	"strconv"
 	"strings"
 
-	"hull.dev/hull/internal/diff"
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/document"
 )
 
-// spell returns a value on one line. A string is bare unless that would mislead.
-func spell(value *document.Node) string {
+// Spell returns a value on one line. A string is bare unless that would mislead.
+func Spell(value *document.Node) string {
 	switch {
 	case value == nil:
 		return "(absent)"
@@ -34,10 +34,10 @@ func misleads(text string) bool {
 		strings.ContainsFunc(text, func(r rune) bool { return r == '\uFFFD' || !strconv.IsPrint(r) })
 }
 
-// outline is spell for a value whose lines are shown elsewhere.
+// outline is Spell for a value whose lines are shown elsewhere.
 func outline(value *document.Node) string {
 	if !diff.MultiLine(value) {
-		return spell(value)
+		return Spell(value)
 	}
 	return fmt.Sprintf("(text, %d lines)", strings.Count(strings.TrimSuffix(value.Text, "\n"), "\n")+1)
 }

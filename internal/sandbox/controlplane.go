@@ -86,6 +86,8 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		"--kubeconfig="+c.Kubeconfig,
 		"--secure-port=0",
 		"--leader-elect=false",
+		// No Pod has a node here, and that collector deletes such a Pod by its name, so it can hit one that was made anew.
+		"--controllers=*,-pod-garbage-collector-controller",
 		"--root-ca-file="+c.path(certFile),
 		"--service-account-private-key-file="+c.path(signingKeyFile),
 		"--flex-volume-plugin-dir="+c.path("flex"), // It would create one under /usr.

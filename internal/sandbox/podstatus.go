@@ -41,7 +41,8 @@ func setStatus(pod *corev1.Pod) {
 		status.ContainerStatuses = append(status.ContainerStatuses, containerStatus(pod, c, blocked, ends))
 	}
 
-	ready, whyNot := status.Phase == corev1.PodRunning, "ContainersNotReady"
+	ready := status.Phase == corev1.PodRunning
+	whyNot := "ContainersNotReady"
 	if ends {
 		whyNot = "PodCompleted"
 	}
@@ -53,7 +54,8 @@ func setStatus(pod *corev1.Pod) {
 
 func containerStatus(pod *corev1.Pod, c corev1.Container, blocked, ends bool) corev1.ContainerStatus {
 	status := corev1.ContainerStatus{Name: c.Name, Image: c.Image}
-	state, at := &status.State, pod.CreationTimestamp
+	state := &status.State
+	at := pod.CreationTimestamp
 	switch {
 	case blocked:
 		state.Waiting = &corev1.ContainerStateWaiting{Reason: "PodInitializing"}
@@ -65,7 +67,8 @@ func containerStatus(pod *corev1.Pod, c corev1.Container, blocked, ends bool) co
 		state.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q", c.Image)}
 	default:
 		state.Running = &corev1.ContainerStateRunning{StartedAt: at}
-		status.Ready, status.Started = true, new(true)
+		status.Ready = true
+		status.Started = new(true)
 	}
 	return status
 }
@@ -73,7 +76,8 @@ func containerStatus(pod *corev1.Pod, c corev1.Container, blocked, ends bool) co
 func setCondition(pod *corev1.Pod, kind corev1.PodConditionType, holds bool, whyNot string) {
 	condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: pod.CreationTimestamp}
 	if !holds {
-		condition.Status, condition.Reason = corev1.ConditionFalse, whyNot
+		condition.Status = corev1.ConditionFalse
+		condition.Reason = whyNot
 	}
 	conditions := &pod.Status.Conditions
 	if i := slices.IndexFunc(*conditions, func(c corev1.PodCondition) bool { return c.Type == kind }); i >= 0 {

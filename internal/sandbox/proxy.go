@@ -3,7 +3,6 @@ package sandbox
 import (
 	"crypto/rand"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"io"
 	"log"
@@ -15,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -39,7 +39,7 @@ type Fault struct {
 	Cut bool
 }
 
-// Hook decides the fate of a request. It is called concurrently, and may block.
+// Hook decides what becomes of a request. It is called concurrently, and may block.
 type Hook func(Request) Fault
 
 // Proxy stands between a client and the API server, to count requests and to
@@ -122,6 +122,9 @@ func (p *Proxy) Reset() {
 	p.requests = nil
 }
 
+// CutWatches breaks off every request that is open.
+func (p *Proxy) CutWatches() { p.server.CloseClientConnections() }
+
 // Close ends the proxy and its open watches.
 func (p *Proxy) Close() {
 	_ = p.server.Config.Close() // First, or the test server would wait for the watches.
@@ -174,5 +177,5 @@ func fail(w http.ResponseWriter, _ *http.Request, err error) {
 	status.APIVersion, status.Kind = "v1", "Status"
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(int(status.Code))
-	_ = json.NewEncoder(w).Encode(status) // The client may be gone.
+	_ = jsonv1.NewEncoder(w).Encode(status) // The client may be gone.
 }

@@ -146,7 +146,8 @@ func Tools(ctx context.Context, args ...string) (string, error) {
 	}
 	cmd := exec.CommandContext(ctx, script, args...)
 	// go test keeps a result for as long as the variables that it saw read stay the same.
-	cmd.Env, cmd.Stderr = append(os.Environ(), "HULL_KUBE_VERSION="+os.Getenv("HULL_KUBE_VERSION")), os.Stderr
+	cmd.Env = append(os.Environ(), "HULL_KUBE_VERSION="+os.Getenv("HULL_KUBE_VERSION"))
+	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("run %s: %w", script, err)

@@ -9,8 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/release"
 )
 
@@ -24,7 +25,7 @@ func Create(dir string) error {
 		return err
 	}
 	name := filepath.Base(absolute)
-	if release.CheckName(name) != nil || name[0] < 'a' {
+	if release.CheckName(name) != nil || name[0] < 'a' || strings.Contains(name, ".") {
 		return fmt.Errorf("%q cannot name a package and its Service: use lower-case letters, digits and dashes, and start with a letter", name)
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
@@ -38,5 +39,6 @@ func Create(dir string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, "hull.yaml"), bytes.ReplaceAll(manifest, []byte("NAME"), bytes.TrimSpace(document.NewString(name).YAML())), 0o644)
+	return os.WriteFile(filepath.Join(dir, "hull.yaml"),
+		bytes.ReplaceAll(manifest, []byte("NAME"), bytes.TrimSpace(document.NewString(name).YAML())), 0o644)
 }

@@ -1,20 +1,17 @@
 // Package source is what a release is rendered from. The workflows see one
 // interface, and never ask what kind of package stands behind it.
+//
+// Each kind has a package of its own, such as hullpkg and chart, and is listed in load.
 package source
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"path"
 
-	"hull.dev/hull/internal/chart"
-	"hull.dev/hull/internal/document"
-	"hull.dev/hull/internal/object"
-	"hull.dev/hull/internal/pack"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/release"
-	"hull.dev/hull/internal/render"
+	"hull.dev/hull/internal/source/fetch"
+	"hull.dev/hull/internal/values"
 )
 
 // Source is a loaded package.
@@ -23,17 +20,54 @@ type Source interface {
 	// ReleaseName is the name of a release that is given none.
 	ReleaseName() string
 	// Environment returns the zero Environment for "".
-	Environment(name string) (pack.Environment, error)
+	Environment(name string) (Environment, error)
 	// CheckInstallable refuses a library, and a cluster outside the package's kubeVersion.
 	CheckInstallable(kubeVersion string) error
+
+	// Grammar is how the source reads overrides.
+	Grammar() values.Grammar
+	// Values returns the merged values and, weakest first, the trees under the overrides. It renders nothing.
+	Values(ctx context.Context, in release.Inputs) (merged *document.Node, defaults []*document.Node, err error)
+	// Tracer tells which values went into a part of a render. A source that has to
+	// guess names only the overrides that differ from the folded ones of before.
+	Tracer(rendered *release.Content, before *document.Node) Tracer
+
 	Render(ctx context.Context, in Input) (*Rendered, error)
+	// RenderLike renders with render, for a comparison with a recorded revision:
+	// what would differ on every render is as the record has it.
+	RenderLike(ctx context.Context, render Renderer, in Input, recorded *release.Content) (*Rendered, error)
+	// Probes returns what a later RenderLike needs to have on record of a render.
+	Probes(ctx context.Context, render Renderer, in Input, rendered *Rendered) []object.Object
+}
+
+// Renderer is a source's Render, or that of something around it, such as a post-renderer.
+type Renderer func(ctx context.Context, in Input) (*Rendered, error)
+
+// Tracer returns the values that went into a node.
+type Tracer func(*document.Node) []document.Input
+
+// Environment is where a package says that it is to be deployed. Either part may be empty.
+type Environment struct {
+	Namespace string
+	// Cluster is a kubeconfig context.
+	Cluster string
+}
+
+// DefaultKubeVersion is the version that templates see without a cluster.
+const DefaultKubeVersion = "v1.34.0"
+
+// Capabilities is what templates are told about the cluster.
+type Capabilities struct {
+	// KubeVersion is DefaultKubeVersion if it is empty.
+	KubeVersion string
+	APIVersions []string
 }
 
 // Input is everything that a render depends on, apart from the package.
 type Input struct {
 	Name, Namespace string
 	release.Inputs
-	Capabilities render.Capabilities
+	Capabilities Capabilities
 	// Lookup reads the cluster, and is nil without one. With no name it gives a list.
 	Lookup func(apiVersion, kind, namespace, name string) (*document.Node, error)
 	// Offline says that there is no cluster, so the built-in APIs are assumed.
@@ -42,11 +76,29 @@ type Input struct {
 	Trusted bool
 	// AllowEnv lets templates read this process's environment.
 	AllowEnv bool
+	Switches
+
 	// Generated holds the random values to replay, and Regenerate picks the fields to draw anew.
 	Generated  map[string]*document.Node
 	Regenerate func(id object.ID, field string) bool
+	// Deployed are those of Generated that the deployed revision has. A kept Secret wins over the others.
+	Deployed map[string]*document.Node
+	// Replay holds draws to use again, by their keys in Rendered.Draws.
+	Replay map[string]string
 
-	skew int
+	// Skew is -1 or +1 in the two renders that find the fields which change on every
+	// render. It shifts the time and random numbers in opposite directions, so that
+	// the two cannot agree by chance. It is 0 in a real render.
+	Skew int
+	// Fixed leaves nothing to chance. Such a render is only for comparing with another.
+	Fixed bool
+}
+
+// Switches change how one run renders. No record remembers them.
+type Switches struct {
+	SkipCRDs, SkipSchema bool
+	// EnableDNS lets a chart's getHostByName ask, and SubchartNotes adds the notes of its subcharts.
+	EnableDNS, SubchartNotes bool
 }
 
 // Rendered is a revision's content, before its objects have been placed in a cluster.
@@ -54,28 +106,19 @@ type Rendered struct {
 	release.Content
 	// Templates gives the file of each of Objects and CRDs.
 	Templates map[object.ID]string
-	Requires  []pack.Requirement
+	Requires  []Requirement
+	Warnings  []error
+
+	// Draws are the passwords and keys that this render drew, and that no record had.
+	Draws map[string]string
+	// Unrepeatable says that the render has random parts which no record can replay.
+	Unrepeatable bool
 }
 
-// Load reads a hull package or a Helm chart through its location's file system, and no other.
-func Load(at pack.Location) (Source, error) {
-	at, err := at.Unpacked()
-	if err != nil {
-		return nil, err
-	}
-	p, err := pack.Load(at)
-	if err == nil {
-		return hullPackage{p}, nil
-	}
-	if !errors.Is(err, pack.ErrNotPackage) {
-		return nil, err
-	}
-	if _, absent := fs.Stat(at.FS, path.Join(at.Dir, chart.Manifest)); absent != nil {
-		return nil, fmt.Errorf("%w, and no %s", err, chart.Manifest)
-	}
-	c, err := chart.Load(at.FS, at.Dir, at.Name)
-	if err != nil {
-		return nil, err
-	}
-	return helmChart{c}, nil
+// Requirement is a package that must be installed as a release of its own.
+type Requirement struct {
+	Name     string
+	Location fetch.Location
+	// Values are the release's overrides, and never nil.
+	Values *document.Node
 }

@@ -1,58 +1,101 @@
 package values
 
 import (
+	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/values/sops"
 )
 
 // Flags are the -f and --set* flags of one command, each in the order given.
 type Flags struct {
-	Files, Set, SetString, SetFile, SetJSON []string
+	Files, Set, SetString, SetFile, SetJSON, SetLiteral []string
 }
 
-// Read reads the files that the flags name, "-" from stdin, and checks the
-// syntax of everything. It returns the overrides weakest first.
-func (f Flags) Read(stdin io.Reader) ([]Override, error) {
-	overrides, err := f.read(stdin, File, Set, SetString, SetFile, SetJSON)
-	for i := 0; i < len(overrides) && err == nil; i++ {
-		_, err = overrides[i].assignments()
+// Empty reports whether no flag was given.
+func (f Flags) Empty() bool {
+	return len(slices.Concat(f.Files, f.Set, f.SetString, f.SetFile, f.SetJSON, f.SetLiteral)) == 0
+}
+
+// Opener returns the file that a flag names.
+type Opener func(name string) (Opened, error)
+
+// Opened is a file's content.
+type Opened struct {
+	Data []byte
+	// Name is the one to record for it.
+	Name string
+	// Secrets are the values in it that were encrypted.
+	Secrets []string
+}
+
+// Decrypting returns an Opener that also decrypts what SOPS has encrypted.
+func (open Opener) Decrypting(ctx context.Context) Opener {
+	return func(name string) (Opened, error) {
+		name, asked := strings.CutPrefix(name, sops.Prefix)
+		file, err := open(name)
+		if err == nil && (asked || sops.Holds(file.Name, file.Data)) {
+			file.Data, file.Secrets, err = sops.Decrypt(ctx, fileName(file.Name), file.Data)
+		}
+		return file, err
 	}
-	return overrides, err
 }
 
-// ReadForChart is Read by Helm's rules: --set-json is the weakest of the --set
-// flags, and one --set-file can name several files. The syntax is Helm's to check.
-func (f Flags) ReadForChart(stdin io.Reader) ([]Override, error) {
-	f.SetFile = strings.FieldsFunc(strings.Join(f.SetFile, ","), func(r rune) bool { return r == ',' })
-	return f.read(stdin, File, SetJSON, Set, SetString, SetFile)
-}
-
-func (f Flags) read(stdin io.Reader, order ...string) ([]Override, error) {
-	if err := checkIndexes(slices.Concat(f.Set, f.SetString, f.SetFile, f.SetJSON)); err != nil {
+// Read reads the files that the flags name, and checks the syntax of everything. It returns the overrides weakest first.
+func (g Grammar) Read(f Flags, open Opener) ([]Override, error) {
+	if g.ManyFiles {
+		f.SetFile = strings.FieldsFunc(strings.Join(f.SetFile, ","), func(r rune) bool { return r == ',' })
+	}
+	if err := checkIndexes(slices.Concat(f.Set, f.SetString, f.SetFile, f.SetJSON, f.SetLiteral)); err != nil {
 		return nil, err
 	}
 	var overrides []Override
-	files := fileReader{stdin}
-	args := map[string][]string{File: f.Files, Set: f.Set, SetString: f.SetString, SetFile: f.SetFile, SetJSON: f.SetJSON}
-	for _, flag := range order {
+	args := map[string][]string{
+		File: f.Files, Set: f.Set, SetString: f.SetString, SetFile: f.SetFile, SetJSON: f.SetJSON, SetLiteral: f.SetLiteral,
+	}
+	for _, flag := range g.Order {
 		for _, arg := range args[flag] {
-			o := Override{Flag: flag, Arg: arg}
-			if name, reads := o.file(); reads {
-				var err error
-				if o.Content, err = files.read(name); err != nil {
-					return nil, fmt.Errorf("--%s: %w", o.Flag, err)
-				}
+			o, err := g.withContent(Override{Flag: flag, Arg: arg}, open)
+			if err != nil {
+				return nil, fmt.Errorf("--%s: %w", flag, err)
+			}
+			if _, err := g.Parse(o); err != nil {
+				return nil, err
 			}
 			overrides = append(overrides, o)
 		}
 	}
 	return overrides, nil
+}
+
+func (g Grammar) withContent(o Override, open Opener) (Override, error) {
+	name, reads := o.file()
+	if !reads {
+		return o, nil
+	}
+	file, err := open(name)
+	if err != nil {
+		return o, err
+	}
+	data, recorded := file.Data, file.Name
+	o.Secrets = file.Secrets
+	o.Arg = strings.TrimSuffix(o.Arg, name) + recorded
+	if o.Flag == File || !g.KeepsBytes {
+		data, err = document.Decode(fileName(recorded), data)
+	}
+	if o.Base64 = !utf8.Valid(data); o.Base64 {
+		data = base64.StdEncoding.AppendEncode(nil, data)
+	}
+	o.Content = string(data)
+	return o, err
 }
 
 func (o Override) file() (name string, reads bool) {
@@ -63,7 +106,9 @@ func (o Override) file() (name string, reads bool) {
 	return o.Arg, o.Flag == File
 }
 
-// fileName is how a file is spelt in positions.
+// FileName is how the file of a -f is spelt in positions.
+func (o Override) FileName() string { return fileName(o.Arg) }
+
 func fileName(arg string) string {
 	if arg == "-" {
 		return "stdin"
@@ -71,28 +116,23 @@ func fileName(arg string) string {
 	return arg
 }
 
-type fileReader struct {
-	stdin io.Reader // nil once it is used up
-}
-
-func (r *fileReader) read(name string) (string, error) {
-	source := r.stdin
-	if name == "-" {
-		if r.stdin = nil; source == nil {
-			return "", errors.New("standard input can be read only once")
+// LocalFiles opens the files of this machine, and stdin for "-".
+func LocalFiles(stdin io.Reader) Opener {
+	return func(name string) (Opened, error) {
+		source := stdin
+		if name == "-" {
+			if stdin = nil; source == nil {
+				return Opened{}, errors.New("standard input can be read only once")
+			}
+		} else {
+			file, err := os.Open(name)
+			if err != nil {
+				return Opened{}, err
+			}
+			defer file.Close()
+			source = file
 		}
-	} else {
-		file, err := os.Open(name)
-		if err != nil {
-			return "", err
-		}
-		defer file.Close()
-		source = file
+		data, err := document.ReadAll(fileName(name), source, document.MaxFileSize)
+		return Opened{Data: data, Name: name}, err
 	}
-	data, err := document.ReadAll(fileName(name), source, document.MaxFileSize)
-	if err != nil {
-		return "", err
-	}
-	text, err := document.Decode(fileName(name), data)
-	return string(text), err
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 )
 
 // The limits bound the work of merging, which copies whatever an alias stands for.

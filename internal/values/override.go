@@ -1,21 +1,22 @@
 package values
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 )
 
 // The flags that an Override can come from, weakest first.
 const (
-	File      = "values"
-	Set       = "set"
-	SetString = "set-string"
-	SetFile   = "set-file"
-	SetJSON   = "set-json"
+	File       = "values"
+	Set        = "set"
+	SetString  = "set-string"
+	SetFile    = "set-file"
+	SetJSON    = "set-json"
+	SetLiteral = "set-literal"
 )
 
 // Override is one -f or --set* as the user gave it. Release records store it.
@@ -25,36 +26,32 @@ type Override struct {
 	Arg string `json:"arg"`
 	// Content is the text of the file, for File and SetFile.
 	Content string `json:"content,omitempty"`
+	// Base64 says that Content is in that encoding, since the file is not UTF-8.
+	Base64 bool `json:"base64,omitzero"`
+	// Secrets are texts in it that came from an encrypted file. No report shows them, wherever a template puts them.
+	Secrets []string `json:"secrets,omitzero"`
 }
 
-// Apply lays the overrides over base, the last one strongest. Base may be nil.
-//
-// A value from a flag stands at its assignment, such as "--set replicas=3".
-// Since that may be secret, see WithoutValue before printing it.
-func Apply(base *document.Node, overrides []Override) (*document.Node, error) {
-	if base == nil {
-		base = document.NewMap()
-	}
-	var tally Tally
+// Same reports whether two overrides say the same.
+func (o Override) Same(other Override) bool {
+	return o.Flag == other.Flag && o.Arg == other.Arg && o.Content == other.Content
+}
+
+// SecretsOf returns those of all the overrides.
+func SecretsOf(overrides []Override) (secrets []string) {
 	for _, o := range overrides {
-		assignments, err := o.assignments()
-		if err != nil {
-			return nil, err
-		}
-		for _, a := range assignments {
-			if err := tally.Add(a.value); err != nil {
-				return nil, err
-			}
-			at := WithoutValue(a.value.Position())
-			if len(a.path)+height(a.value) > document.MaxDepth {
-				return nil, &document.Error{At: at, Err: errTooDeep}
-			}
-			if base, err = a.path.set(base, a.value, &document.Origin{File: at.File}); err != nil {
-				return nil, &document.Error{At: at, Err: err}
-			}
-		}
+		secrets = append(secrets, o.Secrets...)
 	}
-	return base, nil
+	return secrets
+}
+
+// Text returns the bytes of the override's file.
+func (o Override) Text() string {
+	if !o.Base64 {
+		return o.Content
+	}
+	data, _ := base64.StdEncoding.DecodeString(o.Content)
+	return string(data)
 }
 
 // WithoutValue cuts "--set password=x" to "--set password". A place in a file stays as it is.
@@ -65,49 +62,19 @@ func WithoutValue(at document.Position) document.Position {
 	return at
 }
 
-// Keys returns the dotted keys that the overrides set, sorted. A list in a
-// file counts as one key, and an override that does not parse sets none.
-func Keys(overrides []Override) []string {
-	var keys []string
-	for _, o := range overrides {
-		assignments, _ := o.assignments()
-		for _, a := range assignments {
-			keys = appendLeaves(keys, a.path.String(), a.value)
-		}
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
-func appendLeaves(keys []string, key string, n *document.Node) []string {
-	if len(n.Fields) == 0 && key != "" {
-		return append(keys, key)
-	}
-	for _, f := range n.Fields {
-		keys = appendLeaves(keys, Child(key, f.Key), f.Value)
-	}
-	return keys
-}
-
-// An assignment merges a value in at a path, which is empty for a whole file.
-type assignment struct {
-	path  path
-	value *document.Node
-}
-
-func (o Override) assignments() ([]assignment, error) {
+func (o Override) assignments() ([]Assignment, error) {
 	if o.Flag == File {
-		value, err := Parse(fileName(o.Arg), []byte(o.Content))
+		value, err := Parse(o.FileName(), []byte(o.Content))
 		if err != nil {
 			return nil, err
 		}
-		return []assignment{{value: value}}, nil
+		return []Assignment{WholeFile(value)}, nil
 	}
 	texts := []string{o.Arg}
 	if o.Flag == Set {
 		texts = splitSet(o.Arg)
 	}
-	assignments := make([]assignment, len(texts))
+	assignments := make([]Assignment, len(texts))
 	for i, text := range texts {
 		var err error
 		if assignments[i], err = o.assignment(text); err != nil {
@@ -117,7 +84,7 @@ func (o Override) assignments() ([]assignment, error) {
 	return assignments, nil
 }
 
-func (o Override) assignment(text string) (a assignment, err error) {
+func (o Override) assignment(text string) (a Assignment, err error) {
 	key, value, found := strings.Cut(text, "=")
 	if !found {
 		// The text may be the tail of a password with a space in it.
@@ -141,7 +108,9 @@ func (o Override) value(text string) (*document.Node, error) {
 	case SetString:
 		return document.NewString(unescapeCommas(text)), nil
 	case SetFile:
-		return document.NewString(o.Content), nil
+		return document.NewString(o.Text()), nil
+	case SetLiteral:
+		return document.NewString(text), nil
 	case SetJSON:
 		documents, err := document.ParseJSON("", []byte(text), document.Options{})
 		if err != nil {

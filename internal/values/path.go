@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 )
 
 // MaxIndex is the highest list index that a path may name.
@@ -35,7 +35,8 @@ func parsePath(text string) (path, error) {
 			if !closed || index != "" && !isDigits(index) {
 				return nil, errors.New("brackets hold a list index, as in a[0], or nothing, to append")
 			}
-			p, rest = append(p, step{key: index, bracketed: true}), after
+			p = append(p, step{key: index, bracketed: true})
+			rest = after
 		}
 		switch {
 		case len(p) > document.MaxDepth:
@@ -127,7 +128,8 @@ func (p path) setItem(list, value *document.Node, origin *document.Origin) (*doc
 		}
 	}
 	changed, err := p[1:].set(list.At(index), value, origin)
-	items, null := slices.Clone(list.Elements()), &document.Node{Origin: origin}
+	items := slices.Clone(list.Elements())
+	null := &document.Node{Origin: origin}
 	for len(items) <= index {
 		items = append(items, null)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 )
 
 // MaxSchemaSteps is how many times one check may hold a value against a part of the schema.
@@ -42,6 +42,10 @@ func Validate(ctx context.Context, merged *document.Node, file string, schemaJSO
 		}
 	}()
 	err = schema.Validate(finite(merged.Native()))
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		merged = withOctalsAsNumbers(merged, invalid)
+		err = schema.Validate(finite(merged.Native()))
+	}
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 		return &MisfitError{file, listFaults(merged, invalid)}
 	}
@@ -112,4 +116,22 @@ func finite(value any) any {
 		}
 	}
 	return value
+}
+
+// withOctalsAsNumbers reads 0400 as a number wherever the schema has refused it as a string.
+func withOctalsAsNumbers(root *document.Node, invalid *jsonschema.ValidationError) *document.Node {
+	refused := map[*document.Node]bool{}
+	for _, f := range faults(invalid) {
+		n := root
+		for _, step := range f.keys {
+			n = child(n, step)
+		}
+		refused[n] = refused[n] || f.ofType
+	}
+	return root.MapScalars(func(n *document.Node) *document.Node {
+		if number, octal := n.Octal(); octal && refused[n] {
+			return number
+		}
+		return n
+	})
 }

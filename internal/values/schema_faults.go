@@ -11,7 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 )
 
 // MisfitError lists where values break their schema.
@@ -41,7 +41,8 @@ func listFaults(root *document.Node, invalid *jsonschema.ValidationError) Faults
 	for _, f := range faults(invalid) {
 		n, key := root, ""
 		for _, step := range f.keys {
-			n, key = child(n, step), Child(key, step)
+			n = child(n, step)
+			key = Child(key, step)
 		}
 		err := &document.Error{At: WithoutValue(n.Position()), Err: fmt.Errorf("%s %s", cmp.Or(key, "the top level"), f.rule)}
 		byText[err.Error()] = err
@@ -50,15 +51,16 @@ func listFaults(root *document.Node, invalid *jsonschema.ValidationError) Faults
 }
 
 type fault struct {
-	keys []string
-	rule string
+	keys   []string
+	rule   string
+	ofType bool
 }
 
 func faults(e *jsonschema.ValidationError) []fault {
 	var found []fault
 	under := func(rule string, names ...string) []fault {
 		for _, name := range names {
-			found = append(found, fault{append(slices.Clone(e.InstanceLocation), name), rule})
+			found = append(found, fault{keys: append(slices.Clone(e.InstanceLocation), name), rule: rule})
 		}
 		return found
 	}
@@ -86,7 +88,8 @@ func faults(e *jsonschema.ValidationError) []fault {
 			return found
 		}
 	}
-	return []fault{{e.InstanceLocation, rule(e.ErrorKind)}}
+	_, ofType := e.ErrorKind.(*kind.Type)
+	return []fault{{e.InstanceLocation, rule(e.ErrorKind), ofType}}
 }
 
 const alternative = " (or another alternative must hold)"

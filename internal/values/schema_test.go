@@ -14,7 +14,7 @@ func TestValidateNamesEachKey(t *testing.T) {
 	    "ports": {"items": {"$ref": "#/$defs/port"}},
 	    "password": {"pattern": "^x", "minLength": 12},
 	    "size": {"anyOf": [{"enum": ["s", "m"]}, {"type": "number", "minimum": 1}]}}}`
-	merged, err := Apply(parse(t, "ports:\n- 1\n- 40\nsize: .inf\ntypo: 1"), []Override{{Flag: Set, Arg: "password=hunter2"}})
+	merged, err := Own.Apply(parse(t, "ports:\n- 1\n- 40\nsize: .inf\ntypo: 1"), []Override{{Flag: Set, Arg: "password=hunter2"}})
 	if err != nil {
 		t.Fatal(err)
 	}

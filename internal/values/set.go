@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 )
 
 // splitSet divides the text of one --set into its assignments.

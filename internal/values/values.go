@@ -6,7 +6,7 @@
 // still knows the file and line, or the flag, that set it.
 package values
 
-import "hull.dev/hull/internal/document"
+import "hull.dev/hull/internal/data/document"
 
 // Parse reads a values file: a map in YAML 1.2. An empty file is an empty map,
 // and of several documents the later wins.

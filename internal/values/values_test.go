@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 )
 
 func TestMain(m *testing.M) {
@@ -79,7 +79,7 @@ func TestApply(t *testing.T) {
 		{"", SetString, "a=null", `{"a":"null"}`},
 		{"a: {b: 1, c: 2}", SetJSON, `a={"c":null,"d":[10000000,1.10]}`, `{"a":{"b":1,"d":[10000000,1.10]}}`},
 	} {
-		got, err := Apply(parse(t, tc.base), []Override{{Flag: tc.flag, Arg: tc.arg}})
+		got, err := Own.Apply(parse(t, tc.base), []Override{{Flag: tc.flag, Arg: tc.arg}})
 		if err != nil || got.String() != tc.want {
 			t.Errorf("--%s %s = %s, %v; want %s", tc.flag, tc.arg, got, err, tc.want)
 		}
@@ -98,7 +98,8 @@ func TestErrorsQuoteNoValue(t *testing.T) {
 		"--set-json a: takes exactly one":            {Flag: SetJSON, Arg: "a=1 2"},
 		"x.yaml:1: values must be a map of keys, no": {Flag: File, Arg: "x.yaml", Content: "hunter2"},
 	} {
-		if _, err := Apply(nil, []Override{o}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := Own.Apply(nil, []Override{o}); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -111,29 +112,30 @@ func TestReadOrdersAndPlaces(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	overrides, err := Flags{
+	overrides, err := Own.Read(Flags{
 		SetJSON: []string{`j={"k":[1]}`}, SetFile: []string{"m=@motd"}, SetString: []string{"s=2"},
 		Set: []string{"s=1,b.d=4", `l[0].x\.y=1`}, Files: []string{"prod.yaml", "-"},
-	}.Read(strings.NewReader("a: 2"))
+	}, LocalFiles(strings.NewReader("a: 2")))
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := Apply(nil, overrides)
+	got, err := Own.Apply(nil, overrides)
 	if want := `{"a":2,"b":{"c":"yes","d":4},"e":1.10,"j":{"k":[1]},"l":[{"x.y":1}],"m":"hi\n","s":"2"}`; err != nil || got.String() != want {
 		t.Fatalf("got %s, %v; want %s", got, err, want)
 	}
 	for key, want := range map[string]string{
-		"a": "stdin:1", "b.c": "prod.yaml:2", "b.d": "--set b.d=4", "b": "--set b.d", "j.k[0]": `--set-json j={"k":[1]}`, "m": "--set-file m=@motd",
+		"a": "stdin:1", "b.c": "prod.yaml:2", "b.d": "--set b.d=4", "b": "--set b.d", "j.k[0]": `--set-json j={"k":[1]}`,
+		"m": "--set-file m=@motd",
 	} {
 		if n, _ := Find(got, key); n.Position().String() != want {
 			t.Errorf("%s stands at %s, want %s", key, n.Position(), want)
 		}
 	}
-	if got, want := Keys(overrides), []string{"a", "b.c", "b.d", "e", "j.k", `l.0.x\.y`, "m", "s"}; !slices.Equal(got, want) {
+	if got, want := Own.Keys(overrides), []string{"a", "b.c", "b.d", "e", "j.k", `l.0.x\.y`, "m", "s"}; !slices.Equal(got, want) {
 		t.Errorf("Keys = %q, want %q", got, want)
 	}
 	for _, bad := range []Flags{{Files: []string{"-", "-"}}, {Files: []string{"absent"}}, {SetFile: []string{"a"}}, {Set: []string{"=1"}}} {
-		if _, err := bad.Read(strings.NewReader("")); err == nil {
+		if _, err := Own.Read(bad, LocalFiles(strings.NewReader(""))); err == nil {
 			t.Errorf("%v was accepted", bad)
 		}
 	}
@@ -146,7 +148,7 @@ func TestSetKeepsTextAsTyped(t *testing.T) {
 		for key, text := range want {
 			assignments = append(assignments, Child("top", key)+"="+text)
 		}
-		got, err := Apply(nil, []Override{{Flag: Set, Arg: strings.Join(assignments, ",")}})
+		got, err := Own.Apply(nil, []Override{{Flag: Set, Arg: strings.Join(assignments, ",")}})
 		if err != nil || len(got.Get("top").Entries()) != len(want) {
 			t.Fatalf("%q gave %s, %v", assignments, got, err)
 		}
@@ -167,8 +169,8 @@ func FuzzSet(f *testing.F) {
 			t.Fatalf("splitting %q lost text: %q", arg, joined)
 		}
 		overrides := []Override{{Flag: Set, Arg: arg}}
-		if got, err := Apply(nil, overrides); err == nil && (!got.Is(document.Map) || len(Keys(overrides)) == 0) {
-			t.Fatalf("%q gave a %s and the keys %q", arg, got.Kind, Keys(overrides))
+		if got, err := Own.Apply(nil, overrides); err == nil && (!got.Is(document.Map) || len(Own.Keys(overrides)) == 0) {
+			t.Fatalf("%q gave a %s and the keys %q", arg, got.Kind, Own.Keys(overrides))
 		}
 	})
 }

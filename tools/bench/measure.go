@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -24,6 +25,8 @@ type bench struct {
 type measure struct {
 	time                time.Duration
 	megabytes, requests int
+	// figures are the numbers that it printed, if its row has any.
+	figures []float64
 }
 
 // race lets the sides take turns, each on a cluster that has come to rest.
@@ -32,7 +35,7 @@ func (b *bench) race(ctx context.Context, r row) (own, peer measure, err error) 
 		return own, peer, err
 	}
 	sides := []string{r.hull}
-	if b.withPeers {
+	if b.withPeers && r.peer != "" {
 		sides = append(sides, r.peer)
 	}
 	var runs [2][]measure
@@ -69,15 +72,14 @@ func (b *bench) settle(ctx context.Context) error {
 	return err
 }
 
-// run counts hull's requests by the lines of --debug, which the controller does not print for them.
+// run counts hull's requests by the lines of --debug. A script runs $HULL to do without.
 func (b *bench) run(ctx context.Context, script string, env ...string) (measure, error) {
-	const withDebug = `hull() { command hull "$@" --debug; }; `
-	if !strings.Contains(script, "controller") {
-		script = withDebug + script
-	}
+	const withDebug = `HULL=$(type -P hull); hull() { "$HULL" "$@" --debug; }; `
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "bash", "-ec", script)
-	cmd.Dir, cmd.Env, cmd.Stderr = b.dir, slices.Concat(b.env, env), &stderr
+	cmd := exec.CommandContext(ctx, "bash", "-ec", withDebug+script)
+	cmd.Dir = b.dir
+	cmd.Env = slices.Concat(b.env, env)
+	cmd.Stderr = &stderr
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return measure{}, fmt.Errorf("%s: %w\n%s", script, err, stderr.Bytes()[max(stderr.Len()-2000, 0):])
@@ -86,5 +88,14 @@ func (b *bench) run(ctx context.Context, script string, env ...string) (measure,
 	if runtime.GOOS != "darwin" { // There it is in bytes already.
 		peak *= 1024
 	}
-	return measure{time.Since(start), int(peak / 1e6), strings.Count(stderr.String(), "debug: ")}, nil
+	m := measure{time: time.Since(start), megabytes: int(peak / 1e6), requests: strings.Count(stderr.String(), "debug: ")}
+	for line := range strings.Lines(stderr.String()) {
+		if text, found := strings.CutPrefix(line, "figure "); found {
+			number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+			if m.figures = append(m.figures, number); err != nil {
+				return m, err
+			}
+		}
+	}
+	return m, nil
 }

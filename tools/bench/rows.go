@@ -16,9 +16,16 @@ type row struct {
 	cluster, far bool
 	// scales says that it is also measured at ten times the size.
 	scales bool
-	// maxRequests and maxMB are zero where there is no limit, and lighter asks for less memory than the peer's.
+	// maxRequests, maxMB and maxShare, which is hull's memory over the peer's, are zero where there is no limit.
 	maxRequests, maxMB int
-	lighter            bool
+	maxShare           float64
+	// figures are what hull's script prints on standard error, each after the word figure, where its own time says nothing.
+	figures []figure
+}
+
+type figure struct {
+	name  string
+	limit float64
 }
 
 const (
@@ -28,20 +35,31 @@ const (
 
 var rows = []row{
 	{
-		name: "Render 250 apps", runs: 9, faster: 1.5, scales: true,
+		name: "Render 250 apps", runs: 15, faster: 2, scales: true,
 		hull: `hull template apps package --set apps=$APPS`,
 		peer: `helm template apps chart --set apps=$APPS`,
 	},
 	{
-		name: "Render the same chart", runs: 9, faster: 1,
+		name: "Render the same chart", runs: 15, faster: 1,
 		hull: `hull template apps chart --set apps=$APPS`,
 		peer: `helm template apps chart --set apps=$APPS`,
 	},
 	{
-		name: "Compare two files of 1,250 apps", runs: 5, faster: 3, lighter: true, scales: true,
+		name: "Compare two files of 1,250 apps", runs: 5, faster: 3, maxShare: 1, scales: true,
 		setup: `for tag in v1 v2; do hull template apps package --set apps=$((5 * APPS)),tag=$tag >$tag.yaml; done`,
 		hull:  `datadiff v1.yaml v2.yaml --exit-zero`,
 		peer:  `dyff between v1.yaml v2.yaml`,
+	},
+	{
+		name: "Compare two files of 8 MB", runs: 3, faster: 4, maxMB: 300,
+		setup: `for tag in v1 v2; do hull template apps package --set apps=$((32 * APPS)),tag=$tag >$tag.yaml; done`,
+		hull:  `datadiff v1.yaml v2.yaml --exit-zero`,
+		peer:  `dyff between v1.yaml v2.yaml`,
+	},
+	{
+		name: "stack template, 50 releases", runs: 3, faster: 8, scales: true,
+		hull: `STACK=a hull stack template`,
+		peer: `STACK=a helmfile template`,
 	},
 	{
 		name: "Install 250 apps", runs: 3, faster: 1.3, cluster: true, far: true,
@@ -67,26 +85,92 @@ var rows = []row{
 		hull:  `hull upgrade apps package -n hull-1 --no-wait --set apps=$APPS,tag=v1.$RUN`,
 		peer:  `helm upgrade apps chart -n helm-1 --set apps=$APPS,tag=v1.$RUN`,
 	},
-	{
-		name: "Controller, 100 new releases", runs: 1, faster: 2.5, maxMB: 150, cluster: true, scales: true,
-		setup: `hull controller install-crd; kubectl create namespace controlled; kubectl create namespace many
-			for i in $(seq $((APPS * 2 / 5))); do echo "{apiVersion: hull.dev/v1, kind: HullRelease, metadata: {name: r$i}, spec: {package: package}}"; echo ---; done |
-				kubectl create -n controlled -f -`,
-		// It ends when each release has been seen deployed once.
-		hull: `hull controller run --package-root . --watch-namespace controlled & controller=$!
-			declare -A deployed
-			while [ ${#deployed[@]} -lt $((APPS * 2 / 5)) ] && read -r name phase; do
-				[ "$phase" != Deployed ] || deployed[$name]=1
-			done < <(exec kubectl get hullreleases -n controlled --watch --no-headers -o custom-columns=:.metadata.name,:.status.phase)
-			kill $! $controller; wait $controller`,
-		peer: helmsReleases,
-	},
+	controllerRow("package"),
+	controllerRow("chart"),
 	{
 		name: "Drift of 100 Helm releases", runs: 1, faster: 50, cluster: true,
-		setup: `kubectl get namespace many || kubectl create namespace many; [ -n "$(helm list -q -n many)" ] || ` + helmsReleases,
-		hull:  `hull drift --all -n many --detailed-exitcode`,
-		peer:  `seq 100 | xargs -P4 -I{} sh -c 'helm get manifest r{} -n many | kubectl diff -n many -f - || [ $? = 1 ]'`,
+		setup: `kubectl get namespace helm-chart || ` + helmsReleases("helm-chart"),
+		hull:  `hull drift --all -n helm-chart --detailed-exitcode`,
+		peer:  `seq 100 | xargs -P4 -I{} sh -c 'helm get manifest r{} -n helm-chart | kubectl diff -n helm-chart -f - || [ $? = 1 ]'`,
+	},
+	{
+		name: "stack apply, 50 new releases", runs: 1, faster: 2, cluster: true,
+		setup: `kubectl create namespace hull-stack; kubectl create namespace helm-stack`,
+		hull:  hullStack, peer: helmStack,
+	},
+	{name: "stack apply, nothing changed", runs: 1, faster: 15, cluster: true, hull: hullStack, peer: helmStack},
+	{
+		name: "stack drift, 50 releases", runs: 3, faster: 8, cluster: true,
+		hull: `STACK=helm-stack hull stack drift --detailed-exitcode`,
+		peer: `STACK=helm-stack helmfile template --args --no-hooks |
+			kubectl diff --server-side --force-conflicts -n helm-stack -f - || [ $? = 1 ]`,
+	},
+	{
+		name: "100 waiting HullReleases", runs: 1, cluster: true, figures: []figure{{"requests a second", 20}},
+		setup: `hull controller install-crd; kubectl create namespace waiting; ` + hullReleases("waiting", "100", "package: stuck, timeout: 9m"),
+		hull:  `. ./waiting.sh`,
 	},
 }
 
-const helmsReleases = `seq 100 | xargs -P4 -I{} helm install r{} chart -n many`
+// fleetRows have a cluster of their own, since two of them read all of it.
+var fleetRows = []row{
+	{
+		name: "drift of 60 records of 2 MB, their objects absent", runs: 1, maxMB: 300, cluster: true,
+		setup: `kubectl create namespace large; helm install first "${LARGE_CHART:-heavy}" -n large --set schemas=3 --no-hooks
+			kubectl get secrets -n large -l owner=helm -o json | "$BENCH" -records 1 $(seq -f 'large%g' 60) >records.json
+			helm uninstall first -n large --no-hooks; kubectl delete crds --all; kubectl create -f records.json`,
+		hull: `hull drift -A`,
+	},
+	{
+		name: "drift -A of the fleet", runs: 1, faster: 50, maxMB: 300, cluster: true, setup: fleet,
+		hull: `hull drift -A --detailed-exitcode`,
+		peer: `seq 300 | xargs -P4 -I{} sh -c 'ns=fleet-$(({} % 100 + 1))
+			helm get manifest r{} -n $ns | kubectl diff -n $ns -f - || [ $? = 1 ]'`,
+	},
+	{
+		name: "list -A of the fleet", runs: 3, faster: 2, maxShare: 0.5, cluster: true, setup: fleet,
+		hull: `hull list -A`, peer: `helm list -A --max 0`,
+	},
+	{
+		name: "A small install and uninstall beside the Secrets", runs: 3, maxShare: 1.5, cluster: true, setup: fleet,
+		hull: `hull install small heavy -n crowded --no-wait; hull uninstall small -n crowded`,
+		peer: `hull install small heavy -n default --no-wait; hull uninstall small -n default`,
+	},
+	{
+		name: "watch on the fleet", runs: 1, maxMB: 300, cluster: true, setup: fleet, hull: `. ./watch.sh`,
+		figures: []figure{{"s to load the page", 1}, {"s from an edit to the page", 1}},
+	},
+}
+
+const (
+	fleet     = `kubectl delete secrets -n large -l owner=helm --wait=false; . ./fleet.sh`
+	hullStack = `STACK=hull-stack hull stack apply`
+	helmStack = `STACK=helm-stack helmfile sync --concurrency 4`
+)
+
+func controllerRow(source string) row {
+	namespace := "controlled-" + source
+	return row{
+		name: "Controller, 100 new releases of a " + source, runs: 1, faster: 2.5, maxMB: 150, cluster: true, scales: source == "package",
+		setup: `hull controller install-crd; kubectl create namespace ` + namespace + "; " + hullReleases(namespace,
+			"$((APPS * 2 / 5))", "package: "+source),
+		// It ends when each release has been seen deployed once.
+		hull: `"$HULL" controller run --package-root . --watch-namespace ` + namespace + ` & controller=$!
+			declare -A deployed
+			while [ ${#deployed[@]} -lt $((APPS * 2 / 5)) ] && read -r name phase; do
+				[ "$phase" != Deployed ] || deployed[$name]=1
+			done < <(exec kubectl get hullreleases -n ` + namespace + ` --watch --no-headers -o custom-columns=:.metadata.name,:.status.phase)
+			kill $! $controller; wait $controller`,
+		peer: helmsReleases("helm-" + source),
+	}
+}
+
+func hullReleases(namespace, count, spec string) string {
+	return `for i in $(seq ` + count + `); do
+		echo "{apiVersion: hull.dev/v1, kind: HullRelease, metadata: {name: r$i}, spec: {` + spec + `}}"; echo ---; done |
+		kubectl create -n ` + namespace + ` -f -`
+}
+
+func helmsReleases(namespace string) string {
+	return `{ kubectl create namespace ` + namespace + `; seq 100 | xargs -P4 -I{} helm install r{} chart -n ` + namespace + `; }`
+}

@@ -18,7 +18,7 @@ import (
 	"hull.dev/hull/internal/diffcli"
 )
 
-//go:generate go run . reference ../../docs/commands.md
+//go:generate go run . reference ../../docs/reference/commands.md
 
 func main() {
 	err := fmt.Errorf("usage: docgen reference FILE | dist DIRECTORY")
@@ -35,7 +35,8 @@ func main() {
 
 func reference(root *cobra.Command) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "# Commands\n\nThis page is made from `--help` by `make generate`. Every command takes:\n\n```text\n%s```\n", root.PersistentFlags().FlagUsages())
+	fmt.Fprintf(&out, "# Commands\n\nThis page is made from `--help` by `make generate`. Every command takes:\n\n```text\n%s```\n",
+		cli.FlagUsages(root.PersistentFlags()))
 	var describe func(*cobra.Command)
 	describe = func(cmd *cobra.Command) {
 		if cmd.HasSubCommands() {
@@ -45,7 +46,7 @@ func reference(root *cobra.Command) string {
 			return
 		}
 		fmt.Fprintf(&out, "\n## %s\n\n%s\n\n```text\n%s\n\n%s\n", cmd.CommandPath(), cmp.Or(cmd.Long, cmd.Short+"."), cmd.UseLine(), cmd.Example)
-		if flags := cmd.LocalFlags().FlagUsages(); flags != "" {
+		if flags := cli.FlagUsages(cmd.LocalFlags()); flags != "" {
 			out.WriteString("\n" + flags)
 		}
 		out.WriteString("```\n")
@@ -60,7 +61,10 @@ func dist(dir string) error {
 		return err
 	}
 	hull := cli.Commands()
-	datadiff := &cobra.Command{Use: "datadiff OLD NEW", Short: "Compare structured data", Long: "```\n" + diffcli.Usage() + "```", DisableAutoGenTag: true}
+	datadiff := &cobra.Command{
+		Use: "datadiff OLD NEW", Short: "Compare structured data", Long: "```\n" + diffcli.Usage() + "```",
+		DisableAutoGenTag: true,
+	}
 	hull.DisableAutoGenTag = true
 	words := strings.Join(diffcli.Words(), " ")
 	return cmp.Or(

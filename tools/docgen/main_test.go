@@ -12,12 +12,12 @@ import (
 )
 
 func TestReferenceIsCurrent(t *testing.T) {
-	page, err := os.ReadFile("../../docs/commands.md")
+	page, err := os.ReadFile("../../docs/reference/commands.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	if string(page) != reference(cli.Commands()) {
-		t.Error("docs/commands.md is out of date; run go generate ./tools/docgen")
+		t.Error("docs/reference/commands.md is out of date; run go generate ./tools/docgen")
 	}
 }
 

@@ -1,4 +1,4 @@
-// Schemagen writes the tables of built-in kinds that internal/schema embeds,
+// Schemagen writes the tables of built-in kinds that internal/kube/schema embeds,
 // into the working directory.
 //
 // It asks a sandbox for its OpenAPI documents, and adds from Kubernetes' Go
@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/openapi"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/sandbox"
 )
 
@@ -32,8 +32,8 @@ func main() {
 
 type apiKind struct{ apiVersion, kind string }
 
-// survey is what one cluster serves.
-type survey struct {
+// servedAPIs is what one cluster serves.
+type servedAPIs struct {
 	version     string
 	namespaced  map[apiKind]bool
 	roots       map[apiKind]string // the name of each kind's definition
@@ -41,11 +41,11 @@ type survey struct {
 }
 
 func generate(ctx context.Context) error {
-	usual, err := takeSurvey(ctx, sandbox.Options{})
+	usual, err := readServed(ctx, sandbox.Options{})
 	if err != nil {
 		return err
 	}
-	all, err := takeSurvey(ctx, sandbox.Options{AllAPIs: true})
+	all, err := readServed(ctx, sandbox.Options{AllAPIs: true})
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func generate(ctx context.Context) error {
 	return errors.Join(write("builtin_kinds.txt", kinds), write("builtin_types.txt", slices.Collect(maps.Values(table.lines))))
 }
 
-func takeSurvey(ctx context.Context, options sandbox.Options) (*survey, error) {
+func readServed(ctx context.Context, options sandbox.Options) (*servedAPIs, error) {
 	cluster, err := sandbox.Start(ctx, options)
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func takeSurvey(ctx context.Context, options sandbox.Options) (*survey, error) {
 		return nil, err
 	}
 
-	s := &survey{version.Major + "." + version.Minor, map[apiKind]bool{}, map[apiKind]string{}, map[string]*document.Node{}}
+	s := &servedAPIs{version.Major + "." + version.Minor, map[apiKind]bool{}, map[apiKind]string{}, map[string]*document.Node{}}
 	for _, list := range lists {
 		for _, resource := range list.APIResources {
 			if !strings.Contains(resource.Name, "/") {
@@ -115,7 +115,7 @@ func takeSurvey(ctx context.Context, options sandbox.Options) (*survey, error) {
 	return s, nil
 }
 
-func (s *survey) read(source openapi.GroupVersion) error {
+func (s *servedAPIs) read(source openapi.GroupVersion) error {
 	data, err := source.Schema("application/json")
 	if err != nil {
 		return err

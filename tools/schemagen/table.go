@@ -9,7 +9,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"hull.dev/hull/internal/document"
+	"hull.dev/hull/internal/data/document"
 )
 
 // table collects one line for each definition that a kind can reach.
@@ -23,8 +23,10 @@ type table struct {
 func newTable(definitions map[string]*document.Node) (*table, error) {
 	t := &table{definitions: definitions, lines: map[string]string{}, valueFields: map[string][]string{
 		// APIService lives in k8s.io/kube-aggregator, which is a lot to depend on for this.
-		"apiregistration.v1.APIService":       {"apiVersion", "kind", "metadata", "spec", "status"},
-		"apiregistration.v1.APIServiceSpec":   {"caBundle", "group", "groupPriorityMinimum", "insecureSkipTLSVerify", "version", "versionPriority"},
+		"apiregistration.v1.APIService": {"apiVersion", "kind", "metadata", "spec", "status"},
+		"apiregistration.v1.APIServiceSpec": {
+			"caBundle", "group", "groupPriorityMinimum", "insecureSkipTLSVerify", "version", "versionPriority",
+		},
 		"apiregistration.v1.ServiceReference": {"name", "namespace"},
 	}}
 	if err := apiextensionsv1.AddToScheme(scheme.Scheme); err != nil {
@@ -87,7 +89,7 @@ func (t *table) add(name string) {
 	t.lines[name] = name + " " + definition.String()
 }
 
-// trim keeps what internal/schema reads, and adds the definitions that the schema refers to.
+// trim keeps what internal/kube/schema reads, and adds the definitions that the schema refers to.
 func (t *table) trim(schema *document.Node) *document.Node {
 	if ref := schema.Get("allOf").At(0).Get("$ref"); ref != nil {
 		schema = schema.With("$ref", ref)

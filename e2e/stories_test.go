@@ -1,0 +1,52 @@
+package e2e
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"hull.dev/hull/internal/sandbox"
+)
+
+// TestStories runs the shell scripts of ../testdata/stories. Each opens with a
+// situation and the right result, and ../testdata/story.bash has their helpers.
+// They have short timeouts, so they do not run beside the other tests.
+func TestStories(t *testing.T) {
+	root, err := filepath.Abs("../testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	tools, err := sandbox.Tools(t.Context(), "stories")
+	if err != nil {
+		t.Fatal(err)
+	}
+	stories, _ := filepath.Glob(root + "/stories/*/*.sh")
+	if len(stories) == 0 {
+		t.Fatal("there is no story")
+	}
+	for _, story := range stories {
+		t.Run(strings.TrimSuffix(strings.TrimPrefix(story, root+"/stories/"), ".sh"), func(t *testing.T) {
+			t.Parallel()
+			term := newTerminal(t)
+			// A file, since what a story starts in the background would hold a pipe open.
+			log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+			term.check(err)
+			cmd := term.command("bash", "-uc", `PATH=$3:$PATH; . "$1"; . "$2"`, "story", root+"/story.bash", story, tools)
+			cmd.Env = append(cmd.Env, "KUBECONFIG="+term.kubeconfigCopy())
+			cmd.Stdout, cmd.Stderr = log, log
+			if err := errors.Join(cmd.Run(), log.Close()); err != nil {
+				output, _ := os.ReadFile(log.Name())
+				t.Errorf("%v\n%s", err, output)
+			}
+		})
+	}
+}
+
+// kubeconfigCopy lies outside the home, where a story makes its own.
+func (term *terminal) kubeconfigCopy() string {
+	path := filepath.Join(term.t.TempDir(), "kubeconfig")
+	term.check(copyKubeconfig(term.cluster.Kubeconfig, path, term.namespace, ""))
+	return path
+}

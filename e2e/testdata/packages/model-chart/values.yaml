@@ -1,0 +1,1 @@
+{version: a, db: true, files: true, web: web, pre: tool, post: tool}

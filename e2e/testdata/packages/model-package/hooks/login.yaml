@@ -1,0 +1,5 @@
+$hook: pre-install
+apiVersion: v1
+kind: Secret
+metadata: {name: login}
+stringData: {password: "${randAlphaNum 16}"}

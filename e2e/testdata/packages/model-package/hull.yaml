@@ -1,0 +1,1 @@
+{apiVersion: hull/v1, name: app, version: 1.0.0}

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/sys/markup"
+)
+
+func newEnv(app *App) *cobra.Command {
+	return &cobra.Command{
+		Use:     "env [NAME]",
+		Short:   "Print the settings that variables and flags have led to",
+		Long:    "Print each setting as a variable of hull's, or just the value of one. NAME may start with HULL_ or HELM_. No token is printed.",
+		Example: "  hull env HULL_NAMESPACE",
+		Args:    arguments(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			settings := app.settings(cmd.Flags())
+			if len(args) == 1 {
+				text, known := settings[strings.TrimPrefix(strings.TrimPrefix(args[0], "HULL_"), "HELM_")]
+				if !known {
+					return fmt.Errorf("hull has no setting %s to print", args[0])
+				}
+				return app.say("%s", text)
+			}
+			var lines []string
+			for _, name := range slices.Sorted(maps.Keys(settings)) {
+				lines = append(lines, "HULL_"+name+"="+markup.ShellWord(settings[name]))
+			}
+			return app.say("%s", strings.Join(lines, "\n"))
+		},
+	}
+}
+
+func (app *App) settings(flags *pflag.FlagSet) map[string]string {
+	settings := map[string]string{
+		"KUBECONTEXT": cmp.Or(app.cluster.CurrentContext, variable("KUBECONTEXT")),
+		"NAMESPACE":   cmp.Or(app.namespace, variable("NAMESPACE"), app.contextNamespace(source.Environment{})),
+		"MAX_HISTORY": cmp.Or(variable("MAX_HISTORY"), strconv.Itoa(defaultHistory)),
+	}
+	for name, flag := range variables {
+		if f := flags.Lookup(flag); f != nil && name != "KUBETOKEN" {
+			settings[name] = strings.Trim(f.Value.String(), "[]")
+		}
+	}
+	return settings
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"hull.dev/hull/internal/source/fetch/registry"
+)
+
+// globalFlags are the flags of every command.
+type globalFlags struct {
+	debug                 bool
+	kubeconfig, namespace string
+	cluster               clientcmd.ConfigOverrides
+	qps                   float32
+	burst                 int
+	color                 string
+	// contexts has each --kube-context. Most commands take the last.
+	contexts []string
+}
+
+func (app *App) registerGlobal(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.BoolVar(&app.debug, "debug", false, "print each request to the cluster")
+	flags.StringVar(&app.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default $KUBECONFIG, then ~/.kube/config)")
+	flags.Func("kube-context", "the kubeconfig `context`; drift and watch take several", func(name string) error {
+		if app.cluster.CurrentContext = name; !slices.Contains(app.contexts, name) {
+			app.contexts = append(app.contexts, name)
+		}
+		return nil
+	})
+	flags.StringVarP(&app.namespace, "namespace", "n", "", "the release's `namespace` (default $HULL_NAMESPACE, then the context's)")
+	rarely(flags, func(flags *pflag.FlagSet) {
+		server, user := &app.cluster.ClusterInfo, &app.cluster.AuthInfo
+		flags.StringVar(&server.Server, "kube-apiserver", "", "the API server's `address`")
+		flags.StringVar(&server.CertificateAuthority, "kube-ca-file", "", "trust the API server by the certificates in this `file`")
+		flags.StringVar(&server.TLSServerName, "kube-tls-server-name", "", "the `name` in the API server's certificate")
+		flags.BoolVar(&server.InsecureSkipTLSVerify, "kube-insecure-skip-tls-verify", false, "trust any certificate of the API server")
+		flags.StringVar(&user.Token, "kube-token", "", "the bearer `token` for the API server")
+		flags.StringVar(&user.Impersonate, "kube-as-user", "", "act as this `user`")
+		flags.StringArrayVar(&user.ImpersonateGroups, "kube-as-group", nil, "act as a member of this `group` (repeatable)")
+		flags.Float32Var(&app.qps, "qps", 0, "send the API server at most this `many` requests a second (default no limit)")
+		flags.IntVar(&app.burst, "burst-limit", 100, "how `many` requests may go at once before --qps holds")
+
+		helm := &app.finder.Helm
+		*helm = registry.DefaultHelmFiles()
+		addPath(flags, &helm.RegistryConfig, "registry-config", "the `file` with Helm's logins")
+		addPath(flags, &helm.RepositoryConfig, "repository-config", "the `file` with Helm's repositories")
+		addPath(flags, &helm.RepositoryCache, "repository-cache", "the `directory` with Helm's indexes")
+		addPath(flags, &app.finder.ArchiveDir, "content-cache", "the `directory` for downloaded archives")
+
+		app.color = "auto"
+		for _, name := range []string{"color", "colour"} {
+			flags.Var(choice[string]{&app.color, []string{"auto", "never", "always"}}, name, "when to colour a report")
+		}
+	})
+}
+
+// addPath keeps a default that depends on the machine out of the help.
+func addPath(flags *pflag.FlagSet, path *string, name, usage string) {
+	flags.StringVar(path, name, *path, usage)
+	flags.Lookup(name).DefValue = ""
+}
+
+// variables has the flags that an environment variable can set, by its name after HULL_ or HELM_.
+var variables = map[string]string{
+	"BURST_LIMIT": "burst-limit", "COLOR": "color", "CONTENT_CACHE": "content-cache", "DEBUG": "debug", "MAX_HISTORY": "history-max",
+	"KUBEAPISERVER": "kube-apiserver", "KUBEASGROUPS": "kube-as-group", "KUBEASUSER": "kube-as-user", "KUBECAFILE": "kube-ca-file",
+	"KUBEINSECURE_SKIP_TLS_VERIFY": "kube-insecure-skip-tls-verify", "KUBETLS_SERVER_NAME": "kube-tls-server-name", "KUBETOKEN": "kube-token",
+	"QPS": "qps", "REGISTRY_CONFIG": "registry-config", "REPOSITORY_CACHE": "repository-cache", "REPOSITORY_CONFIG": "repository-config",
+}
+
+// ownVariables are for the flags that Helm does not have.
+var ownVariables = map[string]string{"HULL_ADOPT": "adopt", "HULL_POLICY": "policy", "HULL_NOTIFY": "notify"}
+
+// variable prefers hull's own to Helm's.
+func variable(name string) string { return cmp.Or(os.Getenv("HULL_"+name), os.Getenv("HELM_"+name)) }
+
+// readVariables sets each flag that was not given from its variable.
+func readVariables(cmd *cobra.Command) error {
+	for name, flag := range ownVariables {
+		if err := setFromVariable(cmd.Flags().Lookup(flag), name, os.Getenv(name)); err != nil {
+			return err
+		}
+	}
+	for name, flag := range variables {
+		if err := setFromVariable(cmd.Flags().Lookup(flag), "HULL_"+name+" or HELM_"+name, variable(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func setFromVariable(flag *pflag.Flag, name, text string) (err error) {
+	if flag == nil || flag.Changed || text == "" {
+		return nil
+	}
+	if list, isList := flag.Value.(pflag.SliceValue); isList {
+		err = list.Replace(strings.Split(text, ","))
+	} else {
+		err = flag.Value.Set(text)
+	}
+	if err != nil {
+		return fmt.Errorf("%s does not hold a value for --%s", name, flag.Name)
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"hull.dev/hull/internal/engine/drift"
+)
+
+// policyFlag is --policy.
+type policyFlag struct {
+	policyFile string
+}
+
+func (p *policyFlag) registerPolicy(flags *pflag.FlagSet) {
+	flags.StringVar(&p.policyFile, "policy", "", "a `file` that accepts known drift, each with a reason (default $HULL_POLICY)")
+}
+
+// readPolicy returns the entries that are in force, and names the others.
+func (p *policyFlag) readPolicy(app *App) (drift.Policy, error) {
+	if p.policyFile == "" {
+		return nil, nil
+	}
+	file, err := app.localFiles(p.policyFile)
+	if err != nil {
+		return nil, fmt.Errorf("read the policy: %w", err)
+	}
+	policy, err := drift.ParsePolicy(file.Name, file.Data)
+	inForce, expired := policy.On(time.Now())
+	for _, entry := range expired {
+		app.console.Warn(fmt.Sprintf("%s has run out: its last day was %s", entry, entry.Until))
+	}
+	return inForce, err
+}
+
+// nameUnused tells of the entries that accept nothing. One policy may serve many releases, so those for others share a line.
+func (app *App) nameUnused(policy drift.Policy, found drift.Report) {
+	var others []string
+	for _, entry := range found.Unused(policy) {
+		if slices.ContainsFunc(found.Releases, func(r drift.Release) bool { return entry.IsFor(r.Namespace, r.Name) }) {
+			app.console.Warn(fmt.Sprintf("%s matches nothing", entry))
+		} else {
+			others = append(others, entry.String())
+		}
+	}
+	if len(others) > 0 {
+		app.console.Note("These entries match nothing here, since they are for other releases: " + strings.Join(others, ", "))
+	}
+}

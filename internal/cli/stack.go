@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"hull.dev/hull/internal/data/redact"
+	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/release/store"
+	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/stack"
+	"hull.dev/hull/internal/stack/helmfile"
+	"hull.dev/hull/internal/values"
+)
+
+// stackFlags say which helmfile to read, and how.
+type stackFlags struct {
+	helmfile.Options
+	set, setString  []string
+	needs, allNeeds bool
+	untrusted       bool
+	name            string
+	concurrency     int
+	options         deploy.Options
+	policyFlag
+}
+
+func newStack(app *App) *cobra.Command {
+	s := &stackFlags{concurrency: defaultConcurrency}
+	cmd := newGroup("stack", "Work on all the releases of a helmfile", `  hull stack drift -e production
+  hull stack plan -o markdown
+  hull stack apply -l tier=web`)
+	flags := cmd.PersistentFlags()
+	flags.StringVarP(&s.Path, "file", "f", "", "the helmfile's `path` (default helmfile.yaml, helmfile.yaml.gotmpl or helmfile.d)")
+	flags.StringVarP(&s.Environment, "environment", "e", "", "the environment's `name` (default $HELMFILE_ENVIRONMENT, then default)")
+	flags.StringArrayVarP(&s.Selectors, "selector", "l", nil, "only the releases with these `labels`: k=v,k!=v (repeatable, for any of them)")
+	flags.StringArrayVar(&s.set, "state-values-set", nil, "set state values: `key=value`,key2=value2 (repeatable)")
+	flags.StringArrayVar(&s.setString, "state-values-set-string", nil, "set a state value to a string: `key=text` (repeatable)")
+	flags.StringArrayVar(&s.ValueFiles, "state-values-file", nil, "a `file` of state values, from the helmfile's folder (repeatable)")
+	flags.BoolVar(&s.untrusted, "untrusted", false, "refuse commands, variables, decryption, and files outside the checkout")
+	cmd.AddCommand(s.newList(app), s.newTemplate(app), s.newPlan(app), s.newApply(app), s.newDrift(app), s.newDestroy(app))
+	return cmd
+}
+
+const defaultConcurrency = 16
+
+// command returns a subcommand that loads the stack, and whose error holds nothing that was decrypted.
+func (s *stackFlags) command(app *App, name, short string, run func(context.Context, *stack.Runner) error) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Example: "  hull stack " + name + " -e production", Args: arguments(0, 0)}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		s.Machine = &helmfile.Machine{Warn: app.console.Warn}
+		s.Log = func(text string) { app.console.Note(s.redactor().Known(text)) }
+		runner, err := s.load(cmd.Context(), app)
+		if err == nil {
+			runner.Command = cmd.CalledAs()
+			err = run(cmd.Context(), runner)
+		}
+		if err == nil || errors.Is(err, errFindings) {
+			return err
+		}
+		return s.redactor().Error(err)
+	}
+	if name != "list" {
+		cmd.Flags().BoolVar(&s.needs, "include-needs", false, "with a selector, take the releases that the selected ones need")
+		cmd.Flags().BoolVar(&s.allNeeds, "include-transitive-needs", false, "and those that these need in turn")
+	}
+	if name != "list" && name != "destroy" {
+		app.registerTransport(cmd.Flags())
+		app.trust.register(cmd.Flags())
+	}
+	return cmd
+}
+
+func (s *stackFlags) redactor() *redact.Redactor {
+	var redactor redact.Redactor
+	redactor.Mark(s.Secrets()...)
+	return &redactor
+}
+
+func (s *stackFlags) load(ctx context.Context, app *App) (_ *stack.Runner, err error) {
+	if problems := validation.IsValidLabelValue(s.name); len(problems) > 0 || s.concurrency < 0 {
+		return nil, usagef("--name takes at most 63 letters, digits and dashes, and --concurrency is not negative")
+	}
+	if s.Namespace, err = app.namespace, s.readState(app); err != nil {
+		return nil, err
+	}
+	s.KubeContext = app.cluster.CurrentContext
+	s.Environment = cmp.Or(s.Environment, os.Getenv("HELMFILE_ENVIRONMENT"), "default")
+	checkout, err := checkoutOf(cmp.Or(s.Path, "."))
+	if err == nil && s.untrusted {
+		s.Checkout, err = os.OpenRoot(checkout) // It stays open for as long as the program runs.
+	}
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := helmfile.Load(ctx, s.Options)
+	if err != nil {
+		return nil, err
+	}
+	if app.trust.keyring != "" && !app.trust.verify && !loaded.Verifies() {
+		return nil, usagef("--keyring needs --verify, or a release with verify: true")
+	}
+	runner := &stack.Runner{
+		Stack: loaded, Machine: s.Machine, Finder: app.finder, Keyring: app.trust.keyringFile(),
+		Progress: newBoard(app, s.redactor), Options: s.options,
+		Selective: len(s.Selectors) > 0, Context: s.KubeContext, Concurrency: cmp.Or(s.concurrency, defaultConcurrency),
+		Connect: func(context string) (stack.Cluster, error) {
+			c, err := app.connectTo(source.Environment{Cluster: context})
+			if err != nil {
+				return stack.Cluster{}, err
+			}
+			return stack.Cluster{Deployer: c.Deployer, Namespace: c.namespace}, nil
+		},
+	}
+	runner.Options.Timeout, runner.Options.LockTimeout, runner.Options.HistoryMax = 5*time.Minute, store.DefaultLockTimeout, defaultHistory
+	if s.allNeeds {
+		runner.Needs = stack.AllNeeds
+	} else if s.needs {
+		runner.Needs = stack.DirectNeeds
+	}
+	root, _ := filepath.Abs(loaded.Root)
+	root, _ = filepath.Rel(checkout, root)
+	runner.Identity = stack.Identity{Name: s.name, Root: filepath.ToSlash(root), Environment: s.Environment}
+	if s.Namespace != "" { // One file may be installed in several namespaces, and each is a stack of its own.
+		runner.Identity.Environment += " in " + s.Namespace
+	}
+	runner.Options.Drift.Policy, err = s.readPolicy(app)
+	return runner, err
+}
+
+func (s *stackFlags) readState(app *App) error {
+	overrides, err := values.Own.Read(values.Flags{Set: s.set, SetString: s.setString}, app.localFiles)
+	if err == nil {
+		s.Values, err = values.Own.Apply(nil, overrides)
+	}
+	return err
+}
+
+// checkoutOf returns the top of the git checkout that holds a path. With none, that is
+// the working directory if the path lies below it, and otherwise the path's own folder.
+func checkoutOf(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	for dir := absolute; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return dir, nil
+		}
+	}
+	if err == nil && filepath.IsLocal(path) {
+		return os.Getwd()
+	}
+	return filepath.Dir(absolute), err
+}

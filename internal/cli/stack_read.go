@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"hull.dev/hull/internal/report"
+	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/stack"
+	"hull.dev/hull/internal/web"
+)
+
+// stackRow has the members of helmfile list. Its JSON is a public format.
+type stackRow struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	Enabled   bool   `json:"enabled"`
+	Installed bool   `json:"installed"`
+	Labels    string `json:"labels"`
+	Chart     string `json:"chart"`
+	Version   string `json:"version"`
+}
+
+func (s *stackFlags) newList(app *App) *cobra.Command {
+	var output report.Format
+	cmd := s.command(app, "list", "List the releases, with no repository and no cluster", func(_ context.Context, r *stack.Runner) error {
+		rows := []stackRow{}
+		for _, file := range r.Files {
+			for _, one := range file.Releases {
+				var labels []string
+				for _, key := range slices.Sorted(maps.Keys(one.Labels)) {
+					labels = append(labels, key+":"+one.Labels[key])
+				}
+				if !file.Selective || one.Selected && one.Enabled {
+					rows = append(rows, stackRow{one.Name, one.Namespace, one.Enabled, one.Wanted(), strings.Join(labels, ","), one.Chart, one.Version})
+				}
+			}
+		}
+		if len(rows) == 0 && r.Selective {
+			return errors.New("no release meets the selector")
+		}
+		slices.SortStableFunc(rows, func(a, b stackRow) int {
+			return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		})
+		header := []string{"NAME", "NAMESPACE", "ENABLED", "INSTALLED", "LABELS", "CHART", "VERSION"}
+		return printTable(app, output, rows, header, func(row stackRow) []string {
+			return []string{
+				row.Name, row.Namespace, strconv.FormatBool(row.Enabled), strconv.FormatBool(row.Installed), row.Labels, row.Chart,
+				row.Version,
+			}
+		})
+	})
+	addTableOutput(cmd, &output)
+	return cmd
+}
+
+func (s *stackFlags) newTemplate(app *App) *cobra.Command {
+	var includeCRDs, skipTests bool
+	var kubeVersion string
+	cmd := s.command(app, "template", "Render the releases, with no cluster", func(ctx context.Context, runner *stack.Runner) error {
+		var mu sync.Mutex
+		texts := map[int][]byte{}
+		namespace := sync.OnceValue(func() string { return cmp.Or(variable("NAMESPACE"), app.contextNamespace(source.Environment{})) })
+		err := runner.Template(ctx, func(i int, r stack.Rendering) error {
+			one := &subject{Source: r.Source, release: r.Name, values: r.Values}
+			if one.env.Namespace = r.Namespace; r.Namespace == "" {
+				one.env.Namespace = namespace()
+			}
+			capabilities := source.Capabilities{KubeVersion: cmp.Or(kubeVersion, r.KubeVersion), APIVersions: r.APIVersions}
+			in, err := app.offlineInput(one, source.Input{Capabilities: capabilities})
+			if err != nil {
+				return err
+			}
+			in.Trusted, in.AllowEnv = !s.untrusted, in.AllowEnv && !s.untrusted
+			documents, err := app.documents(ctx, one, in)
+			mu.Lock()
+			defer mu.Unlock()
+			texts[i] = joinDocuments(slices.DeleteFunc(documents, func(d source.Document) bool {
+				return d.Role == source.CRD && !includeCRDs || d.Role == source.Test && skipTests
+			}))
+			return err
+		})
+		if err != nil { // Half a stack must not reach a pipe.
+			return err
+		}
+		var all bytes.Buffer
+		for _, i := range slices.Sorted(maps.Keys(texts)) {
+			all.Write(texts[i])
+		}
+		_, err = all.WriteTo(app.Stdout)
+		return err
+	})
+	cmd.Flags().BoolVar(&includeCRDs, "include-crds", false, "print crds/ too")
+	cmd.Flags().BoolVar(&skipTests, "skip-tests", false, "leave the charts' tests out")
+	cmd.Flags().StringVar(&kubeVersion, "kube-version", "", "the Kubernetes `version` that templates see")
+	return cmd
+}
+
+func (s *stackFlags) registerReport(cmd *cobra.Command, findings *findingFlags) {
+	findings.register(cmd.Flags(), &s.options.Drift.ShowSecrets)
+	addSelectors(cmd.Flags(), &s.options.Drift.FailOn, "fail-on", failOnUsage)
+	s.registerPolicy(cmd.Flags())
+}
+
+func (s *stackFlags) registerName(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&s.name, "name", "", "the stack's `name`, which its releases record, so that those which leave the file are found")
+}
+
+func (s *stackFlags) newPlan(app *App) *cobra.Command {
+	var findings findingFlags
+	var output report.Format
+	cmd := s.command(app, "plan", "Show what apply would do", func(ctx context.Context, r *stack.Runner) error {
+		planned, err := r.Plan(ctx)
+		if planned == nil || err != nil && len(planned.Releases) == 0 {
+			return err
+		}
+		if output == report.HTML {
+			err = errors.Join(web.PlanFile(app.Stdout, *planned), err)
+		} else {
+			err = errors.Join(report.StackPlan(app.Stdout, *planned, output, findings.color(app)), err)
+		}
+		if err != nil {
+			return err
+		}
+		return findings.verdict(planned.Changed || len(planned.Left) > 0, len(r.Options.Drift.FailOn) > 0, planned.Gated)
+	})
+	cmd.Aliases = []string{"diff"}
+	s.registerReport(cmd, &findings)
+	s.registerName(cmd)
+	addIgnore(cmd.Flags(), &s.options.Drift)
+	addOutput(cmd, &output, report.Text, report.JSON, report.Markdown, report.HTML)
+	return cmd
+}
+
+func (s *stackFlags) newDrift(app *App) *cobra.Command {
+	var findings findingFlags
+	var output report.Format
+	cmd := s.command(app, "drift", "Compare the file, the recorded states and the cluster", func(ctx context.Context, r *stack.Runner) error {
+		found, err := r.Drift(ctx)
+		if found == nil || err != nil && len(found.Releases) == 0 {
+			return err
+		}
+		app.nameUnused(r.Options.Drift.Policy, *found)
+		if err := errors.Join(findings.printDrift(app, *found, output), err); err != nil {
+			return err
+		}
+		return findings.judge(*found, r.Options.Drift)
+	})
+	s.registerReport(cmd, &findings)
+	addDriftFlags(cmd.Flags(), &s.options.Drift)
+	addOutput(cmd, &output, report.Text, report.Wide, report.Markdown, report.JSON, report.YAML, report.HTML)
+	return cmd
+}

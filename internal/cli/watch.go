@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/report"
+	"hull.dev/hull/internal/watch"
+	"hull.dev/hull/internal/web"
+)
+
+type watchFlags struct {
+	scopeFlags
+	policyFlag
+	options                   drift.Options
+	listen, notify, tokenFile string
+	notifyValues              bool
+	output                    report.Format
+}
+
+func newWatch(app *App) *cobra.Command {
+	var w watchFlags
+	cmd := &cobra.Command{
+		Use:   "watch",
+		Short: "Report drift as it happens: here, in a browser, in Prometheus and in chat",
+		Long: `Print a line for each finding that appears or goes, and serve a page, /api/drift
+and /metrics. This only gets, lists and watches. Secrets are always masked.`,
+		Example: `  hull watch
+  hull watch -A --everything --policy policy.yaml --listen 127.0.0.1:8080`,
+		Args: arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return w.run(cmd.Context(), app) },
+	}
+	flags := cmd.Flags()
+	w.register(flags)
+	w.registerEverything(flags)
+	w.registerPolicy(flags)
+	addDriftFlags(flags, &w.options)
+	flags.StringVar(&w.listen, "listen", "127.0.0.1:0", "serve at this `address`; any but loopback needs a token")
+	flags.StringVar(&w.tokenFile, "token-file", "", "the `file` with the token that readers need (default $HULL_WATCH_TOKEN)")
+	flags.StringVar(&w.notify, "notify", "", "post the events to this `URL` (default $HULL_NOTIFY)")
+	flags.BoolVar(&w.notifyValues, "notify-values", false, "post the values of fields too")
+	addOutput(cmd, &w.output, report.Text, report.JSON)
+	return cmd
+}
+
+func (w *watchFlags) run(ctx context.Context, app *App) (err error) {
+	if w.options.Policy, err = w.readPolicy(app); err != nil {
+		return err
+	}
+	clusters, err := w.clusters(app)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	watcher := watch.New(clusters, w.options)
+	printer := newEventPrinter(app, w.output)
+	if printer.notifier, err = w.notifier(app); err != nil {
+		return err
+	}
+	watcher.Observer = printer
+	listener, access, err := w.open()
+	if err != nil {
+		return err
+	}
+	app.console.Note("Watching. The page is at http://" + listener.Addr().String() + "/")
+
+	server := &http.Server{Handler: web.Handler(watcher, access), ReadHeaderTimeout: 10 * time.Second}
+	defer server.Close()
+	failed := make(chan error, 2)
+	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- printer.run(ctx) }()
+	for _, c := range clusters {
+		go app.warnOfNoNamespace(ctx, c)
+	}
+	go w.followPolicy(ctx, app, watcher)
+	go watcher.Run(ctx)
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-failed:
+		return err
+	}
+}
+
+func (w *watchFlags) clusters(app *App) (clusters []watch.Cluster, err error) {
+	contexts := app.contexts
+	if len(contexts) == 0 {
+		contexts = []string{""}
+	}
+	for _, context := range contexts {
+		c, err := app.in(context).connect()
+		if err != nil {
+			return nil, err
+		}
+		clusters = append(clusters, watch.Cluster{Context: context, Inspector: c.Inspector, Scope: w.scopeIn(c)})
+	}
+	return clusters, nil
+}
+
+// warnOfNoNamespace is only a warning, since the namespace may be still to come.
+func (app *App) warnOfNoNamespace(ctx context.Context, c watch.Cluster) {
+	if found, err := c.Inspector.Client.Get(ctx, kube.Namespaces.Ref("", c.Scope.Namespace)); err == nil && !found.Exists() {
+		app.console.Warn(fmt.Sprintf("there is no namespace %s, so nothing is watched until there is", c.Scope.Namespace))
+	}
+}
+
+func (w *watchFlags) notifier(app *App) (*watch.Notifier, error) {
+	if w.notify == "" && w.notifyValues {
+		return nil, usagef("--notify-values needs --notify")
+	} else if w.notify == "" {
+		return nil, nil
+	}
+	notifier, err := watch.NewNotifier(w.notify)
+	if err == nil {
+		notifier.Values, notifier.Warn = w.notifyValues, app.console.Warn
+	}
+	return notifier, err
+}
+
+// open listens, unless that would show the findings to a network with no token.
+func (w *watchFlags) open() (net.Listener, web.Access, error) {
+	host, _, err := net.SplitHostPort(w.listen)
+	if err != nil {
+		return nil, web.Access{}, usagef("--listen takes HOST:PORT: %v", err)
+	}
+	access := web.Access{Token: strings.TrimSpace(os.Getenv("HULL_WATCH_TOKEN")), Loopback: web.IsLoopback(host)}
+	if w.tokenFile != "" {
+		data, err := os.ReadFile(w.tokenFile)
+		if access.Token = strings.TrimSpace(string(data)); access.Token == "" {
+			return nil, access, fmt.Errorf("--token-file: %w", cmp.Or(err, errors.New("the file is empty")))
+		}
+	}
+	if !access.Loopback && access.Token == "" {
+		return nil, access, usagef("%s is not on loopback, so it needs a token: pass --token-file, or set HULL_WATCH_TOKEN", w.listen)
+	}
+	listener, err := net.Listen("tcp", w.listen)
+	return listener, access, err
+}
+
+// followPolicy reads the file each second, which also works for a mounted ConfigMap. A new day may end an entry.
+func (w *watchFlags) followPolicy(ctx context.Context, app *App, watcher *watch.Watcher) {
+	if w.policyFile == "" || w.policyFile == "-" {
+		return
+	}
+	version := func() string {
+		data, err := os.ReadFile(w.policyFile)
+		return fmt.Sprint(time.Now().UTC().Format(time.DateOnly), err, string(data))
+	}
+	for last := version(); kube.Sleep(ctx, time.Second) == nil; {
+		if now := version(); now != last {
+			last = now
+			if policy, err := w.readPolicy(app); err != nil {
+				app.console.Warn(fmt.Sprintf("the policy stays as it was: %v", err))
+			} else {
+				watcher.SetPolicy(policy)
+			}
+		}
+	}
+}

@@ -1,0 +1,130 @@
+package controller
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"oras.land/oras-go/v2/registry/remote/credentials"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/fetch/archive"
+	"hull.dev/hull/internal/source/fetch/registry"
+	"hull.dev/hull/internal/source/fetch/signature"
+	"hull.dev/hull/internal/source/load"
+)
+
+// requestFor reads the last step of an HTTP address as a chart's name, unless it is an archive's.
+func requestFor(address, version string) registry.Request {
+	request := registry.Request{Source: address, Version: version, AmongTags: true}
+	if place, _, _ := strings.Cut(address, "?"); strings.HasPrefix(address, "http") && !archive.HasExtension(place) {
+		request.Source, request.Name = path.Split(strings.TrimSuffix(address, "/"))
+	}
+	return request
+}
+
+// readRemote reads the Secrets that the spec names, with the tenant's rights.
+func (p *pass) readRemote(ctx context.Context) (r remote, err error) {
+	spec := p.object.Spec
+	r = remote{request: requestFor(spec.Package, spec.Version), trust: p.Trust}
+	if err := p.AllowedSources.Check(r.request.Source); err != nil {
+		return r, fmt.Errorf("%w; the controller's --allow-source names those", err)
+	}
+	if spec.SecretRef != nil {
+		secret, err := p.secret(ctx, "secretRef", spec.SecretRef.Name)
+		if err != nil {
+			return r, err
+		}
+		if r.login, err = loginIn(ctx, secret, registry.HostOf(spec.Package)); err != nil {
+			return r, fmt.Errorf("secretRef: %s: %w", secret.Ref(), err)
+		}
+	}
+	if spec.Verify == nil {
+		return r, nil
+	}
+	secret, err := p.secret(ctx, "verify", spec.Verify.SecretRef.Name)
+	if err != nil {
+		return r, err
+	}
+	var pem []byte
+	for _, f := range secret.Get("data").Entries() {
+		if strings.HasSuffix(f.Key, ".pub") {
+			pem = append(pem, dataOf(secret, f.Key)+"\n"...)
+		}
+	}
+	keys, err := signature.ParseKeys("verify: *.pub in "+secret.Ref().String(), pem)
+	r.trust.Keys = append(slices.Clip(r.trust.Keys), keys)
+	return r, err
+}
+
+func (p *pass) secret(ctx context.Context, field, name string) (object.Object, error) {
+	secret, err := p.deployer.Client.Get(ctx, kube.Secrets.Ref(p.object.Namespace, name))
+	if err == nil && !secret.Exists() {
+		err = &absentError{"Secret/" + name + " does not exist"}
+	}
+	if err != nil {
+		return secret, fmt.Errorf("%s: %w", field, err)
+	}
+	return secret, nil
+}
+
+func dataOf(secret object.Object, key string) string {
+	data, _ := base64.StdEncoding.DecodeString(secret.GetText("data", key)) // The server encoded it.
+	return string(data)
+}
+
+func loginIn(ctx context.Context, secret object.Object, host string) (registry.Login, error) {
+	login := registry.Login{Username: dataOf(secret, "username"), Password: dataOf(secret, "password"), Host: host}
+	if config := dataOf(secret, ".dockerconfigjson"); config != "" {
+		store, err := credentials.NewMemoryStoreFromDockerConfig([]byte(config))
+		if err != nil {
+			return login, errors.New("its .dockerconfigjson is not a configuration of Docker's") // The error may quote a password.
+		}
+		found, _ := store.Get(ctx, host)
+		login.Username, login.Password = found.Username, found.Password
+	}
+	if login.Password == "" {
+		return login, fmt.Errorf("it has no password for %s", host)
+	}
+	return login, nil
+}
+
+// errPolling means that a source has not answered yet.
+var errPolling = errors.New("the source is being fetched")
+
+// follow finds out what the object's range leads to. It waits only a moment, so that a source which hangs holds up no check for drift.
+func (p *pass) follow(ctx context.Context, in *input) (err error) {
+	if in.remote, err = p.readRemote(ctx); err != nil {
+		return err
+	}
+	in.poll = p.polls.of(in.remote)
+	select {
+	case <-in.poll.done:
+		p.due = in.poll.expires.Add(together / 10)
+		return in.poll.err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(together):
+		p.due = time.Now()
+		return errPolling
+	}
+}
+
+// loadRemote loads the very files that the poll has checked.
+func (p *pass) loadRemote(ctx context.Context, in input) (source.Source, error) {
+	client := p.polls.clientFor(in.remote)
+	fetched, cached := client.Reopen(in.poll.fetched)
+	if !cached {
+		p.polls.forget(in.remote, in.poll)
+		p.due = time.Now()
+		return nil, errStale
+	}
+	return load.Finder{Client: client}.LoadFetched(ctx, fetched, p.object.Spec.Package)
+}

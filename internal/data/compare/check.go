@@ -1,0 +1,86 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+)
+
+// Check looks for the options that did nothing in a report, since a misspelt gate would pass every change.
+// The error is for a gate that is sure to be misspelt.
+func (o Options) Check(report Report) (warnings []error, err error) {
+	var documents []*document.Node
+	for _, section := range report.Sections {
+		for _, warning := range section.Warnings {
+			if name := section.Name(); name != "" {
+				warning = fmt.Errorf("%s: %w", name, warning)
+			}
+			warnings = append(warnings, warning)
+		}
+		documents = append(documents, section.Old, section.New)
+	}
+	if len(documents) == 0 {
+		return warnings, nil
+	}
+	// kubectl hands over a few objects at a time, and one set of options serves them all.
+	for _, field := range o.Key {
+		if !report.FromKubectl && !slices.ContainsFunc(documents, Fields{field}.fitsAList) {
+			warnings = append(warnings, fmt.Errorf("the key %s fits no list", field))
+		}
+	}
+	for _, pattern := range o.FailOn {
+		anywhere := "*." + diff.Spellings(pattern)[0]
+		switch {
+		case o.onlyIgnored(pattern, documents):
+			warnings = append(warnings, fmt.Errorf("the gate %s selects only what is ignored", pattern))
+		case report.Gated() && len(o.FailOn) == 1, o.selects(pattern, documents, diff.Patterns.CutBracketed):
+		case o.selects(pattern, documents, diff.Patterns.Cut):
+			return warnings, fmt.Errorf("the gate %s can never close: a list's item is spelt [0], [name=web] or [*]", pattern)
+		case o.selects(anywhere, documents, diff.Patterns.CutBracketed):
+			warnings = append(warnings, fmt.Errorf("the gate %s starts at the top, and nothing is there; %s covers any depth", pattern, anywhere))
+		case !report.FromKubectl || !strings.HasPrefix(pattern, "*."):
+			warnings = append(warnings, fmt.Errorf("the gate %s selects nothing on either side", pattern))
+		}
+	}
+	return warnings, nil
+}
+
+func (o Options) onlyIgnored(pattern string, documents []*document.Node) bool {
+	if len(o.Ignore) == 0 || !o.selects(pattern, documents, diff.Patterns.CutBracketed) {
+		return false
+	}
+	var rests []*document.Node
+	for _, root := range documents {
+		match := (&pairer{Options: o, kubernetes: object.Is(root)}).pair
+		if rest, left := o.Ignore.CutBracketed(diff.Change{New: root}, match); left {
+			rests = append(rests, rest.New)
+		}
+	}
+	return !o.selects(pattern, rests, diff.Patterns.CutBracketed)
+}
+
+func (f Fields) fitsAList(root *document.Node) bool {
+	for n := range root.All() {
+		if len(f.in(n.Items)) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (o Options) selects(
+	pattern string, documents []*document.Node, cut func(diff.Patterns, diff.Change, diff.Matcher) (diff.Change, bool),
+) bool {
+	return slices.ContainsFunc(documents, func(root *document.Node) bool {
+		match := (&pairer{Options: o, kubernetes: object.Is(root)}).pair
+		asItem := diff.Change{Path: diff.Path{diff.Field("items"), diff.Item(diff.Pair{})}, New: root}
+		return slices.ContainsFunc([]diff.Change{{New: root}, asItem}, func(whole diff.Change) bool {
+			rest, left := cut(diff.Patterns{pattern}, whole, match)
+			return !left || rest.New != root
+		})
+	})
+}

@@ -1,0 +1,147 @@
+package diff
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"hull.dev/hull/internal/data/document"
+)
+
+func parse(t *testing.T, text string) *document.Node {
+	t.Helper()
+	documents, err := document.ParseYAML("test.yaml", []byte(text), document.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(documents) == 0 {
+		return nil
+	}
+	return documents[0]
+}
+
+// byName matches ports by number and protocol, and other items by name, where that fits.
+func byName(path Path, old, new []*document.Node) []Pair {
+	key := Key{{Key: "name"}}
+	if path.Last().Key == "ports" {
+		key = Key{{Key: "port"}, {Key: "protocol", Value: document.NewString("TCP")}}
+	}
+	if pairs, fits := ByKey(old, new, key); fits {
+		return pairs
+	}
+	return ByContent(old, new)
+}
+
+func spell(changes ...Change) string {
+	lines := make([]string, len(changes))
+	for i, c := range changes {
+		switch {
+		case c.Order:
+			lines[i] = fmt.Sprintf("~%s order %s %s", c.Path, c.Old, c.New)
+		case c.Type == Modified:
+			lines[i] = fmt.Sprintf("~%s %s %s", c.Path, c.Old, c.New)
+		case c.Type == Added:
+			lines[i] = fmt.Sprintf("+%s %s", c.Path, c.New)
+		case c.Type == Removed:
+			lines[i] = fmt.Sprintf("-%s %s", c.Path, c.Old)
+		default:
+			lines[i] = fmt.Sprintf("=%s", c.Path)
+		}
+	}
+	return strings.ReplaceAll(strings.Join(lines, "; "), `"`, "'")
+}
+
+func TestCompare(t *testing.T) {
+	for _, c := range []struct{ name, old, new, want string }{
+		{"old keys, then new", `{b: 1, z: 1}`, `{a: {x: 1}, b: 2}`, `~b 1 2; -z 1; +a {'x':1}`},
+		{"root", `1`, `"1"`, `~$ 1 '1'`},
+		{"numbers by value", `[1, 9007199254740993]`, `[1.0, 9007199254740992]`, `~$[1] 9007199254740993 9007199254740992`},
+		{"kinds of nothing", `{a: null, b: {}, c: null}`, `{a: "", b: []}`, `~a null ''; ~b {} []; -c null`},
+		{"keys print plainly", `{"a.b/c": {"x\ny": 1}}`, `{"a.b/c": {}}`, `-a.b/c.x\ny 1`},
+		{"equal lengths", `[a, b]`, `[b, a]`, `~$[0] 'a' 'b'; ~$[1] 'b' 'a'`},
+		{"lined up", `[a, b, c]`, `[x, a, b, y, z]`, `+$[0] 'x'; ~$[2] 'c' 'y'; +$[4] 'z'`},
+		{"removal has its old index", `[a, b, c, d]`, `[b, d]`, `-$[0] 'a'; -$[2] 'c'`},
+		{
+			"keyed", `[{name: z, v: 1}, {name: a}]`, `[{name: z, v: 2}, {name: m}]`,
+			`+$[name=m] {'name':'m'}; ~$[name=z].v 1 2; -$[name=a] {'name':'a'}`,
+		},
+		{"keyed and moved", `[{name: a}, {name: b}]`, `[{name: b}, {name: a}]`, ``},
+		{"repeated key", `[{name: a, v: 1}, {name: a}]`, `[{name: a}]`, `-$[0] {'name':'a','v':1}`},
+		{"key is no scalar", `[{name: [a]}]`, `[{name: [b]}]`, `~$[0].name[0] 'a' 'b'`},
+		{"default in a key", `ports: [{port: 53}, {port: 53, protocol: UDP}]`,
+			`ports: [{port: 53, protocol: UDP, v: 1}, {port: 53, protocol: TCP}]`,
+			`+ports[port=53,protocol=TCP].protocol 'TCP'; +ports[port=53,protocol=UDP].v 1`},
+		{"initContainers moved", `initContainers: [{name: a}, {name: b}]`, `initContainers: [{name: b}, {name: c}, {name: a}]`,
+			`~initContainers order ['a','b'] ['b','c','a']; +initContainers[name=c] {'name':'c'}`},
+		{
+			"initContainers shifted", `initContainers: [{name: a}, {name: b}]`, `initContainers: [{name: b}]`,
+			`-initContainers[name=a] {'name':'a'}`,
+		},
+		{"mutating webhooks", `{kind: MutatingWebhookConfiguration, webhooks: [{name: a}, {name: b}]}`,
+			`{kind: MutatingWebhookConfiguration, webhooks: [{name: b}, {name: a}]}`, `~webhooks order ['a','b'] ['b','a']`},
+		{"other webhooks", `webhooks: [{name: a}, {name: b}]`, `webhooks: [{name: b}, {name: a}]`, ``},
+	} {
+		if got := spell(Compare(parse(t, c.old), parse(t, c.new), Options{Match: byName})...); got != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestEnvOrderCountsOnlyWithAReference(t *testing.T) {
+	for value, want := range map[string]bool{"x$(A)": true, "$$$(A)": true, "$(C)$(A)": true, "$$(A)": false, "$(C)": false,
+		"$(A": false, "$A$": false} {
+		a, b := `{name: A}`, `{name: B, value: "`+value+`"}`
+		changes := Compare(parse(t, "env: ["+a+","+b+"]"), parse(t, "env: ["+b+","+a+"]"), Options{Match: byName})
+		if got := len(changes) > 0; got != want {
+			t.Errorf("%s: got %s", value, spell(changes...))
+		}
+	}
+}
+
+func TestUnchangedScalarsStandInPlace(t *testing.T) {
+	got := spell(Compare(parse(t, `{a: [1], b: 1, c: {}, d: x}`), parse(t, `{a: [1], b: 2, c: {}, d: x}`), Options{Unchanged: true})...)
+	if want := "=a[0]; ~b 1 2; =d"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestMask(t *testing.T) {
+	const secret = "apiVersion: v1, kind: Secret"
+	const applied = "kubectl.kubernetes.io/last-applied-configuration"
+	for _, c := range []struct{ name, old, new, want string }{
+		{"keys stay", `{` + secret + `, data: {a: x, b: x}, type: s}`, `{` + secret + `, data: {a: z}, stringData: {c: 1}, type: t}`,
+			`~data.a '*** (before)' '*** (after)'; -data.b '***'; ~type 's' 't'; +stringData {'c':'***'}`},
+		{"whole", ``, `{` + secret + `, data: {a: x}}`, `+$ {'apiVersion':'v1','data':{'a':'***'},'kind':'Secret'}`},
+		{"one side", `{apiVersion: v1, kind: ConfigMap, data: {a: x}}`, `{` + secret + `, data: {a: z}}`,
+			`~data.a '*** (before)' '*** (after)'; ~kind 'ConfigMap' 'Secret'`},
+		{"annotation", `{` + secret + `}`, `{` + secret + `, metadata: {annotations: {a: b, ` + applied + `: x}}}`,
+			`+metadata {'annotations':{'a':'b','` + applied + `':'***'}}`},
+		{"malformed data", `{` + secret + `, data: x}`, `{` + secret + `, data: {a: [x]}}`, `~data '*** (before)' {'a':'***'}`},
+		{"in a List", `items: []`, `items: [{` + secret + `, data: {a: x}}]`, `+items[0] {'apiVersion':'v1','data':{'a':'***'},'kind':'Secret'}`},
+		{"SecretList items have no kind", `{apiVersion: v1, kind: SecretList, items: [{data: {a: x}}]}`,
+			`{apiVersion: v1, kind: SecretList, items: [{data: {}}]}`,
+			`-items[0].data.a '***'`},
+		{"another group's", `{apiVersion: a/v1, kind: Secret, data: {a: x}}`, `{apiVersion: a/v1, kind: Secret}`, `-data {'a':'x'}`},
+	} {
+		old, new := parse(t, c.old), parse(t, c.new)
+		changes := Compare(old, new, Options{})
+		for i := range changes {
+			if changes[i] = Mask(changes[i], old, new); changes[i].Masked != strings.Contains(spell(changes[i]), "***") {
+				t.Errorf("%s: Masked is wrong for %s", c.name, spell(changes[i]))
+			}
+		}
+		if got := spell(changes...); got != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestMaskKnowsASecretWhoseKindWasCut(t *testing.T) {
+	secret := parse(t, `{apiVersion: v1, kind: Secret, data: {a: hunter2}}`)
+	change, _ := Patterns{"kind"}.Cut(Compare(nil, secret, Options{})[0], nil)
+	for _, got := range []*document.Node{Mask(change, nil, secret).New, MaskAt(secret, nil, change.New, "***")} {
+		if got.GetText("data", "a") != "***" {
+			t.Errorf("got %s", got)
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package diffreport
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"hull.dev/hull/internal/data/compare"
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/sys/markup"
+)
+
+// asMarkdown stops before the first change that would not fit a comment.
+func asMarkdown(sections []compare.Section) []byte {
+	const noteRoom = 200
+	if len(sections) == 0 {
+		sections = []compare.Section{{}}
+	}
+	var out bytes.Buffer
+	left := compare.Summarize(sections...).Total()
+	for _, section := range sections {
+		title := ""
+		summary := summaryLine(compare.Summarize(section)) + "\n\n"
+		if name := section.Name(); name != "" {
+			title = "### " + markup.CodeSpan(document.Printable(name)) + "\n\n"
+		}
+		code := markup.CodeBlock{MaxBytes: markup.CommentLimit - noteRoom - out.Len() - len(title) - len(summary)}
+		fits := code.MaxBytes >= 0
+		for _, change := range section.Changes {
+			if fits = fits && code.Add(blockLines(change)); fits && change.Type != diff.Unchanged {
+				left--
+			}
+		}
+		if fits || !code.Empty() {
+			out.WriteString(title + code.String() + summary)
+		}
+		if !fits {
+			fmt.Fprintf(&out, "%s left out to fit a comment.\n\n", countChanges(left))
+			break
+		}
+	}
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}
+
+// blockLines has ! for ~, because that is what highlighters know as a modification.
+func blockLines(change diff.Change) string {
+	heading, lines := describe(change)
+	if change.Type == diff.Modified {
+		heading = "!" + heading[1:]
+	}
+	return strings.Join(append([]string{heading}, lines...), "\n") + "\n"
+}

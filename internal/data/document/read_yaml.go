@@ -1,0 +1,253 @@
+package document
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v3"
+)
+
+// ParseYAML reads the documents of a user's YAML file, and leaves out the empty
+// and null ones. Aliases and << merges are expanded, keys become their text,
+// and a value with a custom tag becomes a map from the tag to the value.
+func ParseYAML(file string, data []byte, options Options) ([]*Node, error) {
+	text, err := Decode(file, data)
+	if err := cmp.Or(err, options.checkValues(file, text)); err != nil {
+		return nil, err
+	}
+	// JSON is YAML, but the YAML parser refuses some of its escapes.
+	if start := bytes.TrimSpace(text); (bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("["))) &&
+		jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
+		return ParseJSON(file, text, options)
+	}
+	// The parser accepts only this version directive, and draws no conclusion from it.
+	if rest, found := bytes.CutPrefix(text, []byte("%YAML 1.2")); found {
+		text = append([]byte("%YAML 1.1"), rest...)
+	}
+
+	if options.Shared != nil && len(text) > smallFile {
+		if documents, err := options.Shared.parse(text, options.Dialect); err == nil {
+			return documents, nil
+		}
+	}
+	r := yamlReader{options: options, origin: &Origin{File: file}}
+	if options.Dialect == Applied {
+		if n, simple := readBlock(text, Applied, r.origin); simple {
+			return []*Node{n}, nil
+		}
+	}
+	return r.all(text)
+}
+
+func (r *yamlReader) all(text []byte) ([]*Node, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var documents []*Node
+	for {
+		var root yaml.Node
+		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, explainYAML(r.origin.File, text, err)
+		}
+		n, err := r.document(root.Content[0])
+		if err != nil {
+			return nil, err
+		}
+		if n.Kind != Null {
+			documents = append(documents, n)
+		}
+	}
+}
+
+type yamlReader struct {
+	options Options
+	origin  *Origin
+	scalars Dialect
+
+	anchors map[*yaml.Node]*anchor
+	// values and deepest measure the document with its aliases expanded.
+	values, deepest int
+	aliased         int
+}
+
+// anchor is a value that aliases share. Its node is nil while it is being read.
+type anchor struct {
+	node           *Node
+	values, height int
+}
+
+func (r *yamlReader) document(root *yaml.Node) (*Node, error) {
+	r.scalars = Core
+	if r.options.Dialect == Kubectl || r.options.Dialect == Applied ||
+		r.options.Dialect == ByDocument && hasText(root, "apiVersion") && hasText(root, "kind") {
+		r.scalars = Kubectl
+	}
+	r.anchors = map[*yaml.Node]*anchor{}
+	return r.value(root, 0)
+}
+
+func hasText(y *yaml.Node, key string) bool {
+	for i := 0; y.Kind == yaml.MappingNode && i < len(y.Content); i += 2 {
+		if y.Content[i].Value == key {
+			return y.Content[i+1].ShortTag() == "!!str"
+		}
+	}
+	return false
+}
+
+func (r *yamlReader) at(y *yaml.Node) Position { return Position{r.origin.File, y.Line} }
+
+func (r *yamlReader) value(y *yaml.Node, depth int) (*Node, error) {
+	if y.Kind == yaml.AliasNode {
+		return r.alias(y, depth)
+	}
+	if y.Anchor == "" {
+		return r.content(y, depth)
+	}
+	a := &anchor{}
+	r.anchors[y] = a
+	values, deepest := r.values, r.deepest
+	r.deepest = depth
+	n, err := r.content(y, depth)
+	*a = anchor{node: n, values: r.values - values, height: r.deepest - depth}
+	r.deepest = max(r.deepest, deepest)
+	return n, err
+}
+
+func (r *yamlReader) alias(y *yaml.Node, depth int) (*Node, error) {
+	if r.anchors[y.Alias] == nil { // The anchor is on a key, or in an earlier document.
+		if _, err := r.value(y.Alias, depth); err != nil {
+			return nil, err
+		}
+	}
+	a := r.anchors[y.Alias]
+	r.values += a.values
+	r.aliased += a.values
+	r.deepest = max(r.deepest, depth+a.height)
+	switch {
+	case a.node == nil:
+		return nil, Errorf(r.at(y), "an alias refers to a value that contains it")
+	case r.aliased > MaxAliasedValues:
+		return nil, r.tooManyAliases(y)
+	case r.deepest > MaxDepth:
+		return nil, tooDeep(r.at(y))
+	}
+	shared := *a.node
+	shared.Line = int32(y.Line)
+	return &shared, nil
+}
+
+func (r *yamlReader) tooManyAliases(y *yaml.Node) error {
+	return Errorf(r.at(y), "aliases expand to more than the limit of %d values", MaxAliasedValues)
+}
+
+func (r *yamlReader) content(y *yaml.Node, depth int) (*Node, error) {
+	if depth > MaxDepth {
+		return nil, tooDeep(r.at(y))
+	}
+	// A long text counts as many values, or its aliases could fill the memory.
+	r.values += 1 + len(y.Value)/64
+	r.deepest = max(r.deepest, depth)
+
+	n := &Node{Line: int32(y.Line), Origin: r.origin}
+	var err error
+	switch y.Kind {
+	case yaml.MappingNode:
+		n.Kind = Map
+		n.Fields, err = r.fields(y, depth)
+	case yaml.SequenceNode:
+		n.Kind = List
+		n.Items = make([]*Node, len(y.Content))
+		for i := 0; i < len(y.Content) && err == nil; i++ {
+			n.Items[i], err = r.value(y.Content[i], depth+1)
+		}
+	default:
+		if n.Kind, n.Text, err = resolveScalar(y, r.scalars); err != nil {
+			err = &Error{r.at(y), err}
+		}
+	}
+	kinds := []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq"}
+	if y.Style&yaml.TaggedStyle != 0 && r.options.Tagged != nil && !slices.Contains(kinds, y.Tag) {
+		r.options.Tagged(y.Tag)
+	}
+	switch custom := y.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(y.Tag, "!!"); {
+	case custom && r.options.Dialect != Applied:
+		n = n.WithFields([]Field{{y.Tag, n}})
+	case custom && n.IsScalar():
+		n = n.WithText(y.Value)
+	}
+	return n, err
+}
+
+func (r *yamlReader) fields(y *yaml.Node, depth int) ([]Field, error) {
+	own := make([]Field, 0, len(y.Content)/2)
+	var merges [][]Field
+	for i := 0; i < len(y.Content); i += 2 {
+		key := y.Content[i]
+		value, err := r.value(y.Content[i+1], depth+1)
+		if err != nil {
+			return nil, err
+		}
+		value.Line = int32(key.Line)
+		if key.Kind == yaml.AliasNode {
+			if r.aliased += len(key.Alias.Value) / 64; r.aliased > MaxAliasedValues {
+				return nil, r.tooManyAliases(key)
+			}
+			key = key.Alias
+		}
+		switch {
+		case key.Kind != yaml.ScalarNode:
+			return nil, Errorf(r.at(key), "a map's key must be text, not a list or a map; a value that starts with {{ needs quotes")
+		case key.Style == 0 && strings.HasPrefix(key.Value, "\u00a0") && r.options.Dialect != Applied:
+			// It would silently become a key of the map above.
+			return nil, Errorf(r.at(key), "the line is indented with a no-break space; YAML needs plain spaces")
+		case key.Tag != "!!merge":
+			r.values += len(key.Value) / 64
+			own = append(own, Field{r.keyText(key), value})
+		default:
+			more, err := mergedFields(value)
+			if err != nil {
+				return nil, err
+			}
+			if r.options.Dialect == Applied {
+				own = append(own, more...)
+			} else {
+				merges = append(merges, more)
+			}
+		}
+	}
+	own, err := r.options.sortFields(own)
+	if err != nil || merges == nil {
+		return own, err
+	}
+	// A map's own keys win, then the earlier merge.
+	slices.Reverse(merges)
+	return NewMap(append(slices.Concat(merges...), own...)...).Fields, nil
+}
+
+// mergedFields returns what a << brings, weakest first: of a list of maps, the earlier wins.
+func mergedFields(value *Node) (fields []Field, err error) {
+	sources := []*Node{value}
+	if value.Kind == List {
+		sources = value.Items
+	}
+	for _, source := range slices.Backward(sources) {
+		if source.Kind != Map {
+			return nil, Errorf(source.Position(), "<< merges maps, not a %s", source.Kind)
+		}
+		fields = append(fields, source.Fields...)
+	}
+	return fields, nil
+}
+
+func (r *yamlReader) keyText(key *yaml.Node) string {
+	if r.options.Dialect == Applied {
+		return appliedKey(key)
+	}
+	return key.Value
+}

@@ -1,0 +1,78 @@
+package object
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"hull.dev/hull/internal/data/document"
+)
+
+// GroupKind is a kind of object, whatever the version.
+type GroupKind struct {
+	Group, Kind string
+}
+
+// The kinds that hull treats in a way of their own.
+var (
+	Namespace             = GroupKind{"", "Namespace"}
+	Secret                = GroupKind{"", "Secret"}
+	ConfigMap             = GroupKind{"", "ConfigMap"}
+	Pod                   = GroupKind{"", "Pod"}
+	PersistentVolumeClaim = GroupKind{"", "PersistentVolumeClaim"}
+	PersistentVolume      = GroupKind{"", "PersistentVolume"}
+	Service               = GroupKind{"", "Service"}
+	Deployment            = GroupKind{"apps", "Deployment"}
+	StatefulSet           = GroupKind{"apps", "StatefulSet"}
+	DaemonSet             = GroupKind{"apps", "DaemonSet"}
+	Job                   = GroupKind{"batch", "Job"}
+	ClusterRole           = GroupKind{"rbac.authorization.k8s.io", "ClusterRole"}
+	CRD                   = GroupKind{"apiextensions.k8s.io", "CustomResourceDefinition"}
+	Autoscaler            = GroupKind{"autoscaling", "HorizontalPodAutoscaler"}
+)
+
+// LastApplied is the annotation in which kubectl keeps a copy of what it applied.
+const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
+// Is reports whether the object is of the given kind.
+func (k GroupKind) Is(o Object) bool { return o.Kind() == k.Kind && o.ID().GroupKind == k }
+
+// Defines returns the kind that a CustomResourceDefinition introduces.
+func Defines(crd Object) GroupKind {
+	return GroupKind{crd.GetText("spec", "group"), crd.GetText("spec", "names", "kind")}
+}
+
+// RunsToEnd reports whether the object is a Job or a Pod: creating one anew runs its program again.
+func (o Object) RunsToEnd() bool { return Job.Is(o) || Pod.Is(o) }
+
+// Expires reports whether the object is a Job that Kubernetes deletes once it has finished.
+func (o Object) Expires() bool {
+	return Job.Is(o) && o.Get("spec", "ttlSecondsAfterFinished").Is(document.Number)
+}
+
+// PodSpec returns the spec of a Pod, or of the pods that a workload keeps running. It is nil for other objects.
+func (o Object) PodSpec() *document.Node {
+	if Pod.Is(o) {
+		return o.Get("spec")
+	}
+	return o.Get("spec", "template", "spec")
+}
+
+// Paused reports whether the object is a Deployment that rolls nothing out.
+func (o Object) Paused() bool { return Deployment.Is(o) && o.Get("spec", "paused").IsTrue() }
+
+// UpdatesOnDelete reports whether the object is a set that replaces no pod by itself.
+func (o Object) UpdatesOnDelete() bool {
+	return (StatefulSet.Is(o) || DaemonSet.Is(o)) && o.GetText("spec", "updateStrategy", "type") == "OnDelete"
+}
+
+// ClaimsOf returns those of the claims that a StatefulSet's templates make. They are known by their names alone.
+func ClaimsOf(set Object, claims []Object) []Object {
+	return slices.DeleteFunc(slices.Clone(claims), func(claim Object) bool {
+		return !slices.ContainsFunc(set.Get("spec", "volumeClaimTemplates").Elements(), func(template *document.Node) bool {
+			ordinal, named := strings.CutPrefix(claim.Name(), template.GetText("metadata", "name")+"-"+set.Name()+"-")
+			_, err := strconv.ParseUint(ordinal, 10, 32)
+			return named && err == nil && claim.Namespace() == set.Namespace()
+		})
+	})
+}

@@ -1,0 +1,115 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/applied"
+	"hull.dev/hull/internal/sys/parallel"
+)
+
+// Reconciliation is what came of one release, of many that had drifted.
+type Reconciliation struct {
+	object.Owner
+	// Results has one for a release, and one for each object of a tool that keeps no record.
+	Results []*Result
+	// Left are the objects with drift that were not touched: a release's beyond
+	// its namespace, or those of a tool with no record that were not named.
+	Left []object.Ref
+	Err  error
+}
+
+// ReconcileAll undoes the drift of a scope. Anyone with a namespace can plant
+// a record there, so each release may write only in the namespace that stores it.
+func (d *Deployer) ReconcileAll(ctx context.Context, scope inspect.Scope, options Options) ([]Reconciliation, error) {
+	const atOnce = 8
+	gated := options.Drift
+	gated.FailOn = gated.Only
+	report, err := d.DriftAll(ctx, scope, gated)
+	if _, never := errors.AsType[*drift.GateError](err); report == nil || never {
+		return nil, checkOnly(err)
+	}
+	if !options.Drift.Strict && report.Summary.AddedByHand > 0 {
+		d.Observer.Advise(inspect.AdditionsStay, "Fields that were added by hand stay")
+	}
+	drifted := slices.DeleteFunc(report.Releases, func(r drift.Release) bool { return len(r.Undoable)+r.Summary.Unknown == 0 })
+	quiet := *d
+	quiet.Observer = withoutAdvice{d.Observer, inspect.AdditionsStay}
+	all := make([]Reconciliation, len(drifted))
+	_ = parallel.Some(atOnce, drifted, func(i int, found drift.Release) error {
+		all[i].Owner = object.Owner{Tool: found.ManagedBy, Namespace: found.Namespace, Name: found.Name}
+		if found.ManagedBy.Recordless {
+			quiet.reconcileNamed(ctx, &all[i], found, options)
+		} else {
+			quiet.reconcileConfined(ctx, &all[i], found, options)
+		}
+		return nil
+	})
+	return all, err
+}
+
+// withoutAdvice passes on all but one topic.
+type withoutAdvice struct {
+	inspect.Observer
+	topic inspect.Topic
+}
+
+func (w withoutAdvice) Advise(topic inspect.Topic, text string) {
+	if topic != w.topic {
+		w.Observer.Advise(topic, text)
+	}
+}
+
+func (d *Deployer) reconcileConfined(ctx context.Context, into *Reconciliation, found drift.Release, options Options) {
+	within := func(ref object.Ref) bool { return ref.Namespace == found.Namespace }
+	into.Left = slices.DeleteFunc(slices.Clone(found.Undoable), within)
+	if len(into.Left) == len(found.Undoable) && found.Summary.Unknown == 0 {
+		return
+	}
+	confined := *d
+	confined.Client = d.Client.Confined(found.Namespace)
+	result, err := confined.reconcile(ctx, inspect.Target{Namespace: found.Namespace, Name: found.Name}, options, within)
+	into.add(result, err)
+}
+
+func (r *Reconciliation) add(result *Result, err error) {
+	if r.Err = errors.Join(r.Err, err); result != nil && result.Changed {
+		r.Results = append(r.Results, result)
+	}
+}
+
+func (d *Deployer) reconcileNamed(ctx context.Context, into *Reconciliation, found drift.Release, options Options) {
+	for _, ref := range found.Undoable {
+		if options.Drift.Only.Names(ref.ID()) {
+			into.add(d.reconcileApplied(ctx, into.Owner, ref, options))
+		} else {
+			into.Left = append(into.Left, ref)
+		}
+	}
+}
+
+// reconcileApplied puts one object back as its last-applied annotation has it.
+func (d *Deployer) reconcileApplied(ctx context.Context, owner object.Owner, ref object.Ref, options Options) (*Result, error) {
+	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
+		running, err := r.Client.Get(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		state := applied.StateOf(running, owner.Tool)
+		if !state.Exists() {
+			return nil, fmt.Errorf("%s has no state on record, so only %s can put it back", ref, owner.Tool.Title)
+		}
+		head := &release.Release{Owner: owner, Revisions: []release.Revision{{Status: release.Deployed}}}
+		record := &release.Record{Release: head, Content: release.Content{Objects: []object.Object{state}}}
+		r.LearnSecrets(&record.Content)
+		c := r.begin(release.Reconcile, &history{Release: head, deployed: record, newest: record}, release.Package{}, options)
+		c.manager = applied.WriterOf(running)
+		return c.rollOut(record.Content).reconcile(ctx, nil)
+	})
+}

@@ -1,0 +1,116 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strings"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/sys/parallel"
+)
+
+// Verdicts are the server's answers to dry runs.
+type Verdicts struct {
+	Refusals []*Refusal
+	// Vetted are the objects whose dry run succeeded, which proves the permission for it too.
+	Vetted map[object.ID]bool
+}
+
+// Check asks the server, with dry runs, whether it would take each write. It
+// changes nothing, and passes over the kinds whose CRD the run has yet to write.
+func (a *Applier) Check(ctx context.Context, steps plan.Plan) (Verdicts, error) {
+	changingKinds := map[object.GroupKind]bool{}
+	for _, step := range a.Run {
+		if step.Writes() && object.CRD.Is(step.Package) {
+			changingKinds[object.Defines(step.Package)] = true
+		}
+	}
+	writes := steps.Where(func(s *plan.Step) bool { return s.Writes() && !changingKinds[s.Ref.ID().GroupKind] })
+	answers := make([]error, len(writes))
+	_ = parallel.Each(writes, func(i int, step *plan.Step) error {
+		_, err := a.dryRun(ctx, a.prepare(step))
+		answers[i] = a.refusal(ctx, step, err)
+		return nil
+	})
+
+	verdicts := Verdicts{Vetted: map[object.ID]bool{}}
+	for i, err := range answers {
+		if refusal, refused := errors.AsType[*Refusal](err); refused {
+			verdicts.Refusals = append(verdicts.Refusals, refusal)
+		} else if err != nil {
+			return Verdicts{}, err
+		}
+		verdicts.Vetted[writes[i].Ref.ID()] = err == nil
+	}
+	return verdicts, nil
+}
+
+func (a *Applier) dryRun(ctx context.Context, w write) (object.Object, error) {
+	return a.send(ctx, w, kube.WriteOptions{Manager: a.writer(), DryRun: true})
+}
+
+// refusal wraps what the server said of a step. Other errors stay as they are.
+func (a *Applier) refusal(ctx context.Context, step *plan.Step, err error) error {
+	if err == nil || kube.Fatal(err) {
+		return err
+	}
+	return &Refusal{Step: step, Err: err, Objection: a.objection(ctx, step, err)}
+}
+
+// immutability is how Kubernetes words it for its own kinds. A CRD's rules have words of their own.
+var immutability = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`immutable|(may not|cannot|can not|can't) (be )?(change|update|modif|mutat|` +
+		`less than previous|less than status)|updates to .* forbidden`)
+})
+
+func unanswered(err error) bool { return strings.Contains(err.Error(), "failed calling webhook") }
+
+// objection sorts a refusal by its cause.
+func (a *Applier) objection(ctx context.Context, step *plan.Step, err error) plan.Objection {
+	text := err.Error()
+	missing, notServed := errors.AsType[*kube.NotServedError](err)
+	cause := plan.Denied
+	switch {
+	case notServed && missing.Instead == nil:
+		cause = plan.UnknownKind
+	case unanswered(err):
+		cause = plan.Unanswered
+	case kube.OverQuota(err):
+		cause = plan.OverQuota
+	case strings.Contains(text, "admission webhook") || strings.Contains(text, "AdmissionPolicy"):
+	case strings.Contains(text, "is already allocated"):
+		cause = plan.Taken
+	case notServed, apierrors.IsBadRequest(err), strings.Contains(text, "failed to create typed patch object"):
+		cause = plan.Malformed
+	case apierrors.IsInvalid(err):
+		cause = a.whyInvalid(ctx, step, text)
+	}
+	return plan.Objection{Cause: cause, Text: text}
+}
+
+// whyInvalid asks whether the manifest would do for a new object.
+func (a *Applier) whyInvalid(ctx context.Context, step *plan.Step, text string) plan.Cause {
+	if !step.Running.Exists() {
+		return plan.Malformed
+	}
+	body := plan.Recreated(step.State)
+	if !step.Restores {
+		body = a.prepare(step).body
+	}
+	// A create is validated before its name, or a Service's port or address, is found taken.
+	_, err := a.Client.Create(ctx, body, kube.WriteOptions{Manager: a.writer(), DryRun: true, Lenient: a.Lenient})
+	valid := apierrors.IsAlreadyExists(err) || apierrors.IsInvalid(err) && strings.Contains(err.Error(), "is already allocated")
+	switch {
+	case valid && (plan.StageOf(step.Ref) == plan.CustomResources || immutability().MatchString(text)):
+		return plan.Immutable
+	case !valid && apierrors.IsInvalid(err):
+		return plan.Malformed
+	}
+	return plan.Denied
+}

@@ -1,0 +1,123 @@
+package drift
+
+import (
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+)
+
+// Findings are the disagreements in one release. Their JSON is a public format.
+type Findings struct {
+	Resources []Resource `json:"resources"`
+	Additions []Addition `json:"additions"`
+	Accepted  []Accepted `json:"accepted,omitempty"`
+	Summary   Summary    `json:"-"`
+	// Undoable are the objects that a reconcile with the same options would change.
+	Undoable []object.Ref `json:"-"`
+	// Gated says that a finding lies at one of the FailOn paths.
+	Gated bool `json:"-"`
+}
+
+// Status is how an object's views disagree.
+type Status string
+
+// The statuses of a resource.
+const (
+	Differs  Status = "differs"
+	Orphan   Status = "orphan"
+	Missing  Status = "missing"
+	ToCreate Status = "to-create"
+	Unknown  Status = "unknown"
+	// LeftOver is an object that only a failed revision has.
+	LeftOver Status = "left-over"
+	// AddedByHand and NoInstaller are statuses of accepted findings alone.
+	AddedByHand Status = "added-by-hand"
+	NoInstaller Status = "unmanaged"
+)
+
+// Resource is an object whose views disagree.
+type Resource struct {
+	object.Ref
+	Status Status `json:"status"`
+	// Reason says why the status is Unknown.
+	Reason string  `json:"reason,omitempty"`
+	Fields []Field `json:"fields,omitempty"`
+
+	stateless bool
+}
+
+// Field is one field in each view. A view that lacks it has nil.
+type Field struct {
+	Path         string         `json:"path"`
+	ClusterDrift bool           `json:"clusterDrift"`
+	PendingApply bool           `json:"pendingApply"`
+	Package      *document.Node `json:"package,omitempty"`
+	State        *document.Node `json:"state,omitempty"`
+	Running      *document.Node `json:"running,omitempty"`
+	// Order says that the values are the keys of a list's items, in each view's order.
+	Order     bool    `json:"order,omitempty"`
+	ChangedBy *Author `json:"changedBy,omitempty"`
+	// Overrides is the entry that accepts a running value which the package is about to change.
+	Overrides *Entry `json:"overrides,omitempty"`
+
+	path diff.Path
+}
+
+// Under reports whether the field lies below the given keys.
+func (f Field) Under(keys ...string) bool { return f.path.HasPrefix(keys...) }
+
+// Addition is a field outside the manifest that a person's tool set.
+type Addition struct {
+	object.Ref
+	Path      string         `json:"path"`
+	Running   *document.Node `json:"running"`
+	ChangedBy *Author        `json:"changedBy,omitempty"`
+	// Through is the autoscaler that sets the field, where it is that which a person made.
+	Through string `json:"through,omitempty"`
+
+	stateless bool
+}
+
+// Accepted is a finding that the policy accepts. It has no path if it is about the whole object.
+type Accepted struct {
+	object.Ref
+	Status    Status         `json:"status"`
+	Path      string         `json:"path,omitempty"`
+	State     *document.Node `json:"state,omitempty"`
+	Running   *document.Node `json:"running,omitempty"`
+	ChangedBy *Author        `json:"changedBy,omitempty"`
+	*Entry
+}
+
+// Author is the field manager that last wrote a field.
+type Author struct {
+	Manager string `json:"manager"`
+	Time    string `json:"time,omitempty"`
+}
+
+// Summary counts fields for cluster drift, pending applies and additions, and resources for the rest.
+type Summary struct {
+	ClusterDrift int `json:"clusterDrift"`
+	PendingApply int `json:"pendingApply"`
+	Orphan       int `json:"orphan"`
+	Missing      int `json:"missing"`
+	ToCreate     int `json:"toCreate"`
+	Unknown      int `json:"unknown"`
+	AddedByHand  int `json:"addedByHand"`
+	Accepted     int `json:"accepted,omitzero"`
+	Unmanaged    int `json:"unmanaged,omitzero"`
+}
+
+// Any reports whether there is a finding that closes a gate with no further options.
+func (s Summary) Any() bool {
+	return s.ClusterDrift+s.PendingApply+s.Orphan+s.Missing+s.ToCreate+s.AddedByHand > 0
+}
+
+// plus returns the sum of two summaries.
+func (s Summary) plus(t Summary) Summary {
+	return Summary{
+		s.ClusterDrift + t.ClusterDrift, s.PendingApply + t.PendingApply, s.Orphan + t.Orphan,
+		s.Missing + t.Missing, s.ToCreate + t.ToCreate, s.Unknown + t.Unknown, s.AddedByHand + t.AddedByHand,
+		s.Accepted + t.Accepted, s.Unmanaged + t.Unmanaged,
+	}
+}

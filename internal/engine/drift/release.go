@@ -1,0 +1,148 @@
+package drift
+
+import (
+	"cmp"
+	"slices"
+
+	"hull.dev/hull/internal/data/object"
+)
+
+// Release is the findings for one revision of a release. Its JSON is a public format.
+type Release struct {
+	// Unsettled says that a run is under way, or did not finish.
+	Unsettled bool        `json:"-"`
+	Name      string      `json:"name"`
+	Namespace string      `json:"namespace"`
+	Revision  int         `json:"revision"`
+	ManagedBy object.Tool `json:"managedBy"`
+	// DrivenBy is the program that runs Helm for this release, if one does.
+	DrivenBy string `json:"drivenBy,omitempty"`
+	// Context is the kubeconfig's, in a report of several clusters.
+	Context string `json:"context,omitempty"`
+	// ThreeWay says that the package was compared too.
+	ThreeWay bool `json:"-"`
+	// Objects is how many were compared.
+	Objects int `json:"-"`
+	Findings
+}
+
+// Report is all that one comparison found. Its JSON is a public format.
+type Report struct {
+	Releases []Release `json:"releases"`
+	// Unmanaged is nil unless such objects were looked for. Accepted has those that the policy accepts.
+	Unmanaged []Unmanaged `json:"unmanaged,omitzero"`
+	Accepted  []Accepted  `json:"accepted,omitempty"`
+	Summary   Summary     `json:"summary"`
+	// Coverage is nil in the report of one release.
+	Coverage *Coverage `json:"coverage,omitempty"`
+	// Differs says that a finding closes a gate that has no paths, and Gated that one lies at the FailOn paths.
+	Differs bool `json:"-"`
+	Gated   bool `json:"-"`
+}
+
+// Unmanaged is an object that no tool applied.
+type Unmanaged struct {
+	object.Ref
+	// CreatedBy is a field manager, where the server noted one.
+	CreatedBy string `json:"createdBy,omitempty"`
+	Created   string `json:"created"`
+	Context   string `json:"context,omitempty"`
+}
+
+// Coverage is what a report of many releases has looked at.
+type Coverage struct {
+	Releases int `json:"releases"`
+	Objects  int `json:"objects"`
+	// Unreadable says of each record, kind or cluster that is left out why it is.
+	Unreadable []string `json:"unreadable"`
+}
+
+// NewReport returns the report of some releases.
+func NewReport(releases ...Release) Report {
+	r := Report{Releases: append([]Release{}, releases...)}
+	for _, release := range releases {
+		r.Summary = r.Summary.plus(release.Summary)
+		r.Gated = r.Gated || release.Gated
+	}
+	r.Differs = r.Summary.Any()
+	return r
+}
+
+// Covering returns the report with its coverage.
+func (r Report) Covering(unreadable []string) Report {
+	r.Coverage = &Coverage{Releases: len(r.Releases), Unreadable: append([]string{}, unreadable...)}
+	for _, release := range r.Releases {
+		r.Coverage.Objects += release.Objects
+	}
+	return r
+}
+
+// With returns the report with objects that no tool applied. They close a gate only under Strict.
+func (r Report) With(unmanaged []Unmanaged, options Options) Report {
+	r.Unmanaged = []Unmanaged{}
+	for _, u := range unmanaged {
+		e := Examine(Views{Running: u.Object()}, options)
+		if entry := e.AcceptsAbsence(); entry != nil {
+			r.Accepted = append(r.Accepted, Accepted{Ref: u.Ref, Status: NoInstaller, Entry: entry})
+			r.Summary.Accepted++
+		} else if !e.ignoresAbsence() {
+			r.Unmanaged = append(r.Unmanaged, u)
+			r.Summary.Unmanaged++
+			r.Differs = r.Differs || options.Strict
+			r.Gated = r.Gated || options.Strict && options.FailOn.Patterns(u.ID()).Match(nil)
+		}
+	}
+	return r
+}
+
+// Unused returns the entries of a policy that accept nothing in the report.
+func (r Report) Unused(policy Policy) Policy {
+	accepted := slices.Clone(r.Accepted)
+	for _, release := range r.Releases {
+		accepted = append(accepted, release.Accepted...)
+	}
+	return slices.DeleteFunc(slices.Clone(policy), func(e *Entry) bool {
+		return slices.ContainsFunc(accepted, func(a Accepted) bool { return a.Entry == e })
+	})
+}
+
+// Sorted orders releases by context, namespace and name.
+func Sorted(releases []Release) []Release {
+	slices.SortFunc(releases, func(a, b Release) int {
+		return cmp.Or(cmp.Compare(a.Context, b.Context), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name),
+			cmp.Compare(a.ManagedBy.Name, b.ManagedBy.Name))
+	})
+	return releases
+}
+
+// In returns the report of one of several clusters, with each part marked as that context's.
+func (r Report) In(context string) Report {
+	r.Releases, r.Unmanaged = slices.Clone(r.Releases), slices.Clone(r.Unmanaged)
+	for i := range r.Releases {
+		r.Releases[i].Context = context
+	}
+	for i := range r.Unmanaged {
+		r.Unmanaged[i].Context = context
+	}
+	return r
+}
+
+// Join makes one report of those of several clusters. Unreachable says of each other cluster why it has none.
+func Join(reports []Report, unreachable []string) Report {
+	all := Report{Releases: []Release{}}
+	unreadable := slices.Clone(unreachable)
+	for _, r := range reports {
+		all.Releases = append(all.Releases, r.Releases...)
+		all.Accepted = append(all.Accepted, r.Accepted...)
+		if r.Unmanaged != nil {
+			all.Unmanaged = append(append([]Unmanaged{}, all.Unmanaged...), r.Unmanaged...)
+		}
+		if r.Coverage != nil {
+			unreadable = append(unreadable, r.Coverage.Unreadable...)
+		}
+		all.Summary = all.Summary.plus(r.Summary)
+		all.Differs, all.Gated = all.Differs || r.Differs, all.Gated || r.Gated
+	}
+	all.Summary.Unknown += len(unreachable) // So that no reader takes the report for clean.
+	return all.Covering(unreadable)
+}

@@ -1,0 +1,137 @@
+package drift
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+)
+
+// ignoreAnnotation lists the paths of its object whose running values are left alone.
+const ignoreAnnotation = "hull.dev/ignore-drift"
+
+// Selectors are path patterns, each for every object or for those behind a "Kind/name:".
+type Selectors []selector
+
+type selector struct {
+	// kind and name are globs in lower case, or both empty.
+	kind, name, pattern string
+}
+
+func (s selector) String() string {
+	if s.kind == "" {
+		return s.pattern
+	}
+	return s.kind + "/" + s.name + ":" + s.pattern
+}
+
+// shortNames are kubectl's.
+var shortNames = map[string]string{
+	"cj": "cronjob", "cm": "configmap", "crd": "customresourcedefinition", "deploy": "deployment", "ds": "daemonset",
+	"hpa": "horizontalpodautoscaler", "ing": "ingress", "netpol": "networkpolicy", "ns": "namespace", "pdb": "poddisruptionbudget",
+	"po": "pod", "pv": "persistentvolume", "pvc": "persistentvolumeclaim", "quota": "resourcequota", "rs": "replicaset",
+	"sa": "serviceaccount", "sc": "storageclass", "sts": "statefulset", "svc": "service",
+}
+
+// coversKind takes a kind as kubectl does: in any case, in the plural, or by its short name.
+func (s selector) coversKind(kind string) bool {
+	kind = strings.ToLower(kind)
+	matches, _ := path.Match(cmp.Or(shortNames[s.kind], s.kind, "*"), kind)
+	return matches || slices.Contains([]string{kind + "s", kind + "es", strings.TrimSuffix(kind, "y") + "ies"}, s.kind)
+}
+
+func (s selector) covers(id object.ID) bool {
+	matches, _ := path.Match(cmp.Or(s.name, "*"), strings.ToLower(id.Name))
+	return s.kind == "" || matches && s.coversKind(id.Kind)
+}
+
+// ParseSelectors reads comma-separated lists of selectors.
+func ParseSelectors(lists ...string) (Selectors, error) {
+	patterns, err := diff.ParsePatterns(lists...)
+	if err != nil || len(patterns) == 0 {
+		return nil, err
+	}
+	// A name may hold colons, as in ClusterRole/system:view.
+	scoped := regexp.MustCompile(`^([A-Za-z*][A-Za-z0-9*]*)(?:(?:\.[a-z0-9.]+)?/([^\[\\]+))?:(.*)$`)
+	// With no path, a group needs a kind in capitals, since metadata.labels.example.com/name is a path.
+	whole := regexp.MustCompile(`^(?:[A-Za-z*][A-Za-z0-9*]*|[A-Z][A-Za-z0-9]*\.[a-z0-9.]+)/[^\[\\:/]+$`)
+	selectors := make(Selectors, len(patterns))
+	for i, pattern := range patterns {
+		if whole.MatchString(pattern) {
+			pattern += ":*"
+		}
+		selectors[i] = selector{pattern: pattern}
+		if parts := scoped.FindStringSubmatch(pattern); parts != nil {
+			selectors[i] = selector{strings.ToLower(parts[1]), strings.ToLower(cmp.Or(parts[2], "*")), strings.TrimSpace(parts[3])}
+		}
+		if selectors[i].pattern == "" {
+			return nil, fmt.Errorf("%q names no path; for every field, write %s*", pattern, pattern)
+		}
+	}
+	return selectors, nil
+}
+
+// Strings returns the selectors as ParseSelectors reads them.
+func (s Selectors) Strings() []string {
+	var texts []string
+	for _, sel := range s {
+		texts = append(texts, sel.String())
+	}
+	return texts
+}
+
+// Patterns returns the patterns that apply to an object.
+func (s Selectors) Patterns(id object.ID) diff.Patterns {
+	var patterns diff.Patterns
+	for _, sel := range s {
+		if sel.covers(id) {
+			patterns = append(patterns, sel.pattern)
+		}
+	}
+	return patterns
+}
+
+// ignored adds the patterns of the manifest's own annotation. The running
+// object's never count, or an edit could hide itself.
+func (s Selectors) ignored(o object.Object) diff.Patterns {
+	if optsOut(o) {
+		return diff.Patterns{"*"}
+	}
+	// CheckAnnotation has refused a broken one before it was applied.
+	annotated, _ := annotatedPatterns(o)
+	return slices.Concat(s.Patterns(o.ID()), annotated)
+}
+
+// optsOut reports whether a manifest tells Flux not to look for its drift.
+func optsOut(o object.Object) bool {
+	const key = "helm.toolkit.fluxcd.io/driftDetection"
+	return o.Annotation(key) == "disabled" || o.Label(key) == "disabled"
+}
+
+// Covers reports whether a selector applies to an object.
+func (s Selectors) Covers(ref object.Ref) bool { return len(s.Patterns(ref.ID())) > 0 }
+
+// Names reports whether a selector gives the object's own kind and name, with no wildcard.
+func (s Selectors) Names(id object.ID) bool {
+	return slices.ContainsFunc(s, func(sel selector) bool {
+		return sel.kind != "" && !strings.ContainsAny(sel.kind+sel.name, "*?[") && sel.covers(id)
+	})
+}
+
+func annotatedPatterns(o object.Object) (diff.Patterns, error) {
+	return diff.ParsePatterns(slices.Collect(strings.Lines(o.Annotation(ignoreAnnotation)))...)
+}
+
+// CheckAnnotation refuses a manifest whose ignore annotation does not parse.
+func CheckAnnotation(o object.Object) error {
+	if _, err := annotatedPatterns(o); err != nil {
+		return document.Errorf(o.Get("metadata", "annotations", ignoreAnnotation).Position(), "%s: %w", ignoreAnnotation, err)
+	}
+	return nil
+}

@@ -1,0 +1,222 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/data/redact"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/patch"
+	"hull.dev/hull/internal/sys/parallel"
+)
+
+// DriftRequest asks how the views of one release differ.
+type DriftRequest struct {
+	Target
+	// Source is nil to compare only the state and what is running.
+	Source source.Source
+	Values Values
+	// Unwanted compares the release with a package that renders nothing.
+	Unwanted bool
+	drift.Options
+}
+
+// Drift compares the views of one release. It only gets and lists.
+func (n *Inspector) Drift(ctx context.Context, request DriftRequest) (drift.Release, error) {
+	return Perform(ctx, n, func(ctx context.Context, s *Session) (drift.Release, error) {
+		c, err := s.Gather(ctx, request)
+		if err != nil {
+			return drift.Release{}, err
+		}
+		return c.Findings(), s.CheckGate(request.FailOn, c.Views)
+	})
+}
+
+// Comparison is one release with the views of its objects.
+type Comparison struct {
+	Record  *release.Record
+	Driver  release.Driver
+	Views   []drift.Views
+	Options drift.Options
+}
+
+// Findings compares the views.
+func (c Comparison) Findings() drift.Release {
+	head := c.Record.Release
+	return drift.Release{
+		Name: head.Name, Namespace: head.Namespace, Revision: c.Record.Revision.Number, ManagedBy: head.Tool, DrivenBy: c.Driver.Name,
+		ThreeWay: c.Options.ThreeWay, Unsettled: head.Lock != nil || head.Unsettled(), Objects: len(c.Views),
+		Findings: drift.Compare(c.Views, c.Options),
+	}
+}
+
+// Gather reads one release and its objects, and renders its package if there is one.
+func (s *Session) Gather(ctx context.Context, request DriftRequest) (Comparison, error) {
+	request.ThreeWay = request.Source != nil || request.Unwanted
+	var record *release.Record
+	err := s.WhileDiscovering(ctx, func() (err error) {
+		if record, err = s.state(ctx, request); err != nil {
+			return err
+		}
+		return s.LoadAttempts(ctx, record)
+	})
+	if err != nil {
+		return Comparison{}, err
+	}
+
+	if record.Release.Tool.Recordless {
+		return s.gatherUnreleased(ctx, request, record)
+	}
+
+	var rendered []object.Object
+	var live *Live
+	err = parallel.All(
+		func() (err error) {
+			live, err = s.ReadLive(ctx, record.Release.Tool, record.Content.Objects, record.LeftOver()...)
+			return err
+		},
+		func() (err error) {
+			if request.Source != nil {
+				rendered, err = s.packageView(ctx, request, record)
+			}
+			return err
+		})
+	if err != nil {
+		return Comparison{}, err
+	}
+	return s.comparison(ctx, record, live.releaseViews(record, rendered, Scaled(live.Autoscalers)), request.Options), nil
+}
+
+func (s *Session) comparison(ctx context.Context, record *release.Record, views []drift.Views, options drift.Options) Comparison {
+	running := make([]object.Object, len(views))
+	for i, v := range views {
+		running[i] = v.Running
+	}
+	return Comparison{record, s.Driver(ctx, record, running), views, s.OptionsFor(record, options)}
+}
+
+// state returns the deployed revision. Given a package, a release without one has an empty state.
+func (s *Session) state(ctx context.Context, request DriftRequest) (*release.Record, error) {
+	// Manifests need no release, so a namesake elsewhere is likelier another's.
+	plain := request.Source != nil && request.Source.Package().Manifests
+	request.Search = request.Search && !plain
+	head, err := s.Find(ctx, request.Target)
+	if err == nil && head.Deployed() != nil {
+		s.warnUnsettled(head)
+		return s.Load(ctx, head, *head.Deployed())
+	}
+	if _, absent := errors.AsType[*NotFoundError](err); absent {
+		head = &release.Release{Owner: object.Owner{Tool: object.Hull, Namespace: request.Namespace, Name: request.Name}}
+		if plain {
+			head.Tool = object.Kubectl
+			return &release.Record{Release: head}, nil
+		}
+	} else if err != nil {
+		return nil, err
+	} else {
+		err = NotDeployed(head)
+	}
+	if request.Source == nil {
+		return nil, err
+	}
+	s.Warn("%v, so every object is to be created", err)
+	return &release.Record{Release: head}, nil
+}
+
+func (s *Session) warnUnsettled(head *release.Release) {
+	switch {
+	case head.Uninstalling:
+		s.Warn("%v", NotDeployed(head))
+	case head.Unsettled():
+		s.Warn("revision %d of %s is %s, so some drift from revision %d may be its work",
+			head.Newest().Number, head.Name, head.Newest().Status, head.Deployed().Number)
+	}
+}
+
+// packageView renders as the deployed revision was rendered, so that only real changes show.
+func (s *Session) packageView(ctx context.Context, request DriftRequest, record *release.Record) ([]object.Object, error) {
+	in, err := s.RenderInput(ctx, request.Source.Grammar(), record, record, request.Values)
+	if err != nil {
+		return nil, err
+	}
+	in.Revision = max(in.Revision, 1)
+	if in.PostRenderer != "" && request.Values.PostRenderer == nil {
+		s.Warn("the release went through the post-renderer %s, so without it its work shows as pending", in.PostRenderer)
+	}
+	request.Source = patch.Over(request.Source)
+	rendered, err := request.Source.RenderLike(ctx, request.Source.Render, in, &record.Content)
+	if err != nil {
+		return nil, err
+	}
+	s.LearnSecrets(&rendered.Content)
+	s.WarnEach(rendered.Warnings)
+
+	clusterScoped := map[object.GroupKind]bool{}
+	for _, o := range record.Content.Objects {
+		clusterScoped[o.ID().GroupKind] = o.Namespace() == ""
+	}
+	for _, o := range slices.Concat(rendered.CRDs, rendered.Objects) {
+		if object.CRD.Is(o) {
+			clusterScoped[object.Defines(o)] = o.GetText("spec", "scope") == "Cluster"
+		}
+	}
+	return rendered.Objects, s.Place(ctx, rendered.Objects, in.Namespace, func(o object.Object, _ error) (bool, error) {
+		return !clusterScoped[o.ID().GroupKind], nil
+	})
+}
+
+// CheckGate refuses or names the patterns of a gate that can select nothing among the views.
+func (s *Session) CheckGate(gate drift.Selectors, views []drift.Views) error {
+	if s.inspector.Witness != nil {
+		s.inspector.Witness(gate.Witnesses(views))
+		return nil
+	}
+	warnings, err := gate.CheckGate(views)
+	s.WarnEach(warnings)
+	return err
+}
+
+func (live *Live) releaseViews(record *release.Record, rendered []object.Object, autoscaled map[object.ID]object.Object) []drift.Views {
+	views := live.Views(slices.Concat(object.Refs(record.Content.Objects), record.LeftOver()), record, autoscaled)
+	for id, v := range views {
+		if owner, _ := v.Running.Owner(); !v.State.Exists() && (owner != record.Release.Marks() || v.Running.Terminating()) {
+			delete(views, id) // The failed revision did not come to create it.
+		} else if v.State.Exists() && v.Running.Exists() && v.Running.APIVersion() != v.State.APIVersion() {
+			v.Unreadable = fmt.Errorf("the cluster no longer serves it in %s, but in %s", v.State.APIVersion(), v.Running.APIVersion())
+			views[id] = v
+		}
+	}
+	for _, o := range rendered {
+		v := views[o.ID()]
+		v.Package = o
+		views[o.ID()] = v
+	}
+	return slices.Collect(maps.Values(views))
+}
+
+// OptionsFor completes the options with what they need to know of a release.
+func (s *Session) OptionsFor(record *release.Record, options drift.Options) drift.Options {
+	head := record.Release
+	options.Marks = slices.Concat(s.Redactor.Marks(), redact.NewMarks(record.Content.Inputs.Secrets()...))
+	options.Owner = head.Owner
+	options.Deployed = drift.Window{}
+	if head.Tool.Recordless {
+		options.Deployed = drift.Always
+	} else if deployed := head.Deployed(); deployed != nil {
+		options.Deployed = drift.Window{
+			Until: deployed.Stored, Version: deployed.StoredVersion, Revision: deployed.Number, Overtaken: head.Newest() != deployed,
+		}
+		for _, revision := range head.Revisions {
+			if revision.Number < deployed.Number && revision.Status != release.Superseded {
+				options.Deployed.After = revision.Stored
+			}
+		}
+	}
+	return options
+}

@@ -1,0 +1,150 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/data/redact"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/keep"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/values"
+)
+
+// Keeping is what makes a package render a release's drift.
+type Keeping struct {
+	keep.Outcome
+	// Text is the file, of values or of patches.
+	Text     string
+	Findings drift.Release
+}
+
+// KeepAsValues finds the values that, laid over the recorded overrides, render what is running.
+func (n *Inspector) KeepAsValues(ctx context.Context, request DriftRequest) (*Keeping, error) {
+	return Perform(ctx, n, func(ctx context.Context, s *Session) (*Keeping, error) {
+		c, err := s.Gather(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		if c.Record.Release.Deployed() == nil {
+			return nil, NotDeployed(c.Record.Release)
+		}
+		merged, _, err := request.Source.Values(ctx, c.Record.Content.Inputs)
+		if err != nil {
+			return nil, err
+		}
+		try := func(overlay *document.Node) ([]keep.Finding, error) {
+			trial := request
+			trial.Values.Reuse = true
+			trial.Values.Overrides = []values.Override{{Flag: values.File, Arg: "the new values", Content: string(overlay.YAML())}}
+			rendered, err := s.quiet().packageView(ctx, trial, c.Record)
+			return c.against(rendered), err
+		}
+		secret := func(f keep.Finding, part *document.Node) bool { return s.withholds(c.Options, f, part) }
+		outcome, err := keep.Values(merged, c.against(c.Record.Content.Objects), try, secret)
+		if err != nil {
+			return nil, err
+		}
+		return &Keeping{outcome, string(outcome.Values.YAML()), c.Findings()}, nil
+	})
+}
+
+// withholds reports whether a part of a file, made for a finding, is secret and was not asked for.
+func (s *Session) withholds(options drift.Options, f keep.Finding, part *document.Node) bool {
+	byPlace := f.ID().GroupKind == object.Secret && len(f.Path) > 0 || redact.NamesSecret(f.Path.Dotted())
+	byValue := !document.Equal(s.Redactor.Tree(part), part) || options.Marks.In(part) || options.Marks.In(f.Rendered)
+	return (byPlace || byValue) && !options.ShowSecrets
+}
+
+// KeepAsPatch returns the release's patches, and after them one for each object that has drifted.
+func (n *Inspector) KeepAsPatch(ctx context.Context, request DriftRequest) (*Keeping, error) {
+	return Perform(ctx, n, func(ctx context.Context, s *Session) (*Keeping, error) {
+		c, err := s.Gather(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		kept := &Keeping{Findings: c.Findings()}
+		var files []string
+		for _, recorded := range c.Record.Content.Inputs.Patches {
+			files = append(files, strings.TrimSpace(recorded.Content)+"\n")
+		}
+		wanted := c.against(c.Record.Content.Objects)
+		for _, state := range c.Record.Content.Objects {
+			var own []keep.Finding
+			for _, f := range wanted {
+				if f.ID() == state.ID() && s.withholds(c.Options, f, keep.Patch(state, []keep.Finding{f}).With("metadata", nil)) {
+					kept.Withheld = append(kept.Withheld, f)
+				} else if f.ID() == state.ID() {
+					own = append(own, f)
+				}
+			}
+			if len(own) > 0 {
+				files = append(files, string(keep.Patch(state, own).YAML()))
+			}
+		}
+		if kept.Text = strings.Join(files, "---\n"); kept.Text == "" || request.Source == nil {
+			return kept, nil
+		}
+		request.Values.Patches = &[]release.Patch{{File: "the new patch", Content: kept.Text}}
+		rendered, err := s.quiet().packageView(ctx, request, c.Record)
+		kept.Unreached = slices.DeleteFunc(c.against(rendered), func(f keep.Finding) bool {
+			return !slices.ContainsFunc(wanted, f.Same) || slices.ContainsFunc(kept.Withheld, f.Same)
+		})
+		return kept, err
+	})
+}
+
+// quiet returns a session that tells nothing, and whose trial values do not come to count as secrets.
+func (s *Session) quiet() *Session {
+	other, inspector := *s, *s.inspector
+	inspector.Observer = Silent{}
+	other.inspector, other.Redactor, other.said = &inspector, &redact.Redactor{}, &sync.Map{}
+	return &other
+}
+
+// against returns where what is running departs from some objects, were they the state.
+func (c Comparison) against(objects []object.Object) []keep.Finding {
+	wanted := object.Index(objects)
+	var found []keep.Finding
+	for _, v := range slices.SortedFunc(slices.Values(c.Views), func(a, b drift.Views) int { return a.Ref().ID().Compare(b.Ref().ID()) }) {
+		ref, recorded := v.Ref(), v.State
+		o := wanted[ref.ID()]
+		delete(wanted, ref.ID())
+		if o.Exists() != v.Running.Exists() && !v.Expired() && !drift.Examine(v, c.Options).SparesAbsence() {
+			found = append(found, keep.Finding{Ref: ref})
+		}
+		if !o.Exists() || !v.Running.Exists() {
+			continue
+		}
+		// What admission did is known only for the recorded manifest, and the installer's fields say nothing of another.
+		options := c.Options
+		if v.State = o; !document.Equal(o.Node, recorded.Node) {
+			v.Accepted, options.Deployed = object.Object{}, drift.Window{}
+		}
+		e := drift.Examine(v, options)
+		for _, change := range slices.Concat(e.Drift(), e.AddedByHand()) {
+			if v.Accepted.Exists() || !c.unchangedByAnyone(v, recorded, change) {
+				found = append(found, keep.Finding{Ref: ref, Path: change.Path, Rendered: change.Old, Running: change.New, Order: change.Order})
+			}
+		}
+	}
+	for _, o := range wanted {
+		found = append(found, keep.Finding{Ref: o.Ref()})
+	}
+	return found
+}
+
+// unchangedByAnyone reports whether a difference is admission's: the recorded manifest has the same value, and no drift there.
+func (c Comparison) unchangedByAnyone(v drift.Views, recorded object.Object, change diff.Change) bool {
+	if !recorded.Exists() || !document.Equal(change.Path.InOld(recorded.Node), change.Old) {
+		return false
+	}
+	original := c.Views[slices.IndexFunc(c.Views, func(other drift.Views) bool { return other.Ref().ID() == v.Ref().ID() })]
+	e := drift.Examine(original, c.Options)
+	return change.Old != nil && !slices.ContainsFunc(e.Drift(), func(d diff.Change) bool { return d.Path.Dotted() == change.Path.Dotted() })
+}

@@ -1,0 +1,112 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/ready"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/sys/parallel"
+)
+
+// Status is a release, and how each object of one of its revisions is doing.
+type Status struct {
+	Release  *release.Release
+	Revision release.Revision
+	// Notes are the revision's, without its secrets.
+	Notes   string
+	Objects []ready.Health
+}
+
+// Healthy reports whether the release is settled on a deployed revision, and each object is ready.
+func (s *Status) Healthy() bool {
+	return s.Release.Deployed() != nil && !s.Release.Unsettled() && len(s.Ailing()) == 0
+}
+
+// Ailing returns the objects that are not ready.
+func (s *Status) Ailing() []ready.Health {
+	return slices.DeleteFunc(slices.Clone(s.Objects), func(h ready.Health) bool { return h.State == ready.Ready })
+}
+
+// Status reads the live health of a revision's objects. Number 0 means the current one.
+func (n *Inspector) Status(ctx context.Context, target Target, number int) (*Status, error) {
+	return Perform(ctx, n, func(ctx context.Context, s *Session) (*Status, error) {
+		record, err := s.findRevision(ctx, target, number, (*release.Release).Current)
+		if err != nil {
+			return nil, err
+		}
+		return s.status(ctx, record)
+	})
+}
+
+// StatusAll is Status for each release of a namespace, or of the cluster for "".
+// A record that cannot be read is an error, and the other releases are still returned.
+func (n *Inspector) StatusAll(ctx context.Context, namespace string) ([]*Status, error) {
+	const atOnce = 4
+	return Perform(ctx, n, func(ctx context.Context, s *Session) ([]*Status, error) {
+		entries, corrupt, err := s.index(ctx, release.Query{Namespace: namespace})
+		if err != nil {
+			return nil, err
+		}
+		all, faults := make([]*Status, len(entries)), make([]error, len(entries))
+		_ = parallel.Some(atOnce, entries, func(i int, e release.Entry) error {
+			all[i], faults[i] = s.statusOf(ctx, e)
+			return nil
+		})
+		if cmp.Or(all...) == nil && cmp.Or(faults...) == nil && len(corrupt) == 0 {
+			return nil, s.explainNone(ctx, namespace)
+		}
+		return slices.DeleteFunc(all, func(s *Status) bool { return s == nil }), errors.Join(slices.Concat(corrupt, faults)...)
+	})
+}
+
+// statusOf returns nil for a release that has been uninstalled.
+func (s *Session) statusOf(ctx context.Context, e release.Entry) (*Status, error) {
+	head, err := e.Open(ctx)
+	if head == nil || head.Newest().Status == release.Uninstalled {
+		return nil, err
+	}
+	record, err := s.Load(ctx, head, *head.Current())
+	if err != nil {
+		return nil, err
+	}
+	head.Read = nil // It holds all the manifests.
+	return s.status(ctx, record)
+}
+
+func (s *Session) status(ctx context.Context, record *release.Record) (*Status, error) {
+	objects := record.Content.Objects
+	readings, err := s.Client.Read(ctx, object.Refs(objects), record.Release.Tool.Selector())
+	if err != nil {
+		return nil, err
+	}
+	status := &Status{Release: record.Release, Revision: record.Revision, Notes: s.Redactor.Known(record.Content.Notes)}
+	status.Objects = make([]ready.Health, len(objects))
+	return status, parallel.Each(objects, func(i int, state object.Object) error {
+		status.Objects[i] = s.Health(ctx, state, readings[state.Ref()])
+		return nil
+	})
+}
+
+// Health judges one object, and finds out why if it is not ready.
+func (s *Session) Health(ctx context.Context, state object.Object, reading kube.Reading) ready.Health {
+	health := ready.Health{Ref: state.Ref(), State: ready.Missing}
+	switch {
+	case reading.Err != nil:
+		health.State = ready.Unknown
+		health.Message = reading.Err.Error()
+	case reading.Object.Exists():
+		if health = ready.Assess(ctx, s.Client, reading.Object, ready.JobsFinished); health.State != ready.Ready {
+			health = ready.Explain(ctx, s.Client, reading.Object, health)
+		}
+	case state.Expires():
+		health.State = ready.Ready
+		health.Message = "has finished, and its time to live is over"
+	}
+	health.Message = s.Redactor.String(health.Message)
+	return health
+}

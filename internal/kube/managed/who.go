@@ -1,0 +1,65 @@
+package managed
+
+import (
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"hull.dev/hull/internal/data/object"
+)
+
+// IsHuman reports whether a field manager is a tool that people drive by hand.
+func IsHuman(manager string) bool {
+	switch name := strings.ToLower(manager); name {
+	case "k9s", "lens", "openlens", "freelens", "dashboard", "dashboard-api", "kubernetes-dashboard", "headlamp", "oc":
+		return true
+	// A client with no name of its own goes by its User-Agent: a web console passes the browser's on, and Lens sends its library's.
+	case "mozilla", "node-fetch", "openapi-generator", "swagger-codegen", "curl", "wget", "go-http-client", "python-requests",
+		"python-urllib", "postmanruntime":
+		return true
+	default:
+		return strings.HasPrefix(name, "kubectl")
+	}
+}
+
+// LastApplied is the field of the annotation in which a client-side apply keeps its manifest.
+var LastApplied = fieldpath.MakePathOrDie("metadata", "annotations", object.LastApplied)
+
+// IsBy reports whether an entry is an installer's own write.
+func (e Entry) IsBy(tool object.Tool) bool {
+	switch {
+	case e.Subresource != "":
+		return false
+	case tool != object.Kubectl:
+		return tool.Manages(e.Manager)
+	case e.Manager == tool.Name: // kubectl scale and rollout undo write under this name too.
+		return e.Operation == Apply || e.Fields.Has(LastApplied)
+	}
+	// An apply may be given any name, and kubectl create --save-config starts what later applies go on with.
+	return tool.Manages(e.Manager) || e.Fields.Has(LastApplied) && (e.Manager == "kubectl-create" || !IsHuman(e.Manager))
+}
+
+// By returns an installer's own entries.
+func By(o object.Object, tool object.Tool) []Entry {
+	return slices.DeleteFunc(Entries(o, Everyone), func(e Entry) bool { return !e.IsBy(tool) })
+}
+
+// Maker returns the writer whose last write is the oldest, without its fields. Short of an audit log, that is who created the object.
+func Maker(o object.Object) (maker Entry) {
+	for _, n := range o.Get("metadata", "managedFields").Elements() {
+		if n.GetText("subresource") == "" && (maker.Manager == "" || n.GetText("time") < maker.Time) {
+			maker = Entry{Manager: n.GetText("manager"), Operation: n.GetText("operation"), Time: n.GetText("time")}
+		}
+	}
+	return maker
+}
+
+// Managers returns the name in each of an object's entries.
+func Managers(o object.Object) []string {
+	var names []string
+	for _, n := range o.Get("metadata", "managedFields").Elements() {
+		names = append(names, n.GetText("manager"))
+	}
+	return names
+}

@@ -1,0 +1,168 @@
+package helm
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/data/redact"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/values"
+)
+
+// record is as much of one of Helm's revisions as hull reads.
+type record struct {
+	Version int `json:"version"`
+	// Namespace is that of the objects. Flux may keep the record in another.
+	Namespace string `json:"namespace"`
+	Info      struct {
+		FirstDeployed    string `json:"first_deployed"`
+		LastDeployed     string `json:"last_deployed"`
+		Description      string `json:"description"`
+		Notes            string `json:"notes"`
+		RollbackRevision int    `json:"rollback_revision"`
+	} `json:"info"`
+	Chart struct {
+		Metadata struct {
+			release.Package
+			Annotations map[string]string `json:"annotations"`
+		} `json:"metadata"`
+		Values *document.Node `json:"values"`
+		Files  []chartFile    `json:"files"`
+	} `json:"chart"`
+	Config   *document.Node `json:"config"`
+	Manifest string         `json:"manifest"`
+	// ApplyMethod is "ssa" or "csa". Helm 3 knows only the second, and leaves it out.
+	ApplyMethod string `json:"apply_method"`
+	Hooks       []struct {
+		Manifest string `json:"manifest"`
+	} `json:"hooks"`
+}
+
+type chartFile struct {
+	Name string `json:"name"`
+	Data []byte `json:"data"`
+}
+
+// payloadOf reads base64 of gzipped JSON, which a Secret wraps in base64 once more.
+func payloadOf(holder object.Object) (data []byte, err error) {
+	data = []byte(holder.GetText("data", "release"))
+	if object.Secret.Is(holder) {
+		data, _ = base64.StdEncoding.AppendDecode(nil, data) // The server encoded it.
+	}
+	if data, err = base64.StdEncoding.AppendDecode(nil, data); err != nil {
+		return nil, errors.New("it is not base64")
+	}
+	if bytes.HasPrefix(data, []byte("{")) { // Helm also reads a record that was stored uncompressed.
+		return data, nil
+	}
+	return release.Inflate(data)
+}
+
+func decode(holder object.Object) (*record, error) {
+	r := &record{}
+	data, err := payloadOf(holder)
+	if err == nil {
+		err = release.Unmarshal(data, r)
+	}
+	if err == nil && (r.Version == 0 || !r.Config.IsZero() && !r.Config.Is(document.Map)) {
+		err = errors.New("it does not hold a release")
+	}
+	r.Chart.Files = slices.DeleteFunc(r.Chart.Files, func(f chartFile) bool {
+		return !strings.HasPrefix(f.Name, "crds/") || !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(f.Name))
+	})
+	return r, err
+}
+
+// renderedAs returns the revision whose render this one holds: its own, or a rollback's target.
+func (r *record) renderedAs() int {
+	target := r.Info.RollbackRevision
+	if target == 0 {
+		_, _ = fmt.Sscanf(r.Info.Description, "Rollback to %d", &target) // Helm 3 says so only here.
+	}
+	return cmp.Or(target, r.Version)
+}
+
+func (r *record) action() release.Action {
+	switch {
+	case r.renderedAs() != r.Version:
+		return release.Rollback
+	case r.Version == 1 || r.Info.Description == "Install complete":
+		return release.Install
+	}
+	return release.Upgrade
+}
+
+func (r *record) describe(revision *release.Revision) {
+	revision.Action = r.action()
+	revision.Package = r.Chart.Metadata.Package
+	revision.By = object.Helm.Name
+	revision.Package.Chart, revision.Package.Source = true, release.Origin{}
+	when, _ := time.Parse(time.RFC3339Nano, r.Info.LastDeployed)
+	revision.Time = when.UTC().Truncate(time.Second)
+
+	// Helm stores the server's refusal as it came, values and all.
+	var secrets redact.Redactor
+	secrets.Values(r.Config)
+	if revision.Status != release.Failed {
+		revision.Description = r.Info.Description
+	} else if content, err := r.content(); err == nil {
+		secrets.Objects(content.AllObjects())
+		revision.Reason = secrets.String(r.Info.Description)
+	}
+}
+
+// content has no namespaces filled in, and no accepted form: Helm records neither.
+func (r *record) content() (release.Content, error) {
+	given := cmp.Or(r.Config, document.NewMap())
+	content := release.Content{
+		Notes: r.Info.Notes, Given: given, Values: values.Merge(cmp.Or(r.Chart.Values, document.NewMap()), given),
+		Inputs: release.Inputs{
+			Overrides: r.overrides(), Revision: r.renderedAs(), IsUpgrade: r.renderedAs() > 1 && r.action() != release.Install,
+		},
+	}
+	texts := []string{strings.TrimSuffix(r.Manifest, "\n") + "\n"}
+	for _, hook := range r.Hooks {
+		texts = append(texts, Assemble(hook.Manifest))
+	}
+	documents, err := ParseDocuments("Helm's manifest", strings.Join(texts, "---\n"))
+	Sort(documents, &content)
+	for _, file := range r.Chart.Files {
+		crds, _ := Parse(file.Name, string(file.Data)) // Helm may have been told to skip them.
+		content.CRDs = append(content.CRDs, crds...)
+	}
+	content.Objects, content.CRDs = object.Distinct(content.Objects), object.Distinct(content.CRDs)
+	return content, err
+}
+
+// overrides gives the recorded values back as they were given. From a file a
+// million renders as 1e+06, and from --set in full. Only the manifest tells which it was.
+func (r *record) overrides() []values.Override {
+	if r.Config.IsZero() {
+		return nil
+	}
+	overrides := []values.Override{{Flag: values.File, Arg: "Helm's record", Content: string(r.Config.YAML())}}
+	escapes := strings.NewReplacer(`\`, `\\`, ".", `\.`, ",", `\,`, "=", `\=`, "[", `\[`)
+	var walk func(key string, n *document.Node)
+	walk = func(key string, n *document.Node) {
+		if i, whole := n.Int(); whole && max(i, -i) >= 1e6 && !strings.Contains(r.Manifest, fmt.Sprint(float64(i))) {
+			overrides = append(overrides, values.Override{Flag: values.Set, Arg: fmt.Sprintf("%s=%d", key[1:], i)})
+		}
+		for i, item := range n.Items {
+			walk(fmt.Sprintf("%s[%d]", key, i), item)
+		}
+		for _, f := range n.Fields {
+			walk(key+"."+escapes.Replace(f.Key), f.Value)
+		}
+	}
+	walk("", r.Config)
+	return overrides
+}

@@ -1,0 +1,61 @@
+package release
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/klauspost/compress/gzip"
+
+	"hull.dev/hull/internal/data/document"
+)
+
+const (
+	// MaxRecordSize is the most that one blob may hold once it is decompressed.
+	MaxRecordSize = 64 << 20
+	// MaxRecordValues is the most values that it may hold, by the count of document.EstimateValues.
+	MaxRecordValues = 2_000_000
+)
+
+// ErrTooLarge marks a blob that is past a limit.
+var ErrTooLarge = errors.New("the limit")
+
+// CheckSize refuses JSON that is past the limits. Subject names it in the error.
+func CheckSize(subject string, data []byte) error {
+	switch {
+	case len(data) > MaxRecordSize:
+		return fmt.Errorf("%s is larger than %w of %d MiB", subject, ErrTooLarge, MaxRecordSize>>20)
+	case len(data) > MaxRecordValues && document.EstimateValues(data) > MaxRecordValues:
+		return fmt.Errorf("%s holds more than %w of %d values", subject, ErrTooLarge, MaxRecordValues)
+	}
+	return nil
+}
+
+// inflating lets few records be unpacked at once, since a few kilobytes can grow to MaxRecordSize.
+var inflating = make(chan struct{}, 2)
+
+// Inflate decompresses a record, and refuses one that is past the limits.
+func Inflate(compressed []byte) ([]byte, error) {
+	inflating <- struct{}{}
+	defer func() { <-inflating }()
+	zip, err := gzip.NewReader(bytes.NewReader(compressed))
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(zip, MaxRecordSize+1))
+	if err := cmp.Or(err, CheckSize("it", data)); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+// Unmarshal reads a record's JSON. Its error quotes nothing of the content.
+func Unmarshal(data []byte, into any) error {
+	if json.Unmarshal(data, into) != nil {
+		return errors.New("it does not hold the JSON of a release")
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/sys/parallel"
+)
+
+// chunkSize leaves room under the 1 MiB that a Secret holds.
+const chunkSize = 768 << 10
+
+func chunkName(name, id string, n int) string {
+	return fmt.Sprintf("%s%s.%s.%d", namePrefix, name, id, n)
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// encodeBlob returns the Secrets that hold value.
+func encodeBlob(owner object.Owner, value any) (release.Blob, []object.Object, error) {
+	data, err := marshal(value)
+	if err != nil {
+		return release.Blob{}, nil, err
+	}
+	if err := release.CheckSize("the release", data); err != nil {
+		return release.Blob{}, nil, err
+	}
+	var compressed bytes.Buffer
+	zip := gzip.NewWriter(&compressed)
+	if _, err := zip.Write(data); err != nil {
+		return release.Blob{}, nil, err
+	}
+	if err := zip.Close(); err != nil {
+		return release.Blob{}, nil, err
+	}
+
+	blob := release.Blob{ID: strings.ToLower(rand.Text()[:16]), SHA256: digest(compressed.Bytes())}
+	var secrets []object.Object
+	for chunk := range slices.Chunk(compressed.Bytes(), chunkSize) {
+		secret := newSecret(owner, chunkName(owner.Name, blob.ID, blob.Chunks), blobRecord).
+			SetText(blob.ID, "metadata", "labels", blobLabel).
+			Set(document.NewBool(true), "immutable")
+		secrets = append(secrets, withPayload(secret, chunk))
+		blob.Chunks++
+	}
+	return blob, secrets, nil
+}
+
+// ErrPartMissing means that a head names a blob which is not there. A writer
+// may have replaced it since the head was read.
+var ErrPartMissing = errors.New("a part of it is missing")
+
+// chunks holds payloads by the Secret that they came from.
+type chunks map[object.Ref][]byte
+
+// unpack returns a blob's JSON.
+func (c chunks) unpack(owner object.Owner, blob release.Blob) ([]byte, error) {
+	var compressed []byte
+	for n := range blob.Chunks {
+		name := chunkName(owner.Name, blob.ID, n)
+		chunk, found := c[kube.Secrets.Ref(owner.Namespace, name)]
+		if !found {
+			return nil, fmt.Errorf("%w: the Secret %s", ErrPartMissing, document.Printable(name))
+		}
+		compressed = append(compressed, chunk...)
+	}
+	if digest(compressed) != blob.SHA256 {
+		return nil, errors.New("its checksum is wrong")
+	}
+	return release.Inflate(compressed)
+}
+
+// Put stores a Content or an Outcome. Until the head names the blob nobody
+// reads it, and the next Sweep removes it.
+func (w *Writer) Put(ctx context.Context, value any) (release.Blob, error) {
+	blob, secrets, err := encodeBlob(w.owner, value)
+	if err == nil {
+		err = parallel.Each(secrets, func(_ int, secret object.Object) error {
+			_, err := w.Client().Create(ctx, secret, writeOptions)
+			if apierrors.IsAlreadyExists(err) { // The name is random, so that was this request.
+				return nil
+			}
+			return err
+		})
+	}
+	if err != nil {
+		return release.Blob{}, fmt.Errorf("store the record of release %s: %w", w.owner.Name, err)
+	}
+	return blob, nil
+}
+
+// QuotaError means that the namespace's quota has no room for the record.
+type QuotaError struct{ error }
+
+func (e QuotaError) Unwrap() error { return e.error }
+
+// PutWithin is Put for a run that adds a revision. Where the quota is full, it
+// first drops the revisions that would go anyway, at a history of that limit.
+func (w *Writer) PutWithin(ctx context.Context, value any, limit int) (release.Blob, error) {
+	const patience = 10 * time.Second // The quota's controller takes a moment to count again.
+	blob, err := w.Put(ctx, value)
+	if !kube.OverQuota(err) {
+		return blob, err
+	}
+	keep := release.HistoryLimit(limit)
+	if newest := w.Release().Newest(); newest == nil || newest.Status != release.Pending {
+		keep--
+	}
+	if err := w.Update(ctx, func(head *release.Release) { head.Trim(keep) }); err != nil {
+		return release.Blob{}, err
+	}
+	for start := time.Now(); kube.OverQuota(err) && time.Since(start) < patience; {
+		if err := cmp.Or(w.Sweep(ctx), kube.Sleep(ctx, patience/20)); err != nil {
+			return release.Blob{}, err
+		}
+		blob, err = w.Put(ctx, value)
+	}
+	if kube.OverQuota(err) {
+		err = QuotaError{err}
+	}
+	return blob, err
+}
+
+// Sweep deletes the blobs that the head does not name: those of trimmed
+// revisions, and whatever a killed run had half written.
+func (w *Writer) Sweep(ctx context.Context) error {
+	named := map[string]bool{}
+	for _, revision := range w.Release().Revisions {
+		named[revision.Content.ID], named[revision.Outcome.ID] = true, true
+	}
+	selector := fmt.Sprintf("%s=%s,%s=%s", recordLabel, blobRecord, nameLabel, w.owner.Name)
+	secrets, err := w.Client().Names(ctx, kube.Secrets, kube.Query{Namespace: w.owner.Namespace, Labels: selector})
+	if err == nil {
+		secrets = slices.DeleteFunc(secrets, func(secret object.Object) bool { return named[secret.Label(blobLabel)] })
+		err = parallel.Each(secrets, func(_ int, secret object.Object) error { return w.Client().Delete(ctx, secret) })
+	}
+	if err != nil {
+		return fmt.Errorf("clear old parts of the record of release %s: %w", w.owner.Name, err)
+	}
+	return nil
+}

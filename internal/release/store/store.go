@@ -1,0 +1,139 @@
+// Package store keeps hull's record of a release, and its lock, in Secrets.
+//
+// A release has one small head, which lists its revisions and holds the lock.
+// Everything large lives in blobs, which are written once, before the head
+// names them. So every change of a release is a single compare-and-swap: no
+// reader sees half a record, two revisions are never deployed at once, and a
+// run that has lost the lock cannot record anything.
+package store
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/release"
+)
+
+// The labels, types and data keys of a record's Secrets.
+const (
+	recordLabel = "hull.dev/record" // headRecord or blobRecord
+	nameLabel   = "hull.dev/release"
+	blobLabel   = "hull.dev/blob"
+	headRecord  = "head"
+	blobRecord  = "blob"
+	secretType  = "hull.dev/release"
+	dataKey     = "data"
+	namePrefix  = "hull.release."
+)
+
+// Store reads and writes records.
+type Store struct {
+	Client *kube.Client
+	// MemoryLimit, unless it is zero, is about how many bytes of memory the records of
+	// one Fill may take together. Those that do not fit get an error.
+	MemoryLimit int64
+}
+
+// Get returns a release's head. If there is no record, it has no revisions.
+func (s Store) Get(ctx context.Context, namespace, name string) (*release.Release, error) {
+	secret, err := s.Client.Get(ctx, kube.Secrets.Ref(namespace, namePrefix+name))
+	if err != nil {
+		return nil, fmt.Errorf("read the record of release %s: %w", name, err)
+	}
+	if !secret.Exists() {
+		return &release.Release{Format: release.Format, Owner: object.Owner{Tool: object.Hull, Namespace: namespace, Name: name}}, nil
+	}
+	return decodeHead(secret)
+}
+
+// List returns the releases of a namespace, or of all for "", and of any name
+// for "". A record that cannot be read is returned apart, and hides no other.
+func (s Store) List(ctx context.Context, namespace, name string) (releases []*release.Release, corrupt []error, err error) {
+	selector := recordLabel + "=" + headRecord
+	if name != "" {
+		selector += "," + nameLabel + "=" + name
+	}
+	secrets, err := s.Client.List(ctx, kube.Secrets, kube.Query{Namespace: namespace, Labels: selector})
+	if err != nil {
+		return nil, nil, fmt.Errorf("list releases: %w", err)
+	}
+	for _, secret := range secrets {
+		if r, err := decodeHead(secret); err != nil {
+			corrupt = append(corrupt, err)
+		} else if len(r.Revisions) > 0 {
+			releases = append(releases, r)
+		}
+	}
+	release.Sort(releases)
+	return releases, corrupt, nil
+}
+
+func decodeHead(secret object.Object) (*release.Release, error) {
+	owner := object.Owner{Tool: object.Hull, Namespace: secret.Namespace(), Name: strings.TrimPrefix(secret.Name(), namePrefix)}
+	r := &release.Release{Owner: owner, Secret: secret}
+	err := json.Unmarshal(payload(secret), r)
+	switch {
+	case r.Format > release.Format:
+		err = fmt.Errorf("it has format %d, and this hull reads up to %d; upgrade hull", r.Format, release.Format)
+	case err != nil || r.Format < 1 || secret.Name() != namePrefix+secret.Label(nameLabel):
+		err = fmt.Errorf("the Secret %s does not hold a release", secret.Name())
+	}
+	if err != nil {
+		return nil, &release.CorruptError{Owner: owner, Err: err}
+	}
+	return r, nil
+}
+
+// encodeHead returns the Secret that replaces the one that r was read from.
+// If r would not fit, its free texts are shortened: a head that cannot be
+// written would block the release for good.
+func encodeHead(r *release.Release) (object.Object, error) {
+	data, err := marshal(r)
+	if len(data) > chunkSize {
+		for i := range r.Revisions {
+			rev := &r.Revisions[i]
+			rev.Reason, rev.Description = shorten(rev.Reason), shorten(rev.Description)
+		}
+		data, err = marshal(r)
+	}
+	secret := r.Secret
+	if !secret.Exists() {
+		secret = newSecret(r.Owner, namePrefix+r.Name, headRecord)
+	}
+	return withPayload(secret, data), err
+}
+
+func shorten(text string) string {
+	const limit = 200
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return text
+}
+
+func marshal(value any) ([]byte, error) {
+	return json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+}
+
+func newSecret(owner object.Owner, name, record string) object.Object {
+	return kube.Secrets.Ref(owner.Namespace, name).Object().
+		SetText(secretType, "type").
+		SetText(record, "metadata", "labels", recordLabel).
+		SetText(owner.Name, "metadata", "labels", nameLabel)
+}
+
+func payload(secret object.Object) []byte {
+	data, _ := base64.StdEncoding.DecodeString(secret.GetText("data", dataKey)) // The server encoded it.
+	return data
+}
+
+func withPayload(secret object.Object, data []byte) object.Object {
+	return secret.SetText(base64.StdEncoding.EncodeToString(data), "data", dataKey)
+}

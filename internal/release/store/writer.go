@@ -1,0 +1,247 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/release"
+)
+
+var (
+	// ErrChanged means that someone else got to the release first. What was
+	// planned from its head must be planned again.
+	ErrChanged = errors.New("the release changed before it could be locked")
+	// ErrLockLost means that the run no longer holds the lock, or cannot tell. It must stop.
+	ErrLockLost = errors.New("lost the lock on the release")
+
+	writeOptions = kube.WriteOptions{Manager: object.Hull}
+)
+
+// outageLimit is how long a run goes on trying to renew its lock. It writes nothing meanwhile.
+const outageLimit = 2 * time.Minute
+
+// Writer holds a release's lock, and renews it until Unlock, Purge or Abandon.
+type Writer struct {
+	store Store
+	owner object.Owner
+	token string
+	lease time.Duration
+
+	// lost ends with ErrLockLost as its cause, or when the Writer is done with.
+	lost context.Context
+	lose context.CancelCauseFunc
+	// renewed is when the last successful write of the head was sent.
+	renewed atomic.Pointer[time.Time]
+	// failingSince is when renewals began to fail, or nil.
+	failingSince atomic.Pointer[time.Time]
+
+	mu   sync.Mutex
+	head *release.Release
+}
+
+// Lock takes the lock of a release that AwaitFree returned, provided that
+// nothing about it has changed since. A revision that a dead holder left
+// pending becomes interrupted.
+func (s Store) Lock(ctx context.Context, r *release.Release, holder string, action release.Action, lease time.Duration) (*Writer, error) {
+	lease = leaseOf(release.Lock{LeaseSeconds: lease.Seconds()})
+	w := &Writer{store: s, owner: r.Owner, token: rand.Text(), lease: lease, head: r}
+	w.lost, w.lose = context.WithCancelCause(context.WithoutCancel(ctx))
+	err := w.Update(ctx, func(next *release.Release) {
+		if newest := next.Newest(); newest != nil && newest.Status == release.Pending {
+			newest.Status = release.Interrupted
+			newest.Reason = "the run stopped without a trace"
+		}
+		next.Lock = &release.Lock{
+			Token: w.token, Holder: holder, Action: action, Since: time.Now().UTC().Truncate(time.Second),
+			LeaseSeconds: lease.Seconds(),
+		}
+	})
+	if err != nil {
+		w.Abandon()
+		if errors.Is(err, ErrLockLost) {
+			return nil, ErrChanged
+		}
+		return nil, err
+	}
+	go w.keepAlive()
+	return w, nil
+}
+
+// Release returns the head as it was last written.
+func (w *Writer) Release() *release.Release {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.head
+}
+
+// Client returns a client whose writes stop when the lock is in doubt.
+func (w *Writer) Client() *kube.Client { return w.store.Client.Guarded(w.ensureHeld) }
+
+// While returns a context that also ends when the lock is lost.
+func (w *Writer) While(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancelCause(ctx)
+	context.AfterFunc(w.lost, func() { cancel(context.Cause(w.lost)) })
+	return ctx
+}
+
+// ensureHeld covers a process that was suspended: it wakes with writes at the
+// ready, before any timer has told it how late it is.
+func (w *Writer) ensureHeld(ctx context.Context) error {
+	for w.lost.Err() == nil {
+		// The monotonic clock stands still while a laptop sleeps, and the wall clock can be set back.
+		sent := *w.renewed.Load()
+		if max(time.Since(sent), time.Since(sent.Round(0))) < w.lease/2 {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if !w.renew(ctx) { // Even a good answer may be late, so look at the clock again.
+			_ = kube.Sleep(ctx, w.lease/15)
+		}
+	}
+	return context.Cause(w.lost)
+}
+
+// keepAlive renews just before a write would have to, and soon again after a failure.
+func (w *Writer) keepAlive() {
+	for kube.Sleep(w.lost, w.lease/30) == nil {
+		if time.Since(*w.renewed.Load()) >= w.lease*13/30 {
+			w.renew(w.lost)
+		}
+	}
+}
+
+// renew reports whether the lock is still this run's. An outage does not lose it:
+// the write is a compare-and-swap, so the first one that gets through tells who holds it.
+func (w *Writer) renew(ctx context.Context) bool {
+	attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), max(w.lease, time.Second))
+	defer cancel()
+	began := time.Now()
+	err := w.Update(attempt, func(*release.Release) {})
+	if err == nil {
+		w.failingSince.Store(nil)
+		return true
+	}
+	w.failingSince.CompareAndSwap(nil, &began)
+	if since := w.failingSince.Load(); !kube.Passing(err) || since != nil && time.Since(*since) > outageLimit {
+		w.lose(fmt.Errorf("%w: %v", ErrLockLost, err)) //nolint:errorlint // The cause must not read as the run's own failure.
+	}
+	return false
+}
+
+// Update changes the head, and renews the lock.
+func (w *Writer) Update(ctx context.Context, edit func(*release.Release)) error {
+	ctx = kube.Urgent(ctx)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.lost.Err() != nil {
+		return context.Cause(w.lost)
+	}
+	next := *w.head
+	next.Revisions = slices.Clone(next.Revisions)
+	if next.Lock != nil {
+		lock := *next.Lock
+		lock.Beat++
+		next.Lock = &lock
+	}
+	edit(&next)
+
+	sent := time.Now()
+	if err := w.swap(ctx, &next); err != nil {
+		// The write may have arrived all the same. A renewal before the next write
+		// takes it back, so that Sweep deletes no blob which the stored head names.
+		w.renewed.Store(&time.Time{})
+		return err
+	}
+	w.head = &next
+	w.renewed.Store(&sent)
+	if next.Lock == nil {
+		w.Abandon()
+	}
+	return nil
+}
+
+// swap writes the head if the lock is still this run's.
+func (w *Writer) swap(ctx context.Context, next *release.Release) error {
+	for {
+		secret, err := encodeHead(next)
+		if err != nil {
+			return err
+		}
+		write := w.store.Client.Update
+		if !next.Secret.Exists() {
+			write = w.store.Client.Create
+		}
+		stored, err := write(ctx, secret, writeOptions)
+		if err == nil {
+			next.Secret = stored
+			return nil
+		}
+		gone := apierrors.IsNotFound(err) && next.Secret.Exists()
+		if !gone && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+			return fmt.Errorf("write the record of release %s: %w", w.owner.Name, err)
+		}
+
+		current, err := w.store.Get(ctx, w.owner.Namespace, w.owner.Name)
+		if err != nil {
+			return err
+		}
+		next.Secret = current.Secret
+		switch {
+		case bytes.Equal(payload(current.Secret), payload(secret)):
+			return nil // The write arrived, and its answer did not.
+		case current.Lock != nil && current.Lock.Token == w.token:
+			continue // Something else touched the Secret, such as a backup tool's label.
+		case current.Lock != nil:
+			w.lose(fmt.Errorf("%w to %s", ErrLockLost, current.Lock))
+		default:
+			w.lose(fmt.Errorf("%w to another run", ErrLockLost))
+		}
+		return context.Cause(w.lost)
+	}
+}
+
+// Unlock makes a last change to the head and frees the lock, as one write. A
+// head that is left with no revisions is removed.
+func (w *Writer) Unlock(ctx context.Context, edit func(*release.Release)) error {
+	defer w.Abandon()
+	err := w.Update(ctx, func(next *release.Release) {
+		if edit(next); len(next.Revisions) > 0 {
+			next.Lock = nil
+		}
+	})
+	if err != nil || w.Release().Lock == nil {
+		return err
+	}
+	if err := w.Sweep(ctx); err != nil {
+		return err
+	}
+	if err := w.ensureHeld(ctx); err != nil {
+		return err
+	}
+	w.Abandon()
+	// If the request is held up until the lock lapses, the head may be another run's by then.
+	return w.store.Client.DeleteUnchanged(ctx, w.Release().Secret)
+}
+
+// Purge deletes the record. The head forgets its blobs first and goes last, so
+// a crash in between leaves nothing that names a missing part, and a lock that
+// tells the next run to finish.
+func (w *Writer) Purge(ctx context.Context) error {
+	return w.Unlock(ctx, func(next *release.Release) { next.Revisions = nil })
+}
+
+// Abandon stops renewing. A lock that is still held lapses after its lease.
+func (w *Writer) Abandon() { w.lose(ErrLockLost) }

@@ -1,0 +1,55 @@
+package report
+
+import (
+	"cmp"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/sys/markup"
+)
+
+// accepted gives each object one block. The findings come sorted by object.
+func (l layout) accepted(findings []drift.Accepted) []block {
+	var blocks []block
+	for i, a := range findings {
+		if i == 0 || a.Ref != findings[i-1].Ref {
+			blocks = append(blocks, l.block(markup.Faint, "= accepted", a.Ref))
+		}
+		text := pathIndent + "(" + string(a.Status) + ")\n"
+		if a.Path != "" {
+			text = pathIndent + document.Printable(a.Path) + "\n" + labelled("state", outline(a.State)) + labelled("running", outline(a.Running))
+		}
+		why := a.Reason
+		if a.Until != "" {
+			why += ", until " + a.Until
+		}
+		last := &blocks[len(blocks)-1]
+		last.entries = append(last.entries, text+labelled("reason", document.Printable(why+" ("+a.At+")"))+l.author(a.ChangedBy))
+	}
+	return blocks
+}
+
+// rest lays out what belongs to no release: the objects that no tool applied, and what could not be read.
+func (l layout) rest(report drift.Report) (sections []section) {
+	unmanaged := section{title: "unmanaged: no tool applied these"}
+	for _, u := range report.Unmanaged {
+		b := l.block(markup.Cyan, "? unmanaged", u.Ref)
+		made := "made by " + cmp.Or(u.CreatedBy, "an unknown client") + " at " + u.Created
+		if u.Context != "" {
+			made += ", in context " + u.Context
+		}
+		b.entries = []string{pathIndent + l.Paint(markup.Faint, document.Printable(made)) + "\n"}
+		unmanaged.blocks = append(unmanaged.blocks, b)
+	}
+	if unmanaged.blocks = append(unmanaged.blocks, l.accepted(report.Accepted)...); len(unmanaged.blocks) > 0 {
+		sections = append(sections, unmanaged)
+	}
+	if report.Coverage == nil || len(report.Coverage.Unreadable) == 0 {
+		return sections
+	}
+	b := block{heading: l.Paint(markup.Yellow, "? could not be read")}
+	for _, why := range report.Coverage.Unreadable {
+		b.entries = append(b.entries, pathIndent+document.Printable(why)+"\n")
+	}
+	return append(sections, section{"not covered", []block{b}})
+}

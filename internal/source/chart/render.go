@@ -1,0 +1,162 @@
+package chart
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/helm"
+	"hull.dev/hull/internal/source"
+)
+
+// Render runs the chart's templates.
+func (c *Chart) Render(ctx context.Context, in source.Input) (*source.Rendered, error) {
+	out, files, err := c.run(ctx, in)
+	if err := cmp.Or(files.badCRD, err); err != nil {
+		return nil, err
+	}
+	var rendered []helm.Document
+	for _, name := range slices.Sorted(maps.Keys(files.texts)) {
+		documents, err := c.parse(name, helm.Assemble(files.texts[name]), out.Templates)
+		if err != nil {
+			return nil, err
+		}
+		rendered = append(rendered, documents...)
+	}
+	helm.Sort(rendered, &out.Content)
+	keepLast(out, in.Namespace)
+	return out, nil
+}
+
+// output is what a chart gives, by Helm's names for its files.
+type output struct {
+	texts map[string]string
+	crds  []file
+	// badCRD is why one of those cannot be installed. It can still be printed.
+	badCRD error
+}
+
+// run leaves the templates' output unparsed. The result has all else.
+func (c *Chart) run(ctx context.Context, in source.Input) (*source.Rendered, output, error) {
+	var files output
+	if in.Regenerate != nil {
+		return nil, files, fmt.Errorf("%s is a Helm chart, and hull keeps no generated values for one: its templates decide when to draw anew",
+			c.metadata.Name)
+	}
+	out := &source.Rendered{Content: release.Content{Inputs: in.Inputs}, Templates: map[object.ID]string{}}
+	done, err := children.do(ctx, c.jobFor(in), func(q question) (a answer) {
+		if q.CRDs == nil {
+			return lookUp(in, q.Ref)
+		}
+		files.crds = q.CRDs
+		for _, crd := range q.CRDs {
+			documents, err := c.parse(crd.Name, crd.Text, out.Templates)
+			files.badCRD = cmp.Or(files.badCRD, err)
+			out.CRDs = append(out.CRDs, helm.ObjectsOf(documents)...)
+		}
+		out.CRDs = object.Distinct(out.CRDs)
+		return answer{APIs: apisOf(out.CRDs)}
+	})
+	switch {
+	case err != nil:
+		return nil, files, fmt.Errorf("%s: %w", c.name, err)
+	case done.Missing != nil:
+		return nil, files, done.Missing
+	case done.Fault != "":
+		return nil, files, errors.New(done.Fault)
+	}
+	files.texts, out.Notes, out.Draws, out.Unrepeatable = done.Texts, done.Notes, done.Draws, done.Unrepeatable
+	if out.Given, err = document.FromJSON(done.Given); err == nil {
+		out.Values, err = document.FromJSON(done.Values)
+	}
+	return out, files, err
+}
+
+func lookUp(in source.Input, ref object.Ref) answer {
+	found, err := in.Lookup(ref.APIVersion, ref.Kind, ref.Namespace, ref.Name)
+	if err != nil {
+		return answer{Fault: err.Error()}
+	}
+	return answer{Found: cmp.Or(found, document.NewMap()).JSON()}
+}
+
+func apisOf(crds []object.Object) (apis []string) {
+	for _, crd := range crds {
+		for _, v := range crd.Get("spec", "versions").Elements() {
+			if kind := object.Defines(crd); v.Get("served").IsTrue() {
+				apis = append(apis, path.Join(kind.Group, v.GetText("name")), path.Join(kind.Group, v.GetText("name"), kind.Kind))
+			}
+		}
+	}
+	return apis
+}
+
+// keepLast settles an object that a chart and its subchart both hold, as applying them in turn would.
+func keepLast(out *source.Rendered, namespace string) {
+	placed := func(o object.Object) object.ID {
+		id := o.ID()
+		id.Namespace = cmp.Or(id.Namespace, namespace)
+		return id
+	}
+	last := map[object.ID]object.Object{}
+	for _, o := range out.Objects {
+		last[placed(o)] = o
+	}
+	out.Objects = slices.DeleteFunc(out.Objects, func(o object.Object) bool {
+		later := last[placed(o)]
+		if later.Node != o.Node {
+			out.Warnings = append(out.Warnings, document.Errorf(o.Position(), "%s is also defined at %s, which counts", o.ID(), later.Position()))
+		}
+		return later.Node != o.Node
+	})
+}
+
+// prepare returns the chart with the subcharts that the values select.
+func (c *Chart) prepare(in release.Inputs) (*helmchart.Chart, map[string]any, error) {
+	loaded, err := c.load()
+	if err != nil {
+		return nil, nil, err
+	} else if in.Profile != "" {
+		return nil, nil, lacks(loaded.Name(), "profiles")
+	}
+	for _, wanted := range loaded.Metadata.Dependencies {
+		if !slices.ContainsFunc(loaded.Dependencies(), func(sub *helmchart.Chart) bool { return sub.Name() == wanted.Name }) {
+			return nil, nil, &MissingDependencyError{c.name, wanted.Name}
+		}
+	}
+	given, err := fold(in.Overrides)
+	if err == nil {
+		err = chartutil.ProcessDependencies(loaded, given)
+	}
+	return loaded, given, err
+}
+
+// MissingDependencyError is a subchart that Chart.yaml names, and charts/ lacks.
+type MissingDependencyError struct {
+	Chart, Dependency string
+}
+
+func (e *MissingDependencyError) Error() string {
+	return fmt.Sprintf("%s depends on %s, which is not in its charts/ directory", e.Chart, e.Dependency)
+}
+
+// parse reads what a file rendered. Helm's name for it starts with the chart's.
+func (c *Chart) parse(name, text string, templates map[object.ID]string) ([]helm.Document, error) {
+	_, inChart, _ := strings.Cut(name, "/")
+	documents, err := helm.ParseDocuments(path.Join(c.name, inChart), text)
+	for _, o := range helm.ObjectsOf(documents) {
+		templates[o.ID()] = inChart
+	}
+	return documents, err
+}

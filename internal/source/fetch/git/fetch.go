@@ -1,0 +1,105 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Remote is a repository to fetch from.
+type Remote struct {
+	URL string
+	// Guarded keeps git from this machine's settings and keys, and from any other address. It then has only this login.
+	Guarded            bool
+	Username, Password string
+}
+
+func (r Remote) environment() []string {
+	if !r.Guarded {
+		return nil
+	}
+	header := ""
+	if r.Username+r.Password != "" {
+		header = "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte(r.Username+":"+r.Password))
+	}
+	return []string{
+		"HOME=" + os.DevNull, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS=",
+		"GIT_ALLOW_PROTOCOL=https:http:file", "GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=http.followRedirects", "GIT_CONFIG_VALUE_0=false",
+		"GIT_CONFIG_KEY_1=http.extraHeader", "GIT_CONFIG_VALUE_1=" + header,
+	}
+}
+
+// Tags lists their names.
+func (r Remote) Tags(ctx context.Context) (tags []string, err error) {
+	listed, err := run(ctx, os.TempDir(), r.environment(), "ls-remote", "--tags", "--refs", "--", r.URL)
+	for line := range strings.Lines(listed) {
+		_, tag, _ := strings.Cut(strings.TrimSpace(line), "refs/tags/")
+		tags = append(tags, tag)
+	}
+	return tags, err
+}
+
+// Checkout writes a remote repository's files at a branch, tag or commit into
+// an empty directory, and returns the commit. An empty ref is the default branch.
+func (r Remote) Checkout(ctx context.Context, ref, into string) (commit string, err error) {
+	// In a git hook these variables name the user's repository, which would get the checkout.
+	dir := filepath.Join(into, ".git")
+	own := []string{
+		"GIT_DIR=" + dir, "GIT_COMMON_DIR=" + dir, "GIT_WORK_TREE=" + into,
+		"GIT_INDEX_FILE=" + filepath.Join(dir, "index"), "GIT_OBJECT_DIRECTORY=" + filepath.Join(dir, "objects"),
+	}
+	own = append(own, r.environment()...)
+	if _, err := run(ctx, into, own, "init", "--quiet"); err != nil {
+		return "", err
+	}
+	wanted := "FETCH_HEAD"
+	if _, shallowErr := run(ctx, into, own, "fetch", "--quiet", "--depth=1", "--", r.URL, cmp.Or(ref, "HEAD")); shallowErr != nil {
+		// A server gives no commit by a part of its name, and some not by the whole.
+		if _, err := run(ctx, into, own, "fetch", "--quiet", "--tags", "--", r.URL, "+refs/heads/*:refs/remotes/origin/*"); err != nil {
+			return "", shallowErr
+		}
+		wanted = ref
+	}
+	if commit, err = run(ctx, into, own, "rev-parse", "--verify", "--quiet", "--end-of-options", wanted+"^{commit}"); err != nil {
+		return "", fmt.Errorf("it has no branch, tag or commit %q", ref)
+	}
+	if _, err := run(ctx, into, own, "-c", "core.autocrlf=false", "checkout", "--quiet", "--detach", commit); err != nil {
+		return "", err
+	}
+	if err := r.checkOutSubmodules(ctx, into, own); err != nil {
+		return "", fmt.Errorf("fetch its submodules: %w", err)
+	}
+	return commit, removeGitFiles(into)
+}
+
+func (r Remote) checkOutSubmodules(ctx context.Context, into string, env []string) error {
+	if _, err := os.Stat(filepath.Join(into, ".gitmodules")); err != nil {
+		return nil //nolint:nilerr // It has none.
+	} else if r.Guarded {
+		return errors.New("they may lie anywhere, so only the command line fetches them")
+	}
+	// A submodule's address may be relative to that of its parent.
+	if _, err := run(ctx, into, env, "config", "remote.origin.url", r.URL); err != nil {
+		return err
+	}
+	_, err := run(ctx, into, env, "-c", "core.autocrlf=false", "submodule", "--quiet", "update", "--init", "--recursive")
+	return err
+}
+
+func removeGitFiles(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Name() != ".git" {
+			return err
+		}
+		if err := os.RemoveAll(path); err != nil || !entry.IsDir() {
+			return err
+		}
+		return fs.SkipDir
+	})
+}

@@ -1,0 +1,258 @@
+// Package fetch says where a package's files are, and reads them within its limits.
+// The packages below it bring files from registries, git and archives.
+package fetch
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/source/fetch/archive"
+	"hull.dev/hull/internal/source/fetch/registry"
+)
+
+const (
+	// maxFiles is the most files and directories that one listing may meet.
+	maxFiles = 50_000
+	maxLinks = 40
+)
+
+var errOutside = errors.New("the path leads out of the directory that packages are read from")
+
+// Location is where a package is.
+type Location struct {
+	// FS serves every read of the package, its layers and its profiles.
+	FS fs.FS
+	// Dir is the package's directory in FS.
+	Dir string
+	// Name is how Dir is spelt in messages.
+	Name string
+	// Origin tells one FS from another: an archive's name or digest, or a commit.
+	Origin string
+	// From is where it was fetched from.
+	From release.Origin
+	// Packed says that FS is the content of an archive.
+	Packed bool
+	// Fetch is nil where remote sources are refused.
+	Fetch Fetcher
+
+	// local says that FS is the whole of this machine.
+	local bool
+	// pending finds the location when it is needed.
+	pending func() (Location, error)
+}
+
+// Fetcher gets a remote dependency.
+type Fetcher func(registry.Request) (Location, error)
+
+// Deferred returns a location that find works out only when it is unpacked.
+func Deferred(find func() (Location, error)) Location { return Location{pending: find} }
+
+// IsLocal reports whether the location is a directory of this machine, whose package may read beyond it.
+func (l Location) IsLocal() bool { return l.local }
+
+// Same reports whether two locations are one directory.
+func (l Location) Same(other Location) bool { return l.Origin == other.Origin && l.Dir == other.Dir }
+
+// Local returns the location of a directory of this machine. Its layers may be anywhere.
+func Local(dir string) (Location, error) {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return Location{}, fmt.Errorf("find %s: %w", dir, err)
+	}
+	top := filepath.VolumeName(absolute) + string(filepath.Separator)
+	return Location{FS: os.DirFS(top), Dir: fromTop(absolute), Name: filepath.ToSlash(dir), local: true}, nil
+}
+
+// Canonical returns the location with its links followed, so that ../base means what it means to the shell.
+func (l Location) Canonical() (Location, error) {
+	dir, err := l.Resolve(".")
+	if path.IsAbs(l.Dir) {
+		err = errOutside
+	}
+	if err != nil {
+		return l, l.Fault(".", err)
+	}
+	l.Dir = dir
+	return l, nil
+}
+
+// Unpacked returns the location of an archive's content, and any other location as it is.
+func (l Location) Unpacked() (Location, error) {
+	if l.pending != nil {
+		found, err := l.pending()
+		if err != nil {
+			return l, err
+		}
+		l = found
+	}
+	if !archive.HasExtension(l.Dir) {
+		return l, nil
+	}
+	if info, err := l.Stat("."); err != nil || info == nil || !info.Mode().IsRegular() {
+		return l, err
+	}
+	file, err := l.FS.Open(l.Dir)
+	if err != nil {
+		return l, l.Fault(".", err)
+	}
+	defer file.Close()
+	files, err := archive.Unpack(file)
+	if err != nil {
+		return l, l.Fault(".", err)
+	}
+	return Location{FS: files, Dir: ".", Name: l.Name, Origin: l.Origin + "/" + l.Dir, Packed: true, From: l.From, Fetch: l.Fetch}, nil
+}
+
+func fromTop(absolute string) string {
+	return path.Join(".", filepath.ToSlash(absolute[len(filepath.VolumeName(absolute)):]))
+}
+
+// Spell returns the name that messages give a path of the package.
+func (l Location) Spell(name string) string { return path.Join(l.Name, name) }
+
+// Fault spells the path of a file system's error as the user knows it.
+func (l Location) Fault(name string, err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	return &document.Error{At: document.Position{File: l.Spell(name)}, Err: err}
+}
+
+// Join returns the location of a path that the package names.
+func (l Location) Join(name string) (Location, error) {
+	switch {
+	case !filepath.IsAbs(name):
+		l.Dir, l.Name = path.Join(l.Dir, name), l.Spell(name)
+	case l.local:
+		at, err := Local(name)
+		at.Fetch = l.Fetch
+		return at, err
+	default:
+		return l, errOutside
+	}
+	if !fs.ValidPath(l.Dir) {
+		return l, errOutside
+	}
+	return l, nil
+}
+
+// Resolve follows the symbolic links in a path of the package, and returns its
+// path in FS. What does not exist is taken as written.
+func (l Location) Resolve(name string) (string, error) {
+	resolved := "."
+	rest := l.Dir + "/" + name
+	for links := 0; rest != ""; {
+		var part string
+		part, rest, _ = strings.Cut(rest, "/")
+		next := path.Join(resolved, part)
+		if !fs.ValidPath(next) {
+			return "", errOutside
+		}
+		target, err := fs.ReadLink(l.FS, next)
+		if err != nil {
+			resolved = next
+			continue
+		}
+		if links++; links > maxLinks {
+			return "", errors.New("too many symbolic links")
+		}
+		if filepath.IsAbs(target) {
+			if !l.local {
+				return "", errOutside
+			}
+			resolved = "."
+			target = fromTop(target)
+		}
+		rest = filepath.ToSlash(target) + "/" + rest
+	}
+	return resolved, nil
+}
+
+// Stat returns nil for a path that does not exist.
+func (l Location) Stat(name string) (fs.FileInfo, error) {
+	info, err := fs.Stat(l.FS, path.Join(l.Dir, name))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, l.Fault(name, err)
+	}
+	return info, nil
+}
+
+// Read returns an error that wraps fs.ErrNotExist for a file that is absent.
+func (l Location) Read(name string) ([]byte, error) {
+	info, err := l.Stat(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case info == nil:
+		return nil, l.Fault(name, fs.ErrNotExist)
+	case !info.Mode().IsRegular(): // Opening a pipe would block.
+		return nil, l.Fault(name, errors.New("not a regular file"))
+	}
+	file, err := l.FS.Open(path.Join(l.Dir, name))
+	if err != nil {
+		return nil, l.Fault(name, err)
+	}
+	defer file.Close()
+	data, err := document.ReadAll("", file, document.MaxFileSize)
+	if err != nil {
+		return nil, l.Fault(name, err)
+	}
+	return data, nil
+}
+
+// List returns the files below dir, as paths of the package, through symbolic
+// links. It asks enter about each entry first.
+func (l Location) List(dir string, enter func(name string, link bool) bool) ([]string, error) {
+	if info, err := l.Stat(dir); err != nil || info == nil || !info.IsDir() {
+		return nil, err
+	}
+	var files []string
+	for queue, seen := []string{dir}, 0; len(queue) > 0; queue = queue[1:] {
+		entries, err := fs.ReadDir(l.FS, path.Join(l.Dir, queue[0]))
+		if err != nil {
+			return nil, l.Fault(queue[0], err)
+		}
+		if seen += len(entries); seen > maxFiles {
+			return nil, l.Fault(dir, fmt.Errorf("holds more than the limit of %d files", maxFiles))
+		}
+		for _, entry := range entries {
+			name := path.Join(queue[0], entry.Name())
+			isDir := entry.IsDir()
+			link := entry.Type()&fs.ModeSymlink != 0
+			// A mounted ConfigMap holds each file a second time, under ..data, and macOS leaves ._NAME beside a file.
+			if strings.HasPrefix(entry.Name(), "..") || strings.HasPrefix(entry.Name(), "._") || !enter(name, link) {
+				continue
+			}
+			if link {
+				info, err := l.Stat(name)
+				if err != nil {
+					return nil, err
+				}
+				isDir = info != nil && info.IsDir()
+			}
+			if isDir {
+				queue = append(queue, name)
+			} else {
+				files = append(files, name)
+			}
+		}
+	}
+	return files, nil
+}
+
+// Holds reports whether a path is inside the package once its links are followed.
+func (l Location) Holds(name string) bool {
+	resolved, err := l.Resolve(name)
+	return err == nil && (l.Dir == "." || strings.HasPrefix(resolved+"/", l.Dir+"/"))
+}

@@ -1,0 +1,61 @@
+package signature
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ProtonMail/go-crypto/openpgp/clearsign"
+	"helm.sh/helm/v4/pkg/provenance"
+)
+
+// Extension is added to an archive's name to give that of its provenance file.
+const Extension = ".prov"
+
+// CheckProvenance returns who has signed an archive, among those on a keyring. It must have been signed
+// under the name file, unless that is empty.
+func CheckProvenance(keyring, file string, archive, prov []byte) (signer string, err error) {
+	signatory, err := provenance.NewFromKeyring(keyring, "")
+	if err != nil {
+		return "", fmt.Errorf("read the keyring %s: %w", keyring, err)
+	}
+	var sums provenance.SumCollection
+	if block, _ := clearsign.Decode(prov); block == nil || provenance.ParseMessageBlock(block.Plaintext, nil, &sums) != nil {
+		return "", errors.New("its provenance file is not one")
+	}
+	for name := range sums.Files {
+		file = cmp.Or(file, name)
+	}
+	found, err := signatory.Verify(archive, prov, file)
+	if err != nil {
+		return "", fmt.Errorf("its provenance does not hold: %w", err)
+	}
+	names := slices.Sorted(maps.Keys(found.SignedBy.Identities))
+	return fmt.Sprintf("%s, PGP key %X", strings.Join(names, ", "), found.SignedBy.PrimaryKey.Fingerprint), nil
+}
+
+// Signer writes provenance files.
+type Signer struct {
+	signatory *provenance.Signatory
+}
+
+// NewSigner unlocks the secret key whose owner's name holds a text.
+func NewSigner(keyring, owner string, passphrase func(owner string) ([]byte, error)) (Signer, error) {
+	signatory, err := provenance.NewFromKeyring(keyring, owner)
+	if err == nil {
+		err = signatory.DecryptKey(passphrase)
+	}
+	if err != nil {
+		return Signer{}, fmt.Errorf("the key %q in %s: %w", owner, keyring, err)
+	}
+	return Signer{signatory}, nil
+}
+
+// Sign returns the provenance file of an archive. Metadata is the package's, as YAML.
+func (s Signer) Sign(file string, archive, metadata []byte) ([]byte, error) {
+	text, err := s.signatory.ClearSign(archive, file, metadata)
+	return []byte(text), err
+}

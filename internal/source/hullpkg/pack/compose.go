@@ -1,0 +1,226 @@
+package pack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/source/fetch"
+	"hull.dev/hull/internal/values"
+)
+
+// MaxLayers is how many layers a package may fold in, at all depths together.
+const MaxLayers = 256
+
+// Choice is what the user adds to a package.
+type Choice struct {
+	// Profile beats the environment's.
+	Profile, Environment string
+	Overrides            []values.Override
+}
+
+// Requirement is a package that must be installed as a release of its own.
+type Requirement struct {
+	Name string
+	// Location is for Load, which is also what reports a source that cannot be read.
+	Location fetch.Location
+	// Values is the map under requires.NAME, and is never nil.
+	Values *document.Node
+
+	key string
+}
+
+// Compose folds the selected layers, the package and the user's choice into
+// one. It does not check the values: Content.Validate does.
+func (p *Package) Compose(ctx context.Context, choice Choice) (*Content, error) {
+	c := composer{overrides: choice.Overrides}
+	profileDir, err := c.readOverlays(p, choice)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.fold(ctx, []*Package{p}, p.defaults, nil); err != nil {
+		return nil, err
+	}
+	merged, err := c.finish(c.defaults, c.pins...)
+	if err != nil {
+		return nil, err
+	}
+	for i, r := range c.requires {
+		if c.requires[i].Values, err = section(merged, "requires", r.key); err != nil {
+			return nil, err
+		}
+	}
+	content := &Content{
+		Values: merged.With("layers", nil).With("requires", nil), Sources: slices.Concat(c.sources, c.pins, c.overlays),
+		Requires: c.requires, packages: c.packages,
+	}
+	if err := content.collect(ctx, profileDir); err != nil {
+		return nil, err
+	}
+	return content, nil
+}
+
+type composer struct {
+	// overlays are the profile and the environment, weakest first.
+	overlays  []*document.Node
+	overrides []values.Override
+
+	layers   int
+	tally    values.Tally
+	packages []fetch.Location
+	defaults *document.Node
+	pins     []*document.Node
+	sources  []*document.Node
+	requires []Requirement
+}
+
+func (c *composer) readOverlays(p *Package, choice Choice) (profileDir *fetch.Location, err error) {
+	env, err := p.Environment(choice.Environment)
+	if err != nil {
+		return nil, err
+	}
+	var overlay *document.Node
+	if name := cmp.Or(choice.Profile, env.Profile); name != "" {
+		if overlay, profileDir, err = p.profile(name); err != nil {
+			return nil, err
+		}
+		c.overlays = append(c.overlays, overlay)
+	}
+	if len(env.ValueFiles) > maxValueFiles {
+		return nil, fmt.Errorf("environment %s has more than the limit of %d valueFiles", choice.Environment, maxValueFiles)
+	}
+	for _, name := range env.ValueFiles {
+		if overlay, err = p.readValueFile(name); err != nil {
+			return nil, fmt.Errorf("valueFiles of environment %s: %w", choice.Environment, err)
+		}
+		if err := c.tally.Add(overlay); err != nil {
+			return nil, err
+		}
+		c.overlays = append(c.overlays, overlay)
+	}
+	c.overlays = append(c.overlays, env.values...)
+	return profileDir, nil
+}
+
+const maxValueFiles = 64
+
+// finish lays the pins, the profile, the environment and the command line over defaults.
+func (c *composer) finish(defaults *document.Node, pins ...*document.Node) (*document.Node, error) {
+	for _, overlay := range slices.Concat(pins, c.overlays) {
+		defaults = values.Merge(defaults, overlay)
+	}
+	return values.Own.Apply(defaults, c.overrides)
+}
+
+// fold adds the last package of chain, after its own layers. Its defaults and
+// pins are as the package that declares it would have them.
+func (c *composer) fold(ctx context.Context, chain []*Package, defaults, pins *document.Node) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	p := chain[len(chain)-1]
+	if len(p.layers)+len(p.requires) > 0 {
+		view, err := c.finish(defaults, pins)
+		if err != nil {
+			return err
+		}
+		// The user's layers.NAME is meant for the layers of the package they named.
+		settings := defaults
+		if len(chain) == 1 {
+			settings = view
+		}
+		if err := eachSelected(p.layers, view, func(s source) error { return c.foldLayer(ctx, chain, s, settings) }); err != nil {
+			return err
+		}
+		if err := eachSelected(p.requires, view, func(s source) error { return c.require(p, s) }); err != nil {
+			return err
+		}
+	}
+	c.packages = append(c.packages, p.Location)
+	c.defaults = values.MergeDefaults(c.defaults, defaults)
+	c.pins = append(c.pins, pins)
+	c.sources = append(c.sources, unmarked(p.defaults))
+	return nil
+}
+
+func eachSelected(sources []source, view *document.Node, do func(source) error) error {
+	for _, s := range sources {
+		on, err := s.selected(view)
+		if on {
+			err = do(s)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *composer) foldLayer(ctx context.Context, chain []*Package, s source, settings *document.Node) error {
+	if c.layers++; c.layers > MaxLayers {
+		return document.Errorf(s.at, "more than the limit of %d layers", MaxLayers)
+	}
+	layer, err := Load(s.locate(chain[len(chain)-1].Location))
+	if errors.Is(err, ErrNotPackage) {
+		// Not wrapped: the package that the user named is one.
+		return document.Errorf(s.at, "layer %s: %s", s.key, err.Error())
+	}
+	if err != nil {
+		return err
+	}
+	cycle := slices.ContainsFunc(chain, func(p *Package) bool { return p.Location.Same(layer.Location) })
+	if chain = append(slices.Clip(chain), layer); cycle {
+		names := make([]string, len(chain))
+		for i, p := range chain {
+			names[i] = p.Name
+		}
+		return document.Errorf(s.at, "layers form a cycle: %s", strings.Join(names, " → "))
+	}
+	overlay, err := section(settings, "layers", s.key)
+	if err := cmp.Or(err, c.tally.Add(layer.defaults), c.tally.Add(overlay)); err != nil {
+		return err
+	}
+	err = c.fold(ctx, chain, values.Merge(unmarked(layer.defaults), unmarked(overlay)), pinned(overlay.With("layers", nil)))
+	c.sources = append(c.sources, unmarked(overlay))
+	return err
+}
+
+// require lets a later entry replace an earlier one: there is one release of a name.
+func (c *composer) require(p *Package, s source) error {
+	c.requires = slices.DeleteFunc(c.requires, func(r Requirement) bool { return r.Name == s.Name })
+	if c.requires = append(c.requires, Requirement{Name: s.Name, Location: s.locate(p.Location), key: s.key}); len(c.requires) > MaxLayers {
+		return document.Errorf(s.at, "more than the limit of %d required packages", MaxLayers)
+	}
+	return nil
+}
+
+// section returns the map at layers.NAME or requires.NAME.
+func section(all *document.Node, list, name string) (*document.Node, error) {
+	n := all.Get(list, name)
+	switch {
+	case n == nil || n.Kind == document.Null:
+		return document.NewMap(), nil
+	case n.Kind != document.Map:
+		return nil, document.Errorf(values.WithoutValue(n.Position()), "%s.%s must be a map of values, not a %s", list, name, n.Kind)
+	}
+	return n, nil
+}
+
+// Validate checks the values against the root package's values.schema.json, if it has one.
+func (c *Content) Validate(ctx context.Context) error {
+	const name = "values.schema.json"
+	root := c.packages[len(c.packages)-1]
+	schema, err := root.Read(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return values.Validate(ctx, c.Values, root.Spell(name), schema)
+}

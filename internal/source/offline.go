@@ -1,0 +1,37 @@
+package source
+
+import "context"
+
+// Printer is a source that has its own way to print a render.
+type Printer interface {
+	Print(ctx context.Context, in Input) ([]Document, error)
+}
+
+// Document is a part of a render, as text.
+type Document struct {
+	// File is its template's path, with or without a first step that is the package's name.
+	File, Text string
+	Role       Role
+}
+
+// Role is what a document is for.
+type Role int
+
+// The roles.
+const (
+	Manifest Role = iota
+	CRD
+	Hook
+	Test
+)
+
+// Linter is a source with rules of its own, which alone decide whether it passes.
+type Linter interface {
+	Lint(ctx context.Context, in Input) ([]Remark, error)
+}
+
+// Remark is a finding of a Linter.
+type Remark struct {
+	// Severity is error, warning or info.
+	Severity, File, Message string
+}

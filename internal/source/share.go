@@ -1,0 +1,59 @@
+package source
+
+import (
+	"context"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/source/fetch/registry"
+)
+
+// Packer is a source that can be published as an archive.
+type Packer interface {
+	// Artifact describes the archive, and leaves its bytes out.
+	Artifact() (registry.Artifact, error)
+	// Files returns what goes into the archive, by path.
+	Files() (map[string][]byte, error)
+	// IndexEntry returns what a repository's index says of the package.
+	IndexEntry() (*document.Node, error)
+}
+
+// Resolver is a source that depends on other packages.
+type Resolver interface {
+	// Dependencies lists them, and fetches nothing.
+	Dependencies() ([]Dependency, error)
+	// Resolve fetches them for the package in dir, and writes its lock if that changes.
+	Resolve(ctx context.Context, dir string, supplier Supplier, versions Versions) error
+}
+
+// Versions says which version of a dependency to take.
+type Versions int
+
+const (
+	// Newest takes the newest version that fits.
+	Newest Versions = iota
+	// Locked takes the locked version where it still fits.
+	Locked
+)
+
+// Supplier brings a Resolver what it asks for.
+type Supplier interface {
+	// FetchSource returns a remote package, and what was fetched for it.
+	FetchSource(ctx context.Context, request registry.Request) (Source, registry.Fetched, error)
+	// FetchArtifact returns a remote package as an archive.
+	FetchArtifact(ctx context.Context, request registry.Request) (registry.Artifact, error)
+	// LocalArtifact returns the package at a path as an archive.
+	LocalArtifact(ctx context.Context, path, version string) (registry.Artifact, error)
+	Repository(name string) (registry.Repository, error)
+}
+
+// Dependency is a layer, a required package or a subchart. Its JSON is a public format.
+type Dependency struct {
+	Name   string `json:"name"`
+	Kind   string `json:"kind"`
+	Source string `json:"source"`
+	// Wanted is a constraint or a ref, and Locked the version or commit that it was resolved to.
+	Wanted string `json:"wanted,omitempty"`
+	Locked string `json:"locked,omitempty"`
+	// Status is local, locked or unlocked, and for a subchart ok, missing or wrong version.
+	Status string `json:"status"`
+}

@@ -1,0 +1,53 @@
+package markup
+
+import "strings"
+
+// CommentLimit is what a pull-request comment may hold. It is counted in
+// bytes, which are never fewer than characters.
+const CommentLimit = 60_000
+
+// CodeBlock is a fenced diff block of at most MaxBytes bytes.
+type CodeBlock struct {
+	MaxBytes int
+	text     strings.Builder
+	ticks    int
+}
+
+// Add appends whole lines, if they fit.
+func (c *CodeBlock) Add(lines string) bool {
+	ticks := max(c.ticks, 3, longestTicks(lines)+1)
+	if c.text.Len()+len(lines)+2*ticks+len("diff\n\n\n") > c.MaxBytes {
+		return false
+	}
+	c.text.WriteString(lines)
+	c.ticks = ticks
+	return true
+}
+
+// Empty reports whether nothing was added.
+func (c *CodeBlock) Empty() bool { return c.text.Len() == 0 }
+
+// String returns the block and a blank line, or nothing if it is empty.
+func (c *CodeBlock) String() string {
+	if c.Empty() {
+		return ""
+	}
+	fence := strings.Repeat("`", c.ticks)
+	return fence + "diff\n" + c.text.String() + fence + "\n\n"
+}
+
+// CodeSpan takes one line of text.
+func CodeSpan(text string) string {
+	ticks := strings.Repeat("`", longestTicks(text)+1)
+	if len(ticks) > 1 {
+		text = " " + text + " "
+	}
+	return ticks + text + ticks
+}
+
+func longestTicks(text string) (longest int) {
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
+		longest = max(longest, len(run))
+	}
+	return longest
+}

@@ -1,0 +1,28 @@
+package web
+
+import (
+	"io"
+	"time"
+
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/plan"
+)
+
+// DriftFile writes a report as one page that needs nothing else.
+func DriftFile(w io.Writer, report drift.Report) error {
+	page := struct {
+		frame
+		Made time.Time
+	}{frame{Title: "Drift", File: true}, time.Now()}
+	page.Report = report
+	return templates().ExecuteTemplate(w, "drift.html", page)
+}
+
+// PlanFile is DriftFile for the plans of one release or many.
+func PlanFile(w io.Writer, stack plan.Stack) error {
+	return templates().ExecuteTemplate(w, "plan.html", struct {
+		frame
+		Made time.Time
+		Plan plan.Stack
+	}{frame{Title: "Plan", File: true}, time.Now(), stack})
+}

@@ -1,0 +1,3 @@
+apiVersion: hull/v1
+name: stuck
+version: 1.0.0
