@@ -142,7 +142,7 @@ func (d *diffFlags) hideSecrets(report compare.Report) {
 			}
 			c.Old, c.New, c.Masked = marks.Hide(c.Old), marks.Hide(c.New), true
 			if c.Type == diff.Modified {
-				c.Old, c.New = document.NewString("*** (before)"), document.NewString("*** (after)")
+				c.Old, c.New = document.NewString(diff.MaskedBefore), document.NewString(diff.MaskedAfter)
 			}
 			section.Changes[i] = c
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/data/redact"
@@ -134,7 +135,7 @@ func (c *change) hideSecrets(resources []plan.Resource) {
 			}
 			from, to := hide(f.From), hide(f.To)
 			if document.Equal(from, to) && !document.Equal(f.From, f.To) {
-				from, to = document.NewString("*** (before)"), document.NewString("*** (after)")
+				from, to = document.NewString(diff.MaskedBefore), document.NewString(diff.MaskedAfter)
 			}
 			r.Fields[j].From, r.Fields[j].To = from, to
 		}

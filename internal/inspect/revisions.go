@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/data/redact"
@@ -42,7 +43,7 @@ func (n *Inspector) CompareRevisions(ctx context.Context, target Target, from, t
 			}
 			found[i].State, found[i].Package = s.Redactor.Tree(f.State), s.Redactor.Tree(f.Package)
 			if redact.NamesSecret(f.Path) || f.Path != "" && document.Equal(found[i].State, found[i].Package) {
-				found[i].State, found[i].Package = document.NewString("*** (before)"), document.NewString("*** (after)")
+				found[i].State, found[i].Package = document.NewString(diff.MaskedBefore), document.NewString(diff.MaskedAfter)
 			}
 		}
 		return slices.DeleteFunc(found, func(f drift.Finding) bool { return f.Class == drift.ClassDrift }), nil

@@ -180,7 +180,7 @@ func (r Reader) byBytes(inputs [2]Input, present [2]bool) []Section {
 	}
 	change := diff.Change{Type: diff.Modified}
 	var sides [2]*document.Node
-	for side, label := range []string{"*** (before)", "*** (after)"} {
+	for side, label := range []string{diff.MaskedBefore, diff.MaskedAfter} {
 		switch data := inputs[side].Data; {
 		case !present[side]:
 			change.Type = []diff.Type{diff.Added, diff.Removed}[side]

@@ -7,6 +7,12 @@ import (
 	"hull.dev/hull/internal/data/object"
 )
 
+// MaskedBefore and MaskedAfter stand for two secret values that differ.
+const (
+	MaskedBefore = "*** (before)"
+	MaskedAfter  = "*** (after)"
+)
+
 // Mask hides the values of Secrets in a change between the documents old and
 // new, and leaves their keys. A Secret on either side is enough. Mask before
 // [Patterns.Cut], which may take the kind from a Secret deep inside a value.
@@ -19,7 +25,7 @@ func Mask(change Change, old, new *document.Node) Change {
 	zone = zone.enter(old, new)
 	before, after := "***", "***"
 	if change.Type == Modified {
-		before, after = "*** (before)", "*** (after)"
+		before, after = MaskedBefore, MaskedAfter
 	}
 	maskedOld, maskedNew := zone.mask(change.Old, before), zone.mask(change.New, after)
 	change.Masked = maskedOld != change.Old || maskedNew != change.New

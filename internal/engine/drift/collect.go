@@ -180,7 +180,7 @@ func (e *Examination) fields(drifted, pending []diff.Change) []Field {
 
 // mask hides a Secret's values, and still shows which views agree with the state.
 func (e *Examination) mask(f *Field) {
-	before, after := "*** (before)", "*** (after)"
+	before, after := diff.MaskedBefore, diff.MaskedAfter
 	if f.State == nil {
 		before, after = "***", "***"
 	} else if (!f.ClusterDrift || f.Running == nil) && (!f.PendingApply || f.Package == nil) {

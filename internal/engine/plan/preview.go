@@ -242,6 +242,13 @@ func (r *Resource) describeFields(step *Step, options drift.Options, sources Sou
 				field.Overwrites = true
 				field.ChangedBy = f.ChangedBy
 			}
+			if !document.Equal(plain.Running, plain.Package) && field.From.GetText() == diff.MaskedAfter {
+				// Drift's masks count from the state, and a plan's from what runs.
+				field.From = field.From.WithText(diff.MaskedBefore)
+				if field.To.GetText() == diff.MaskedBefore {
+					field.To = field.To.WithText(diff.MaskedAfter)
+				}
+			}
 			if f.PendingApply || !step.State.Exists() {
 				field.Values = sources(plain.Package)
 			}
