@@ -103,6 +103,7 @@ type overviewPage struct {
 	Rows               []row
 	Unmanaged          []drift.Unmanaged
 	Drifted, Unhealthy int
+	Deploying          int
 	// Problems counts the releases that have drifted or are unhealthy.
 	Problems int
 	// Fresh says that every cluster's findings are whole, and kept up.
@@ -120,6 +121,7 @@ func (s server) overview(w http.ResponseWriter, r *http.Request) {
 		one := rowOf(p.Snapshot, e)
 		p.Drifted += int(oneIf(one.Drifted()))
 		p.Unhealthy += int(oneIf(one.Unhealthy()))
+		p.Deploying += int(oneIf(one.Busy))
 		p.Problems += int(oneIf(one.Drifted() || one.Unhealthy()))
 		if p.Filter.takes(one) {
 			p.Rows = append(p.Rows, one)
