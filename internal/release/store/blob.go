@@ -94,6 +94,9 @@ func (c chunks) unpack(owner object.Owner, blob release.Blob) ([]byte, error) {
 func (w *Writer) Put(ctx context.Context, value any) (release.Blob, error) {
 	blob, secrets, err := encodeBlob(w.owner, value)
 	if err == nil {
+		w.mu.Lock()
+		w.put = append(w.put, blob.ID)
+		w.mu.Unlock()
 		err = parallel.Each(secrets, func(_ int, secret object.Object) error {
 			_, err := w.Client().Create(ctx, secret, writeOptions)
 			if apierrors.IsAlreadyExists(err) { // The name is random, so that was this request.
@@ -147,6 +150,9 @@ func (w *Writer) Sweep(ctx context.Context) error {
 	for _, revision := range w.Release().Revisions {
 		named[revision.Content.ID], named[revision.Outcome.ID] = true, true
 	}
+	if w.wroteOnly(named) {
+		return nil // To answer the selector, the server may read every Secret of the namespace.
+	}
 	selector := fmt.Sprintf("%s=%s,%s=%s", recordLabel, blobRecord, nameLabel, w.owner.Name)
 	secrets, err := w.Client().Names(ctx, kube.Secrets, kube.Query{Namespace: w.owner.Namespace, Labels: selector})
 	if err == nil {
@@ -157,4 +163,11 @@ func (w *Writer) Sweep(ctx context.Context) error {
 		return fmt.Errorf("clear old parts of the record of release %s: %w", w.owner.Name, err)
 	}
 	return nil
+}
+
+// wroteOnly reports whether the release can have no blobs but these. Blobs are written only under a head.
+func (w *Writer) wroteOnly(ids map[string]bool) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.madeHead && !slices.ContainsFunc(w.put, func(id string) bool { return !ids[id] })
 }

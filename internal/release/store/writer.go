@@ -46,8 +46,13 @@ type Writer struct {
 	// failingSince is when renewals began to fail, or nil.
 	failingSince atomic.Pointer[time.Time]
 
+	// madeHead says that the release had no record before this run.
+	madeHead bool
+
 	mu   sync.Mutex
 	head *release.Release
+	// put holds the ID of each blob that this run has begun to store.
+	put []string
 }
 
 // Lock takes the lock of a release that AwaitFree returned, provided that
@@ -55,7 +60,7 @@ type Writer struct {
 // pending becomes interrupted.
 func (s Store) Lock(ctx context.Context, r *release.Release, holder string, action release.Action, lease time.Duration) (*Writer, error) {
 	lease = leaseOf(release.Lock{LeaseSeconds: lease.Seconds()})
-	w := &Writer{store: s, owner: r.Owner, token: rand.Text(), lease: lease, head: r}
+	w := &Writer{store: s, owner: r.Owner, token: rand.Text(), lease: lease, head: r, madeHead: !r.Stored()}
 	w.lost, w.lose = context.WithCancelCause(context.WithoutCancel(ctx))
 	err := w.Update(ctx, func(next *release.Release) {
 		if newest := next.Newest(); newest != nil && newest.Status == release.Pending {
