@@ -143,6 +143,8 @@ func TestWatchPage(t *testing.T) {
 	b.state("timeline", "resolved")
 
 	b.do(chromedp.Navigate(w.url))
+	term.check(term.command("hull", "upgrade", "web", chart, "--set", "image.tag=broken").Start())
+	b.state("deploying", "1 release is being deployed")
 	for _, c := range []struct {
 		name, text string
 		fault      sandbox.Fault

@@ -74,6 +74,22 @@ func TestSweepAndPurge(t *testing.T) {
 	}
 }
 
+func TestSweepOfAFirstRun(t *testing.T) {
+	s := newSite(t)
+	w := s.lock(s.flaky, "ann", DefaultLease)
+	s.record(w, release.Deployed, release.Content{})
+	before := len(s.proxy.Requests())
+	if s.must(w.Sweep(t.Context())); len(s.proxy.Requests()) != before {
+		t.Errorf("with nothing to sweep, it sent %v", s.proxy.Requests()[before:])
+	}
+
+	_, err := w.Put(t.Context(), release.Content{Notes: "never named"})
+	s.must(err)
+	s.wantSecrets(3)
+	s.must(w.Sweep(t.Context()))
+	s.wantSecrets(2)
+}
+
 func TestBadHeadsHideNoOther(t *testing.T) {
 	s := newSite(t)
 	s.record(s.lock(s.direct, "ann", DefaultLease), release.Deployed, release.Content{})
