@@ -48,6 +48,21 @@ func (c *Client) Get(ctx context.Context, ref object.Ref) (object.Object, error)
 	return c.get(ctx, resource, ref.Namespace, ref.Name)
 }
 
+// Body gets an object that Names returned, in that version or a later one, which the server's cache can answer.
+// It returns the zero Object if there is none.
+func (c *Client) Body(ctx context.Context, name object.Object) (object.Object, error) {
+	resource, err := c.Resolve(ctx, name.Ref().APIVersion, name.Ref().Kind)
+	if err != nil {
+		return object.Object{}, err
+	}
+	since := url.Values{"resourceVersion": {name.ResourceVersion()}}
+	o, err := c.send(ctx, resource, name.Namespace(), name.Name(), request{method: http.MethodGet, query: since})
+	if apierrors.IsNotFound(err) {
+		return object.Object{}, nil
+	}
+	return o, err
+}
+
 func (c *Client) get(ctx context.Context, resource Resource, namespace, name string) (object.Object, error) {
 	if name == "" {
 		return object.Object{}, errNoName

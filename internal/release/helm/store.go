@@ -67,7 +67,7 @@ func (s Store) Index(ctx context.Context, query release.Query) (entries []releas
 // fetch gets the holders of one release by their names. If Helm has written to one since, it lists them anew.
 func (s Store) fetch(ctx context.Context, query release.Query, names []object.Object) (holders []object.Object, err error) {
 	for _, name := range names {
-		holder, err := s.Client.Get(ctx, name.Ref())
+		holder, err := s.Client.Body(ctx, name)
 		if err != nil && !apierrors.IsForbidden(err) {
 			return nil, fmt.Errorf("read Helm's record: %w", err)
 		}
