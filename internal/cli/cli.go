@@ -44,6 +44,7 @@ var errFindings = errors.New("there are findings")
 // Main runs the command line, and returns the exit status.
 func Main() int {
 	chart.RenderInChildren()
+	delayFirstCollection()
 	klog.SetLogger(logr.Discard()) // What matters of it reaches the user as an error.
 	app := newApp()
 	root := newRoot(app)
