@@ -150,7 +150,9 @@ func (s *Session) packageView(ctx context.Context, request DriftRequest, record 
 		s.Warn("the release went through the post-renderer %s, so without it its work shows as pending", in.PostRenderer)
 	}
 	request.Source = patch.Over(request.Source)
-	rendered, err := request.Source.RenderLike(ctx, request.Source.Render, in, &record.Content)
+	recorded := record.Content
+	recorded.Hooks, recorded.Tests = nil, nil // They are not compared, and random names among them would cost more renders.
+	rendered, err := request.Source.RenderLike(ctx, request.Source.Render, in, &recorded)
 	if err != nil {
 		return nil, err
 	}

@@ -22,11 +22,13 @@ func (c *Chart) RenderLike(
 	ctx context.Context, render source.Renderer, in source.Input, recorded *release.Content,
 ) (*source.Rendered, error) {
 	rendered, err := render(ctx, in)
-	if err != nil {
-		return nil, err
+	if err != nil || len(recorded.Objects) == 0 {
+		return rendered, err
 	}
-	matchesRecord := rendered.Notes == recorded.Notes && among(rendered.AllObjects(), recorded.AllObjects())
-	if len(recorded.Objects) == 0 || matchesRecord {
+	// Notes tell of the cluster as it was, and nothing is deployed from them.
+	rendered.Notes = recorded.Notes
+	hooks, recordedHooks := rendered.HookObjects(), recorded.HookObjects()
+	if among(rendered.Objects, recorded.Objects) && (len(recordedHooks) == 0 || among(hooks, recordedHooks)) {
 		return rendered, nil
 	}
 
@@ -40,17 +42,14 @@ func (c *Chart) RenderLike(
 	}
 	a, b := &samples[0].Content, &samples[1].Content
 	p := probes{then: recordedProbes(ctx, render, in, rendered, recorded)}
-	if p.then != nil {
+	if anyHasCounterpart(rendered.AllObjects(), p.then) {
 		p.now = probe(ctx, render, in, rendered)
 	}
 	steadyObjects(rendered.Objects, a.Objects, b.Objects, recorded.Objects, p)
-	hooks := rendered.HookObjects()
-	steadyObjects(hooks, a.HookObjects(), b.HookObjects(), recorded.HookObjects(), p)
+	steadyObjects(hooks, a.HookObjects(), b.HookObjects(), recordedHooks, p)
 	for _, hook := range slices.Concat(rendered.Hooks, rendered.Tests) {
 		hooks = hooks[copy(hook.Objects, hooks):]
 	}
-	// Notes tell of the cluster as it was, and nothing is deployed from them.
-	rendered.Notes = recorded.Notes
 	return rendered, nil
 }
 
@@ -70,6 +69,11 @@ func among(objects, recorded []object.Object) bool {
 	return !slices.ContainsFunc(objects, func(o object.Object) bool {
 		return !document.Equal(o.Set(nil, "metadata", "namespace").Node, counterpart(before, o).Set(nil, "metadata", "namespace").Node)
 	})
+}
+
+func anyHasCounterpart(objects, others []object.Object) bool {
+	index := byName(others)
+	return slices.ContainsFunc(objects, func(o object.Object) bool { return counterpart(index, o).Exists() })
 }
 
 // byName finds an object by its identity, with or without the namespace.
