@@ -29,6 +29,10 @@ func TestStories(t *testing.T) {
 	for _, story := range stories {
 		t.Run(strings.TrimSuffix(strings.TrimPrefix(story, root+"/stories/"), ".sh"), func(t *testing.T) {
 			t.Parallel()
+			version := os.Getenv("HULL_KUBE_VERSION")
+			if strings.HasSuffix(story, "helm-field-behind-feature-gate.sh") && version != "" && version < "1.33" {
+				t.Skip("an autoscaler's tolerance came with Kubernetes 1.33")
+			}
 			term := newTerminal(t)
 			// A file, since what a story starts in the background would hold a pipe open.
 			log, err := os.Create(filepath.Join(t.TempDir(), "log"))

@@ -20,7 +20,8 @@ kube)
 		exit 2
 	fi
 	name=tools-$version
-	packages=("kubernetes-server=$version" "kubernetes-client=$version" etcd kubernetes-helm=4.2.0)
+	# kubectl stays, since the tests use flags and YAML that an older one refuses.
+	packages=("kubernetes-server=$version" kubernetes-client=1.34.3 etcd kubernetes-helm=4.2.0)
 	;;
 helm3) name=helm-3.19.0 packages=(kubernetes-helm=3.19.0) ;;
 stories) name=stories packages=(python pyyaml openssl jq helmfile=1.5.2 go-sops age cosign) ;;
