@@ -45,7 +45,7 @@ func (c *Client) Get(ctx context.Context, ref object.Ref) (object.Object, error)
 	if err != nil {
 		return object.Object{}, err
 	}
-	return c.get(ctx, resource, ref.Namespace, ref.Name)
+	return c.get(ctx, resource, ref.Namespace, ref.Name, nil)
 }
 
 // Body gets an object that Names returned, in that version or a later one, which the server's cache can answer.
@@ -55,19 +55,14 @@ func (c *Client) Body(ctx context.Context, name object.Object) (object.Object, e
 	if err != nil {
 		return object.Object{}, err
 	}
-	since := url.Values{"resourceVersion": {name.ResourceVersion()}}
-	o, err := c.send(ctx, resource, name.Namespace(), name.Name(), request{method: http.MethodGet, query: since})
-	if apierrors.IsNotFound(err) {
-		return object.Object{}, nil
-	}
-	return o, err
+	return c.get(ctx, resource, name.Namespace(), name.Name(), url.Values{"resourceVersion": {name.ResourceVersion()}})
 }
 
-func (c *Client) get(ctx context.Context, resource Resource, namespace, name string) (object.Object, error) {
+func (c *Client) get(ctx context.Context, resource Resource, namespace, name string, query url.Values) (object.Object, error) {
 	if name == "" {
 		return object.Object{}, errNoName
 	}
-	o, err := c.send(ctx, resource, namespace, name, request{method: http.MethodGet})
+	o, err := c.send(ctx, resource, namespace, name, request{method: http.MethodGet, query: query})
 	if apierrors.IsNotFound(err) {
 		return object.Object{}, nil
 	}

@@ -137,7 +137,7 @@ func (r *reader) existing(ctx context.Context, resource Resource, refs []object.
 
 // one also serves a role that may list every kind but not get it, since get on every kind includes pods/exec.
 func (r *reader) one(ctx context.Context, resource Resource, ref object.Ref) Reading {
-	o, err := r.client.get(ctx, resource, ref.Namespace, ref.Name)
+	o, err := r.client.get(ctx, resource, ref.Namespace, ref.Name, nil)
 	if apierrors.IsForbidden(err) {
 		named := Query{Namespace: ref.Namespace, Fields: fields.OneTermEqualSelector("metadata.name", ref.Name).String()}
 		if found, err := r.client.List(ctx, resource, named); err == nil {
