@@ -6,8 +6,10 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"hull.dev/hull/internal/data/document"
@@ -41,19 +43,17 @@ func refIn(o object.Object, namespace string) object.Ref {
 // No record need say what was drawn: each draw is looked for in the rendered
 // Secret, and what stands in its place in the kept one is replayed. Then every
 // use of the password gets the old one, and so does a checksum.
+//
+// A password is never guessed: it counts only if it stands in the same key of the same
+// Secret, between the same text. If a new one would replace a kept one, that is an error.
 func TakeUp(ctx context.Context, src Source, in Input, first *Rendered, kept []object.Object) (*Rendered, error) {
 	entries := differing(first, object.Index(kept), in.Namespace)
 	if len(entries) == 0 {
 		return first, nil
 	}
-	found := map[string]string{}
-	for key, drawn := range first.Draws {
-		for _, e := range entries {
-			if old, ok := e.recover(drawn); ok {
-				found[key] = old
-				break
-			}
-		}
+	found, err := recoverDraws(first.Draws, entries)
+	if err != nil {
+		return nil, err
 	}
 	in.Replay = maps.Clone(first.Draws)
 	maps.Copy(in.Replay, found)
@@ -91,8 +91,7 @@ func keepDerived(
 		}
 		from, to, ok := e.randomPart(others)
 		if !ok {
-			return nil, fmt.Errorf("%s is there already, and a new password would replace the one in its key %s; give that password as a value, "+
-				"or remove the key if no data needs it", e.secret, document.Printable(e.key))
+			return nil, e.refusal()
 		}
 		if from != to {
 			substitutes[substituteKey(from)] = document.NewList(document.NewString(encode(from)), document.NewString(encode(to)))
@@ -128,16 +127,21 @@ func (e entry) randomPart(others []string) (from, to string, ok bool) {
 	// Letters at its ends may agree by chance.
 	inWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '%' }
 	before := strings.TrimRightFunc(from[:start], inWord)
-	after := strings.TrimLeftFunc(from[max(len(from)-tail, start):], inWord)
+	after := strings.TrimLeft(strings.TrimLeftFunc(from[max(len(from)-tail, start):], inWord), "=") // Base64 ends in those.
 	from = from[len(before) : len(from)-len(after)]
-	to, ok = between(decode(e.kept), before, after, len(from))
-
-	// A word between two passwords is no part of either, and may be a value that has changed.
+	to, ok = between(decode(e.kept), before, after)
+	// A word between two passwords is no part of either, and may be a value or a user that has changed.
 	for _, w := range strings.FieldsFunc(from, func(r rune) bool { return !inWord(r) || r == '%' }) {
-		steady := len(w) >= shortestDraw && strings.Contains(others[0], w) && strings.Contains(others[1], w)
+		steady := len(w) > 1 && strings.Contains(others[0], w) && strings.Contains(others[1], w)
 		ok = ok && (!steady || strings.Contains(to, w))
 	}
-	return from, to, ok
+	return from, to, ok && isOnePassword(from, to, before+after)
+}
+
+func (e entry) refusal() error {
+	return fmt.Errorf("%s is there already, and hull cannot tell for certain which part of its key %s goes where; "+
+		"a new password could lock the data that was kept, so give the old one as a value, or remove the key if no data needs it",
+		e.secret, document.Printable(e.key))
 }
 
 // place is one key of one Secret.
@@ -171,10 +175,7 @@ func differing(r *Rendered, kept map[object.ID]object.Object, namespace string) 
 			entries = append(entries, entry{at, rendered, old})
 		}
 	}
-	// The shortest has the least around the password that could mislead.
-	slices.SortFunc(entries, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(len(a.rendered), len(b.rendered)), a.secret.Compare(b.secret), cmp.Compare(a.key, b.key))
-	})
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(a.secret.Compare(b.secret), cmp.Compare(a.key, b.key)) })
 	return entries
 }
 
@@ -195,38 +196,71 @@ func layers(text string) []string {
 // shortestDraw keeps a draw of a few characters from being found by accident.
 const shortestDraw = 4
 
-func (e entry) recover(drawn string) (string, bool) {
-	rendered, kept := layers(e.rendered), layers(e.kept)
-	for i := range min(len(rendered), len(kept)) {
-		if before, after, found := strings.Cut(rendered[i], drawn); found && len(drawn) >= shortestDraw {
-			return between(kept[i], before, after, len(drawn))
+// recoverDraws returns the kept password for each draw that can be read back.
+func recoverDraws(draws map[string]string, entries []entry) (map[string]string, error) {
+	found := map[string]string{}
+	for _, e := range entries {
+		for key, old := range e.recover(draws) {
+			if other, twice := found[key]; twice && other != old { // Two kept passwords would become one.
+				return nil, e.refusal()
+			}
+			found[key] = old
 		}
 	}
-	return "", false
+	return found, nil
 }
 
-// between finds what stands between before and after in text. Where those have
-// changed too, it is the one stretch of that length whose surroundings fit best.
-func between(text, before, after string, length int) (string, bool) {
-	if rest, ok := strings.CutPrefix(text, before); ok {
-		if middle, ok := strings.CutSuffix(rest, after); ok {
-			return middle, middle != ""
+// recover returns what the kept entry has in place of each draw in the rendered one, or nothing if that is not certain.
+func (e entry) recover(draws map[string]string) map[string]string {
+	rendered, kept := layers(e.rendered), layers(e.kept)
+	for i := range min(len(rendered), len(kept)) {
+		present := maps.Clone(draws)
+		maps.DeleteFunc(present, func(_, drawn string) bool { return len(drawn) < shortestDraw || !strings.Contains(rendered[i], drawn) })
+		if len(present) > 0 {
+			return recoverIn(rendered[i], kept[i], present)
 		}
 	}
-	const edge = "\x00"
-	text, before, after = edge+text+edge, edge+before, after+edge
-	best, bestFit, tied := "", 0, false
-	for start := 1; start+length < len(text); start++ {
-		left, right := 0, 0
-		for left < min(start, len(before)) && text[start-1-left] == before[len(before)-1-left] {
-			left++
+	return nil
+}
+
+func recoverIn(rendered, kept string, draws map[string]string) map[string]string {
+	found, replayed := map[string]string{}, rendered
+	for key, drawn := range draws {
+		before, after, _ := strings.Cut(rendered, drawn)
+		if old, ok := between(kept, before, after); ok && isOnePassword(drawn, old, before+after) {
+			return map[string]string{key: old}
 		}
-		for rest := text[start+length:]; left > 0 && right < min(len(rest), len(after)) && rest[right] == after[right]; {
-			right++
-		}
-		if fit := left + right; right > 0 && fit >= bestFit {
-			best, bestFit, tied = text[start:start+length], fit, fit == bestFit
+		if len(kept) == len(rendered) {
+			found[key] = kept[len(before) : len(before)+len(drawn)]
+			replayed = strings.ReplaceAll(replayed, drawn, found[key])
 		}
 	}
-	return best, bestFit > 0 && !tied
+	if replayed != kept { // Several passwords count only if all the text around them is the same.
+		return nil
+	}
+	return found
+}
+
+// between returns what stands between before and after in a kept text.
+// A database may have moved, so in an address it is enough that the user is the same.
+func between(text, before, after string) (string, bool) {
+	rest, ok := strings.CutPrefix(text, before)
+	if !ok {
+		return "", false
+	}
+	if middle, ok := strings.CutSuffix(rest, after); ok {
+		return middle, middle != ""
+	}
+	isAddress := strings.HasPrefix(after, "@") && loginOfAddress().MatchString(before) && strings.Count(rest, "@") == 1
+	middle, _, _ := strings.Cut(rest, "@")
+	return middle, isAddress && middle != ""
+}
+
+var loginOfAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w+:]+://[^\s:/@]*:$`) })
+
+// isOnePassword reports whether what was kept in a draw's place is surely just that, and not a further user's line too.
+func isOnePassword(drawn, kept, around string) bool {
+	isPunctuation := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	sameShape := len(kept) == len(drawn) && strings.Count(kept, "\n") == strings.Count(drawn, "\n")
+	return around == "" || sameShape || !strings.ContainsFunc(drawn+kept, isPunctuation)
 }
