@@ -148,6 +148,7 @@ linters:
           allow:
             - hull.dev/hull/internal/sys
             - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/release$
             - hull.dev/hull/internal/engine
             - hull.dev/hull/internal/report
         folder-stack:

@@ -9,8 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"hull.dev/hull/internal/sandbox"
 )
 
 // pageNamespace is what a page calls its namespace. It is as long as the real
@@ -44,6 +42,9 @@ func TestDocs(t *testing.T) {
 			if strings.Contains(string(text), "$REGISTRY") {
 				term.offerRegistry()
 			}
+			if strings.Contains(string(text), "$ age-keygen") {
+				term.offerTools()
+			}
 			var second *exec.Cmd
 			for _, block := range fencedBlock.FindAllStringSubmatch(string(text), -1) {
 				info, body := block[1], block[2]
@@ -69,14 +70,13 @@ func TestDocs(t *testing.T) {
 
 // offerRegistry starts one at $REGISTRY, and puts cosign on PATH.
 func (term *terminal) offerRegistry() {
-	tools, err := sandbox.Tools(term.t.Context(), "stories")
-	term.check(err)
+	tools := term.offerTools()
 	server, err := filepath.Abs("../testdata/servers/registry.py")
 	term.check(err)
 	term.check(term.command(filepath.Join(tools, "python3"), server).Start())
 	port := filepath.Join(term.dir, "registry.port")
 	term.await("true", func() string { return fmt.Sprint(contentOf(port) != "") })
-	term.env = append(term.env, "REGISTRY=127.0.0.1:"+contentOf(port), term.env[0]+string(os.PathListSeparator)+tools)
+	term.env = append(term.env, "REGISTRY=127.0.0.1:"+contentOf(port))
 }
 
 func replay(term *terminal, transcript string) {

@@ -95,6 +95,14 @@ func (term *terminal) run(program string, args ...string) string {
 	return stdout.String()
 }
 
+// offerTools puts the stories' programs on PATH, such as sops and cosign, and returns their folder.
+func (term *terminal) offerTools() string {
+	tools, err := sandbox.Tools(term.t.Context(), "stories")
+	term.check(err)
+	term.env = append(term.env, term.env[0]+string(os.PathListSeparator)+tools, "SOPS_DISABLE_VERSION_CHECK=1")
+	return tools
+}
+
 // proxy sends the terminal's requests through a new proxy.
 func (term *terminal) proxy() *sandbox.Proxy {
 	term.t.Helper()

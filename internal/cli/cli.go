@@ -18,9 +18,11 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/source/chart"
 	"hull.dev/hull/internal/source/load"
 	"hull.dev/hull/internal/values"
+	"hull.dev/hull/internal/values/sops"
 )
 
 // App is what the commands share.
@@ -36,6 +38,7 @@ type App struct {
 	console *console
 	// localFiles is shared, since standard input can be read only once.
 	localFiles values.Opener
+	decrypt    sops.Decrypter
 }
 
 // errFindings ends a command that worked, and was asked to tell what it found by exit status 2.
@@ -76,7 +79,17 @@ func newApp() *App {
 	c := newConsole(os.Stderr)
 	return &App{
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, console: c, finder: newFinder(c),
-		localFiles: values.LocalFiles(os.Stdin),
+		localFiles: values.LocalFiles(os.Stdin), decrypt: newDecrypter(&c.masker),
+	}
+}
+
+// newDecrypter tells a masker of each secret as it is decrypted.
+func newDecrypter(m *mask.Masker) sops.Decrypter {
+	decrypt := sops.WithKeys()
+	return func(ctx context.Context, f *sops.File) (sops.Plain, error) {
+		plain, err := decrypt(ctx, f)
+		m.LearnTexts(plain.Secrets...)
+		return plain, err
 	}
 }
 

@@ -73,7 +73,9 @@ func (app *App) connectTo(env source.Environment) (*cluster, error) {
 		return nil, err
 	}
 	client.CacheDir = ownDir(os.UserCacheDir)
-	inspector := inspect.Inspector{Client: client, Observer: app.console, AllowEnv: allowEnv(), Trusted: true}
+	inspector := inspect.Inspector{
+		Client: client, Observer: app.console, AllowEnv: allowEnv(), Trusted: true, Decrypt: app.decrypt, ShowSecrets: app.console.masker.Lifted,
+	}
 	return &cluster{
 		Deployer:  &deploy.Deployer{Inspector: inspector, Actor: actor(), Lease: lease},
 		namespace: cmp.Or(chosen, contextNamespace), chosen: chosen != "",

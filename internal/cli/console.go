@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/sys/markup"
@@ -17,6 +18,8 @@ import (
 type console struct {
 	out      io.Writer
 	terminal bool
+	// masker sees each line last. It knows what this run has decrypted or was given, and the workflows' own maskers know the rest.
+	masker mask.Masker
 
 	mu sync.Mutex
 	// transient is how many of the last lines are to be overwritten.
@@ -79,7 +82,7 @@ func (c *console) print(text string) {
 
 func (c *console) println(text string) {
 	c.erase()
-	fmt.Fprintln(c.out, printableLines(text))
+	fmt.Fprintln(c.out, printableLines(c.masker.Text(text)))
 }
 
 // settle makes way for a result on standard output.
@@ -105,7 +108,7 @@ func (c *console) show(lines ...string) {
 		return
 	}
 	for i, text := range lines {
-		lines[i] = document.Printable(text)
+		lines[i] = document.Printable(c.masker.Text(text))
 	}
 	fmt.Fprint(c.out, noWrap+strings.Join(lines, "\n")+wrap)
 	c.transient = len(lines)
@@ -135,7 +138,7 @@ func (c *console) downloading(name string, done, total int64) {
 	if time.Now().Before(c.nextReport) {
 		return
 	}
-	text := fmt.Sprintf("Downloading %s: %.1f", document.Printable(name), float64(done)/1e6)
+	text := fmt.Sprintf("Downloading %s: %.1f", document.Printable(c.masker.Text(name)), float64(done)/1e6)
 	if total > 0 {
 		text += fmt.Sprintf(" of %.1f", float64(total)/1e6)
 	}

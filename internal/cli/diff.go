@@ -13,17 +13,15 @@ import (
 	"github.com/spf13/pflag"
 
 	"hull.dev/hull/internal/data/compare"
-	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/diffreport"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/format"
-	"hull.dev/hull/internal/data/redact"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/fetch/archive"
 	"hull.dev/hull/internal/source/fetch/git"
-	"hull.dev/hull/internal/values"
+	"hull.dev/hull/internal/source/standin"
 )
 
 // diffSide is A or B.
@@ -40,8 +38,6 @@ func (s *diffSide) register(flags *pflag.FlagSet, prefix, side string) {
 }
 
 type diffFlags struct {
-	// secrets are the values of both sides that came from encrypted files.
-	secrets []string
 	valueFlags
 	findingFlags
 	from, to diffSide
@@ -80,7 +76,7 @@ Given only A, compare it with itself under two sets of values or at two git revi
 	app.registerVersion(flags)
 	d.from.register(flags, "from-", "old")
 	d.to.register(flags, "to-", "new")
-	d.findingFlags.register(flags, &d.reader.ShowSecrets)
+	d.findingFlags.register(flags, app)
 	flags.VarP(choice[diffreport.Form]{&d.style.Form, diffreport.Forms}, "output", "o", "the form of the report")
 	flags.Func("key", "match list items by these `fields` (repeatable)", d.reader.Key.Add)
 	flags.BoolVar(&d.reader.ByPosition, "by-position", false, "compare other lists index by index")
@@ -93,7 +89,7 @@ Given only A, compare it with itself under two sets of values or at two git revi
 }
 
 func (d *diffFlags) run(ctx context.Context, app *App) error {
-	d.reader.Stdin = app.Stdin
+	d.reader.Stdin, d.reader.Masker = app.Stdin, &app.console.masker
 	d.reader.Warn = func(warning error) { app.console.Warn(warning.Error()) }
 	d.reader.WholeLists = d.style.Form == diffreport.Patch
 	d.style.Color = d.color(app)
@@ -121,7 +117,6 @@ func (d *diffFlags) run(ctx context.Context, app *App) error {
 
 	d.reader.Split = d.release != "" && !d.reader.WholeLists
 	report := compare.Report{Sections: d.reader.Files(old, current)}
-	d.hideSecrets(report)
 	warnings, misspelt := d.reader.Check(report)
 	for _, warning := range warnings {
 		d.reader.Warn(warning)
@@ -130,23 +125,6 @@ func (d *diffFlags) run(ctx context.Context, app *App) error {
 		return err
 	}
 	return d.verdict(compare.Summarize(report.Sections...).Total() > 0, len(d.reader.FailOn) > 0, report.Gated())
-}
-
-// hideSecrets masks both sides of each change in which one holds a value from an encrypted file.
-func (d *diffFlags) hideSecrets(report compare.Report) {
-	marks := redact.NewMarks(d.secrets...)
-	for _, section := range report.Sections {
-		for i, c := range section.Changes {
-			if d.reader.ShowSecrets || !marks.In(c.Old) && !marks.In(c.New) {
-				continue
-			}
-			c.Old, c.New, c.Masked = marks.Hide(c.Old), marks.Hide(c.New), true
-			if c.Type == diff.Modified {
-				c.Old, c.New = document.NewString(diff.MaskedBefore), document.NewString(diff.MaskedAfter)
-			}
-			section.Changes[i] = c
-		}
-	}
 }
 
 func (d *diffFlags) documents(ctx context.Context, app *App, side *diffSide) (*format.File, error) {
@@ -213,16 +191,19 @@ func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path s
 		}
 	}
 	s.values.Overrides = slices.Concat(d.common.Overrides, s.values.Overrides)
-	d.secrets = append(d.secrets, values.SecretsOf(s.values.Overrides)...)
 	s.values.Profile = cmp.Or(s.values.Profile, d.common.Profile)
 	in, err := app.offlineInput(s, source.Input{})
 	if err != nil {
 		return nil, err
 	}
-	rendered, err := app.renderOffline(ctx, s, in, &d.first)
+	tracer := standin.Tracer{Source: s.Source, Masker: d.reader.Masker, Deployed: &d.first}
+	rendered, err := tracer.Render(ctx, in, func(ctx context.Context, in source.Input) (*source.Rendered, error) {
+		return app.renderOffline(ctx, s, in, &d.first)
+	})
 	if err != nil {
 		return nil, err
 	}
+	rendered.Teach(d.reader.Masker)
 	if d.release == "" { // The second side is compared with this one, as with a record.
 		rendered.Probes = s.Probes(ctx, s.Render, in, rendered)
 	}

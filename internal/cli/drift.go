@@ -48,7 +48,7 @@ it compares the recorded state with what is running.`,
 	app.registerVersion(flags)
 	d.registerRecorded(cmd)
 	d.registerRendering(flags)
-	d.findingFlags.register(flags, &d.options.ShowSecrets)
+	d.findingFlags.register(flags, app)
 	addSelectors(flags, &d.options.FailOn, "fail-on", failOnUsage)
 	addDriftFlags(flags, &d.options)
 	flags.StringVarP(&d.release, "release", "r", "", "the release's `name` (default the package's)")

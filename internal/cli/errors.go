@@ -123,6 +123,8 @@ func hint(cmd *cobra.Command, err error) string {
 		return "give all the values again, or pass --reset-values for the package's own"
 	case is[store.QuotaError](err) && has("history-max"):
 		return "a smaller --history-max makes room by dropping old revisions first"
+	case errors.Is(err, inspect.ErrSecretPatch):
+		return "--show-secrets prints the whole file; or keep the edit with -o values"
 	case is[*deploy.StaleError](err):
 		return "make a new one with hull plan --out"
 	case is[*store.HeldError](err):

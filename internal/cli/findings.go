@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 
@@ -19,10 +21,10 @@ type findingFlags struct {
 	detailedExitCode, noColor bool
 }
 
-func (f *findingFlags) register(flags *pflag.FlagSet, showSecrets *bool) {
+func (f *findingFlags) register(flags *pflag.FlagSet, app *App) {
 	flags.BoolVar(&f.detailedExitCode, "detailed-exitcode", false, "exit with 2 if anything differs")
 	flags.BoolVar(&f.noColor, "no-color", false, "never use colour")
-	flags.BoolVar(showSecrets, "show-secrets", false, "print the values of Secrets")
+	flags.BoolVar(&app.console.masker.Lifted, "show-secrets", false, "do not mask secrets")
 }
 
 func (f *findingFlags) color(app *App) bool {
@@ -40,12 +42,21 @@ func (f *findingFlags) verdict(differs, hasGate, gated bool) error {
 	return nil
 }
 
+// checkDecided keeps a gate from passing what a comparison without keys may have missed.
+func (f *findingFlags) checkDecided(undecided, hasGate bool) error {
+	if undecided && (hasGate || f.detailedExitCode) {
+		return errors.New("without the keys, hull cannot tell whether what depends on a secret has changed; check this with a trusted run")
+	}
+	return nil
+}
+
 // judge is the verdict on a report of drift.
 func (f *findingFlags) judge(found drift.Report, options drift.Options) error {
 	if found.Summary.Unknown > 0 {
 		return fmt.Errorf("%d object(s) could not be read, so the report is incomplete", found.Summary.Unknown)
 	}
-	return f.verdict(found.Differs, len(options.FailOn) > 0, found.Gated)
+	hasGate := len(options.FailOn) > 0
+	return cmp.Or(f.checkDecided(found.Undecided(), hasGate), f.verdict(found.Differs, hasGate, found.Gated))
 }
 
 func (f *findingFlags) printDrift(app *App, found drift.Report, format report.Format) error {

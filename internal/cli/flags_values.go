@@ -99,7 +99,7 @@ func (v *valueFlags) readPatches(open values.Opener) (*[]release.Patch, error) {
 	var patches []release.Patch
 	for _, name := range slices.DeleteFunc(slices.Clone(v.patchFiles), func(name string) bool { return name == "" }) {
 		file, err := open(name)
-		if err == nil && file.Secrets != nil {
+		if err == nil && file.StandIn != nil {
 			err = fmt.Errorf("%s is encrypted with SOPS; only files of values may be", file.Name)
 		}
 		if err == nil {
@@ -121,7 +121,7 @@ func (app *App) opener(ctx context.Context) values.Opener {
 			return values.Opened{Data: data, Name: registry.Redacted(name)}, err
 		}
 		return app.localFiles(name)
-	}).Decrypting(ctx)
+	}).Decrypting(ctx, app.decrypt)
 }
 
 func textOf(optional *string) string {

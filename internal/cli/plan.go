@@ -37,7 +37,7 @@ server would refuse. This writes nothing to the cluster.`,
 	p.registerInputs(cmd)
 	app.registerVersion(flags)
 	p.registerUpgradeOnly(cmd)
-	p.findingFlags.register(flags, &p.Drift.ShowSecrets)
+	p.findingFlags.register(flags, app)
 	addSelectors(flags, &p.Drift.FailOn, "fail-on", failOnUsage)
 	flags.StringVarP(&p.release, "release", "r", "", "the release's `name` (default the package's)")
 	flags.StringVar(&p.out, "out", "", "save the plan in this `file`, for hull apply; it holds the release's secrets")

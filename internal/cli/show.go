@@ -13,7 +13,6 @@ import (
 	"k8s.io/client-go/util/jsonpath"
 
 	"hull.dev/hull/internal/data/document"
-	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/chart"
 	"hull.dev/hull/internal/source/fetch"
@@ -144,7 +143,7 @@ func valuesAt(ctx context.Context, s shown, path string) (string, error) {
 	if err := query.Parse(path); err != nil {
 		return "", usagef("--jsonpath: %v", err)
 	}
-	merged, _, err := s.Values(ctx, release.Inputs{})
+	merged, _, err := s.Values(ctx, source.Input{})
 	if err != nil {
 		return "", err
 	}

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 
-	"hull.dev/hull/internal/data/redact"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/load"
 	"hull.dev/hull/internal/source/manifests"
 	"hull.dev/hull/internal/source/patch"
-	"hull.dev/hull/internal/values"
 )
 
 // subject is the package that a command works on, with its values.
@@ -102,6 +100,7 @@ func (app *App) offlineInput(s *subject, in source.Input) (source.Input, error) 
 	}
 	in.Offline = true
 	in.Trusted = true
+	in.Decrypt = app.decrypt
 	in.AllowEnv = allowEnv()
 	in.Switches = s.values.Switches
 	return in, cmp.Or(err, release.CheckName(s.release))
@@ -112,7 +111,7 @@ func (app *App) renderOffline(ctx context.Context, s *subject, in source.Input, 
 	in.Generated = like.Generated
 	rendered, err := s.RenderLike(ctx, s.Render, in, like)
 	if err != nil {
-		return nil, s.withoutSecrets(err)
+		return nil, app.maskRenderError(s, in, err)
 	}
 	for _, warning := range rendered.Warnings {
 		app.console.Warn(warning.Error())
@@ -120,13 +119,14 @@ func (app *App) renderOffline(ctx context.Context, s *subject, in source.Input, 
 	return rendered, nil
 }
 
-func (s *subject) withoutSecrets(err error) error {
+// maskRenderError hides the values of a render that has failed, and what its templates may have cut from them.
+func (app *App) maskRenderError(s *subject, in source.Input, err error) error {
 	if err == nil {
 		return nil
 	}
-	var redactor redact.Redactor
-	given, _ := s.Grammar().Apply(nil, s.values.Overrides)
-	redactor.Values(given)
-	redactor.Mark(values.SecretsOf(s.values.Overrides)...)
-	return redactor.Error(err)
+	m := &app.console.masker
+	given, _ := s.Grammar().Apply(nil, in.Overrides)
+	m.LearnDocuments(given)
+	m.LearnPieces(err.Error())
+	return m.Error(err)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"time"
@@ -11,13 +10,15 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"hull.dev/hull/internal/data/redact"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release/store"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/stack"
 	"hull.dev/hull/internal/stack/helmfile"
 	"hull.dev/hull/internal/values"
+	"hull.dev/hull/internal/values/sops"
 )
 
 // stackFlags say which helmfile to read, and how.
@@ -44,28 +45,23 @@ func newStack(app *App) *cobra.Command {
 	flags.StringArrayVar(&s.set, "state-values-set", nil, "set state values: `key=value`,key2=value2 (repeatable)")
 	flags.StringArrayVar(&s.setString, "state-values-set-string", nil, "set a state value to a string: `key=text` (repeatable)")
 	flags.StringArrayVar(&s.ValueFiles, "state-values-file", nil, "a `file` of state values, from the helmfile's folder (repeatable)")
-	flags.BoolVar(&s.untrusted, "untrusted", false, "refuse commands, variables, decryption, and files outside the checkout")
+	flags.BoolVar(&s.untrusted, "untrusted", false, "refuse commands, variables and files outside the checkout, and use stand-ins for secrets")
 	cmd.AddCommand(s.newList(app), s.newTemplate(app), s.newPlan(app), s.newApply(app), s.newDrift(app), s.newDestroy(app))
 	return cmd
 }
 
 const defaultConcurrency = 16
 
-// command returns a subcommand that loads the stack, and whose error holds nothing that was decrypted.
+// command returns a subcommand that loads the stack.
 func (s *stackFlags) command(app *App, name, short string, run func(context.Context, *stack.Runner) error) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: short, Example: "  hull stack " + name + " -e production", Args: arguments(0, 0)}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s.Machine = &helmfile.Machine{Warn: app.console.Warn}
-		s.Log = func(text string) { app.console.Note(s.redactor().Known(text)) }
-		runner, err := s.load(cmd.Context(), app)
-		if err == nil {
-			runner.Command = cmd.CalledAs()
-			err = run(cmd.Context(), runner)
-		}
-		if err == nil || errors.Is(err, errFindings) {
+		runner, err := s.load(cmd.Context(), app, s.access(name))
+		if err != nil {
 			return err
 		}
-		return s.redactor().Error(err)
+		runner.Command = cmd.CalledAs()
+		return run(cmd.Context(), runner)
 	}
 	if name != "list" {
 		cmd.Flags().BoolVar(&s.needs, "include-needs", false, "with a selector, take the releases that the selected ones need")
@@ -78,13 +74,24 @@ func (s *stackFlags) command(app *App, name, short string, run func(context.Cont
 	return cmd
 }
 
-func (s *stackFlags) redactor() *redact.Redactor {
-	var redactor redact.Redactor
-	redactor.Mark(s.Secrets()...)
-	return &redactor
+// access gives an untrusted checkout stand-ins where it is only compared. Those must never be applied, or printed as manifests.
+func (s *stackFlags) access(command string) inspect.SecretAccess {
+	switch {
+	case !s.untrusted:
+		return inspect.ReadSecrets
+	case command == "plan" || command == "drift" || command == "list":
+		return inspect.StandInSecrets
+	}
+	return inspect.RefuseSecrets
 }
 
-func (s *stackFlags) load(ctx context.Context, app *App) (_ *stack.Runner, err error) {
+func (s *stackFlags) load(ctx context.Context, app *App, access inspect.SecretAccess) (_ *stack.Runner, err error) {
+	decrypters := map[inspect.SecretAccess]sops.Decrypter{
+		inspect.ReadSecrets:    app.decrypt,
+		inspect.StandInSecrets: sops.StandingIn(mask.Keyless),
+		inspect.RefuseSecrets:  sops.Refusing("a checkout that is not trusted may not decrypt it; only plan and drift work with stand-ins"),
+	}
+	s.Machine = &helmfile.Machine{Warn: app.console.Warn, Log: app.console.Note, Decrypt: decrypters[access]}
 	if problems := validation.IsValidLabelValue(s.name); len(problems) > 0 || s.concurrency < 0 {
 		return nil, usagef("--name takes at most 63 letters, digits and dashes, and --concurrency is not negative")
 	}
@@ -109,7 +116,7 @@ func (s *stackFlags) load(ctx context.Context, app *App) (_ *stack.Runner, err e
 	}
 	runner := &stack.Runner{
 		Stack: loaded, Machine: s.Machine, Finder: app.finder, Keyring: app.trust.keyringFile(),
-		Progress: newBoard(app, s.redactor), Options: s.options,
+		Progress: newBoard(app), Options: s.options, Secrets: access,
 		Selective: len(s.Selectors) > 0, Context: s.KubeContext, Concurrency: cmp.Or(s.concurrency, defaultConcurrency),
 		Connect: func(context string) (stack.Cluster, error) {
 			c, err := app.connectTo(source.Environment{Cluster: context})

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"hull.dev/hull/internal/data/redact"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/inspect"
@@ -18,8 +17,7 @@ import (
 
 // board tells how the releases of a stack stand. A terminal has a live line for each that is being written to.
 type board struct {
-	app      *App
-	redactor func() *redact.Redactor
+	app *App
 
 	mu        sync.Mutex
 	lines     []*line
@@ -36,8 +34,8 @@ type line struct {
 	doing   string
 }
 
-func newBoard(app *App, redactor func() *redact.Redactor) *board {
-	return &board{app: app, redactor: redactor, said: map[string]bool{}}
+func newBoard(app *App) *board {
+	return &board{app: app, said: map[string]bool{}}
 }
 
 func (b *board) Of(r *helmfile.Release) inspect.Observer { return &line{board: b, release: r} }
@@ -87,7 +85,7 @@ func (b *board) End(o stack.Outcome) {
 		}
 	}
 	if o.Err != nil {
-		b.app.console.fail(o.Name+": "+b.redactor().String(o.Err.Error()), "")
+		b.app.console.fail(o.Name+": "+o.Err.Error(), "")
 	}
 	b.mu.Unlock()
 	b.draw(nil)

@@ -41,7 +41,10 @@ func (s *stackFlags) newList(app *App) *cobra.Command {
 					labels = append(labels, key+":"+one.Labels[key])
 				}
 				if !file.Selective || one.Selected && one.Enabled {
-					rows = append(rows, stackRow{one.Name, one.Namespace, one.Enabled, one.Wanted(), strings.Join(labels, ","), one.Chart, one.Version})
+					hide := app.console.masker.Text
+					rows = append(rows, stackRow{
+						one.Name, one.Namespace, one.Enabled, one.Wanted(), hide(strings.Join(labels, ",")), hide(one.Chart), hide(one.Version),
+					})
 				}
 			}
 		}
@@ -80,7 +83,7 @@ func (s *stackFlags) newTemplate(app *App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			in.Trusted, in.AllowEnv = !s.untrusted, in.AllowEnv && !s.untrusted
+			in.Trusted, in.AllowEnv, in.Decrypt = !s.untrusted, in.AllowEnv && !s.untrusted, s.Decrypt
 			documents, err := app.documents(ctx, one, in)
 			mu.Lock()
 			defer mu.Unlock()
@@ -105,8 +108,8 @@ func (s *stackFlags) newTemplate(app *App) *cobra.Command {
 	return cmd
 }
 
-func (s *stackFlags) registerReport(cmd *cobra.Command, findings *findingFlags) {
-	findings.register(cmd.Flags(), &s.options.Drift.ShowSecrets)
+func (s *stackFlags) registerReport(app *App, cmd *cobra.Command, findings *findingFlags) {
+	findings.register(cmd.Flags(), app)
 	addSelectors(cmd.Flags(), &s.options.Drift.FailOn, "fail-on", failOnUsage)
 	s.registerPolicy(cmd.Flags())
 }
@@ -131,10 +134,11 @@ func (s *stackFlags) newPlan(app *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return findings.verdict(planned.Changed || len(planned.Left) > 0, len(r.Options.Drift.FailOn) > 0, planned.Gated)
+		differs, hasGate := planned.Changed || len(planned.Left) > 0, len(r.Options.Drift.FailOn) > 0
+		return cmp.Or(findings.checkDecided(planned.Undecided(), hasGate), findings.verdict(differs, hasGate, planned.Gated))
 	})
 	cmd.Aliases = []string{"diff"}
-	s.registerReport(cmd, &findings)
+	s.registerReport(app, cmd, &findings)
 	s.registerName(cmd)
 	addIgnore(cmd.Flags(), &s.options.Drift)
 	addOutput(cmd, &output, report.Text, report.JSON, report.Markdown, report.HTML)
@@ -155,7 +159,7 @@ func (s *stackFlags) newDrift(app *App) *cobra.Command {
 		}
 		return findings.judge(*found, r.Options.Drift)
 	})
-	s.registerReport(cmd, &findings)
+	s.registerReport(app, cmd, &findings)
 	addDriftFlags(cmd.Flags(), &s.options.Drift)
 	addOutput(cmd, &output, report.Text, report.Wide, report.Markdown, report.JSON, report.YAML, report.HTML)
 	return cmd

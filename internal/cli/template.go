@@ -112,7 +112,7 @@ func (t *templateFlags) print(ctx context.Context, app *App, s *subject, in sour
 func (app *App) documents(ctx context.Context, s *subject, in source.Input) ([]source.Document, error) {
 	if printer, ok := s.Source.(source.Printer); ok {
 		documents, err := printer.Print(ctx, in)
-		return documents, s.withoutSecrets(err)
+		return documents, app.maskRenderError(s, in, err)
 	}
 	rendered, err := app.renderOffline(ctx, s, in, &release.Content{})
 	if err != nil {

@@ -31,7 +31,7 @@ func newValues(app *App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			merged, defaults, err := s.Values(cmd.Context(), in.Inputs)
+			merged, defaults, err := s.Values(cmd.Context(), in)
 			if err != nil {
 				return err
 			}

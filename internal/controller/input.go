@@ -10,9 +10,11 @@ import (
 
 	hullv1 "hull.dev/hull/api/v1"
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/source/fetch/registry"
 	"hull.dev/hull/internal/values"
+	"hull.dev/hull/internal/values/sops"
 )
 
 // input is what a release is deployed from, but for the package's files.
@@ -62,17 +64,24 @@ func (p *pass) readInput(ctx context.Context) (input, error) {
 		if err != nil {
 			return input{}, err
 		}
+		if err := checkPlain(ctx, override); err != nil {
+			return input{}, err
+		}
 		parsed, err := values.Parse(override.Arg, []byte(override.Content))
 		if err := cmp.Or(err, tally.Add(parsed)); err != nil {
 			return input{}, err
 		}
 		if object.Secret.Is(holder) {
-			p.deployer.Secrets = append(p.deployer.Secrets, parsed)
+			override.Secrets = mask.Texts(parsed)
 		}
 		in.overrides = append(in.overrides, override)
 	}
 	if o.Spec.Values != nil {
-		in.overrides = append(in.overrides, values.Override{Flag: values.File, Arg: "spec.values", Content: string(o.Spec.Values.Raw)})
+		override := values.Override{Flag: values.File, Arg: "spec.values", Content: string(o.Spec.Values.Raw)}
+		if err := checkPlain(ctx, override); err != nil {
+			return input{}, err
+		}
+		in.overrides = append(in.overrides, override)
 	}
 	in.own = fmt.Sprintf("%x", hash.Sum(nil)[:12])
 	if registry.IsRemote(o.Spec.Package) {
@@ -86,6 +95,17 @@ func (p *pass) readInput(ctx context.Context) (input, error) {
 	}
 	in.digest = fmt.Sprintf("%x", hash.Sum(nil)[:12])
 	return in, nil
+}
+
+// refuseCiphertext keeps tenants from having their files decrypted with whatever keys the controller's pod can reach.
+var refuseCiphertext = sops.Refusing("the controller decrypts nothing; put the plain values into a Secret, and name it in valuesFrom")
+
+func checkPlain(ctx context.Context, o values.Override) error {
+	encrypted, err := sops.Open(o.Arg, []byte(o.Content))
+	if encrypted != nil {
+		_, err = refuseCiphertext(ctx, encrypted)
+	}
+	return err
 }
 
 func valuesIn(holder object.Object, from hullv1.ValuesSource) (values.Override, error) {

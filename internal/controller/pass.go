@@ -152,7 +152,7 @@ func (r *reconciler) deployerFor(cluster *kube.Client, t tenant, actor string) *
 		cluster = cluster.Confined(t.namespace)
 	}
 	debug := observer{say: func(text string) { r.Debug(actor + ": " + text) }}
-	inspector := inspect.Inspector{Client: cluster, Observer: debug, CachedLists: true}
+	inspector := inspect.Inspector{Client: cluster, Observer: debug, CachedLists: true, Decrypt: refuseCiphertext}
 	return &deploy.Deployer{Inspector: inspector, Actor: actor, Lease: r.Lease, Patient: true}
 }
 

@@ -14,7 +14,7 @@ import (
 
 	hullv1 "hull.dev/hull/api/v1"
 	"hull.dev/hull/internal/data/document"
-	"hull.dev/hull/internal/data/redact"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/release"
@@ -194,9 +194,9 @@ func (p *pass) event(kind, reason, message string) {
 
 // oneLine makes an error fit for a log and a status. The workflows have taken out the secrets that they know.
 func oneLine(err error) string {
-	var shapes redact.Redactor
+	var shapes mask.Masker
 	var lines []string
-	for line := range strings.Lines(shapes.String(err.Error())) {
+	for line := range strings.Lines(shapes.Text(err.Error())) {
 		lines = append(lines, document.Printable(strings.TrimSpace(line)))
 	}
 	return clip(strings.ReplaceAll(strings.Join(lines, "; "), ":; ", ": "))

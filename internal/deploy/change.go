@@ -25,6 +25,8 @@ type change struct {
 	skipped []*apply.Refusal
 
 	before snapshot
+	// uncompared is what a render with stand-ins cannot tell.
+	uncompared release.Uncompared
 }
 
 // snapshot is what was running before the first hook, for an undo to return to.
@@ -58,6 +60,7 @@ func (c *change) decide(ctx context.Context, makePlan planner) error {
 		}
 	}
 	c.steps, err = makePlan(situation)
+	c.LearnOwners(ctx, c.steps.Where(func(s *plan.Step) bool { return s.Adopts }).Running()...)
 	for _, step := range c.steps.Only(plan.None) {
 		if step.Reason != "" {
 			c.Warn("%s from crds/ is left as it is: %s", step.Ref, step.Reason)

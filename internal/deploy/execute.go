@@ -87,7 +87,7 @@ func (c *change) announceOverwrites() {
 	}
 }
 
-func noSources(*document.Node) []plan.Value { return nil }
+func noSources(*document.Node, bool) []plan.Value { return nil }
 
 func (c *change) recordIntent(ctx context.Context, w *store.Writer) error {
 	ctx, cancel := afterward(ctx)

@@ -116,7 +116,7 @@ func (r *run) attempt(cause error) *release.Attempt {
 // reason is short, since every revision's shares the head's one Secret.
 func (r *run) reason(cause error) string {
 	const longest = 1000
-	text := r.Redactor.String(cause.Error())
+	text := r.Masker.Text(cause.Error())
 	if len(text) > longest {
 		text = strings.ToValidUTF8(text[:longest], "") + "…"
 	}

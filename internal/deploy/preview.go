@@ -5,13 +5,12 @@ import (
 	"errors"
 	"slices"
 
-	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/data/redact"
 	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube/manifest"
 	"hull.dev/hull/internal/kube/schema"
 	"hull.dev/hull/internal/source"
@@ -42,6 +41,9 @@ type Planned struct {
 func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, error) {
 	request.Install, request.Upgrade = true, true
 	request.DryRun = ServerDryRun
+	if d.Secrets == inspect.StandInSecrets && request.Save {
+		return nil, errStandIns
+	}
 	request.Search = false // The upgrade would not look in other namespaces either.
 	return performDespiteLoss(ctx, d, func(ctx context.Context, r *run) (*Planned, error) {
 		open := r.open
@@ -70,7 +72,8 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 			return nil, err
 		}
 
-		planned := &Planned{Preview: c.preview(ctx, request.Source, refusals), Refusal: r.Redactor.Error(apply.Join(refusals))}
+		refusals = c.withoutStandIns(refusals)
+		planned := &Planned{Preview: c.preview(ctx, request.Source, refusals), Refusal: r.Masker.Error(apply.Join(refusals))}
 		if needed {
 			c.announceRevision(&planned.Preview)
 		}
@@ -87,11 +90,11 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 func (c *change) preview(ctx context.Context, src source.Source, refusals []*apply.Refusal) plan.Preview {
 	p := plan.Preview{
 		Name: c.history.Name, Namespace: c.history.Namespace, ManagedBy: c.history.Tool, Action: c.action,
-		Revision: c.history.deployed.Revision.Number, Package: c.pkg, Hooks: []plan.Hook{},
+		Revision: c.history.deployed.Revision.Number, Package: c.pkg, Hooks: []plan.Hook{}, Uncompared: c.uncompared,
 	}
 	refused := map[*plan.Step]string{}
 	for _, refusal := range refusals {
-		refused[refusal.Step] = c.Redactor.String(refusal.Cause())
+		refused[refusal.Step] = refusal.Cause()
 	}
 	options := c.driftOptions()
 	sources := c.sources(src)
@@ -100,10 +103,6 @@ func (c *change) preview(ctx context.Context, src source.Source, refusals []*app
 		t, _ := c.Client.Type(ctx, o.APIVersion(), o.Kind()) // Without one, lists are compared by their content.
 		return t
 	}, options, sources)
-	if !options.ShowSecrets {
-		c.hideSecrets(p.Resources)
-		c.hideSecrets(p.HookChanges)
-	}
 	return p
 }
 
@@ -114,30 +113,6 @@ func (c *change) announceRevision(p *plan.Preview) {
 	for _, phase := range c.phases() {
 		for _, hook := range c.hooksOf(phase) {
 			p.Hooks = append(p.Hooks, plan.Hook{Phase: phase, Name: hook.Name})
-		}
-	}
-}
-
-// hideSecrets takes the secrets out of objects other than Secrets, where a password may sit in an env.
-// What grants rights stays whole: a Secret's user named admin must not hide the role of that name.
-func (c *change) hideSecrets(resources []plan.Resource) {
-	for i, r := range resources {
-		if r.ID().Group == "rbac.authorization.k8s.io" || r.ID().GroupKind == object.Secret {
-			continue
-		}
-		resources[i].Object = c.Redactor.Tree(r.Object)
-		for j, f := range r.Fields {
-			hide := func(n *document.Node) *document.Node {
-				if n.Is(document.String) && redact.NamesSecret(f.Path) {
-					return n.WithText("***")
-				}
-				return c.Redactor.Tree(n)
-			}
-			from, to := hide(f.From), hide(f.To)
-			if document.Equal(from, to) && !document.Equal(f.From, f.To) {
-				from, to = document.NewString(diff.MaskedBefore), document.NewString(diff.MaskedAfter)
-			}
-			r.Fields[j].From, r.Fields[j].To = from, to
 		}
 	}
 }
@@ -154,7 +129,7 @@ func (c *change) gated() []drift.Views {
 	return views
 }
 
-// sources names a flag without its value if that value goes into any Secret, wherever else it goes.
+// sources names a flag without its value if that value goes into a masked field or any Secret, wherever else it goes.
 func (c *change) sources(src source.Source) plan.Sources {
 	inputsOf := src.Tracer(&c.content, c.history.deployed.Content.Given)
 	allInputsOf := src.Tracer(&c.content, nil)
@@ -167,11 +142,12 @@ func (c *change) sources(src source.Source) plan.Sources {
 			}
 		}
 	}
-	return func(rendered *document.Node) []plan.Value {
+	return func(rendered *document.Node, masked bool) []plan.Value {
 		var found []plan.Value
 		for _, input := range inputsOf(rendered) {
 			at := input.At.String()
-			if !c.options.Drift.ShowSecrets && (secret[input.At] || c.Redactor.String(at) != at) {
+			isSecret := masked || secret[input.At] || c.Masker.Text(at) != at
+			if isSecret && !c.Masker.Lifted {
 				at = values.WithoutValue(input.At).String()
 			}
 			if value := (plan.Value{Key: input.Key, At: at}); at != "" && !slices.Contains(found, value) {

@@ -107,7 +107,7 @@ func (d *Deployer) reconcileApplied(ctx context.Context, owner object.Owner, ref
 		}
 		head := &release.Release{Owner: owner, Revisions: []release.Revision{{Status: release.Deployed}}}
 		record := &release.Record{Release: head, Content: release.Content{Objects: []object.Object{state}}}
-		r.LearnSecrets(&record.Content)
+		record.Content.Teach(r.Masker)
 		c := r.begin(release.Reconcile, &history{Release: head, deployed: record, newest: record}, release.Package{}, options)
 		c.manager = applied.WriterOf(running)
 		return c.rollOut(record.Content).reconcile(ctx, nil)

@@ -2,22 +2,23 @@ package deploy
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/data/redact"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/values"
+	"hull.dev/hull/internal/values/sops"
 )
 
 // renderAsDeployed renders with the deployed revision's number and random values, which
 // shows what has really changed. It reports whether the release can stay at that revision.
 func (r *run) renderAsDeployed(ctx context.Context, h *history, request Request, in source.Input) (*change, bool, error) {
 	recorded := h.deployed.Content
-	rendered, err := request.Source.RenderLike(ctx, request.Source.Render, in, &recorded)
+	rendered, err := r.RenderLike(ctx, request.Source, in, &recorded)
 	if err != nil {
 		return nil, false, err
 	}
@@ -26,6 +27,9 @@ func (r *run) renderAsDeployed(ctx context.Context, h *history, request Request,
 	case err != nil || !sameRender(c.content, recorded):
 		return nil, false, err
 	case request.OnlyNewRender && sameObjects(c.content.CRDs, recorded.CRDs):
+		if !sameInputs(c.content, recorded, request.Source.Grammar()) { // The revision keeps its own.
+			c.content.Secrecy.Texts, c.content.Inputs = c.content.SecretTexts(), recorded.Inputs
+		}
 		if !request.WasUp {
 			err = c.decide(ctx, plan.Repair)
 		}
@@ -43,10 +47,14 @@ func (r *run) renderAnew(ctx context.Context, h *history, request Request, in so
 	if in.IsUpgrade = h.isDeployed(); in.IsUpgrade {
 		in.Revision = h.NextNumber()
 	}
-	rendered, err := request.Source.Render(ctx, in)
-	if err == nil {
-		rendered, err = r.takeUp(ctx, h, request.Source, in, rendered)
-	}
+	src := request.Source
+	rendered, err := r.Render(ctx, src, in, &h.deployed.Content, func(ctx context.Context, in source.Input) (*source.Rendered, error) {
+		rendered, err := src.Render(ctx, in)
+		if err != nil || r.UsesStandIns() {
+			return rendered, err
+		}
+		return r.takeUp(ctx, h, src, in, rendered)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -57,8 +65,13 @@ func (r *run) renderAnew(ctx context.Context, h *history, request Request, in so
 // accept makes a change of a render.
 func (r *run) accept(ctx context.Context, h *history, request Request, rendered *source.Rendered) (_ *change, err error) {
 	c := r.newDeployment(h, request.Source.Package(), rendered.Content, request.Options)
-	c.LearnSecrets(&c.content)
+	c.uncompared = rendered.Uncompared
 	c.WarnEach(rendered.Warnings)
+	for _, o := range slices.Concat(c.content.Lists()...) {
+		if err := sops.CheckObject(o); err != nil {
+			return nil, fmt.Errorf("%s: %w", o.ID(), err)
+		}
+	}
 	// What is required may bring the kinds of this package's objects.
 	if !request.SkipRequires && (request.Upgrade || !h.isDeployed()) {
 		if err = c.settleRequired(ctx, request, rendered.Requires); err != nil {
@@ -111,7 +124,7 @@ func (r *run) takeUp(ctx context.Context, h *history, src source.Source, in sour
 	var kept []object.Object
 	for _, reading := range readings {
 		secret := reading.Object
-		r.Redactor.Objects([]object.Object{secret})
+		r.Masker.LearnDocuments(secret.Node)
 		for _, f := range secret.Get("data").Entries() {
 			if in.Regenerate != nil && (in.Regenerate(secret.ID(), "data."+f.Key) || in.Regenerate(secret.ID(), "stringData."+f.Key)) {
 				secret = secret.Set(nil, "data", f.Key)
@@ -139,15 +152,13 @@ func sameRender(a, b release.Content) bool {
 }
 
 // sameInputs compares what later commands remember. An override that changes nothing today still has to be recorded.
+// Whether a value is secret does not count: see [change.knowsMoreSecrets].
 func sameInputs(a, b release.Content, grammar values.Grammar) bool {
 	sameChoice := a.Inputs.Profile == b.Inputs.Profile && a.Inputs.Environment == b.Inputs.Environment
 	sameContent := func(x, y release.Patch) bool { return x.Content == y.Content }
 	sameStages := slices.EqualFunc(a.Inputs.Patches, b.Inputs.Patches, sameContent) &&
 		(a.Inputs.PostRenderer == "") == (b.Inputs.PostRenderer == "")
-	// A value that has become secret is marked by a new revision.
-	sameMarks := slices.Equal(redact.NewMarks(a.Inputs.Secrets()...),
-		redact.NewMarks(b.Inputs.Secrets()...))
 	sameGiven := document.Equal(a.Given, b.Given) || a.Given.IsZero() && b.Given.IsZero()
 	sameNulls := grammar.KeepsNull || slices.Equal(grammar.Keys(a.Inputs.Overrides), grammar.Keys(b.Inputs.Overrides))
-	return sameChoice && sameStages && sameMarks && sameGiven && sameNulls
+	return sameChoice && sameStages && sameGiven && sameNulls
 }

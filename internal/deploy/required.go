@@ -9,8 +9,11 @@ import (
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/load"
 	"hull.dev/hull/internal/values"
@@ -79,16 +82,24 @@ func (c *change) requestFor(ctx context.Context, request Request, required sourc
 		return next, false, fmt.Errorf("releases require each other in a cycle: %s requires %s", request.Name, required.Name)
 	}
 	next.Labels, next.Description = nil, "required by "+request.Name
+	var secrets mask.Masker
+	secrets.LearnTexts(c.content.SecretTexts()...)
 	next.Values.Overrides = []values.Override{{
 		Flag: values.File, Arg: "requires." + required.Name, Content: string(required.Values.YAML()),
-		Secrets: c.content.Inputs.Secrets(),
+		Secrets: secrets.FoundIn(required.Values),
 	}}
 
 	head, err := c.Find(ctx, next.Target)
 	if _, notFound := errors.AsType[*inspect.NotFoundError](err); err != nil && !notFound {
 		return next, false, err
 	}
-	if head != nil && head.Deployed() != nil {
+	isDeployed := head != nil && head.Deployed() != nil
+	if isDeployed && c.UsesStandIns() && mask.HoldsStandIn(required.Values) {
+		ref := object.Ref{Kind: "release", Namespace: request.Namespace, Name: required.Name}
+		c.uncompared.Fields = append(c.uncompared.Fields, release.UncomparedField{Ref: ref, Unknown: true})
+		return next, false, nil
+	}
+	if isDeployed {
 		record, err := c.Load(ctx, head, *head.Deployed())
 		if err != nil {
 			return next, false, err

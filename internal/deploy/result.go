@@ -55,7 +55,7 @@ func (c *job) changed(revision int, steps plan.Plan) *Result {
 	}
 	writesFields := slices.Contains([]release.Action{release.Install, release.Upgrade, release.Rollback, release.Reconcile}, c.action)
 	for _, step := range steps.Where(func(s *plan.Step) bool { return s.Action != plan.None }) {
-		o := ObjectResult{Ref: step.Ref, Action: step.Action, Reason: c.Redactor.String(step.Reason)}
+		o := ObjectResult{Ref: step.Ref, Action: step.Action, Reason: c.Masker.Text(step.Reason)}
 		if result.DryRun && writesFields {
 			o.Fields = step.ChangedPaths(c.driftOptions())
 		}
@@ -70,7 +70,7 @@ func (c *change) result() *Result {
 	result.Partial = len(c.skipped) > 0
 	result.Brings = c.brings()
 	if c.action != release.Rollback {
-		result.Notes = c.Redactor.Known(c.content.Notes)
+		result.Notes = c.Masker.Notes(c.content.Notes)
 		result.NotesMasked = result.Notes != c.content.Notes
 	}
 	return result

@@ -41,6 +41,7 @@ func (d *Deployer) Rollback(ctx context.Context, target inspect.Target, number i
 			return nil, err
 		}
 
+		record.Content.InheritSecrecy(&h.deployed.Content)
 		c := &change{rollout: r.begin(release.Rollback, h, revision.Package, options).rollOut(record.Content)}
 		c.options.Description = cmp.Or(options.Description, fmt.Sprintf("back to revision %d", revision.Number))
 		r.Client.Expect(slices.Concat(c.content.CRDs, c.content.Objects))

@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
@@ -127,7 +128,7 @@ func (c *change) shown() map[string]string {
 	for _, step := range c.steps.Only(plan.Delete, plan.Replace) {
 		uids[step.Ref.ID()] = step.Running.UID()
 	}
-	options.ShowSecrets = true
+	options.Masker = &mask.Masker{Lifted: true}
 	var p plan.Preview
 	p.Describe(c.steps.Where(func(s *plan.Step) bool { return !s.Bystander }), options, nil, noSources)
 
@@ -166,7 +167,7 @@ func (d *Deployer) Apply(ctx context.Context, saved *SavedPlan, options Options)
 	}
 	options.Drift.Policy, _ = policy.On(time.Now())
 	return performDespiteLoss(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
-		r.LearnSecrets(&saved.Content)
+		saved.Content.Teach(r.Masker)
 		if cluster, err := r.cluster(ctx); err != nil {
 			return nil, err
 		} else if !cluster.is(saved.Cluster) {

@@ -75,6 +75,9 @@ func (c *rollout) situation(
 			situation.HookClaims = append(situation.HookClaims, claim)
 		}
 	}
+	for _, v := range situation.Views {
+		c.Masker.LearnDocuments(v.Running.Node)
+	}
 	situation.Sets, err = c.leavingSets(ctx, situation)
 	return situation, err
 }

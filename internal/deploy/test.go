@@ -97,7 +97,7 @@ func (c *rollout) runTests(ctx context.Context, request TestRequest) (results []
 		created = append(created, steps...)
 		result := TestResult{Name: test.Name, Passed: err == nil, Seconds: time.Since(start).Round(time.Millisecond).Seconds()}
 		if err != nil {
-			result.Reason = c.Redactor.String(err.Error())
+			result.Reason = c.Masker.Text(err.Error())
 		}
 		if request.Logs {
 			result.Logs = c.logsOf(ctx, test)
@@ -129,7 +129,7 @@ func (c *rollout) logsOf(ctx context.Context, test release.Hook) []Log {
 				c.Warn("read the log of %s: %v", pod.Ref(), err)
 				continue
 			}
-			logs = append(logs, Log{pod.Name(), container.GetText("name"), c.Redactor.Known(text)})
+			logs = append(logs, Log{pod.Name(), container.GetText("name"), c.Masker.Text(text)})
 		}
 	}
 	return logs

@@ -60,6 +60,9 @@ func (e *ExistsError) Error() string {
 // with nothing to do it makes no revision. A release that was never deployed
 // is installed, whichever was asked for.
 func (d *Deployer) Deploy(ctx context.Context, request Request) (*Result, error) {
+	if d.Secrets == inspect.StandInSecrets && request.DryRun == "" {
+		return nil, errStandIns
+	}
 	return performDespiteLoss(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
 		h, err := r.open(ctx, request.Target, request.Options)
 		if err != nil {
@@ -170,7 +173,7 @@ func (c *change) settled() bool {
 	ailing := func(s *plan.Step) bool {
 		return s.Own() && s.Running.Exists() && ready.Judge(s.Running, ready.JobsFinished).State != ready.Ready
 	}
-	return !c.history.Tool.Foreign && !c.headIsStale() && !slices.ContainsFunc(c.steps, ailing)
+	return !c.history.Tool.Foreign && !c.headIsStale() && !c.knowsMoreSecrets() && !slices.ContainsFunc(c.steps, ailing)
 }
 
 func (c *change) headIsStale() bool {
@@ -184,11 +187,16 @@ func (c *change) confirm(ctx context.Context) (result *Result, err error) {
 		return result, nil
 	}
 	labels := c.history.Relabel(c.options.Labels)
-	if c.headIsStale() {
+	if c.headIsStale() || c.knowsMoreSecrets() {
 		err = c.locked(ctx, func(ctx context.Context, w *store.Writer) error {
+			content, err := c.putSecrecy(ctx, w)
+			if err != nil {
+				return err
+			}
 			return w.Update(ctx, func(head *release.Release) {
 				head.Refused = nil
 				head.Labels = labels
+				head.Deployed().Content = content
 			})
 		})
 	}

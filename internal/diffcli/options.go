@@ -67,7 +67,7 @@ var options = []option{
 	{"show-unchanged", "", "list equal values too", harmless, func(s *settings, text string) error {
 		return setSwitch(&s.Unchanged, text)
 	}},
-	{"show-secrets", "", "print the values of Secrets", refused, func(s *settings, text string) error {
+	{"show-secrets", "", "do not mask secrets", refused, func(s *settings, text string) error {
 		return setSwitch(&s.ShowSecrets, text)
 	}},
 	{"exit-zero", "", "exit with 0 even if there are changes", announced, func(s *settings, text string) error {

@@ -100,7 +100,7 @@ func (s *Session) eachState(ctx context.Context, entries []release.Entry, see fu
 					continue
 				}
 				if record.Err == nil {
-					if err := s.LoadAttempts(ctx, record); err != nil {
+					if err := s.ForRelease().LoadAttempts(ctx, record); err != nil {
 						return err
 					}
 				}

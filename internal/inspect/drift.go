@@ -8,11 +8,9 @@ import (
 	"slices"
 
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/data/redact"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
-	"hull.dev/hull/internal/source/patch"
 	"hull.dev/hull/internal/sys/parallel"
 )
 
@@ -40,10 +38,11 @@ func (n *Inspector) Drift(ctx context.Context, request DriftRequest) (drift.Rele
 
 // Comparison is one release with the views of its objects.
 type Comparison struct {
-	Record  *release.Record
-	Driver  release.Driver
-	Views   []drift.Views
-	Options drift.Options
+	Record     *release.Record
+	Driver     release.Driver
+	Views      []drift.Views
+	Options    drift.Options
+	Uncompared release.Uncompared
 }
 
 // Findings compares the views.
@@ -52,7 +51,7 @@ func (c Comparison) Findings() drift.Release {
 	return drift.Release{
 		Name: head.Name, Namespace: head.Namespace, Revision: c.Record.Revision.Number, ManagedBy: head.Tool, DrivenBy: c.Driver.Name,
 		ThreeWay: c.Options.ThreeWay, Unsettled: head.Lock != nil || head.Unsettled(), Objects: len(c.Views),
-		Findings: drift.Compare(c.Views, c.Options),
+		Findings: drift.Compare(c.Views, c.Options), Uncompared: c.Uncompared,
 	}
 }
 
@@ -74,7 +73,7 @@ func (s *Session) Gather(ctx context.Context, request DriftRequest) (Comparison,
 		return s.gatherUnreleased(ctx, request, record)
 	}
 
-	var rendered []object.Object
+	view := &packageView{Rendered: &source.Rendered{}}
 	var live *Live
 	err = parallel.All(
 		func() (err error) {
@@ -83,14 +82,16 @@ func (s *Session) Gather(ctx context.Context, request DriftRequest) (Comparison,
 		},
 		func() (err error) {
 			if request.Source != nil {
-				rendered, err = s.packageView(ctx, request, record)
+				view, err = s.viewPackage(ctx, request, record)
 			}
 			return err
 		})
 	if err != nil {
 		return Comparison{}, err
 	}
-	return s.comparison(ctx, record, live.releaseViews(record, rendered, Scaled(live.Autoscalers)), request.Options), nil
+	c := s.comparison(ctx, record, view.marking(live.releaseViews(record, view.Objects, Scaled(live.Autoscalers))), request.Options)
+	c.Uncompared = view.Uncompared
+	return c, nil
 }
 
 func (s *Session) comparison(ctx context.Context, record *release.Record, views []drift.Views, options drift.Options) Comparison {
@@ -98,7 +99,7 @@ func (s *Session) comparison(ctx context.Context, record *release.Record, views 
 	for i, v := range views {
 		running[i] = v.Running
 	}
-	return Comparison{record, s.Driver(ctx, record, running), views, s.OptionsFor(record, options)}
+	return Comparison{Record: record, Driver: s.Driver(ctx, record, running), Views: views, Options: s.OptionsFor(record, options)}
 }
 
 // state returns the deployed revision. Given a package, a release without one has an empty state.
@@ -139,40 +140,6 @@ func (s *Session) warnUnsettled(head *release.Release) {
 	}
 }
 
-// packageView renders as the deployed revision was rendered, so that only real changes show.
-func (s *Session) packageView(ctx context.Context, request DriftRequest, record *release.Record) ([]object.Object, error) {
-	in, err := s.RenderInput(ctx, request.Source.Grammar(), record, record, request.Values)
-	if err != nil {
-		return nil, err
-	}
-	in.Revision = max(in.Revision, 1)
-	if in.PostRenderer != "" && request.Values.PostRenderer == nil {
-		s.Warn("the release went through the post-renderer %s, so without it its work shows as pending", in.PostRenderer)
-	}
-	request.Source = patch.Over(request.Source)
-	recorded := record.Content
-	recorded.Hooks, recorded.Tests = nil, nil // They are not compared, and random names among them would cost more renders.
-	rendered, err := request.Source.RenderLike(ctx, request.Source.Render, in, &recorded)
-	if err != nil {
-		return nil, err
-	}
-	s.LearnSecrets(&rendered.Content)
-	s.WarnEach(rendered.Warnings)
-
-	clusterScoped := map[object.GroupKind]bool{}
-	for _, o := range record.Content.Objects {
-		clusterScoped[o.ID().GroupKind] = o.Namespace() == ""
-	}
-	for _, o := range slices.Concat(rendered.CRDs, rendered.Objects) {
-		if object.CRD.Is(o) {
-			clusterScoped[object.Defines(o)] = o.GetText("spec", "scope") == "Cluster"
-		}
-	}
-	return rendered.Objects, s.Place(ctx, rendered.Objects, in.Namespace, func(o object.Object, _ error) (bool, error) {
-		return !clusterScoped[o.ID().GroupKind], nil
-	})
-}
-
 // CheckGate refuses or names the patterns of a gate that can select nothing among the views.
 func (s *Session) CheckGate(gate drift.Selectors, views []drift.Views) error {
 	if s.inspector.Witness != nil {
@@ -205,7 +172,7 @@ func (live *Live) releaseViews(record *release.Record, rendered []object.Object,
 // OptionsFor completes the options with what they need to know of a release.
 func (s *Session) OptionsFor(record *release.Record, options drift.Options) drift.Options {
 	head := record.Release
-	options.Marks = slices.Concat(s.Redactor.Marks(), redact.NewMarks(record.Content.Inputs.Secrets()...))
+	options.Masker = s.Masker
 	options.Owner = head.Owner
 	options.Deployed = drift.Window{}
 	if head.Tool.Recordless {

@@ -56,7 +56,7 @@ func (n *Inspector) DriftAll(ctx context.Context, scope Scope, options drift.Opt
 		}
 
 		for _, fault := range corrupt {
-			rest.Unreadable = append(rest.Unreadable, s.Redactor.String(fault.Error()))
+			rest.Unreadable = append(rest.Unreadable, s.Masker.Text(fault.Error()))
 		}
 		report := drift.NewReport(drift.Sorted(found)...).Covering(rest.Unreadable)
 		if scope.Everything {
@@ -143,7 +143,9 @@ func (s *Session) compareAll(
 		autoscaled := Scaled(live.Autoscalers)
 		for _, record := range records {
 			if record.Release.Tool == tools[i] {
-				see(s.comparison(ctx, record, live.releaseViews(record, nil, autoscaled), optionsFor(record.Release.Name)))
+				own := s.ForRelease()
+				own.learnRecord(record)
+				see(own.comparison(ctx, record, live.releaseViews(record, nil, autoscaled), optionsFor(record.Release.Name)))
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -147,30 +148,49 @@ func (s *Session) CompareGroup(ctx context.Context, group applied.Group, options
 			views = append(views, v)
 		}
 	}
-	s.LearnSecrets(&record.Content)
-	return s.comparison(ctx, record, views, options), nil
+	return s.ForRelease().comparison(ctx, record, views, options), nil
 }
 
 // gatherUnreleased compares manifests that have no release. The state of each is its last-applied annotation, or else itself.
 func (s *Session) gatherUnreleased(ctx context.Context, request DriftRequest, record *release.Record) (Comparison, error) {
-	rendered, err := s.packageView(ctx, request, record)
+	view, err := s.renderPackage(ctx, request, record)
 	if err != nil {
 		return Comparison{}, err
 	}
-	live, err := s.ReadLive(ctx, object.Kubectl, rendered)
+	named := slices.Clone(view.Objects)
+	if err := s.placePackage(ctx, named, view, record); err != nil {
+		return Comparison{}, err
+	}
+	live, err := s.ReadLive(ctx, object.Kubectl, named)
 	if err != nil {
 		return Comparison{}, err
 	}
-	record.Content.Objects = rendered
-	views := live.releaseViews(record, rendered, Scaled(live.Autoscalers))
+	var states release.Content
+	for _, o := range named {
+		if running := live.Running(o.Ref()); running.Exists() {
+			s.LearnOwners(ctx, running)
+			states.Objects = append(states.Objects, cmp.Or(lastApplied(running), running))
+		}
+	}
+	if err := s.finishPackage(ctx, view, &states, record); err != nil {
+		return Comparison{}, err
+	}
+	record.Content.Objects = view.Objects
+	views := view.marking(live.releaseViews(record, view.Objects, Scaled(live.Autoscalers)))
 	for i, v := range views {
-		seen, _ := applied.See(v.Running)
-		state := applied.StateOf(v.Running, seen.Owner.Tool)
+		state := lastApplied(v.Running)
 		if views[i].Assumed = !state.Exists() || state.APIVersion() != v.Package.APIVersion(); !views[i].Assumed {
 			views[i].State = likeManifest(state, v.Package)
 		}
 	}
-	return s.comparison(ctx, record, views, request.Options), nil
+	c := s.comparison(ctx, record, views, request.Options)
+	c.Uncompared = view.Uncompared
+	return c, nil
+}
+
+func lastApplied(running object.Object) object.Object {
+	seen, _ := applied.See(running)
+	return applied.StateOf(running, seen.Owner.Tool)
 }
 
 // likeManifest takes out the empty annotations that kubectl leaves in its copy of a manifest.

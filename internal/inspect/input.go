@@ -3,17 +3,13 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/sys/parallel"
@@ -28,6 +24,8 @@ type Values struct {
 	// So are Patches, and the name of the PostRenderer that the source runs.
 	Patches      *[]release.Patch
 	PostRenderer *string
+	// Encrypted are the files that a helmfile has decrypted for them.
+	Encrypted []release.EncryptedFile
 	// Reuse lays Overrides over the recorded ones. Reset drops those even if there are no new ones.
 	Reuse, Reset bool
 	source.Switches
@@ -48,9 +46,9 @@ func (s *Session) inputs(grammar values.Grammar, given Values, recorded release.
 		})
 		in.Overrides = slices.Concat(older, given.Overrides)
 	case given.Reset:
-		in.Overrides = given.Overrides
+		in.Overrides, in.Encrypted = given.Overrides, given.Encrypted
 	case len(given.Overrides) > 0:
-		in.Overrides = given.Overrides
+		in.Overrides, in.Encrypted = given.Overrides, given.Encrypted
 		kept := grammar.Keys(in.Overrides)
 		dropped := slices.DeleteFunc(grammar.Keys(recorded.Overrides), func(key string) bool {
 			_, found := slices.BinarySearch(kept, key)
@@ -93,7 +91,7 @@ func (s *Session) RenderInput(ctx context.Context, grammar values.Grammar, deplo
 	in := source.Input{
 		Name: head.Name, Namespace: head.Marks().Namespace,
 		Inputs:   s.inputs(grammar, given, remembered.Content.Inputs),
-		AllowEnv: s.inspector.AllowEnv, Trusted: s.inspector.Trusted, Switches: given.Switches,
+		AllowEnv: s.inspector.AllowEnv, Trusted: s.inspector.Trusted, Switches: given.Switches, Decrypt: s.inspector.Decrypt,
 		Lookup: func(apiVersion, kind, namespace, name string) (*document.Node, error) {
 			return s.lookup(ctx, object.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name})
 		},
@@ -102,9 +100,14 @@ func (s *Session) RenderInput(ctx context.Context, grammar values.Grammar, deplo
 	// A failed install may have left a volume behind that knows the password it drew.
 	maps.Copy(in.Generated, newest.Content.Generated)
 	maps.Copy(in.Generated, deployed.Content.Generated)
-	s.Redactor.Mark(in.Secrets()...)
+	if s.UsesStandIns() {
+		in.Generated, in.Deployed = nil, nil
+		// A stand-in need not meet the schema.
+		in.SkipSchema = in.SkipSchema || slices.ContainsFunc(in.Overrides, func(o values.Override) bool { return o.StandIn != nil })
+	}
+	s.Masker.LearnTexts(in.Secrets()...)
 	if folded, err := grammar.Apply(nil, in.Overrides); err == nil { // Otherwise the render says what is wrong.
-		s.Redactor.Values(folded)
+		s.Masker.LearnDocuments(folded)
 	}
 	err := parallel.All(
 		func() (err error) {
@@ -116,28 +119,6 @@ func (s *Session) RenderInput(ctx context.Context, grammar values.Grammar, deplo
 			return err
 		})
 	return in, err
-}
-
-func (s *Session) lookup(ctx context.Context, ref object.Ref) (*document.Node, error) {
-	resource, err := s.Client.Resolve(ctx, ref.APIVersion, ref.Kind)
-	if _, absent := errors.AsType[*kube.NotServedError](err); absent {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	if ref.Name != "" {
-		found, err := s.Client.Get(ctx, ref)
-		s.Redactor.Objects([]object.Object{found})
-		return found.Node, err
-	}
-
-	found, err := s.Client.List(ctx, resource, kube.Query{Namespace: ref.Namespace})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	s.Redactor.Objects(found)
-	return object.List(ref.APIVersion, ref.Kind, found), err
 }
 
 // WithCluster renders for a release that is not installed, with what the cluster tells templates.

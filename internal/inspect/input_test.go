@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"hull.dev/hull/internal/data/redact"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/values"
@@ -38,7 +38,7 @@ func TestWhatARunRemembers(t *testing.T) {
 		"reset":         {Values{Reset: true}, nil, ""},
 	} {
 		var said warnings
-		s := &Session{Redactor: &redact.Redactor{}, inspector: &Inspector{Observer: &said}, said: &sync.Map{}}
+		s := &Session{Masker: &mask.Masker{}, inspector: &Inspector{Observer: &said}, said: &sync.Map{}}
 		got := s.inputs(values.Own, c.given, recorded)
 		if !slices.EqualFunc(got.Overrides, c.want, values.Override.Same) || got.Profile != "prod" {
 			t.Errorf("%s: got %v, want %v", about, got, c.want)

@@ -3,10 +3,10 @@
 package inspect
 
 import (
-	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/values/sops"
 )
 
 // Inspector reads one cluster. It is safe for concurrent use.
@@ -27,9 +27,26 @@ type Inspector struct {
 	Witness func([]drift.Views)
 	// KeepsDiscovery goes by what Client has learnt of the cluster's APIs, for many workflows while nothing is written.
 	KeepsDiscovery bool
-	// Secrets are further values to keep out of messages.
-	Secrets []*document.Node
+	// Decrypt is for the encrypted files of a source itself. If it is nil, they are refused.
+	Decrypt sops.Decrypter
+	Secrets SecretAccess
+	// ForStack has a revision record all that a later run with [StandInSecrets] needs, even if nothing in it is encrypted.
+	ForStack bool
+	// ShowSecrets lifts all masks.
+	ShowSecrets bool
 }
+
+// SecretAccess says what templates get of the secrets in the cluster and in records.
+type SecretAccess int
+
+const (
+	// ReadSecrets is for templates that the user trusts.
+	ReadSecrets SecretAccess = iota
+	// StandInSecrets gives a stranger's templates stand-ins. Such a render is only for comparing.
+	StandInSecrets
+	// RefuseSecrets fails a render that looks a secret up, since that render is to be applied.
+	RefuseSecrets
+)
 
 // Target names a release.
 type Target struct {

@@ -2,17 +2,20 @@ package inspect
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/data/redact"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/keep"
+	"hull.dev/hull/internal/kube/manifest"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/values"
 )
 
@@ -34,7 +37,7 @@ func (n *Inspector) KeepAsValues(ctx context.Context, request DriftRequest) (*Ke
 		if c.Record.Release.Deployed() == nil {
 			return nil, NotDeployed(c.Record.Release)
 		}
-		merged, _, err := request.Source.Values(ctx, c.Record.Content.Inputs)
+		merged, _, err := request.Source.Values(ctx, source.Input{Inputs: c.Record.Content.Inputs, Decrypt: n.Decrypt})
 		if err != nil {
 			return nil, err
 		}
@@ -42,10 +45,10 @@ func (n *Inspector) KeepAsValues(ctx context.Context, request DriftRequest) (*Ke
 			trial := request
 			trial.Values.Reuse = true
 			trial.Values.Overrides = []values.Override{{Flag: values.File, Arg: "the new values", Content: string(overlay.YAML())}}
-			rendered, err := s.quiet().packageView(ctx, trial, c.Record)
-			return c.against(rendered), err
+			return s.trial(ctx, trial, c)
 		}
-		secret := func(f keep.Finding, part *document.Node) bool { return s.withholds(c.Options, f, part) }
+		m := c.Options.MaskerFor(c.Views...)
+		secret := func(f keep.Finding, part *document.Node) bool { return c.withholds(f) || revealsValues(m, part) }
 		outcome, err := keep.Values(merged, c.against(c.Record.Content.Objects), try, secret)
 		if err != nil {
 			return nil, err
@@ -54,11 +57,50 @@ func (n *Inspector) KeepAsValues(ctx context.Context, request DriftRequest) (*Ke
 	})
 }
 
-// withholds reports whether a part of a file, made for a finding, is secret and was not asked for.
-func (s *Session) withholds(options drift.Options, f keep.Finding, part *document.Node) bool {
-	byPlace := f.ID().GroupKind == object.Secret && len(f.Path) > 0 || redact.NamesSecret(f.Path.Dotted())
-	byValue := !document.Equal(s.Redactor.Tree(part), part) || options.Marks.In(part) || options.Marks.In(f.Rendered)
-	return (byPlace || byValue) && !options.ShowSecrets
+// withholds reports whether a finding is about a secret, in any of its views.
+func (c Comparison) withholds(f keep.Finding) bool {
+	i := slices.IndexFunc(c.Views, func(v drift.Views) bool { return v.Ref().ID() == f.ID() })
+	if i < 0 || len(f.Path) == 0 {
+		return false
+	}
+	v := c.Views[i]
+	at := mask.Place{Path: f.Path, Old: manifest.Normalize(v.State, v.Type).Node, New: v.Running.Node}
+	_, masked := c.Options.Masker.Field(at, f.Rendered, f.Running)
+	return masked
+}
+
+// revealsValues reports whether a part of a file of values holds a secret. A list is copied whole, with whatever else it holds.
+func revealsValues(m *mask.Masker, part *document.Node) bool {
+	for n := range part.All() {
+		if n.Is(document.List) && m.Reveals(n) {
+			return true
+		}
+	}
+	_, masked := m.Document(part)
+	return masked
+}
+
+// checkPrintable refuses to repeat a recorded patch that holds a secret. Leaving it out would take its work from the release.
+func checkPrintable(m *mask.Masker, p release.Patch) error {
+	documents, _ := document.ParseYAML(p.File, []byte(p.Content), document.Options{Dialect: document.Kubectl})
+	_, inText := m.Document(document.NewString(p.Content))
+	wasEncrypted := len(p.Secrets) > 0 || p.StandIn != nil
+	if m.Lifted || !inText && !wasEncrypted && !m.Reveals(document.NewList(documents...)) {
+		return nil
+	}
+	return fmt.Errorf("the release's patch %s %w", document.Printable(p.File), ErrSecretPatch)
+}
+
+// ErrSecretPatch refuses a file of patches that cannot be printed whole.
+var ErrSecretPatch = errors.New("holds a secret, and a file without it would drop that patch from the release")
+
+// trial renders with other inputs. It tells nothing, and its guesses do not come to count as secrets.
+func (s *Session) trial(ctx context.Context, request DriftRequest, c Comparison) ([]keep.Finding, error) {
+	view, err := s.quiet().ForRelease().viewPackage(ctx, request, c.Record)
+	if err != nil {
+		return nil, err
+	}
+	return c.against(view.Objects), nil
 }
 
 // KeepAsPatch returns the release's patches, and after them one for each object that has drifted.
@@ -71,15 +113,21 @@ func (n *Inspector) KeepAsPatch(ctx context.Context, request DriftRequest) (*Kee
 		kept := &Keeping{Findings: c.Findings()}
 		var files []string
 		for _, recorded := range c.Record.Content.Inputs.Patches {
+			if err := checkPrintable(s.Masker, recorded); err != nil {
+				return nil, err
+			}
 			files = append(files, strings.TrimSpace(recorded.Content)+"\n")
 		}
 		wanted := c.against(c.Record.Content.Objects)
 		for _, state := range c.Record.Content.Objects {
 			var own []keep.Finding
 			for _, f := range wanted {
-				if f.ID() == state.ID() && s.withholds(c.Options, f, keep.Patch(state, []keep.Finding{f}).With("metadata", nil)) {
+				if f.ID() != state.ID() {
+					continue
+				}
+				if _, masked := s.Masker.Document(keep.Patch(state, []keep.Finding{f}).Node); masked || c.withholds(f) {
 					kept.Withheld = append(kept.Withheld, f)
-				} else if f.ID() == state.ID() {
+				} else {
 					own = append(own, f)
 				}
 			}
@@ -91,20 +139,12 @@ func (n *Inspector) KeepAsPatch(ctx context.Context, request DriftRequest) (*Kee
 			return kept, nil
 		}
 		request.Values.Patches = &[]release.Patch{{File: "the new patch", Content: kept.Text}}
-		rendered, err := s.quiet().packageView(ctx, request, c.Record)
-		kept.Unreached = slices.DeleteFunc(c.against(rendered), func(f keep.Finding) bool {
+		left, err := s.trial(ctx, request, c)
+		kept.Unreached = slices.DeleteFunc(left, func(f keep.Finding) bool {
 			return !slices.ContainsFunc(wanted, f.Same) || slices.ContainsFunc(kept.Withheld, f.Same)
 		})
 		return kept, err
 	})
-}
-
-// quiet returns a session that tells nothing, and whose trial values do not come to count as secrets.
-func (s *Session) quiet() *Session {
-	other, inspector := *s, *s.inspector
-	inspector.Observer = Silent{}
-	other.inspector, other.Redactor, other.said = &inspector, &redact.Redactor{}, &sync.Map{}
-	return &other
 }
 
 // against returns where what is running departs from some objects, were they the state.

@@ -72,7 +72,7 @@ func (s *Session) Load(ctx context.Context, head *release.Release, revision rele
 	} else if record, err = s.Store().Load(ctx, head, revision); record == nil {
 		return nil, err
 	}
-	s.LearnSecrets(&record.Content)
+	s.learnRecord(record)
 	return record, err
 }
 

@@ -5,10 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"hull.dev/hull/internal/data/diff"
-	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/data/redact"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/kube/manifest"
 	"hull.dev/hull/internal/release"
@@ -37,15 +34,6 @@ func (n *Inspector) CompareRevisions(ctx context.Context, target Target, from, t
 			views[o.ID()] = v
 		}
 		found := drift.Compare(slices.Collect(maps.Values(views)), s.OptionsFor(old, drift.Options{ThreeWay: true})).Flat()
-		for i, f := range found {
-			if f.ID().GroupKind == object.Secret {
-				continue
-			}
-			found[i].State, found[i].Package = s.Redactor.Tree(f.State), s.Redactor.Tree(f.Package)
-			if redact.NamesSecret(f.Path) || f.Path != "" && document.Equal(found[i].State, found[i].Package) {
-				found[i].State, found[i].Package = document.NewString(diff.MaskedBefore), document.NewString(diff.MaskedAfter)
-			}
-		}
 		return slices.DeleteFunc(found, func(f drift.Finding) bool { return f.Class == drift.ClassDrift }), nil
 	})
 }

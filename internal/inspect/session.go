@@ -6,24 +6,25 @@ import (
 	"fmt"
 	"sync"
 
-	"hull.dev/hull/internal/data/document"
-	"hull.dev/hull/internal/data/redact"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/store"
 	"hull.dev/hull/internal/sys/parallel"
 )
 
 // Session is one pass through a workflow, with what it has learnt of the cluster and of secrets.
 type Session struct {
-	Client   *kube.Client
-	Redactor *redact.Redactor
+	Client *kube.Client
+	// Masker is for one release. A pass over many gives each a session of its own.
+	Masker *mask.Masker
 
 	inspector *Inspector
 	// said keeps a message from being repeated when a pass starts over.
 	said *sync.Map
 	k3s  *k3sCharts
+	// neighbours are the other releases, or whole namespaces, whose secrets Masker has been taught.
+	neighbours *parallel.Memo[Target, struct{}]
 }
 
 // ErrStartOver ends a pass that has changed what it was planning from.
@@ -32,8 +33,7 @@ var ErrStartOver = errors.New("the cluster changed while the run was planned")
 // Perform makes passes until one is not overtaken by another writer. Its error holds no known secret.
 func Perform[T any](ctx context.Context, inspector *Inspector, pass func(context.Context, *Session) (T, error)) (T, error) {
 	const maxPasses = 10
-	shared := Session{Redactor: &redact.Redactor{}, inspector: inspector, said: &sync.Map{}, k3s: &k3sCharts{}}
-	shared.Redactor.All(document.NewList(inspector.Secrets...))
+	shared := (&Session{inspector: inspector, said: &sync.Map{}, k3s: &k3sCharts{}}).ForRelease()
 	ctx = kube.WithWarnings(ctx, func(text string) { shared.Warn("%s", text) })
 	for n := 1; ; n++ {
 		client := inspector.Client.Fresh()
@@ -45,7 +45,7 @@ func Perform[T any](ctx context.Context, inspector *Inspector, pass func(context
 		partReplaced := errors.Is(err, store.ErrPartMissing) && n == 1
 		overtaken := partReplaced || errors.Is(err, ErrStartOver) || errors.Is(err, store.ErrChanged)
 		if !overtaken || n == maxPasses {
-			return result, shared.Redactor.Error(err)
+			return result, shared.Masker.Error(err)
 		}
 	}
 }
@@ -54,6 +54,18 @@ func Perform[T any](ctx context.Context, inspector *Inspector, pass func(context
 func (s *Session) With(client *kube.Client) *Session {
 	other := *s
 	other.Client = client
+	return &other
+}
+
+// ForRelease returns the session with a new masker, so that one release's secrets hide nothing of another's.
+func (s *Session) ForRelease() *Session {
+	return s.WithMasker(&mask.Masker{Lifted: s.inspector.ShowSecrets})
+}
+
+// WithMasker returns the session for the release that a masker serves.
+func (s *Session) WithMasker(m *mask.Masker) *Session {
+	other := *s
+	other.Masker, other.neighbours = m, &parallel.Memo[Target, struct{}]{}
 	return &other
 }
 
@@ -84,25 +96,16 @@ func (s *Session) Advise(topic Topic, format string, args ...any) {
 
 func (s *Session) say(tell func(string), text string) {
 	if _, repeated := s.said.LoadOrStore(text, true); !repeated {
-		tell(s.Redactor.String(text))
+		tell(s.Masker.Text(text))
 	}
 }
 
 // Waiting tells the observer how a wait stands.
 func (s *Session) Waiting(progress ready.Progress) {
 	for i, health := range progress.Pending {
-		progress.Pending[i].Message = s.Redactor.String(health.Message)
+		progress.Pending[i].Message = s.Masker.Text(health.Message)
 	}
 	s.inspector.Observer.Waiting(progress)
-}
-
-// LearnSecrets must see a content before any message about it is made.
-func (s *Session) LearnSecrets(content *release.Content) {
-	s.Redactor.Objects(content.Objects)
-	s.Redactor.Objects(content.HookObjects())
-	s.Redactor.Values(content.Values)
-	s.Redactor.Values(content.Given)
-	s.Redactor.Mark(content.Inputs.Secrets()...)
 }
 
 // WhileDiscovering reads something, and learns the cluster's APIs meanwhile.

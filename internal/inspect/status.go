@@ -54,7 +54,7 @@ func (n *Inspector) StatusAll(ctx context.Context, namespace string) ([]*Status,
 		}
 		all, faults := make([]*Status, len(entries)), make([]error, len(entries))
 		_ = parallel.Some(atOnce, entries, func(i int, e release.Entry) error {
-			all[i], faults[i] = s.statusOf(ctx, e)
+			all[i], faults[i] = s.ForRelease().statusOf(ctx, e)
 			return nil
 		})
 		if cmp.Or(all...) == nil && cmp.Or(faults...) == nil && len(corrupt) == 0 {
@@ -84,7 +84,10 @@ func (s *Session) status(ctx context.Context, record *release.Record) (*Status, 
 	if err != nil {
 		return nil, err
 	}
-	status := &Status{Release: record.Release, Revision: record.Revision, Notes: s.Redactor.Known(record.Content.Notes)}
+	for _, reading := range readings {
+		s.Masker.LearnDocuments(reading.Object.Node)
+	}
+	status := &Status{Release: record.Release, Revision: record.Revision, Notes: s.Masker.Notes(record.Content.Notes)}
 	status.Objects = make([]ready.Health, len(objects))
 	return status, parallel.Each(objects, func(i int, state object.Object) error {
 		status.Objects[i] = s.Health(ctx, state, readings[state.Ref()])
@@ -107,6 +110,6 @@ func (s *Session) Health(ctx context.Context, state object.Object, reading kube.
 		health.State = ready.Ready
 		health.Message = "has finished, and its time to live is over"
 	}
-	health.Message = s.Redactor.String(health.Message)
+	health.Message = s.Masker.Text(health.Message)
 	return health
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"hull.dev/hull/internal/data/document"
-	"hull.dev/hull/internal/data/redact"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
@@ -19,7 +19,9 @@ import (
 	"hull.dev/hull/internal/source/hullpkg/expr"
 	"hull.dev/hull/internal/source/hullpkg/pack"
 	"hull.dev/hull/internal/source/hullpkg/render"
+	"hull.dev/hull/internal/source/standin"
 	"hull.dev/hull/internal/values"
+	"hull.dev/hull/internal/values/sops"
 )
 
 // Severity says whether a finding fails the package.
@@ -46,7 +48,7 @@ type Finding struct {
 type linter struct {
 	findings []Finding
 	with     string
-	secrets  redact.Redactor
+	secrets  mask.Masker
 }
 
 func (l *linter) add(severity Severity, err error) {
@@ -62,18 +64,23 @@ func (l *linter) add(severity Severity, err error) {
 		f.Line = placed.At.Line
 		f.Message = placed.Err.Error()
 	}
-	f.Message = l.secrets.String(f.Message)
+	f.Message = l.secrets.Text(f.Message)
 	same := func(old Finding) bool { return old.File == f.File && old.Line == f.Line && old.Message == f.Message }
 	if !slices.ContainsFunc(l.findings, same) {
 		l.findings = append(l.findings, f)
 	}
 }
 
+// keyless lets whoever may not read production's secrets still check that environment.
+var keyless = sops.StandingIn(mask.Keyless)
+
 // Check returns the findings by file and line. If in names a profile or an environment, no other is rendered.
 func Check(ctx context.Context, src source.Source, in source.Input) []Finding {
 	l := &linter{findings: []Finding{}}
+	in.Decrypt = keyless
+	l.secrets.LearnTexts(in.Secrets()...)
 	if given, err := src.Grammar().Apply(nil, in.Overrides); err == nil {
-		l.secrets.Values(given)
+		l.secrets.LearnDocuments(given)
 	}
 	switch own := src.(type) {
 	case hullpkg.Source:
@@ -101,7 +108,7 @@ func (l *linter) checkByItsRules(ctx context.Context, src source.Source, rules s
 		l.findings[i].Severity = Info
 	}
 	for _, r := range remarks {
-		l.findings = append(l.findings, Finding{Severity: Severity(r.Severity), File: r.File, Message: l.secrets.String(r.Message)})
+		l.findings = append(l.findings, Finding{Severity: Severity(r.Severity), File: r.File, Message: l.secrets.Text(r.Message)})
 	}
 }
 
@@ -113,13 +120,13 @@ func (l *linter) checkPackage(ctx context.Context, src source.Source, p *pack.Pa
 	var contents []*pack.Content
 	for _, v := range variants(p, in.Inputs) {
 		in.Inputs, l.with = v.Inputs, v.name
-		content, err := p.Compose(ctx, pack.Choice{Profile: in.Profile, Environment: in.Environment, Overrides: in.Overrides})
+		content, err := p.Compose(ctx, hullpkg.ChoiceOf(in))
 		if err != nil {
 			l.add(Error, err)
 			continue
 		}
 		contents = append(contents, content)
-		l.secrets.Values(content.Values)
+		l.secrets.LearnDocuments(content.Values)
 		// A library's templates are completed by the package that uses it.
 		if p.Type == pack.Library {
 			for _, file := range templatesOf(content) {
@@ -128,7 +135,7 @@ func (l *linter) checkPackage(ctx context.Context, src source.Source, p *pack.Pa
 		} else if l.render(ctx, src, in) {
 			lost, _ := render.Shadowed(ctx, p, render.Input{
 				Release: render.Release{Name: in.Name, Namespace: in.Namespace, Revision: 1}, Overrides: in.Overrides,
-				Profile: in.Profile, Environment: in.Environment,
+				Profile: in.Profile, Environment: in.Environment, Decrypt: keyless,
 			})
 			for _, warning := range lost {
 				l.add(Warning, warning)
@@ -163,7 +170,7 @@ func variants(p *pack.Package, given release.Inputs) []variant {
 }
 
 func (l *linter) render(ctx context.Context, src source.Source, in source.Input) bool {
-	rendered, err := src.Render(ctx, in)
+	rendered, err := standin.Tracer{Source: src, Masker: &l.secrets, Deployed: &release.Content{}}.Render(ctx, in, src.Render)
 	if err != nil {
 		l.add(Error, err)
 		return false
@@ -172,7 +179,7 @@ func (l *linter) render(ctx context.Context, src source.Source, in source.Input)
 		l.add(Warning, warning)
 	}
 	objects := slices.Concat(rendered.Lists()...)
-	l.secrets.Objects(objects)
+	rendered.Teach(&l.secrets)
 	for _, o := range objects {
 		l.checkObject(o)
 		if err := drift.CheckAnnotation(o); err != nil {

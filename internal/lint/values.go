@@ -85,7 +85,8 @@ func dormantUses(ctx context.Context, p *pack.Package, trees []*document.Node) [
 		}
 	}
 	for _, v := range variants(p, release.Inputs{}) {
-		if content, err := p.Compose(ctx, pack.Choice{Profile: v.Profile, Environment: v.Environment, Overrides: switches}); err == nil {
+		choice := pack.Choice{Profile: v.Profile, Environment: v.Environment, Overrides: switches, Decrypt: keyless}
+		if content, err := p.Compose(ctx, choice); err == nil {
 			uses = append(uses, usesInTemplates(ctx, content)...)
 		}
 	}

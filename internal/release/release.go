@@ -200,7 +200,8 @@ type Content struct {
 	Generated map[string]*document.Node `json:"generated,omitzero"`
 	// Probes are a chart's objects that have random parts, rendered with chance fixed.
 	// A later render is compared with them, to find an input that changed behind a salt.
-	Probes []object.Object `json:"probes,omitzero"`
+	Probes  []object.Object `json:"probes,omitzero"`
+	Secrecy Secrecy         `json:"secrecy,omitzero"`
 
 	// Holdings is every object that may be the release's once this revision has
 	// begun: its own, its hooks', and all that earlier revisions left. So the
@@ -235,6 +236,8 @@ type Inputs struct {
 	Profile     string            `json:"profile,omitzero"`
 	Environment string            `json:"environment,omitzero"`
 	Patches     []Patch           `json:"patches,omitzero"`
+	// Encrypted are the files that a helmfile has decrypted for the overrides and the patches.
+	Encrypted []EncryptedFile `json:"encrypted,omitzero"`
 	// PostRenderer is the program that the objects went through. It is only named: hull runs none that it is not given.
 	PostRenderer string `json:"postRenderer,omitzero"`
 	// Revision and IsUpgrade are as the templates saw them. A rollback keeps its target's.
@@ -247,7 +250,8 @@ type Patch struct {
 	File    string `json:"file"`
 	Content string `json:"content"`
 	// Secrets are texts in it that came from an encrypted file.
-	Secrets []string `json:"secrets,omitzero"`
+	Secrets []string        `json:"secrets,omitzero"`
+	StandIn *values.StandIn `json:"standIn,omitzero"`
 }
 
 // Secrets returns the texts that came from encrypted files.

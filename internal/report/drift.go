@@ -110,7 +110,7 @@ func (l layout) findings(r drift.Release) (blocks []block) {
 		}
 		blocks = append(blocks, l.resource(resource, r.ThreeWay && !orphans[resource.Ref]))
 	}
-	return slices.Concat(blocks, l.additions(r.Additions), l.accepted(r.Accepted))
+	return slices.Concat(blocks, l.additions(r.Additions), l.accepted(r.Accepted), l.uncompared(r.Uncompared))
 }
 
 func (l layout) resource(r drift.Resource, threeWay bool) block {

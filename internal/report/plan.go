@@ -26,12 +26,15 @@ func StackPlan(w io.Writer, stack plan.Stack, format Format, color bool) error {
 	if format == JSON {
 		return Data(w, format, stack)
 	}
-	var changed []plan.Preview
-	var unchanged, helms, left, summary []string
+	var shown []plan.Preview
+	var unchanged, undecided, helms, left, summary []string
 	for _, p := range stack.Releases {
-		if p.Changed {
-			changed = append(changed, p)
-		} else {
+		if p.Changed || len(p.Fields)+len(p.Files) > 0 {
+			shown = append(shown, p)
+		}
+		if p.Undecided() {
+			undecided = append(undecided, p.Name)
+		} else if !p.Changed {
 			unchanged = append(unchanged, p.Name)
 		}
 		if p.ManagedBy.Foreign {
@@ -51,13 +54,14 @@ func StackPlan(w io.Writer, stack plan.Stack, format Format, color bool) error {
 		}
 	}
 	list("Not covered, because of an error", stack.Unplanned)
+	list("Not fully compared, for lack of keys", undecided)
 	list("Unchanged", unchanged)
 	list("Helm's, until they are adopted", helms)
 	list("No longer in the file, until they are pruned", left)
 	if stack.Summary.Refused > 0 {
 		summary = append(summary, fmt.Sprintf("The server would refuse %d object(s).", stack.Summary.Refused))
 	}
-	return writePlans(w, changed, append(summary, planCounts(stack.Summary)), format, color)
+	return writePlans(w, shown, append(summary, planCounts(stack.Summary)), format, color)
 }
 
 func writePlans(w io.Writer, previews []plan.Preview, summary []string, format Format, color bool) error {
@@ -164,6 +168,7 @@ func (l layout) plan(p plan.Preview) section {
 	for _, r := range p.HookChanges {
 		s.blocks = append(s.blocks, l.planned(r, hookLooks))
 	}
+	s.blocks = append(s.blocks, l.uncompared(p.Uncompared)...)
 	if len(p.Hooks) > 0 {
 		hooks := block{heading: l.Paint(markup.Cyan, "> run hooks")}
 		for _, hook := range p.Hooks {

@@ -12,6 +12,7 @@ import (
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source/fetch"
 	"hull.dev/hull/internal/values"
+	"hull.dev/hull/internal/values/sops"
 )
 
 // Source is a loaded package.
@@ -27,7 +28,7 @@ type Source interface {
 	// Grammar is how the source reads overrides.
 	Grammar() values.Grammar
 	// Values returns the merged values and, weakest first, the trees under the overrides. It renders nothing.
-	Values(ctx context.Context, in release.Inputs) (merged *document.Node, defaults []*document.Node, err error)
+	Values(ctx context.Context, in Input) (merged *document.Node, defaults []*document.Node, err error)
 	// Tracer tells which values went into a part of a render. A source that has to
 	// guess names only the overrides that differ from the folded ones of before.
 	Tracer(rendered *release.Content, before *document.Node) Tracer
@@ -68,8 +69,10 @@ type Input struct {
 	Name, Namespace string
 	release.Inputs
 	Capabilities Capabilities
-	// Lookup reads the cluster, and is nil without one. With no name it gives a list.
-	Lookup func(apiVersion, kind, namespace, name string) (*document.Node, error)
+	// Lookup is nil without a cluster.
+	Lookup Lookup
+	// Decrypt is for the source's own files. If it is nil, those that are encrypted are refused.
+	Decrypt sops.Decrypter
 	// Offline says that there is no cluster, so the built-in APIs are assumed.
 	Offline bool
 	// Trusted lets a chart's values schema refer to files and URLs.
@@ -94,6 +97,17 @@ type Input struct {
 	Fixed bool
 }
 
+// Decrypter is never nil.
+func (in Input) Decrypter() sops.Decrypter {
+	if in.Decrypt == nil {
+		return sops.Refusing("this run decrypts nothing")
+	}
+	return in.Decrypt
+}
+
+// Lookup reads the cluster. With no name it gives a list.
+type Lookup func(apiVersion, kind, namespace, name string) (*document.Node, error)
+
 // Switches change how one run renders. No record remembers them.
 type Switches struct {
 	SkipCRDs, SkipSchema bool
@@ -113,6 +127,8 @@ type Rendered struct {
 	Draws map[string]string
 	// Unrepeatable says that the render has random parts which no record can replay.
 	Unrepeatable bool
+	// Uncompared is what a render without keys cannot tell.
+	Uncompared release.Uncompared
 }
 
 // Requirement is a package that must be installed as a release of its own.

@@ -41,6 +41,11 @@ type sourceKey struct {
 
 // open loads a release's chart and reads its values. The file is the whole truth, so nothing is left to the record.
 func (s *Runner) open(ctx context.Context, r *helmfile.Release) (opened Rendering, err error) {
+	if s.Secrets == inspect.StandInSecrets {
+		if err := r.CheckWithStandIns(); err != nil {
+			return opened, err
+		}
+	}
 	address, err := r.Address()
 	if err != nil {
 		return opened, err
@@ -60,13 +65,16 @@ func (s *Runner) open(ctx context.Context, r *helmfile.Release) (opened Renderin
 	if opened.Source, err = s.sources.Get(key, func() (source.Source, error) { return s.load(ctx, key, r) }); err != nil {
 		return opened, err
 	}
-	overrides, err := r.Overrides(ctx, opened.Source.Grammar())
+	in, err := r.Inputs(ctx, opened.Source.Grammar())
 	if err != nil {
 		return opened, err
 	}
-	patches, err := r.Patches(ctx)
+	if s.Command != "template" { // Its output is never masked.
+		r.MarkSecrets(ctx, opened.Source.Grammar(), &in)
+	}
 	opened.Values = inspect.Values{
-		Overrides: overrides, Reset: true, Patches: &patches, PostRenderer: &r.PostRenderer, Profile: new(""), Environment: new(""),
+		Overrides: in.Overrides, Patches: &in.Patches, Encrypted: in.Encrypted, Reset: true,
+		PostRenderer: &r.PostRenderer, Profile: new(""), Environment: new(""),
 		Switches: source.Switches{
 			SkipCRDs: helmfile.On(r.SkipCRDs), SkipSchema: helmfile.On(r.SkipSchemaValidation), EnableDNS: helmfile.On(r.EnableDNS),
 		},
@@ -77,10 +85,10 @@ func (s *Runner) open(ctx context.Context, r *helmfile.Release) (opened Renderin
 		}
 		opened.Source = load.PostRendered(opened.Source, strings.Replace(program, ".//", "/", 1), r.PostRendererArgs)
 	}
-	if len(patches) > 0 {
+	if len(in.Patches) > 0 {
 		opened.Source = patch.Over(opened.Source)
 	}
-	return opened, err
+	return opened, nil
 }
 
 func (s *Runner) load(ctx context.Context, key sourceKey, r *helmfile.Release) (source.Source, error) {

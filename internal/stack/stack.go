@@ -61,6 +61,8 @@ type Runner struct {
 	Concurrency int
 	// Options are those that the file has no say in.
 	Options deploy.Options
+	// Secrets is what the releases' templates get of the cluster's.
+	Secrets inspect.SecretAccess
 	// Identity, unless it is zero, is recorded with each release.
 	Identity Identity
 
@@ -136,6 +138,7 @@ func (s *Runner) deployer(ctx context.Context, r *helmfile.Release) (*deploy.Dep
 	}
 	d := *cluster.Deployer
 	d.Observer = s.Progress.Of(r)
+	d.Decrypt, d.Secrets, d.ForStack = s.Machine.Decrypt, s.Secrets, true
 	if s.Machine.Checkout != nil {
 		d.Trusted, d.AllowEnv = false, false
 	}

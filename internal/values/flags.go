@@ -35,16 +35,28 @@ type Opened struct {
 	Name string
 	// Secrets are the values in it that were encrypted.
 	Secrets []string
+	// StandIn is its text with stand-ins for those, and nil for a file that is not encrypted.
+	StandIn *StandIn
 }
 
 // Decrypting returns an Opener that also decrypts what SOPS has encrypted.
-func (open Opener) Decrypting(ctx context.Context) Opener {
+func (open Opener) Decrypting(ctx context.Context, decrypt sops.Decrypter) Opener {
 	return func(name string) (Opened, error) {
-		name, asked := strings.CutPrefix(name, sops.Prefix)
+		name, insists := strings.CutPrefix(name, sops.Prefix)
 		file, err := open(name)
-		if err == nil && (asked || sops.Holds(file.Name, file.Data)) {
-			file.Data, file.Secrets, err = sops.Decrypt(ctx, fileName(file.Name), file.Data)
+		if err != nil {
+			return file, err
 		}
+		openEncrypted := sops.Open
+		if insists {
+			openEncrypted = sops.MustOpen
+		}
+		encrypted, err := openEncrypted(fileName(file.Name), file.Data)
+		if encrypted == nil {
+			return file, err
+		}
+		plain, err := decrypt(ctx, encrypted)
+		file.Data, file.Secrets, file.StandIn = plain.Text, plain.Secrets, &StandIn{Content: string(encrypted.StandIn(plain.Text))}
 		return file, err
 	}
 }
@@ -88,6 +100,9 @@ func (g Grammar) withContent(o Override, open Opener) (Override, error) {
 	data, recorded := file.Data, file.Name
 	o.Secrets = file.Secrets
 	o.Arg = strings.TrimSuffix(o.Arg, name) + recorded
+	if file.StandIn != nil {
+		o.StandIn = &StandIn{Arg: o.Arg, Content: file.StandIn.Content}
+	}
 	if o.Flag == File || !g.KeepsBytes {
 		data, err = document.Decode(fileName(recorded), data)
 	}

@@ -30,6 +30,16 @@ type Override struct {
 	Base64 bool `json:"base64,omitzero"`
 	// Secrets are texts in it that came from an encrypted file. No report shows them, wherever a template puts them.
 	Secrets []string `json:"secrets,omitzero"`
+	// StandIn is nil if it holds no secret, or if it is enough to replace the values that Secrets lists.
+	StandIn *StandIn `json:"standIn,omitzero"`
+}
+
+// StandIn is an override or a patch as it reads with stand-ins for its secrets.
+type StandIn struct {
+	Arg     string `json:"arg,omitzero"`
+	Content string `json:"content,omitzero"`
+	// Failed says that a helmfile's templates do not work with stand-ins.
+	Failed bool `json:"failed,omitzero"`
 }
 
 // Same reports whether two overrides say the same.

@@ -63,7 +63,7 @@ func (f *follower) compareReleases(ctx context.Context, s *inspect.Session) erro
 		keys = slices.DeleteFunc(keys, func(key Key) bool { return slices.ContainsFunc(looks, func(l look) bool { return l.key == key }) })
 	}
 	err := parallel.Some(atOnce, keys, func(_ int, key Key) error {
-		l, err := f.lookUp(ctx, s, key)
+		l, err := f.lookUp(ctx, s.ForRelease(), key)
 		if err == nil {
 			keep(l)
 		}
@@ -96,7 +96,7 @@ func (f *follower) lookUp(ctx context.Context, s *inspect.Session, key Key) (loo
 	case l.overtaken:
 	case isCorrupt:
 		l.entry.Found.ManagedBy = corrupt.Tool
-		l.entry.Trouble, l.entry.unreadable = s.Redactor.String(err.Error()), true
+		l.entry.Trouble, l.entry.unreadable = s.Masker.Text(err.Error()), true
 		l.head = nil
 	case err != nil:
 		return l, err
@@ -114,8 +114,14 @@ func (f *follower) lookAt(ctx context.Context, s *inspect.Session, c inspect.Com
 	} else {
 		l.head = head
 	}
-	s.LearnSecrets(&c.Record.Content)
-	l.entry = &Entry{Key: l.key, Found: c.Findings(), Package: c.Record.Revision.Package}
+	s = s.WithMasker(c.Options.Masker)
+	if old := f.entries[l.key]; old != nil && old.masker != nil {
+		for _, v := range c.Views { // A password that was typed into a variable stays there when the Secret gets a new one.
+			s.Masker.LearnTexts(old.masker.FoundIn(v.Running.Node)...)
+		}
+	}
+	l.entry = &Entry{Key: l.key, Found: c.Findings(), Package: c.Record.Revision.Package, masker: s.Masker}
+	s.Masker.Compact()
 	for _, v := range c.Views {
 		l.held[v.Ref().ID()] = heldObject{v.Ref(), stampOf(v.Running)}
 		if v.State.Exists() {
@@ -134,7 +140,7 @@ func (f *follower) lookAt(ctx context.Context, s *inspect.Session, c inspect.Com
 func versionOf(head *release.Release) string {
 	newest, lock := head.Newest(), cmp.Or(head.Lock, &release.Lock{})
 	return fmt.Sprint(head.Tool, newest.Number, newest.Status, newest.Time, lock.Token, head.Uninstalling,
-		cmp.Or(head.Deployed(), newest).Outcome.ID)
+		cmp.Or(head.Deployed(), newest).Outcome.ID, cmp.Or(head.Deployed(), newest).Content.ID)
 }
 
 // settle takes a look in. While a run is under way, the findings stay as they were before it.
@@ -157,7 +163,7 @@ func (f *follower) settle(l look) {
 			f.due[l.key] = time.Now().Add(again)
 			l.entry.Found.Findings, l.entry.Health = drift.Findings{Resources: []drift.Resource{}, Additions: []drift.Addition{}}, nil
 			if old != nil {
-				l.entry.Found, l.entry.Health, l.held = old.Found, old.Health, f.held[l.key]
+				l.entry.Found, l.entry.Health, l.entry.masker, l.held = old.Found, old.Health, old.masker, f.held[l.key]
 			}
 		}
 	}
@@ -257,7 +263,7 @@ func (f *follower) renewHealth(ctx context.Context, s *inspect.Session) error {
 		entry.Health = slices.Clone(entry.Health)
 		for i, health := range entry.Health {
 			if reading, read := readings[health.Ref]; read && reading.Object.Exists() {
-				entry.Health[i] = s.Health(ctx, reading.Object, reading)
+				entry.Health[i] = s.WithMasker(entry.masker).Health(ctx, reading.Object, reading)
 			}
 		}
 		f.entries[key] = &entry

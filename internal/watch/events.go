@@ -42,6 +42,8 @@ type Event struct {
 	Running   *document.Node `json:"running,omitzero"`
 	ChangedBy *drift.Author  `json:"changedBy,omitzero"`
 	Detail    string         `json:"detail,omitempty"`
+	// Masked says that a secret in State or Running is masked.
+	Masked bool `json:"masked,omitzero"`
 
 	Key Key `json:"-"`
 }
@@ -117,7 +119,7 @@ func eventOf(key Key, tool string, f drift.Finding) Event {
 	e := Event{
 		Key: key, Context: key.Context, Namespace: key.Namespace, Release: key.Name, ManagedBy: tool, Class: f.Class,
 		APIVersion: f.APIVersion, Kind: f.Kind, Name: f.Name,
-		Path: f.Path, State: f.State, Running: f.Running, ChangedBy: f.ChangedBy, Detail: f.Detail,
+		Path: f.Path, State: f.State, Running: f.Running, ChangedBy: f.ChangedBy, Detail: f.Detail, Masked: f.Masked,
 	}
 	if f.Namespace != key.Namespace {
 		e.ObjectNamespace = f.Namespace
@@ -167,7 +169,7 @@ func eventsBetween(before, after view) []Event {
 			continue
 		}
 		event.Event = Resolved
-		event.State, event.Running, event.ChangedBy, event.Detail = nil, nil, nil, ""
+		event.State, event.Running, event.ChangedBy, event.Detail, event.Masked = nil, nil, nil, "", false
 		events = append(events, event)
 	}
 	now := time.Now().UTC().Truncate(time.Millisecond)
@@ -180,7 +182,6 @@ func eventsBetween(before, after view) []Event {
 
 // sameAs goes by the values or, where a mask hides those, by the time of the write.
 func (e Event) sameAs(other Event) bool {
-	masked := strings.HasPrefix(e.Running.GetText(), "***")
-	sameWrite := !masked || fmt.Sprint(e.ChangedBy) == fmt.Sprint(other.ChangedBy)
+	sameWrite := !e.Masked || fmt.Sprint(e.ChangedBy) == fmt.Sprint(other.ChangedBy)
 	return document.Equal(e.State, other.State) && document.Equal(e.Running, other.Running) && sameWrite
 }

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/inspect"
@@ -54,6 +55,8 @@ type Entry struct {
 	// unreadable says that Trouble is about the record.
 	unreadable bool
 	past       *past
+	// masker is for the reasons why its objects are not ready, which change without a new comparison.
+	masker *mask.Masker
 }
 
 // Compared reports whether the release has a state that hull drift would compare.
@@ -102,7 +105,6 @@ type Observer interface {
 
 // New returns a watcher. It makes no request.
 func New(clusters []Cluster, options drift.Options) *Watcher {
-	options.ShowSecrets = false
 	w := &Watcher{views: map[string]view{}, changed: make(chan struct{}), options: options}
 	for _, c := range clusters {
 		w.followers = append(w.followers, newFollower(w, c))

@@ -18,6 +18,7 @@ import (
 
 var functions = template.FuncMap{
 	"link": linkTo, "cards": cardsOf, "counts": countsOf, "label": labelOf, "lines": linesBetween, "anchor": anchorOf,
+	"uncomparedField": report.UncomparedField, "uncomparedFile": report.UncomparedFile,
 	"text": document.Printable, "styleHash": styleHash,
 	"style": func() template.CSS { return template.CSS(style()) },
 	"iso":   func(t time.Time) string { return t.UTC().Format(time.RFC3339) },

@@ -2,7 +2,7 @@
 //
 // It decides which document is which and which list item is which, with no
 // schema but what Kubernetes' field names say, and leaves the rest to the diff
-// engine. What it returns is ready to print: ignored paths are cut and Secrets masked.
+// engine. What it returns is ready to print: ignored paths are cut and secrets masked.
 package compare
 
 import (
@@ -12,6 +12,7 @@ import (
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/format"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/sys/parallel"
 )
@@ -29,6 +30,8 @@ type Options struct {
 
 	Ignore, FailOn         diff.Patterns
 	Unchanged, ShowSecrets bool
+	// Masker may know secrets that the documents do not tell. It may be nil.
+	Masker *mask.Masker
 	// shared is the format of both sides, or empty if they have none in common.
 	shared format.Format
 }
@@ -100,6 +103,8 @@ func Documents(old, new []*document.Node, options Options) []Section {
 	parallel.Compute([][]*document.Node{old, new}, func(side int, documents []*document.Node) {
 		entries[side], opened[side] = entriesOf(documents, options)
 	})
+	options = options.withMasker()
+	options.learnSecrets(slices.Concat(entries[:]...))
 	couples := []couple{{old: first(entries[0]), new: first(entries[1])}}
 	if options.Split || opened[0] || opened[1] || len(old) > 1 || len(new) > 1 {
 		couples = pairEntries(entries[0], entries[1])
@@ -164,12 +169,12 @@ func (o Options) section(c couple) Section {
 		}
 		s.Gated = s.Gated || change.Type != diff.Unchanged && paths.hits(o.FailOn, change)
 		// Masked before it is cut: ignoring a Secret's kind must not unmask it.
-		if masked := diff.Mask(whole, old.typed(), new.typed()); masked.Masked && !o.ShowSecrets {
+		if masked := o.mask(whole, old.typed(), new.typed()); masked.Masked {
 			masked, _ = paths.cut(o.Ignore, masked)
 			masked.Masked = !document.Equal(masked.Old, change.Old) || !document.Equal(masked.New, change.New)
 			change = masked
 		}
-		s.Changes = append(s.Changes, change)
+		s.Changes = append(s.Changes, o.maskPath(change))
 	}
 	s.Warnings = pairer.warnings
 	return s

@@ -17,6 +17,7 @@ import (
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/format"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/sys/parallel"
 )
 
@@ -144,6 +145,11 @@ func (r Reader) directories(old, new string) (Report, error) {
 	if r.Format == "" && report.FromKubectl {
 		r.Format = format.YAML
 	}
+	r.Options = r.withMasker()
+	for name := range present {
+		r.learnSecretsOf(filepath.Join(old, name))
+		r.learnSecretsOf(filepath.Join(new, name))
+	}
 	for _, name := range slices.Sorted(maps.Keys(present)) {
 		sections, err := r.inDirectories([2]string{old, new}, name, *present[name])
 		for i := range sections {
@@ -180,7 +186,7 @@ func (r Reader) byBytes(inputs [2]Input, present [2]bool) []Section {
 	}
 	change := diff.Change{Type: diff.Modified}
 	var sides [2]*document.Node
-	for side, label := range []string{diff.MaskedBefore, diff.MaskedAfter} {
+	for side, label := range []string{mask.Before, mask.After} {
 		switch data := inputs[side].Data; {
 		case !present[side]:
 			change.Type = []diff.Type{diff.Added, diff.Removed}[side]

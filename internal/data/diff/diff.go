@@ -37,7 +37,7 @@ type Change struct {
 	// part a variable from one it refers to. It is the Order change that the
 	// others made, and that is otherwise no change.
 	Move *Change
-	// Masked says that [Mask] hid something in Old or New.
+	// Masked says that a secret in Old or New has been masked.
 	Masked bool
 }
 

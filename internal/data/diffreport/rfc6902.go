@@ -23,7 +23,7 @@ func asPatch(report compare.Report) (*document.Node, error) {
 	moved := map[string]bool{}
 	for _, c := range section.Changes {
 		if c.Masked && c.Type != diff.Unchanged {
-			return nil, fmt.Errorf("%s is a Secret's value; a JSON patch of it needs --show-secrets", c.Path)
+			return nil, fmt.Errorf("%s holds a secret; a JSON patch of it needs --show-secrets", c.Path)
 		}
 		if c = *cmp.Or(c.Move, &c); c.Order {
 			moved[pointerOf(c.Path)] = true

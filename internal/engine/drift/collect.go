@@ -30,6 +30,12 @@ func (f *Findings) add(e *Examination) {
 		f.gate(e, []diff.Change{{Type: diff.Removed, Old: o.Node}})
 		f.Undoable = []object.Ref{e.Ref()}
 	}
+	if e.Locked != nil {
+		report(Unknown, &f.Summary.Unknown, e.Locked.Error())
+		if !e.State.Exists() || e.Assumed {
+			return
+		}
+	}
 	switch {
 	case !e.State.Exists() && e.Package.Exists():
 		report(ToCreate, &f.Summary.ToCreate, "")
@@ -71,7 +77,10 @@ func (f *Findings) addFields(e *Examination, departures, additions []diff.Change
 	for _, c := range departures {
 		if entry := e.entryFor(c); entry != nil {
 			field := e.fields([]diff.Change{c}, nil)[0]
-			f.accept(Accepted{e.Ref(), Differs, field.Path, field.State, field.Running, field.ChangedBy, entry})
+			f.accept(Accepted{
+				Ref: e.Ref(), Status: Differs, Path: field.Path, State: field.State, Running: field.Running, ChangedBy: field.ChangedBy,
+				Entry: entry, place: field.place,
+			})
 		} else {
 			drifted = append(drifted, c)
 			f.Undoable = []object.Ref{e.Ref()}
@@ -89,7 +98,7 @@ func (f *Findings) addFields(e *Examination, departures, additions []diff.Change
 	fields := e.fields(drifted, pending)
 	for i, field := range fields {
 		for _, c := range slices.Concat(departures, additions) {
-			if field.PendingApply && len(e.policy) > 0 && overlap(e.wholeField(field.path), c.Path) {
+			if field.PendingApply && len(e.policy) > 0 && overlap(e.wholeField(field.place.Path), c.Path) {
 				fields[i].Overrides = cmp.Or(fields[i].Overrides, e.entryFor(c))
 			}
 		}
@@ -100,10 +109,12 @@ func (f *Findings) addFields(e *Examination, departures, additions []diff.Change
 func (f *Findings) addAdditions(e *Examination, added []diff.Change) {
 	note := func(c diff.Change, a Addition) {
 		a.Ref, a.Path = e.Ref(), c.Path.Dotted()
-		a.Running = e.masked(c.Path, c.New, "***")
+		a.Running, a.place = c.New, e.placeOf(c, e.running)
 		a.stateless = e.Stateless
 		if entry := e.entryFor(c); entry != nil {
-			f.accept(Accepted{a.Ref, AddedByHand, a.Path, nil, a.Running, a.ChangedBy, entry})
+			f.accept(Accepted{
+				Ref: a.Ref, Status: AddedByHand, Path: a.Path, Running: a.Running, ChangedBy: a.ChangedBy, Entry: entry, place: a.place,
+			})
 			return
 		}
 		f.Additions = append(f.Additions, a)
@@ -128,11 +139,11 @@ func (f *Findings) addAdditions(e *Examination, added []diff.Change) {
 
 // fields lays the two sets of changes side by side: cluster drift first, each in path order.
 func (e *Examination) fields(drifted, pending []diff.Change) []Field {
-	type place struct {
+	type identity struct {
 		path         string
 		added, order bool
 	}
-	placeOf := func(c diff.Change) place { return place{c.Path.Dotted(), c.Old == nil, c.Order} }
+	identityOf := func(c diff.Change) identity { return identity{c.Path.Dotted(), c.Old == nil, c.Order} }
 	// In a view where a field has no change of its own, its value is looked up.
 	valueIn := func(view object.Object, c diff.Change) *document.Node {
 		if c.Order {
@@ -143,72 +154,38 @@ func (e *Examination) fields(drifted, pending []diff.Change) []Field {
 	}
 
 	var fields []Field
-	index := map[place]int{}
+	index := map[identity]int{}
 	others := slices.DeleteFunc(slices.Clone(e.entries()), func(entry managed.Entry) bool { return entry.IsBy(e.options.Tool) })
 	rendered := manifest.Normalize(e.Package, e.Type)
 	for _, c := range drifted {
-		field := Field{path: c.Path, ClusterDrift: true, State: c.Old, Running: c.New, Order: c.Order}
+		field := Field{place: e.placeOf(c, e.running), ClusterDrift: true, State: c.Old, Running: c.New, Order: c.Order}
 		if e.options.ThreeWay && e.Package.Exists() {
 			field.Package = valueIn(rendered, c)
 		}
 		if located, _ := manifest.Locate(c.Path, e.state.Node, e.running.Node, e.Type); c.New != nil && !c.Order {
 			field.ChangedBy = e.author(others, located)
 		}
-		index[placeOf(c)] = len(fields)
+		index[identityOf(c)] = len(fields)
 		fields = append(fields, field)
 	}
 	for _, c := range pending {
-		if i, both := index[placeOf(c)]; both {
+		if i, both := index[identityOf(c)]; both {
 			fields[i].PendingApply = true
 			fields[i].Package = c.New
 			continue
 		}
 		fields = append(fields, Field{
-			path: c.Path, PendingApply: true, Package: c.New, State: c.Old, Running: valueIn(e.running, c), Order: c.Order,
+			place: e.placeOf(c, rendered), PendingApply: true, Package: c.New, State: c.Old, Running: valueIn(e.running, c), Order: c.Order,
 		})
 	}
 
-	byPath := func(a, b Field) int { return a.path.Compare(b.path) }
+	byPath := func(a, b Field) int { return a.place.Path.Compare(b.place.Path) }
 	slices.SortStableFunc(fields[:len(drifted)], byPath)
 	slices.SortStableFunc(fields[len(drifted):], byPath)
 	for i := range fields {
-		fields[i].Path = fields[i].path.Dotted()
-		e.mask(&fields[i])
+		fields[i].Path = fields[i].place.Path.Dotted()
 	}
 	return fields
-}
-
-// mask hides a Secret's values, and still shows which views agree with the state.
-func (e *Examination) mask(f *Field) {
-	before, after := diff.MaskedBefore, diff.MaskedAfter
-	if f.State == nil {
-		before, after = "***", "***"
-	} else if (!f.ClusterDrift || f.Running == nil) && (!f.PendingApply || f.Package == nil) {
-		before = "***"
-	}
-	label := map[bool]string{false: before, true: after}
-	// A field that holds a secret in one view is masked in all, since the others may hold its former value.
-	views := slices.DeleteFunc([]*document.Node{f.Package, f.State, f.Running}, func(n *document.Node) bool { return n == nil })
-	if !e.options.ShowSecrets && len(views) > 1 && slices.ContainsFunc(views, e.options.Marks.In) {
-		hide := func(n *document.Node, text string) *document.Node {
-			if n == nil {
-				return nil
-			}
-			return n.WithText(text)
-		}
-		f.Package, f.State, f.Running = hide(f.Package, label[f.PendingApply]), hide(f.State, before), hide(f.Running, label[f.ClusterDrift])
-		return
-	}
-	f.Package = e.masked(f.path, f.Package, label[f.PendingApply])
-	f.State = e.masked(f.path, f.State, before)
-	f.Running = e.masked(f.path, f.Running, label[f.ClusterDrift])
-}
-
-func (e *Examination) masked(path diff.Path, value *document.Node, label string) *document.Node {
-	if e.options.ShowSecrets {
-		return value
-	}
-	return e.options.Marks.Hide(diff.MaskAt(cmp.Or(e.state, e.Package, e.running).Node, path, value, label))
 }
 
 // author returns nil unless one of the entries owns the field: hull never guesses.

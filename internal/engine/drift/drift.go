@@ -14,8 +14,8 @@ import (
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/data/redact"
 	"hull.dev/hull/internal/kube/managed"
 	"hull.dev/hull/internal/kube/manifest"
 	"hull.dev/hull/internal/kube/schema"
@@ -39,6 +39,8 @@ type Views struct {
 	Autoscaler object.Object
 	// Unreadable is why Running is unknown.
 	Unreadable error
+	// Locked is why Package is unknown: it is encrypted, and there is no key.
+	Locked error
 }
 
 // Options say what counts.
@@ -59,12 +61,11 @@ type Options struct {
 	Only Selectors
 	// Policy has the entries that are in force.
 	Policy Policy
-	// Marks are the secrets that may stand outside a Secret.
-	Marks       redact.Marks
-	ShowSecrets bool
+	// Masker knows the release's secrets that its objects do not tell. It may be nil.
+	Masker *mask.Masker
 }
 
-// Compare returns the findings for a release's objects, ordered by kind and name.
+// Compare returns the findings for a release's objects, ordered by kind and name, with their secrets masked.
 func Compare(objects []Views, options Options) Findings {
 	found := Findings{Resources: []Resource{}, Additions: []Addition{}}
 	objects = slices.SortedFunc(slices.Values(objects), func(a, b Views) int { return a.Ref().ID().Compare(b.Ref().ID()) })
@@ -78,6 +79,7 @@ func Compare(objects []Views, options Options) Findings {
 		found.Undoable = append(found.Undoable, f.Undoable...)
 		found.Gated = found.Gated || f.Gated
 	}
+	found.mask(options.MaskerFor(objects...))
 	return found
 }
 

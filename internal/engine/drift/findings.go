@@ -1,8 +1,8 @@
 package drift
 
 import (
-	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 )
 
@@ -59,12 +59,17 @@ type Field struct {
 	ChangedBy *Author `json:"changedBy,omitempty"`
 	// Overrides is the entry that accepts a running value which the package is about to change.
 	Overrides *Entry `json:"overrides,omitempty"`
+	// Masked says that a secret in the values is masked.
+	Masked bool `json:"masked,omitempty"`
 
-	path diff.Path
+	place mask.Place
 }
 
 // Under reports whether the field lies below the given keys.
-func (f Field) Under(keys ...string) bool { return f.path.HasPrefix(keys...) }
+func (f Field) Under(keys ...string) bool { return f.place.Path.HasPrefix(keys...) }
+
+// Place is what a masker needs to know of the field.
+func (f Field) Place() mask.Place { return f.place }
 
 // Addition is a field outside the manifest that a person's tool set.
 type Addition struct {
@@ -74,8 +79,10 @@ type Addition struct {
 	ChangedBy *Author        `json:"changedBy,omitempty"`
 	// Through is the autoscaler that sets the field, where it is that which a person made.
 	Through string `json:"through,omitempty"`
+	Masked  bool   `json:"masked,omitempty"`
 
 	stateless bool
+	place     mask.Place
 }
 
 // Accepted is a finding that the policy accepts. It has no path if it is about the whole object.
@@ -86,7 +93,10 @@ type Accepted struct {
 	State     *document.Node `json:"state,omitempty"`
 	Running   *document.Node `json:"running,omitempty"`
 	ChangedBy *Author        `json:"changedBy,omitempty"`
+	Masked    bool           `json:"masked,omitempty"`
 	*Entry
+
+	place mask.Place
 }
 
 // Author is the field manager that last wrote a field.

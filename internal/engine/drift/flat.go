@@ -32,6 +32,8 @@ type Finding struct {
 	Detail string
 	// Undoable says that a reconcile, strict if need be, can undo it.
 	Undoable bool
+	// Masked says that a secret in the values is masked.
+	Masked bool
 }
 
 // Flat returns the findings that are not accepted. A field that has drifted and is pending too comes twice.
@@ -45,7 +47,7 @@ func (f Findings) Flat() (flat []Finding) {
 			flat = append(flat, Finding{Ref: r.Ref, Class: Class(r.Status), Detail: r.Reason, Undoable: r.Status == Missing && !r.stateless})
 		}
 		for _, field := range r.Fields {
-			one := Finding{Ref: r.Ref, Path: field.Path, Package: field.Package, State: field.State, Running: field.Running}
+			one := Finding{Ref: r.Ref, Path: field.Path, Package: field.Package, State: field.State, Running: field.Running, Masked: field.Masked}
 			if drifted := one; field.ClusterDrift {
 				drifted.Class, drifted.ChangedBy, drifted.Undoable = ClassDrift, field.ChangedBy, true
 				flat = append(flat, drifted)
@@ -60,6 +62,7 @@ func (f Findings) Flat() (flat []Finding) {
 	}
 	for _, a := range f.Additions {
 		one := Finding{Ref: a.Ref, Class: ClassAdded, Path: a.Path, Running: a.Running, ChangedBy: a.ChangedBy, Undoable: !a.stateless}
+		one.Masked = a.Masked
 		if a.Through != "" {
 			one.Detail, one.Undoable = "set by "+a.Through+", which was made by hand", false
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/release"
 )
 
 // Release is the findings for one revision of a release. Its JSON is a public format.
@@ -24,6 +25,7 @@ type Release struct {
 	// Objects is how many were compared.
 	Objects int `json:"-"`
 	Findings
+	release.Uncompared
 }
 
 // Report is all that one comparison found. Its JSON is a public format.
@@ -66,6 +68,11 @@ func NewReport(releases ...Release) Report {
 	}
 	r.Differs = r.Summary.Any()
 	return r
+}
+
+// Undecided reports whether a comparison without keys may have missed a change.
+func (r Report) Undecided() bool {
+	return slices.ContainsFunc(r.Releases, Release.Undecided)
 }
 
 // Covering returns the report with its coverage.

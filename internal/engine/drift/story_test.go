@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/kube/managed"
 	"hull.dev/hull/internal/kube/manifest"
@@ -72,7 +73,7 @@ func (s story) options() Options {
 	return Options{
 		Owner:    object.Owner{Tool: map[string]object.Tool{"": object.Hull, "helm": object.Helm}[s.Tool]},
 		ThreeWay: s.Package.Exists() || s.Removed || s.New,
-		Strict:   s.Strict, ShowSecrets: s.ShowSecrets, HumanManagers: s.HumanManagers,
+		Strict:   s.Strict, Masker: &mask.Masker{Lifted: s.ShowSecrets}, HumanManagers: s.HumanManagers,
 		Ignore: must(ParseSelectors(s.Ignore)), FailOn: must(ParseSelectors(s.FailOn)),
 	}
 }

@@ -362,3 +362,12 @@ func (p Plan) HoldingsAfter() []release.Holding {
 	}
 	return holdings
 }
+
+// Views returns those of each step.
+func (p Plan) Views() []drift.Views {
+	views := make([]drift.Views, len(p))
+	for i, step := range p {
+		views[i] = step.Views
+	}
+	return views
+}

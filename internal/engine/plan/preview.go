@@ -7,6 +7,7 @@ import (
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/kube/manifest"
@@ -32,6 +33,7 @@ type Preview struct {
 	// HookChanges say how the objects of hooks and tests differ from the deployed revision's.
 	HookChanges []Resource `json:"hookChanges"`
 	Summary     Summary    `json:"summary"`
+	release.Uncompared
 	// Gated says that a change lies at one of the FailOn paths.
 	Gated bool `json:"-"`
 }
@@ -64,6 +66,8 @@ type Resource struct {
 	Fields  []Field `json:"fields,omitempty"`
 	// Object is what a new object holds.
 	Object *document.Node `json:"object,omitempty"`
+	// Masked says that a secret in Object is masked.
+	Masked bool `json:"masked,omitempty"`
 }
 
 // Field is one change to a running object. A side that lacks the field has nil.
@@ -80,6 +84,8 @@ type Field struct {
 	ChangedBy  *drift.Author `json:"changedBy,omitempty"`
 	// Overrides is the entry of the policy that has accepted From.
 	Overrides *drift.Entry `json:"overrides,omitempty"`
+	// Masked says that a secret in From or To is masked.
+	Masked bool `json:"masked,omitempty"`
 }
 
 // Value is one that went into a field, and the flag or the line that set it.
@@ -88,26 +94,26 @@ type Value struct {
 	At  string `json:"at"`
 }
 
-// Sources names the values that went into a rendered field.
-type Sources func(rendered *document.Node) []Value
+// Sources names the values that went into a rendered field. Those of a masked one are secret too.
+type Sources func(rendered *document.Node, masked bool) []Value
 
-// Describe fills in a preview's resources, its summary and its gate. Secrets are masked unless the options say otherwise.
+// Describe fills in a preview's resources, its summary and its gate. Secrets are masked.
 func (p *Preview) Describe(steps Plan, options drift.Options, refused map[*Step]string, sources Sources) {
 	p.Resources = []Resource{}
+	options.Masker = options.MaskerFor(steps.Views()...)
 	for _, step := range slices.SortedStableFunc(slices.Values(steps), func(a, b *Step) int { return a.Ref.ID().Compare(b.Ref.ID()) }) {
 		if step.Action == None {
 			continue
 		}
-		r := Resource{Ref: step.Ref, Action: step.Action, Reason: step.Reason, Template: step.Package.Position().String(), Refused: refused[step]}
+		r := Resource{Ref: step.Ref, Action: step.Action, Template: step.Package.Position().String()}
+		if step.Reason+refused[step] != "" {
+			r.Reason, r.Refused = options.Masker.Text(step.Reason), options.Masker.Text(refused[step])
+		}
 		if step.Action == Update || step.Action == Replace {
 			p.Gated = r.describeFields(step, options, sources) || p.Gated
 		}
 		if step.Action == Create {
-			r.Object = manifest.Normalize(options.Tool.Unmark(step.Package), step.Type).Node
-			if !options.ShowSecrets {
-				r.Object = diff.Mask(diff.Change{Type: diff.Added, New: r.Object}, nil, r.Object).New
-				r.Object = options.Marks.Hide(r.Object)
-			}
+			r.Object, r.Masked = options.Masker.Document(manifest.Normalize(options.Tool.Unmark(step.Package), step.Type).Node)
 		}
 		if whole := map[Action]object.Object{Create: step.Package, Delete: step.Running, Replace: step.Package}[step.Action]; whole.Exists() {
 			p.Gated = p.Gated || options.FailOn.Patterns(step.Ref.ID()).Hits(diff.Change{Type: diff.Added, New: whole.Node},
@@ -189,20 +195,21 @@ func (s *Step) ChangedPaths(options drift.Options) []string {
 		return nil
 	}
 	var paths []string
-	findings := s.findings(options)
+	findings, m := s.findings(options), options.MaskerFor()
 	for _, resource := range findings.Resources {
 		for _, f := range resource.Fields {
-			paths = append(paths, f.Path)
+			paths = append(paths, m.Path(f.Path))
 		}
 	}
 	for _, addition := range findings.Additions {
 		if options.Strict && addition.Through == "" {
-			paths = append(paths, addition.Path)
+			paths = append(paths, m.Path(addition.Path))
 		}
 	}
 	return paths
 }
 
+// findings are not masked.
 func (s *Step) findings(options drift.Options) drift.Findings {
 	views := s.Views
 	switch {
@@ -214,47 +221,43 @@ func (s *Step) findings(options drift.Options) drift.Findings {
 	}
 	options.ThreeWay = true
 	options.GateWrites = true
+	options.Masker = &mask.Masker{Lifted: true}
 	return drift.Compare([]drift.Views{views}, options)
 }
 
 // describeFields reports whether a field lies at one of the FailOn paths.
 func (r *Resource) describeFields(step *Step, options drift.Options, sources Sources) bool {
 	findings := step.findings(options)
-	unmasked := findings
-	if object.Secret.Is(step.Package) || len(options.Marks) > 0 { // Masks tell neither where a value came from, nor whether two are equal.
-		options.ShowSecrets = true
-		unmasked = step.findings(options)
-	}
 	rollsOut := step.Ref.ID().Group == "apps" && step.Ref.Kind != "ReplicaSet"
 	r.Restarts = step.Action == Replace && (rollsOut || object.Pod.Is(step.Package))
 	rollsOut = rollsOut && step.Package.GetText("spec", "updateStrategy", "type") != "OnDelete" && !step.Package.Get("spec", "paused").IsTrue()
 	if step.Adopts {
 		r.Reason = "it is taken over"
 	}
-	for i, resource := range findings.Resources {
-		for j, f := range resource.Fields {
-			field := Field{Path: f.Path, From: f.State, To: f.Package, Order: f.Order, Template: f.Package.Position().String()}
-			plain := unmasked.Resources[i].Fields[j]
-			if field.Overrides = f.Overrides; f.ClusterDrift || f.Overrides != nil {
-				field.From = f.Running
-			}
-			if f.ClusterDrift && !document.Equal(plain.Running, plain.Package) {
-				field.Overwrites = true
-				field.ChangedBy = f.ChangedBy
-			}
-			if !document.Equal(plain.Running, plain.Package) && field.From.GetText() == diff.MaskedAfter {
-				// Drift's masks count from the state, and a plan's from what runs.
-				field.From = field.From.WithText(diff.MaskedBefore)
-				if field.To.GetText() == diff.MaskedBefore {
-					field.To = field.To.WithText(diff.MaskedAfter)
-				}
-			}
+	for _, resource := range findings.Resources {
+		for _, f := range resource.Fields {
+			field := describeField(f, options.Masker)
 			if f.PendingApply || !step.State.Exists() {
-				field.Values = sources(plain.Package)
+				field.Values = sources(f.Package, field.Masked)
 			}
 			r.Fields = append(r.Fields, field)
-			r.Restarts = r.Restarts || rollsOut && f.Under("spec", "template") && !document.Equal(plain.Running, plain.Package)
+			r.Restarts = r.Restarts || rollsOut && f.Under("spec", "template") && !document.Equal(f.Running, f.Package)
 		}
 	}
 	return findings.Gated
+}
+
+// describeField goes from what runs where that has drifted, and otherwise from the state.
+func describeField(f drift.Field, m *mask.Masker) Field {
+	field := Field{Path: m.Path(f.Path), Order: f.Order, Template: f.Package.Position().String(), Overrides: f.Overrides}
+	from := f.State
+	if f.ClusterDrift || f.Overrides != nil {
+		from = f.Running
+	}
+	shown, _ := m.Field(f.Place(), from, f.Package, f.State) // What has replaced the state's secret is one too.
+	field.From, field.To, field.Masked = shown[0], shown[1], shown[0] != from || shown[1] != f.Package
+	if f.ClusterDrift && !document.Equal(f.Running, f.Package) {
+		field.Overwrites, field.ChangedBy = true, f.ChangedBy
+	}
+	return field
 }

@@ -1,5 +1,7 @@
 package plan
 
+import "slices"
+
 // Stack is the previews of many releases, in the order in which they would be applied. Its JSON is a public format.
 type Stack struct {
 	Releases []Preview `json:"releases"`
@@ -18,6 +20,9 @@ type Left struct {
 	Namespace string `json:"namespace"`
 	Context   string `json:"context,omitempty"`
 }
+
+// Undecided reports whether a plan without keys may have missed a change.
+func (s Stack) Undecided() bool { return slices.ContainsFunc(s.Releases, Preview.Undecided) }
 
 // Add appends a release's preview.
 func (s *Stack) Add(p Preview) {

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/data/redact"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/values"
 )
@@ -110,13 +110,12 @@ func (r *record) describe(revision *release.Revision) {
 	revision.Time = when.UTC().Truncate(time.Second)
 
 	// Helm stores the server's refusal as it came, values and all.
-	var secrets redact.Redactor
-	secrets.Values(r.Config)
 	if revision.Status != release.Failed {
 		revision.Description = r.Info.Description
 	} else if content, err := r.content(); err == nil {
-		secrets.Objects(content.AllObjects())
-		revision.Reason = secrets.String(r.Info.Description)
+		var secrets mask.Masker
+		content.Teach(&secrets)
+		revision.Reason = secrets.Text(r.Info.Description)
 	}
 }
 

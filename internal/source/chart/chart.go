@@ -135,8 +135,8 @@ func (c *Chart) add(fsys fs.FS, dir, name string, size int64) error {
 	if err == nil && isSource(name) && path.Base(name) == "values.schema.json" { // Helm's validator has no limits.
 		_, err = document.ParseJSON(name, data, document.Options{Duplicate: func(error) {}})
 	}
-	if err == nil && isSource(name) && path.Base(name) == "values.yaml" && sops.Holds(name, data) {
-		err = fmt.Errorf("%s is encrypted with SOPS, and would be used as its ciphertext; move it out of the chart, and pass it with -f", name)
+	if err == nil && isSource(name) && path.Base(name) == "values.yaml" {
+		err = sops.RefuseAsDefaults(name, data)
 	}
 	c.files = append(c.files, archive.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\ufeff"))})
 	return err

@@ -9,7 +9,7 @@ import (
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"hull.dev/hull/internal/data/document"
-	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/values"
 )
 
@@ -29,8 +29,8 @@ func validateOffline(ctx context.Context, c *helmchart.Chart, merged *document.N
 }
 
 // Values returns the merged values, and the chart's own values.yaml with its lines.
-func (c *Chart) Values(_ context.Context, in release.Inputs) (merged *document.Node, defaults []*document.Node, err error) {
-	loaded, given, err := c.prepare(in)
+func (c *Chart) Values(_ context.Context, in source.Input) (merged *document.Node, defaults []*document.Node, err error) {
+	loaded, given, err := c.prepare(in.Inputs)
 	if err != nil {
 		return nil, nil, err
 	}

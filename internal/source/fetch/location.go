@@ -16,6 +16,7 @@ import (
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source/fetch/archive"
 	"hull.dev/hull/internal/source/fetch/registry"
+	"hull.dev/hull/internal/values/sops"
 )
 
 const (
@@ -57,6 +58,14 @@ func Deferred(find func() (Location, error)) Location { return Location{pending:
 
 // IsLocal reports whether the location is a directory of this machine, whose package may read beyond it.
 func (l Location) IsLocal() bool { return l.local }
+
+// Decrypter keeps the user's keys from a package of someone else's, which could hold a copy of any encrypted file.
+func (l Location) Decrypter(own sops.Decrypter) sops.Decrypter {
+	if l.Origin != "" {
+		return sops.Refusing("hull decrypts only in a local folder: nothing in an archive or a download, and nothing in the controller")
+	}
+	return own
+}
 
 // Same reports whether two locations are one directory.
 func (l Location) Same(other Location) bool { return l.Origin == other.Origin && l.Dir == other.Dir }

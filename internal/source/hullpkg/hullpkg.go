@@ -64,12 +64,17 @@ func (s Source) CheckInstallable(kubeVersion string) error {
 func (s Source) Grammar() values.Grammar { return values.Own }
 
 // Values folds the layers, the profile, the environment and the overrides.
-func (s Source) Values(ctx context.Context, in release.Inputs) (merged *document.Node, defaults []*document.Node, err error) {
-	content, err := s.Pack.Compose(ctx, pack.Choice{Profile: in.Profile, Environment: in.Environment, Overrides: in.Overrides})
+func (s Source) Values(ctx context.Context, in source.Input) (merged *document.Node, defaults []*document.Node, err error) {
+	content, err := s.Pack.Compose(ctx, ChoiceOf(in))
 	if err != nil {
 		return nil, nil, err
 	}
 	return content.Values, content.Sources, nil
+}
+
+// ChoiceOf returns what the user adds to a package.
+func ChoiceOf(in source.Input) pack.Choice {
+	return pack.Choice{Profile: in.Profile, Environment: in.Environment, Overrides: in.Overrides, Decrypt: in.Decrypter()}
 }
 
 // Tracer need not guess: each rendered node knows the values that went into it.
@@ -111,7 +116,7 @@ func (s Source) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 	out, err := render.Render(ctx, s.Pack, render.Input{
 		Release:   render.Release{Name: in.Name, Namespace: in.Namespace, Revision: in.Revision, IsUpgrade: in.IsUpgrade},
 		Overrides: in.Overrides, Profile: in.Profile, Environment: in.Environment,
-		Capabilities: in.Capabilities, Lookup: in.Lookup, AllowEnv: in.AllowEnv,
+		Capabilities: in.Capabilities, Lookup: in.Lookup, Decrypt: in.Decrypter(), AllowEnv: in.AllowEnv,
 		Generated: generated, Regenerate: in.Regenerate, SkipSchema: in.SkipSchema,
 	})
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/data/redact"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/helm"
 	"hull.dev/hull/internal/source"
@@ -50,9 +50,9 @@ func (p postRendered) Render(ctx context.Context, in source.Input) (*source.Rend
 	cmd.Stdin, cmd.Stderr = &manifest, &complaints
 	output, err := cmd.Output()
 	if err != nil {
-		var secrets redact.Redactor
-		secrets.Objects(given)
-		return nil, fmt.Errorf("the post-renderer %s failed: %w\n%s", p.program, err, secrets.String(strings.TrimSpace(complaints.String())))
+		var secrets mask.Masker
+		rendered.Teach(&secrets)
+		return nil, fmt.Errorf("the post-renderer %s failed: %w\n%s", p.program, err, secrets.Text(strings.TrimSpace(complaints.String())))
 	}
 
 	objects, err := helm.Parse("the post-renderer "+p.program, string(output))

@@ -25,7 +25,7 @@ func isKustomization(name string) bool { return slices.Contains(kustomizations, 
 var building sync.Mutex
 
 // kustomize builds with the library's defaults: no plugins, and no file outside a kustomization's own folder.
-func kustomize(at fetch.Location) ([]byte, error) {
+func kustomize(at fetch.Location, decrypt func(name string, data []byte) ([]byte, error)) ([]byte, error) {
 	building.Lock()
 	defer building.Unlock()
 	files, dir := filesys.MakeFsOnDisk(), filepath.FromSlash(at.Name)
@@ -35,11 +35,29 @@ func kustomize(at fetch.Location) ([]byte, error) {
 		at.Dir, at.Name = ".", "."
 		files = confined{filesys.MakeFsInMemory(), at, &refusal}
 	}
+	files = decrypting{files, decrypt, &refusal}
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, dir)
 	if err := cmp.Or(refusal, err); err != nil {
 		return nil, err
 	}
 	return built.AsYaml()
+}
+
+// decrypting shows kustomize the plain text of encrypted files.
+type decrypting struct {
+	filesys.FileSystem
+	decrypt func(name string, data []byte) ([]byte, error)
+	refusal *error
+}
+
+func (d decrypting) ReadFile(name string) ([]byte, error) {
+	data, err := d.FileSystem.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	data, err = d.decrypt(name, data)
+	*d.refusal = cmp.Or(*d.refusal, err)
+	return data, err
 }
 
 // confined shows kustomize a location's file system as if it were the whole machine.

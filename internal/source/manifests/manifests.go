@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/helm"
@@ -28,17 +29,18 @@ var ErrNoFile = errors.New("there is no YAML or JSON file")
 
 const templateEnding = ".gotmpl"
 
-// Manifests are parsed documents.
+// Manifests are objects that are written out.
 type Manifests struct {
-	name      string
-	from      release.Origin
-	documents []helm.Document
-	files     map[object.ID]string
+	name string
+	at   fetch.Location
+	// read is called again for each render if a file is encrypted. Otherwise plain has its result.
+	read  func(*reader) error
+	plain *reader
 }
 
 // Load reads a file, a kustomization, or a folder with those below it.
 func Load(at fetch.Location) (source.Source, error) {
-	m := &Manifests{name: path.Base(at.Dir), from: at.From, files: map[object.ID]string{}}
+	m := &Manifests{name: path.Base(at.Dir)}
 	info, err := at.Stat(".")
 	switch {
 	case err != nil || info == nil:
@@ -48,15 +50,11 @@ func Load(at fetch.Location) (source.Source, error) {
 		return Load(at)
 	case !info.IsDir():
 		m.name = strings.TrimSuffix(m.name, path.Ext(m.name))
-		return m.read(at, []string{"."})
+		return m.load(at, func(r *reader) error { return r.addFiles([]string{"."}) })
 	}
 	for _, name := range kustomizations {
 		if found, _ := at.Stat(name); found != nil {
-			text, err := kustomize(at)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", at.Spell(name), err)
-			}
-			return m.checked(at.Name, m.add(at.Spell(name)+" (built)", name, text))
+			return m.load(at, func(r *reader) error { return r.addKustomization(name) })
 		}
 	}
 	names, err := at.List(".", func(name string, _ bool) bool { return !strings.HasPrefix(path.Base(name), ".") })
@@ -68,75 +66,42 @@ func Load(at fetch.Location) (source.Source, error) {
 		return nil, cmp.Or(err, ErrNoFile)
 	}
 	slices.Sort(names)
-	return m.read(at, names)
+	return m.load(at, func(r *reader) error { return r.addFiles(names) })
 }
 
 // FromText reads a stream of documents.
 func FromText(name string, text []byte) (source.Source, error) {
-	m := &Manifests{name: name, files: map[object.ID]string{}}
-	return m.checked(name, m.add(name, name, text))
+	return (&Manifests{name: name}).load(fetch.Location{Name: name}, func(r *reader) error { return r.add(name, name, text) })
 }
 
-func (m *Manifests) read(at fetch.Location, names []string) (source.Source, error) {
-	for _, name := range names {
-		if isKustomization(name) {
-			return nil, fmt.Errorf("%s is a kustomization; name its own folder", at.Spell(name))
-		}
-		text, err := at.Read(name)
-		switch {
-		case err != nil:
-		case strings.HasSuffix(at.Spell(name), templateEnding):
-			err = fmt.Errorf("%s is a template, and plain manifests are not rendered; make the folder a chart", at.Spell(name))
-		case len(text) == 0 && name != ".":
-			err = fmt.Errorf("%s is empty, as a failed command leaves a file; delete it, or put a comment in it", at.Spell(name))
-		default:
-			err = m.add(at.Spell(name), path.Base(at.Spell(name)), text)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return m.checked(at.Name, nil)
-}
-
-func (m *Manifests) checked(name string, err error) (source.Source, error) {
-	if err == nil && len(m.documents) == 0 {
-		err = fmt.Errorf("%s holds no object", name)
-	}
-	if err != nil {
+// load finds what is wrong with the files, and needs no key for that.
+func (m *Manifests) load(at fetch.Location, read func(*reader) error) (source.Source, error) {
+	m.at, m.read = at, read
+	encrypted := false
+	r := m.newReader(context.Background(), func(ctx context.Context, f *sops.File) (sops.Plain, error) {
+		encrypted = true
+		return sops.StandingIn(mask.Keyless)(ctx, f)
+	})
+	err := read(r)
+	switch {
+	case encrypted: // Only the real values can tell.
+	case err != nil:
 		return nil, err
+	case len(r.documents) == 0:
+		return nil, fmt.Errorf("%s holds no object", at.Name)
+	default:
+		m.plain = r
 	}
 	return m, nil
 }
 
-func (m *Manifests) add(spelt, file string, text []byte) error {
-	nodes, err := document.ParseYAML(spelt, text, document.Options{Dialect: document.Kubectl})
-	for _, n := range nodes {
-		switch {
-		case n.Is(document.Null):
-			continue
-		case sops.Encrypted(n), n.Get("data", "sops_mac") != nil: // The second is a generator's, from an encrypted .env file.
-			return document.Errorf(n.Position(), "this document is encrypted with SOPS, and would be applied as its ciphertext")
-		case !object.Is(n):
-			return document.Errorf(n.Position(), "this document is no Kubernetes object: it has no apiVersion or no kind")
-		}
-		d, err := helm.DocumentOf(n)
-		if err != nil {
-			return &document.Error{At: n.Position(), Err: err}
-		}
-		for _, o := range d.Objects {
-			m.files[o.ID()] = file
-		}
-		if len(d.Objects) > 0 {
-			m.documents = append(m.documents, d)
-		}
-	}
-	return err
+func (m *Manifests) newReader(ctx context.Context, decrypt sops.Decrypter) *reader {
+	return &reader{ctx: ctx, at: m.at, decrypt: decrypt, files: map[object.ID]string{}}
 }
 
 // Package is named after the folder or the file.
 func (m *Manifests) Package() release.Package {
-	return release.Package{Name: m.name, Version: "0.0.0", Manifests: true, Source: m.from}
+	return release.Package{Name: m.name, Version: "0.0.0", Manifests: true, Source: m.at.From}
 }
 
 // ReleaseName is the package's name as a DNS label.
@@ -163,7 +128,7 @@ func (m *Manifests) CheckInstallable(string) error { return nil }
 func (m *Manifests) Grammar() values.Grammar { return values.Own }
 
 // Values are none.
-func (m *Manifests) Values(context.Context, release.Inputs) (*document.Node, []*document.Node, error) {
+func (m *Manifests) Values(context.Context, source.Input) (*document.Node, []*document.Node, error) {
 	return nil, nil, m.lacks("values")
 }
 
@@ -173,12 +138,19 @@ func (m *Manifests) Tracer(*release.Content, *document.Node) source.Tracer {
 }
 
 // Render deals the documents out. Helm's hook annotations count, since much that is piped in comes from helm template.
-func (m *Manifests) Render(_ context.Context, in source.Input) (*source.Rendered, error) {
+func (m *Manifests) Render(ctx context.Context, in source.Input) (*source.Rendered, error) {
 	if len(in.Overrides) > 0 || in.Profile != "" {
 		return nil, m.lacks("values")
 	}
-	out := &source.Rendered{Content: release.Content{Inputs: in.Inputs}, Templates: m.files}
-	documents := slices.Clone(m.documents)
+	r := m.plain
+	if r == nil {
+		r = m.newReader(ctx, m.at.Decrypter(in.Decrypter()))
+		if err := m.read(r); err != nil {
+			return nil, err
+		}
+	}
+	out := &source.Rendered{Content: release.Content{Inputs: in.Inputs}, Templates: r.files}
+	documents := slices.Clone(r.documents)
 	for i := range documents {
 		documents[i].Objects = slices.Clone(documents[i].Objects) // The caller edits them in place.
 	}

@@ -2,18 +2,13 @@ package helmfile
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"dario.cat/mergo"
 	"go.yaml.in/yaml/v3"
-
-	"hull.dev/hull/internal/values/sops"
 )
 
 // environment holds the state values, in three layers from the weakest. Templates see it as .Environment.
@@ -109,7 +104,7 @@ func (l *loader) environmentOf(s *state, dir string, before environment) (enviro
 		files, err := l.findValues(dir, pattern, cmp.Or(spec.Handler, s.Handler))
 		for _, file := range files {
 			var text string
-			if text, err = l.decrypt(l.ctx, file); err == nil {
+			if text, err = l.textOf(l.ctx, valuesFile{path: file, mustBeEncrypted: true}, &l.stack.encrypted); err == nil {
 				err = mergeText(secrets, file, text, "")
 			}
 			if err != nil {
@@ -170,7 +165,7 @@ func (l *loader) stateValues(dir string, spec environmentSpec, seen environment)
 			if spec.MergeStrategy == "fallback" {
 				data.Values = mergedInto(copied(all).(tree), data.Values)
 			}
-			text, err := l.textOf(l.ctx, file, data)
+			text, err := l.textOf(l.ctx, valuesFile{path: file, scope: func() scope { return data }}, &l.stack.encrypted)
 			if err := cmp.Or(err, mergeText(all, file, text, spec.MergeStrategy)); err != nil {
 				return nil, err
 			}
@@ -194,18 +189,4 @@ func mergeBy(into, more tree, strategy string) {
 	} else {
 		mergedInto(into, more)
 	}
-}
-
-// textOf returns a file of values: rendered if it is a template, and decrypted if SOPS has encrypted it.
-func (m *Machine) textOf(ctx context.Context, file string, data scope) (string, error) {
-	text, err := m.read(file)
-	switch {
-	case err != nil:
-		return "", err
-	case sops.Holds(file, []byte(text)):
-		return m.decrypt(ctx, file)
-	case strings.HasSuffix(file, ".gotmpl"):
-		return (&renderer{Machine: m, ctx: ctx, dir: filepath.Dir(file)}).render(file, text, data)
-	}
-	return text, nil
 }

@@ -9,11 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"dario.cat/mergo"
 	"go.yaml.in/yaml/v3"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/release"
 )
 
 // Options are what the command line says.
@@ -37,6 +39,11 @@ type Stack struct {
 	Files []*File
 	// Skipped are the files that do not define the environment, are empty, or are named and absent.
 	Skipped []string
+
+	// encrypted are the files of state values that were decrypted. A template can give those to any release.
+	encrypted []release.EncryptedFile
+	// withStandIns is the stack as it reads with stand-ins for all that is encrypted.
+	withStandIns func() (*Stack, error)
 }
 
 // Verifies reports whether any release or repository asks for its provenance to be checked.
@@ -54,6 +61,7 @@ type File struct {
 	// Selective says that selectors have chosen among its releases.
 	Selective bool
 
+	stack   *Stack
 	machine *Machine
 	state   *state
 	env     environment
@@ -78,6 +86,8 @@ func Load(ctx context.Context, options Options) (*Stack, error) {
 	if l.stack.Root, err = l.root(); err != nil {
 		return nil, err
 	}
+	l.base = filepath.Dir(l.stack.Root)
+	l.stack.withStandIns = sync.OnceValues(func() (*Stack, error) { return loadWithStandIns(ctx, options) })
 	given := child{Path: l.stack.Root, Selectors: options.Selectors}
 	for _, file := range options.ValueFiles {
 		given.Values = append(given.Values, file)
@@ -150,7 +160,7 @@ func (l *loader) visitFile(path string, selectors []string, given *environment) 
 		return fmt.Errorf("%s: helmfiles include each other in a cycle", path)
 	}
 	defer func() { l.depth-- }()
-	f := &File{Path: path, machine: l.Machine, env: environment{Name: l.Environment}, Selective: len(selectors) > 0}
+	f := &File{Path: path, stack: l.stack, machine: l.Machine, env: environment{Name: l.Environment}, Selective: len(selectors) > 0}
 	if err := l.readParts(f, path, *cmp.Or(given, &environment{})); err != nil {
 		return err
 	}

@@ -17,10 +17,9 @@ import (
 	"syscall"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/source/fetch"
 	"hull.dev/hull/internal/source/fetch/registry"
-	"hull.dev/hull/internal/sys/parallel"
-	"hull.dev/hull/internal/values"
 	"hull.dev/hull/internal/values/sops"
 )
 
@@ -31,9 +30,16 @@ type Machine struct {
 	// Warn is told of files that are skipped, and Log gets the output of hooks that show theirs.
 	Warn, Log func(text string)
 
-	decrypted parallel.Memo[string, values.Opened]
-	mu        sync.Mutex
-	secrets   []string
+	Decrypt sops.Decrypter
+
+	// base is the folder of the first file, from which records name the encrypted ones.
+	base string
+	// secrets knows each value that has been decrypted so far.
+	secrets mask.Masker
+	// outputs has what each command has printed.
+	outputs sync.Map
+	// actual is set on the machine of a second reading, with stand-ins, and is that of the first.
+	actual *Machine
 }
 
 // refuse returns an error for something that an untrusted checkout may not do.
@@ -152,30 +158,6 @@ func (m *Machine) find(dir, pattern, handler string) ([]string, error) {
 	return found, err
 }
 
-// decrypt runs sops once for each file.
-func (m *Machine) decrypt(ctx context.Context, path string) (string, error) {
-	if err := m.refuse("decrypt " + path); err != nil {
-		return "", err
-	}
-	file, err := m.decrypted.Get(path, func() (file values.Opened, err error) {
-		if file.Data, err = m.readBytes(path); err == nil {
-			file.Data, file.Secrets, err = sops.Decrypt(ctx, path, file.Data)
-		}
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.secrets = append(m.secrets, file.Secrets...)
-		return file, err
-	})
-	return string(file.Data), err
-}
-
-// Secrets returns each value that has been decrypted so far.
-func (m *Machine) Secrets() []string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return slices.Clone(m.secrets)
-}
-
 // command is a program to run.
 type command struct {
 	dir, program, input string
@@ -186,6 +168,11 @@ func (m *Machine) run(ctx context.Context, c command) (string, error) {
 	if err := m.refuse("run " + c.program); err != nil {
 		return "", err
 	}
+	key := fmt.Sprintf("%q", append([]string{c.dir, c.program, c.input}, slices.Concat(c.args, slices.Sorted(slices.Values(c.variables)))...))
+	if m.actual != nil { // No command runs twice, and none gets a stand-in.
+		output, _ := m.actual.outputs.LoadOrStore(key, mask.Recorded.Text(key))
+		return output.(string), nil
+	}
 	var complaint bytes.Buffer
 	cmd := exec.CommandContext(ctx, c.program, c.args...)
 	cmd.Dir, cmd.Env = c.dir, append(os.Environ(), c.variables...)
@@ -194,5 +181,6 @@ func (m *Machine) run(ctx context.Context, c command) (string, error) {
 	if err != nil {
 		err = errors.New(strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", c.program, err, complaint.String())))
 	}
+	m.outputs.Store(key, string(output))
 	return string(output), err
 }

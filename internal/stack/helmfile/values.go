@@ -5,21 +5,34 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
-	"hull.dev/hull/internal/data/document"
-	"hull.dev/hull/internal/data/redact"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/values"
 	"hull.dev/hull/internal/values/sops"
 )
 
-// Overrides returns the release's values, its secrets, and then what it sets.
-func (r *Release) Overrides(ctx context.Context, grammar values.Grammar) ([]values.Override, error) {
+// Inputs returns the release's overrides and patches, and the encrypted files that went into them.
+func (r *Release) Inputs(ctx context.Context, grammar values.Grammar) (in release.Inputs, err error) {
+	read := &inputReader{r, slices.Clone(r.File.stack.encrypted)}
+	if in.Overrides, err = read.overrides(ctx, grammar); err != nil {
+		return in, err
+	}
+	in.Patches, err = read.patches(ctx)
+	in.Encrypted = read.encrypted
+	return in, err
+}
+
+type inputReader struct {
+	*Release
+	encrypted []release.EncryptedFile
+}
+
+// overrides returns the release's values, its secrets, and then what it sets.
+func (r *inputReader) overrides(ctx context.Context, grammar values.Grammar) ([]values.Override, error) {
 	m := r.File.machine
 	plain, err := r.entries(ctx, "values", r.Values)
 	if err != nil {
@@ -43,32 +56,18 @@ func (r *Release) Overrides(ctx context.Context, grammar values.Grammar) ([]valu
 	}
 	set, err := grammar.Read(r.flags(grammar), func(name string) (values.Opened, error) {
 		data, err := m.readBytes(name)
+		if err == nil {
+			data, err = m.plainOf(ctx, name, data, &r.encrypted)
+		}
 		return values.Opened{Data: data, Name: name}, err
 	})
 	overrides = append(overrides, set...)
-	for i, o := range overrides {
+	for _, o := range overrides {
 		if err := checkReferences(o); err != nil {
 			return nil, err
 		}
-		if secrets := m.Secrets(); secrets != nil {
-			set, _ := grammar.Apply(nil, []values.Override{o}) // The render says what is wrong.
-			overrides[i].Secrets = secretsIn(set, secrets)
-		}
 	}
 	return overrides, err
-}
-
-// secretsIn returns the secrets that a tree holds, since a template may have put an environment's anywhere.
-func secretsIn(set *document.Node, secrets []string) []string {
-	marks := redact.NewMarks(secrets...)
-	var found []string
-	for n := range set.All() {
-		if n.IsScalar() && marks.In(n) {
-			found = append(found, n.Text)
-			found = append(found, slices.DeleteFunc(slices.Clone(secrets), func(s string) bool { return !redact.NewMarks(s).In(n) })...)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(found)))
 }
 
 var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[^#\n]*\b(?:secret)?ref\+[a-z0-9]+://`) })
@@ -88,7 +87,7 @@ func checkReferences(o values.Override) error {
 type namedText struct{ name, text string }
 
 // entries reads a list of paths and maps.
-func (r *Release) entries(ctx context.Context, field string, entries []any) (texts []namedText, err error) {
+func (r *inputReader) entries(ctx context.Context, field string, entries []any) (texts []namedText, err error) {
 	m := r.File.machine
 	for i, entry := range entries {
 		pattern, isPath := entry.(string)
@@ -106,12 +105,7 @@ func (r *Release) entries(ctx context.Context, field string, entries []any) (tex
 			return nil, err
 		}
 		for _, file := range files {
-			var text string
-			if !encrypted {
-				text, err = m.textOf(ctx, file, r.scope())
-			} else if text, err = m.decrypt(ctx, file); err == nil && strings.HasSuffix(file, ".gotmpl") {
-				text, err = (&renderer{Machine: m, ctx: ctx, dir: filepath.Dir(file)}).render(file, text, r.scope())
-			}
+			text, err := m.textOf(ctx, valuesFile{file, encrypted, r.scope}, &r.encrypted)
 			if err != nil {
 				return nil, err
 			}
@@ -149,14 +143,12 @@ func (r *Release) flags(grammar values.Grammar) (flags values.Flags) {
 	return flags
 }
 
-// Patches returns the strategic merges, and then the JSON patches.
-func (r *Release) Patches(ctx context.Context) (patches []release.Patch, err error) {
+// patches returns the strategic merges, and then the JSON patches.
+func (r *inputReader) patches(ctx context.Context) (patches []release.Patch, err error) {
 	merges, mergesErr := r.entries(ctx, "strategicMergePatches", r.MergePatches)
 	operations, err := r.entries(ctx, "jsonPatches", r.JSONPatches)
 	for _, file := range append(merges, operations...) {
-		parsed, _ := document.ParseYAML(file.name, []byte(file.text), document.Options{}) // The render says what is wrong.
-		secrets := secretsIn(document.NewList(parsed...), r.File.machine.Secrets())
-		patches = append(patches, release.Patch{File: file.name, Content: file.text, Secrets: secrets})
+		patches = append(patches, release.Patch{File: file.name, Content: file.text})
 	}
 	return patches, cmp.Or(mergesErr, err)
 }

@@ -1,67 +1,146 @@
-// Package sops decrypts files by running the sops program. The plain text stays in memory.
+// Package sops reads what SOPS has encrypted.
+//
+// [Open] tells an encrypted file from a plain one, and a [Decrypter] turns it into text: by running
+// the sops program, by putting stand-ins in place of its secrets, or by refusing. The plain text stays in memory.
 package sops
 
 import (
 	"bytes"
-	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os/exec"
+	"path"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
-	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 )
 
 // Prefix asks for decryption in a file's name, as it does of helm-secrets.
 const Prefix = "secrets://"
 
-const cipherStart = "ENC["
+// The formats, as the sops program names them.
+const (
+	yamlFormat   = "yaml"
+	jsonFormat   = "json"
+	dotenvFormat = "dotenv"
+	iniFormat    = "ini"
+)
 
-// Encrypted reports whether SOPS has encrypted a document.
-func Encrypted(n *document.Node) bool {
-	return strings.HasPrefix(n.GetText("sops", "mac"), cipherStart)
+// File is an encrypted file.
+type File struct {
+	// Name is for messages.
+	Name string
+	// Address names the file in records and in stand-ins, so it must be the same from any working directory.
+	Address string
+	// Opaque says that sops encrypted the file as one text, as it does with an ending that it does not know.
+	Opaque bool
+	// Nameless says that it is a manifest whose kind or name is encrypted too.
+	Nameless bool
+
+	format string
+	text   []byte
+	// documents are those of YAML or JSON, without the metadata of SOPS.
+	documents []*document.Node
+	// ignoresMAC is for one document that was cut out of its file.
+	ignoresMAC bool
 }
 
-// Holds reports whether a file has such a document.
-func Holds(name string, data []byte) bool {
-	text, _ := document.Decode(name, data)
-	if !bytes.Contains(text, []byte(cipherStart)) {
-		return false
-	}
-	documents, _ := document.ParseYAML(name, text, document.Options{}) // Whoever reads the file next says what is wrong.
-	return len(documents) > 0 && Encrypted(documents[0])
+// Digest tells one state of the file from another.
+func (f *File) Digest() string { return fmt.Sprintf("sha256:%x", sha256.Sum256(f.text)) }
+
+var (
+	dotenvMetadata = pattern(`(?m)^sops_mac=ENC\[`)
+	iniMetadata    = pattern(`(?m)^\[sops\]$`)
+	topMetadata    = pattern(`(?m)^(sops|\t"sops"):`)
+	conflictMarker = pattern(`(?m)^<{7} `)
+)
+
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
-// Decrypt returns the plain text of a YAML or JSON file, and each value in it that was encrypted.
-func Decrypt(ctx context.Context, name string, data []byte) (plain []byte, secrets []string, err error) {
-	if data, err = document.Decode(name, data); err != nil {
-		return nil, nil, err
+// Open returns nil for a file that is not encrypted, and an error for one that was and is damaged.
+func Open(name string, data []byte) (*File, error) {
+	text, err := document.Decode(name, data)
+	if err != nil || !hasCiphertext(string(text)) {
+		return nil, nil //nolint:nilerr // What is no text is not encrypted, and whoever reads it next says what is wrong.
 	}
-	if !Holds(name, data) {
-		return nil, nil, fmt.Errorf("%s is not encrypted with SOPS", name)
+	f := &File{Name: name, Address: path.Base(name), text: text}
+	if at := conflictMarker().FindIndex(text); at != nil {
+		line := 1 + bytes.Count(text[:at[0]], []byte("\n"))
+		return nil, damaged(document.Errorf(document.Position{File: name, Line: line}, "a merge has left a conflict here"))
 	}
-	var complaint bytes.Buffer
-	format := "yaml"
-	if bytes.HasPrefix(data, []byte("{")) {
-		format = "json"
+	documents, err := document.ParseYAML(name, text, document.Options{})
+	switch {
+	case dotenvMetadata().Match(text):
+		f.format = dotenvFormat
+	case iniMetadata().Match(text):
+		f.format = iniFormat
+	case err != nil && topMetadata().Match(text):
+		return nil, damaged(err)
+	case !slices.ContainsFunc(documents, Encrypted):
+		return nil, Check(document.NewList(documents...))
+	default:
+		f.setDocuments(documents)
 	}
-	cmd := exec.CommandContext(ctx, "sops", "--decrypt", "--input-type", format, "--output-type", "yaml", "/dev/stdin")
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(data), &complaint
-	if plain, err = cmd.Output(); errors.Is(err, exec.ErrNotFound) {
-		return nil, nil, fmt.Errorf("%s is encrypted with SOPS, and the program sops is not installed", name)
-	} else if err != nil {
-		return nil, nil, fmt.Errorf("sops cannot decrypt %s: %w\n%s", name, err, bytes.TrimSpace(complaint.Bytes()))
-	}
+	return f, nil
+}
 
-	before, _ := document.ParseYAML(name, data, document.Options{})
-	after, err := document.ParseYAML(name, plain, document.Options{})
-	for _, c := range diff.Compare(document.NewList(before...), document.NewList(after...), diff.Options{}) {
-		for n := range c.New.All() {
-			if n.Is(document.String) || n.Is(document.Number) {
-				secrets = append(secrets, n.Text)
-			}
-		}
+// MustOpen is Open for a file that the user has said is encrypted.
+func MustOpen(name string, data []byte) (*File, error) {
+	f, err := Open(name, data)
+	if f == nil && err == nil {
+		err = fmt.Errorf("%s is not encrypted with SOPS", name)
 	}
-	return plain, secrets, err
+	return f, err
+}
+
+func damaged(cause error) error {
+	return fmt.Errorf("%w; the file is encrypted with SOPS and damaged, so restore it from git and repeat the change with sops", cause)
+}
+
+func (f *File) setDocuments(documents []*document.Node) {
+	endings := []string{".yaml", ".yml"}
+	f.format = yamlFormat
+	if bytes.HasPrefix(f.text, []byte("{")) {
+		f.format, endings = jsonFormat, []string{".json"}
+	}
+	for _, d := range documents {
+		f.documents = append(f.documents, withoutComments(d.With("sops", nil)))
+	}
+	onlyData := len(documents) == 1 && len(f.documents[0].Fields) == 1 && f.documents[0].Get("data").Is(document.String)
+	f.Opaque = onlyData && !slices.Contains(endings, strings.ToLower(path.Ext(f.Name)))
+}
+
+// Encrypted reports whether a document has the metadata of SOPS.
+func Encrypted(n *document.Node) bool { return hasCiphertext(n.GetText("sops", "mac")) }
+
+// withoutComments drops the items that sops makes of the comments in a list.
+func withoutComments(n *document.Node) *document.Node {
+	fields, items := slices.Clone(n.Fields), slices.Clone(n.Items)
+	for i, f := range fields {
+		fields[i].Value = withoutComments(f.Value)
+	}
+	for i, item := range items {
+		items[i] = withoutComments(item)
+	}
+	switch n.Kind {
+	case document.Map:
+		return n.WithFields(fields)
+	case document.List:
+		return n.WithItems(slices.DeleteFunc(items, func(item *document.Node) bool { return ciphertextOf(item.Text).kind == "comment" }))
+	}
+	return n
+}
+
+// RefuseAsDefaults refuses an encrypted file of default values. Many commands read those, and they travel with the package.
+func RefuseAsDefaults(name string, data []byte) error {
+	f, err := Open(name, data)
+	if f != nil {
+		err = errors.New(name + " is encrypted with SOPS, and would be used as its ciphertext; move it out of the package, and pass it with -f")
+	}
+	return err
 }

@@ -12,6 +12,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/source/fetch"
 	"hull.dev/hull/internal/values"
+	"hull.dev/hull/internal/values/sops"
 )
 
 // MaxLayers is how many layers a package may fold in, at all depths together.
@@ -22,6 +23,8 @@ type Choice struct {
 	// Profile beats the environment's.
 	Profile, Environment string
 	Overrides            []values.Override
+	// Decrypt is for the files of the profile and the environment.
+	Decrypt sops.Decrypter
 }
 
 // Requirement is a package that must be installed as a release of its own.
@@ -39,7 +42,7 @@ type Requirement struct {
 // one. It does not check the values: Content.Validate does.
 func (p *Package) Compose(ctx context.Context, choice Choice) (*Content, error) {
 	c := composer{overrides: choice.Overrides}
-	profileDir, err := c.readOverlays(p, choice)
+	profileDir, err := c.readOverlays(p, choice, decrypting(ctx, choice.Decrypt))
 	if err != nil {
 		return nil, err
 	}
@@ -79,14 +82,14 @@ type composer struct {
 	requires []Requirement
 }
 
-func (c *composer) readOverlays(p *Package, choice Choice) (profileDir *fetch.Location, err error) {
+func (c *composer) readOverlays(p *Package, choice Choice, read valuesReader) (profileDir *fetch.Location, err error) {
 	env, err := p.Environment(choice.Environment)
 	if err != nil {
 		return nil, err
 	}
 	var overlay *document.Node
 	if name := cmp.Or(choice.Profile, env.Profile); name != "" {
-		if overlay, profileDir, err = p.profile(name); err != nil {
+		if overlay, profileDir, err = p.profile(name, read); err != nil {
 			return nil, err
 		}
 		c.overlays = append(c.overlays, overlay)
@@ -95,7 +98,7 @@ func (c *composer) readOverlays(p *Package, choice Choice) (profileDir *fetch.Lo
 		return nil, fmt.Errorf("environment %s has more than the limit of %d valueFiles", choice.Environment, maxValueFiles)
 	}
 	for _, name := range env.ValueFiles {
-		if overlay, err = p.readValueFile(name); err != nil {
+		if overlay, err = p.readValueFile(name, read); err != nil {
 			return nil, fmt.Errorf("valueFiles of environment %s: %w", choice.Environment, err)
 		}
 		if err := c.tally.Add(overlay); err != nil {

@@ -91,17 +91,17 @@ func choices(names []string) string {
 }
 
 // readValueFile looks in the package, and for a local one in the working directory next.
-func (p *Package) readValueFile(name string) (*document.Node, error) {
+func (p *Package) readValueFile(name string, read valuesReader) (*document.Node, error) {
 	file, err := p.Location.Join(name)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	overlay, err := readValues(file, ".")
+	overlay, err := read(file, ".")
 	if errors.Is(err, fs.ErrNotExist) && p.Location.IsLocal() {
 		if file, err = fetch.Local(name); err != nil {
 			return nil, err
 		}
-		return readValues(file, ".")
+		return read(file, ".")
 	}
 	return overlay, err
 }
@@ -123,7 +123,7 @@ func (p *Package) Profiles() []string {
 }
 
 // profile returns a profile's values, and its directory if it has one.
-func (p *Package) profile(name string) (overlay *document.Node, dir *fetch.Location, err error) {
+func (p *Package) profile(name string, read valuesReader) (overlay *document.Node, dir *fetch.Location, err error) {
 	if name == "." || name == ".." || strings.ContainsAny(name, `/\`) {
 		return nil, nil, fmt.Errorf("the profile %q must be a name in profiles/, not a path", name)
 	}
@@ -137,13 +137,13 @@ func (p *Package) profile(name string) (overlay *document.Node, dir *fetch.Locat
 		if err != nil {
 			return nil, nil, err
 		}
-		if overlay, err = readDefaults(at); errors.Is(err, fs.ErrNotExist) {
+		if overlay, err = readDefaults(at, read); errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}
 		return overlay, &at, err
 	}
 	for _, extension := range []string{".yaml", ".yml"} {
-		if overlay, err = readValues(p.Location, base+extension); !errors.Is(err, fs.ErrNotExist) {
+		if overlay, err = read(p.Location, base+extension); !errors.Is(err, fs.ErrNotExist) {
 			return overlay, nil, err
 		}
 	}

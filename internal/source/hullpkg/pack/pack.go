@@ -18,7 +18,6 @@ import (
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/source/fetch"
-	"hull.dev/hull/internal/values"
 )
 
 // ErrNotPackage says that a directory has no hull.yaml.
@@ -57,7 +56,7 @@ func Load(at fetch.Location) (*Package, error) {
 	if err := p.parseManifest(data); err != nil {
 		return nil, err
 	}
-	if p.defaults, err = readDefaults(at); errors.Is(err, fs.ErrNotExist) {
+	if p.defaults, err = readDefaults(at, readPlain); errors.Is(err, fs.ErrNotExist) {
 		p.defaults = document.NewMap()
 	} else if err != nil {
 		return nil, err
@@ -70,25 +69,6 @@ func (p *Package) Schema() *document.Node {
 	data, _ := p.Location.Read("values.schema.json")
 	documents, _ := document.ParseJSON("", data, document.Options{})
 	return document.NewList(documents...).At(0)
-}
-
-// readDefaults reads values.yaml or values.yml.
-func readDefaults(l fetch.Location) (*document.Node, error) {
-	if info, _ := l.Stat("values.yml"); info == nil {
-		return readValues(l, "values.yaml")
-	}
-	if info, _ := l.Stat("values.yaml"); info != nil {
-		return nil, l.Fault("values.yml", errors.New("there is a values.yaml too; keep one of them"))
-	}
-	return readValues(l, "values.yml")
-}
-
-func readValues(l fetch.Location, name string) (*document.Node, error) {
-	data, err := l.Read(name)
-	if err != nil {
-		return nil, err
-	}
-	return values.Parse(l.Spell(name), data)
 }
 
 // ReleaseName returns the package's name as a DNS label: @shop/web.v2 gives shop-web-v2.

@@ -18,6 +18,7 @@ import (
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/hullpkg/pack"
 	"hull.dev/hull/internal/values"
+	"hull.dev/hull/internal/values/sops"
 )
 
 // Input is everything that a render depends on, apart from the package.
@@ -29,6 +30,8 @@ type Input struct {
 	// Lookup reads the cluster, once for each distinct call. It returns nil for
 	// what is not there. If it is nil itself, nothing is ever found.
 	Lookup func(apiVersion, kind, namespace, name string) (*document.Node, error)
+	// Decrypt is for the files of the profile and the environment.
+	Decrypt sops.Decrypter
 	// AllowEnv lets templates read this process's environment.
 	AllowEnv bool
 	// SkipSchema leaves the values unchecked.

@@ -41,7 +41,7 @@ type renderer struct {
 }
 
 func newRenderer(ctx context.Context, p *pack.Package, in Input) (*renderer, error) {
-	content, err := p.Compose(ctx, pack.Choice{Profile: in.Profile, Environment: in.Environment, Overrides: in.Overrides})
+	content, err := p.Compose(ctx, pack.Choice{Profile: in.Profile, Environment: in.Environment, Overrides: in.Overrides, Decrypt: in.Decrypt})
 	if err != nil {
 		return nil, err
 	}

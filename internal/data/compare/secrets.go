@@ -1,0 +1,75 @@
+package compare
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/format"
+	"hull.dev/hull/internal/data/mask"
+	"hull.dev/hull/internal/data/object"
+)
+
+func (o Options) withMasker() Options {
+	if o.Masker == nil {
+		o.Masker = &mask.Masker{Lifted: o.ShowSecrets}
+	}
+	return o
+}
+
+// learnSecrets goes by Kubernetes objects alone. In other data, a value is masked only where it stands.
+func (o Options) learnSecrets(entries []*entry) {
+	var objects []*document.Node
+	for _, e := range entries {
+		if n := e.typed(); object.Is(n) {
+			objects = append(objects, n)
+		}
+	}
+	if len(objects) > 0 {
+		o.Masker.LearnDocuments(objects...)
+	}
+}
+
+// learnSecretsOf reads a file of a folder ahead of its turn, since its Secret's password may stand in any other file.
+func (r Reader) learnSecretsOf(path string) {
+	r.Format, r.Warn = cmp.Or(r.Format, format.Of(path)), func(error) {}
+	if r.Format != format.YAML && r.Format != format.JSON {
+		return
+	}
+	in, _ := r.Read(path) // The comparison says what is wrong.
+	if text, _ := document.Decode(path, in.Data); !bytes.Contains(text, []byte("Secret")) {
+		return
+	}
+	if file, err := r.Parse(in); err == nil {
+		entries, _ := entriesOf(file.Documents, Options{})
+		r.learnSecrets(entries)
+	}
+}
+
+// mask hides the secrets of a change between the documents old and new.
+func (o Options) mask(c diff.Change, old, new *document.Node) diff.Change {
+	shown, masked := o.Masker.Field(mask.Place{Path: c.Path, Old: old, New: new}, c.Old, c.New)
+	if masked {
+		c.Old, c.New, c.Masked, c.Move = shown[0], shown[1], true, nil
+	}
+	return c
+}
+
+// maskPath hides the secrets that serve as keys.
+func (o Options) maskPath(c diff.Change) diff.Change {
+	c.Path = slices.Clone(c.Path)
+	for i, step := range c.Path {
+		if key := o.Masker.Path(step.Key); key != step.Key {
+			c.Path[i].Key, c.Masked = key, true
+		}
+		if step.ID == nil {
+			continue
+		}
+		if id, masked := o.Masker.Document(&document.Node{Kind: document.Map, Fields: step.ID}); masked {
+			c.Path[i].ID, c.Masked = id.Fields, true
+		}
+	}
+	return c
+}

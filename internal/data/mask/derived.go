@@ -1,0 +1,115 @@
+package mask
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"hull.dev/hull/internal/data/document"
+)
+
+// Derived is a line of a field that a template made from a secret. Release records store it.
+type Derived struct {
+	// Under is the field's key, or the name of its variable. Unlike a path, it stays the same when a list is reordered.
+	Under string `json:"under"`
+	Line  string `json:"line"`
+	// Words are the parts of it that came from the secret, which a message may quote alone.
+	Words []string `json:"words,omitzero"`
+}
+
+// line is a Derived as a map's key.
+type line struct{ under, text string }
+
+func eachLine(n *document.Node, visit func(line)) {
+	site{}.eachScalar(n, func(s site, scalar *document.Node) {
+		if s.zone == hidden || !canBeSecret(scalar) {
+			return
+		}
+		for l := range strings.SplitSeq(scalar.Text, "\n") {
+			if l = strings.TrimSpace(l); l != "" {
+				visit(line{s.name, l})
+			}
+		}
+	})
+}
+
+// DerivedIn returns the lines of a document that are not there when it is rendered with stand-ins for its secrets.
+// It leaves out a Secret's data, which are masked anyway.
+func DerivedIn(actual, withStandIns *document.Node) (derived []Derived) {
+	seen, names, words := map[line]bool{}, map[string]bool{}, map[string]bool{}
+	eachLine(withStandIns, func(l line) {
+		seen[l], names[l.under] = true, true
+		for _, word := range tokensOf(l.text) {
+			words[word] = true
+		}
+	})
+	eachLine(actual, func(l line) {
+		if seen[l] {
+			return
+		}
+		seen[l] = true
+		d := Derived{Under: l.under, Line: l.text}
+		// A field that only one render has is more likely the template's own text, behind a condition.
+		if names[l.under] {
+			d.Words = slices.DeleteFunc(tokensOf(l.text), func(word string) bool { return words[word] })
+		}
+		derived = append(derived, d)
+	})
+	return derived
+}
+
+// FoundIn returns the known texts that some documents hold, as they are spelt there.
+func (m *Masker) FoundIn(documents ...*document.Node) (found []string) {
+	k, done := m.read()
+	defer done()
+	for _, text := range Texts(document.NewList(documents...)) {
+		if k.texts[lower(text)] > 0 {
+			found = append(found, text)
+		}
+		for _, s := range k.search(text, everywhere) {
+			found = append(found, text[s.start:s.end])
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(found)))
+}
+
+// StillIn returns those of the derived lines that some documents have.
+func StillIn(derived []Derived, documents ...*document.Node) []Derived {
+	if len(derived) == 0 {
+		return nil
+	}
+	lines := map[line]bool{}
+	eachLine(document.NewList(documents...), func(l line) { lines[l] = true })
+	return slices.DeleteFunc(slices.Clone(derived), func(d Derived) bool { return !lines[line{d.Under, d.Line}] })
+}
+
+// Distinct orders derived lines, and keeps the first of those that are the same.
+func Distinct(derived []Derived) []Derived {
+	order := func(a, b Derived) int { return cmp.Or(cmp.Compare(a.Under, b.Under), cmp.Compare(a.Line, b.Line)) }
+	slices.SortStableFunc(derived, order)
+	return slices.CompactFunc(derived, func(a, b Derived) bool { return order(a, b) == 0 })
+}
+
+// LearnDerived notes lines that a template made from secrets.
+func (m *Masker) LearnDerived(derived []Derived) {
+	m.learn(func(k *knowledge) {
+		for _, d := range derived {
+			k.derived[line{d.Under, d.Line}] = true
+			for _, word := range d.Words {
+				if isOrdinary(word) {
+					k.add(word, inQuotes)
+				} else {
+					k.add(word, inMessages)
+				}
+			}
+		}
+	})
+}
+
+// isDerived leaves out a reference to an object by its name, which kustomize makes from a Secret's hash.
+func (k *knowledge) isDerived(s site, text string) bool {
+	if len(k.derived) == 0 || identifies(s.name) && k.isName(text) {
+		return false
+	}
+	return k.derived[line{s.name, strings.TrimSpace(text)}]
+}

@@ -1,0 +1,138 @@
+package mask
+
+import (
+	"slices"
+
+	"hull.dev/hull/internal/data/document"
+)
+
+// Field masks the views of one field, and reports whether that hid anything. A view that lacks the field is nil.
+//
+// The first view is the one that the others are compared with. Where two secrets
+// differ, their masks say so: [Before] is the first view's, and [After] any other.
+func (m *Masker) Field(at Place, views ...*document.Node) (_ []*document.Node, masked bool) {
+	if m.Lifted {
+		return views, false
+	}
+	k, done := m.read()
+	defer done()
+	shown := k.field(at.sites(), views)
+	return shown, !slices.Equal(shown, views)
+}
+
+// Document masks a whole object, or a tree of values.
+func (m *Masker) Document(n *document.Node) (_ *document.Node, masked bool) {
+	shown, masked := m.Field(Place{New: n}, n)
+	return shown[0], masked
+}
+
+// Path masks the spelling of a path, since a template can make a key of a secret.
+func (m *Masker) Path(path string) string {
+	if m.Lifted {
+		return path
+	}
+	k, done := m.read()
+	defer done()
+	return k.key(path)
+}
+
+func (k *knowledge) key(text string) string { return without(text, k.search(text, everywhere)) }
+
+// Notes masks the notes that a package prints.
+func (m *Masker) Notes(notes string) string {
+	shown, _ := m.Document(NotesDocument(notes))
+	return m.Text(shown.GetText(notesKey))
+}
+
+const notesKey = "the notes"
+
+// NotesDocument lets notes pass wherever documents do.
+func NotesDocument(notes string) *document.Node {
+	return document.NewMap().With(notesKey, document.NewString(notes))
+}
+
+// Reveals reports whether a file that copies a part of a release's values or patches would print a secret.
+// Such a copy has lost its place, so even an ordinary word counts.
+func (m *Masker) Reveals(n *document.Node) bool {
+	_, reveals := m.Document(n)
+	if reveals || m.Lifted {
+		return reveals
+	}
+	k, done := m.read()
+	defer done()
+	site{}.eachScalar(n, func(_ site, scalar *document.Node) {
+		reveals = reveals || canBeSecret(scalar) && k.texts[lower(scalar.Text)] > 0 && !k.isName(scalar.Text)
+	})
+	return reveals
+}
+
+func (k *knowledge) field(sites [2]site, views []*document.Node) []*document.Node {
+	shown := make([]*document.Node, len(views))
+	texts := make([]*text, len(views))
+	for i, view := range views {
+		if view != nil && (view.IsScalar() || isSecretData(sites, view)) {
+			texts[i] = k.textOf(sites, view)
+		} else {
+			shown[i] = k.tree(sites, view)
+		}
+	}
+	hideReplacements(texts)
+	label(texts)
+	for i, t := range texts {
+		if t != nil {
+			shown[i] = k.shown(sites, t)
+		}
+	}
+	keepApart(views, shown)
+	return shown
+}
+
+func isSecretData(sites [2]site, n *document.Node) bool {
+	return sites[0].isSecretData(n) || sites[1].isSecretData(n)
+}
+
+// keepApart keeps masks from making two values that differ look the same.
+func keepApart(views, shown []*document.Node) {
+	looksSame := func(i int) bool { return document.Equal(shown[i], shown[0]) && !document.Equal(views[i], views[0]) }
+	for i := range views {
+		if !looksSame(i) {
+			continue
+		}
+		for j, view := range views {
+			if document.Equal(view, views[0]) {
+				shown[j] = view.WithText(Before)
+			} else if view != nil {
+				shown[j] = view.WithText(After)
+			}
+		}
+		return
+	}
+}
+
+// tree returns n itself if nothing in it is secret.
+func (k *knowledge) tree(sites [2]site, n *document.Node) *document.Node {
+	switch {
+	case n == nil:
+		return nil
+	case n.IsScalar() || isSecretData(sites, n):
+		return k.shown(sites, k.textOf(sites, n))
+	}
+	old, next := sites[0].enter(n), sites[1].enter(n)
+	fields, items := slices.Clone(n.Fields), slices.Clone(n.Items)
+	for i, f := range fields {
+		fields[i].Value = k.tree([2]site{old.field(n, f.Key), next.field(n, f.Key)}, f.Value)
+		if !k.public[f.Value] {
+			fields[i].Key = k.key(f.Key)
+		}
+	}
+	for i, item := range items {
+		items[i] = k.tree([2]site{old.item(n, i), next.item(n, i)}, item)
+	}
+	switch {
+	case !slices.Equal(fields, n.Fields):
+		return n.WithFields(fields)
+	case !slices.Equal(items, n.Items):
+		return n.WithItems(items)
+	}
+	return n
+}

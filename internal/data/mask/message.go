@@ -1,0 +1,70 @@
+package mask
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Text returns a message, a warning or a line of a log without its secrets.
+func (m *Masker) Text(message string) string {
+	if m.Lifted {
+		return message
+	}
+	k, done := m.read()
+	defer done()
+	return without(message, append(k.secretsIn(message, inMessage, inMessages), k.quoted(message)...))
+}
+
+// quoted finds the secrets that stand alone between quotes.
+func (k *knowledge) quoted(message string) (found []span) {
+	start := 0
+	parts := strings.Split(message, `"`)
+	for i, part := range parts {
+		text, err := strconv.Unquote(`"` + part + `"`)
+		if err != nil {
+			text = part
+		}
+		isEnclosed := i > 0 && i < len(parts)-1
+		if isEnclosed && k.texts[lower(text)] > 0 && !k.isName(text) {
+			found = append(found, span{start, start + len(part)})
+		}
+		start += len(part) + 1
+	}
+	return found
+}
+
+// Error returns an error that reads as err without its secrets, and still unwraps to it.
+func (m *Masker) Error(err error) error {
+	if err == nil {
+		return nil
+	}
+	return maskedError{m.Text(err.Error()), err}
+}
+
+type maskedError struct {
+	message string
+	cause   error
+}
+
+func (e maskedError) Error() string { return e.message }
+
+func (e maskedError) Unwrap() error { return e.cause }
+
+// LearnPieces notes each word of a message that is a part of a text from [Masker.LearnTexts].
+// A template that fails may have cut a secret first, and leaves no render to tell by.
+func (m *Masker) LearnPieces(message string) {
+	const shortestPiece = 5
+	m.learn(func(k *knowledge) {
+		all := lower(strings.Join(k.decrypted, "\n"))
+		for _, word := range tokensOf(message) {
+			if len(word) >= shortestPiece && strings.Contains(all, lower(word)) && !isSecretName(word) {
+				k.add(word, inMessages)
+			}
+		}
+	})
+}
+
+// tokensOf cuts a text where a secret is likely to begin or end.
+func tokensOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`,:;=@()[]{}<>", r) })
+}

@@ -1,0 +1,77 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+
+	"hull.dev/hull/internal/data/mask"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/release"
+)
+
+// UsesStandIns reports whether this session's renders are only for comparing.
+func (s *Session) UsesStandIns() bool { return s.inspector.Secrets == StandInSecrets }
+
+// learnRecord must see a record before any message about it is made.
+func (s *Session) learnRecord(record *release.Record) {
+	record.Content.Teach(s.Masker)
+	// Helm does not note which values its plugins have decrypted, and a stranger can leave the encrypted file out.
+	byHelm := record.Revision.By == object.Helm.Name && record.Content.Secrecy.StandIns == nil
+	if byHelm && s.inspector.Secrets != ReadSecrets {
+		s.Masker.LearnTexts(mask.Texts(record.Content.Given)...)
+	}
+	for _, attempt := range record.Attempts {
+		s.learnRecord(attempt)
+	}
+}
+
+// LearnOwners learns the secrets of the releases that some running objects come from, before a report shows those objects.
+// A stranger can name a Pod too, which bears no release's marks, so for a stranger that is every release of its namespace.
+func (s *Session) LearnOwners(ctx context.Context, running ...object.Object) {
+	isStranger := s.inspector.Secrets != ReadSecrets
+	for _, o := range running {
+		var targets []Target
+		if owner, marked := o.Owner(); marked && release.CheckName(owner.Name) == nil {
+			targets = append(targets, Target{Namespace: owner.Namespace, Name: owner.Name})
+		}
+		if isStranger && o.Namespace() != "" {
+			targets = append(targets, Target{Namespace: o.Namespace()})
+		}
+		for _, target := range targets {
+			_, _ = s.neighbours.Get(target, func() (struct{}, error) {
+				if err := s.learnReleases(ctx, target); err != nil && isStranger {
+					s.Masker.HideAll()
+				}
+				return struct{}{}, nil
+			})
+		}
+	}
+}
+
+// learnReleases takes a target with no name for the whole namespace.
+func (s *Session) learnReleases(ctx context.Context, target Target) error {
+	entries, unreadable, err := s.quiet().index(ctx, release.Query{Namespace: target.Namespace, Name: target.Name})
+	if err := cmp.Or(err, errors.Join(unreadable...)); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		head, err := e.Open(ctx)
+		if head != nil {
+			_, err = s.quiet().Load(ctx, head, *head.Current())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// quiet returns a session that tells nothing.
+func (s *Session) quiet() *Session {
+	other, inspector := *s, *s.inspector
+	inspector.Observer = Silent{}
+	other.inspector, other.said = &inspector, &sync.Map{}
+	return &other
+}

@@ -1,0 +1,124 @@
+package release
+
+import (
+	"slices"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
+	"hull.dev/hull/internal/data/object"
+)
+
+// Secrecy is what is secret in a revision, beyond what its objects tell. It is no part of what is deployed,
+// so a run that learns more of it rewrites the deployed revision's, and makes no new one.
+type Secrecy struct {
+	// Texts were encrypted: in the package's own files, or in the overrides of an earlier revision.
+	Texts []string `json:"texts,omitzero"`
+	// Derived are the lines of fields that templates made from secrets.
+	Derived []mask.Derived `json:"derived,omitzero"`
+	// Untraceable says that the render with stand-ins failed, so that any field may be derived.
+	Untraceable bool `json:"untraceable,omitzero"`
+	// StandIns is nil if no such render was made.
+	StandIns *StandInRender `json:"standIns,omitzero"`
+}
+
+// StandInRender is the revision as it comes out with stand-ins for its secrets.
+// A plan that has no key compares its own render with this one.
+type StandInRender struct {
+	// Objects has only those that differ from the real ones.
+	Objects []StandInObject `json:"objects,omitzero"`
+	Notes   string          `json:"notes,omitzero"`
+	Given   *document.Node  `json:"given,omitzero"`
+	// Generated are random values of this render's own, so that no real one need be replayed for it.
+	Generated map[string]*document.Node `json:"generated,omitzero"`
+	// Files are the encrypted files of the package itself.
+	Files []EncryptedFile `json:"files,omitzero"`
+}
+
+// StandInObject pairs an object of that render with the real one, whose name may differ. Either may be absent.
+type StandInObject struct {
+	Of     object.Ref    `json:"of,omitzero"`
+	Object object.Object `json:"object,omitzero"`
+}
+
+// EncryptedFile is one that went into a revision.
+type EncryptedFile struct {
+	Name   string `json:"name"`
+	Digest string `json:"digest"`
+	// Opaque says that it was encrypted as one text, so that not even its keys can be read without decrypting it.
+	Opaque bool `json:"opaque,omitzero"`
+}
+
+// Uncompared is what a comparison without keys has left out. Its JSON is a public format.
+type Uncompared struct {
+	Fields []UncomparedField `json:"notCompared,omitempty"`
+	Files  []UncomparedFile  `json:"encryptedFiles,omitempty"`
+}
+
+// UncomparedField depends on a stand-in. It has no path if that holds for the whole object.
+type UncomparedField struct {
+	object.Ref
+	Path string `json:"path,omitempty"`
+	// Unknown says that the field may have changed. Otherwise the deployed revision gave the same with the same stand-ins.
+	Unknown bool `json:"unknown,omitempty"`
+}
+
+// UncomparedFile is an encrypted file that is not known to be the deployed one.
+type UncomparedFile struct {
+	Name string `json:"name"`
+	// Status is new, changed or opaque.
+	Status string `json:"status"`
+}
+
+// The statuses of an UncomparedFile.
+const (
+	NewFile     = "new"
+	ChangedFile = "changed"
+	OpaqueFile  = "opaque"
+)
+
+// Undecided reports whether the comparison may have missed a change. A new file cannot hide one, since its stand-ins are new too.
+func (u Uncompared) Undecided() bool {
+	return slices.ContainsFunc(u.Fields, func(f UncomparedField) bool { return f.Unknown }) ||
+		slices.ContainsFunc(u.Files, func(f UncomparedFile) bool { return f.Status != NewFile })
+}
+
+// SecretTexts returns all that the content has from encrypted files.
+func (c *Content) SecretTexts() []string { return slices.Concat(c.Inputs.Secrets(), c.Secrecy.Texts) }
+
+// Documents returns the objects of all lists, and the notes.
+func (c *Content) Documents() []*document.Node {
+	documents := []*document.Node{mask.NotesDocument(c.Notes)}
+	for _, o := range slices.Concat(c.Lists()...) {
+		documents = append(documents, o.Node)
+	}
+	return documents
+}
+
+// Teach tells a masker what is secret in the content.
+func (c *Content) Teach(m *mask.Masker) {
+	m.LearnDocuments(append(c.Documents(), c.Values, c.Given)...)
+	m.LearnTexts(c.SecretTexts()...)
+	m.LearnDerived(c.Secrecy.Derived)
+	if c.Secrecy.Untraceable {
+		m.HideAll()
+	}
+}
+
+// InheritSecrecy keeps secret what an earlier revision had from encrypted files, for as long as the content holds it.
+// A rollback, or a run with a plain copy of the file, would otherwise lay it open.
+func (c *Content) InheritSecrecy(earlier *Content) {
+	known := map[string]bool{}
+	for _, text := range c.SecretTexts() {
+		known[text] = true
+	}
+	var texts []string
+	if lost := slices.DeleteFunc(earlier.SecretTexts(), func(text string) bool { return known[text] }); len(lost) > 0 {
+		var m mask.Masker
+		m.LearnTexts(lost...)
+		texts = m.FoundIn(append(c.Documents(), c.Values)...)
+	}
+	s := &c.Secrecy
+	s.Untraceable = s.Untraceable || earlier.Secrecy.Untraceable && len(texts) > 0
+	s.Texts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Texts, texts))))
+	s.Derived = mask.Distinct(slices.Concat(s.Derived, mask.StillIn(earlier.Secrecy.Derived, c.Documents()...)))
+}

@@ -1,0 +1,65 @@
+package standin
+
+import (
+	"slices"
+	"strings"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/values"
+	"hull.dev/hull/internal/values/sops"
+)
+
+// withStandIns returns the inputs for the second render, and whether they differ from the real ones.
+func withStandIns(in release.Inputs) (_ release.Inputs, differ bool, err error) {
+	in.Overrides, in.Patches = slices.Clone(in.Overrides), slices.Clone(in.Patches)
+	for i, o := range in.Overrides {
+		if standIn := overrideStandIn(o); standIn != nil {
+			if differ = true; standIn.Failed {
+				return in, true, ErrUntraceable
+			}
+			in.Overrides[i] = values.Override{Flag: o.Flag, Arg: standIn.Arg, Content: standIn.Content}
+		}
+	}
+	for i, p := range in.Patches {
+		if standIn := patchStandIn(p); standIn != nil {
+			if differ = true; standIn.Failed {
+				return in, true, ErrUntraceable
+			}
+			in.Patches[i] = release.Patch{File: p.File, Content: standIn.Content}
+		}
+	}
+	return in, differ, nil
+}
+
+// overrideStandIn returns nil for an override that holds no secret. One that only names its secrets has those replaced.
+func overrideStandIn(o values.Override) *values.StandIn {
+	switch {
+	case o.StandIn != nil || len(o.Secrets) == 0:
+		return o.StandIn
+	case o.Flag == values.File:
+		return replacing(o.Arg, o.Content, o.Secrets)
+	case o.Flag == values.SetFile:
+		return &values.StandIn{Arg: o.Arg, Content: mask.Recorded.Text(o.Arg)}
+	}
+	key, _, _ := strings.Cut(o.Arg, "=")
+	return &values.StandIn{Arg: key + "=" + mask.Recorded.Text(key)}
+}
+
+func patchStandIn(p release.Patch) *values.StandIn {
+	if p.StandIn != nil || len(p.Secrets) == 0 {
+		return p.StandIn
+	}
+	return replacing(p.File, p.Content, p.Secrets)
+}
+
+func replacing(name, content string, secrets []string) *values.StandIn {
+	isSecret := map[string]bool{}
+	for _, secret := range secrets {
+		isSecret[secret] = true
+	}
+	documents, err := document.ParseYAML(name, []byte(content), document.Options{Duplicate: func(error) {}})
+	replaced := mask.Recorded.Replace(name, document.NewList(documents...), func(text string) bool { return isSecret[text] })
+	return &values.StandIn{Arg: name, Content: string(sops.JoinYAML(replaced.Items)), Failed: err != nil}
+}

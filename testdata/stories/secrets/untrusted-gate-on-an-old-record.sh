@@ -1,0 +1,10 @@
+# Helm's record has no render with stand-ins, so hull cannot tell whether the password's field would change.
+# The gate exits with 1 until a trusted run has noted one.
+settings app
+echo 'word: plum-orchard-7' | tee plain.yaml >secrets.yaml; encrypt secrets.yaml
+setup helm install app ./app -f plain.yaml
+echo 'releases: [{name: app, chart: ./app, secrets: [secrets.yaml]}]' >helmfile.yaml
+status_is 1 hull stack plan --untrusted --detailed-exitcode || wrong "the gate gives a verdict"
+status_is 0 hull stack plan --untrusted || wrong "the plan fails with no gate"
+setup hull stack apply --adopt
+status_is 0 hull stack plan --untrusted --detailed-exitcode || wrong "the trusted run has noted nothing"
