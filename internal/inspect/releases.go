@@ -20,6 +20,7 @@ func (n *Inspector) List(ctx context.Context, query release.Query) ([]*release.R
 		err = cmp.Or(err, parallel.Some(atOnce, entries, func(i int, e release.Entry) (err error) {
 			if heads[i], err = e.Open(ctx); heads[i] != nil {
 				heads[i].Read = nil // It holds all the manifests.
+				s.maskRemarks(heads[i])
 			}
 			return err
 		}))
@@ -36,7 +37,11 @@ func (n *Inspector) List(ctx context.Context, query release.Query) ([]*release.R
 // History returns a release's head, which lists its revisions.
 func (n *Inspector) History(ctx context.Context, target Target) (*release.Release, error) {
 	return Perform(ctx, n, func(ctx context.Context, s *Session) (*release.Release, error) {
-		return s.findWithHistory(ctx, target)
+		head, err := s.findWithHistory(ctx, target)
+		if err == nil {
+			s.maskRemarks(head)
+		}
+		return head, err
 	})
 }
 

@@ -27,6 +27,13 @@ func (s *Session) learnRecord(record *release.Record) {
 	}
 }
 
+// maskRemarks is for a head that is only to be shown. People paste all sorts of things into a description.
+func (s *Session) maskRemarks(head *release.Release) {
+	for i, r := range head.Revisions {
+		head.Revisions[i].Description, head.Revisions[i].Reason = s.Masker.Text(r.Description), s.Masker.Text(r.Reason)
+	}
+}
+
 // LearnOwners learns the secrets of the releases that some running objects come from, before a report shows those objects.
 // A stranger can name a Pod too, which bears no release's marks, so for a stranger that is every release of its namespace.
 func (s *Session) LearnOwners(ctx context.Context, running ...object.Object) {

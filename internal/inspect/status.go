@@ -87,7 +87,9 @@ func (s *Session) status(ctx context.Context, record *release.Record) (*Status, 
 	for _, reading := range readings {
 		s.Masker.LearnDocuments(reading.Object.Node)
 	}
-	status := &Status{Release: record.Release, Revision: record.Revision, Notes: s.Masker.Notes(record.Content.Notes)}
+	s.maskRemarks(record.Release)
+	status := &Status{Release: record.Release, Revision: *record.Release.Find(record.Revision.Number)}
+	status.Notes = s.Masker.Notes(record.Content.Notes)
 	status.Objects = make([]ready.Health, len(objects))
 	return status, parallel.Each(objects, func(i int, state object.Object) error {
 		status.Objects[i] = s.Health(ctx, state, readings[state.Ref()])

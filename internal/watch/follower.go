@@ -10,6 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/inspect"
@@ -296,7 +297,7 @@ func (f *follower) publish(stale error) {
 	}
 	f.watcher.update(f.Context, func(v *view) {
 		if v.Stale, v.Forbidden = "", apierrors.IsForbidden(stale) || apierrors.IsUnauthorized(stale); stale != nil {
-			v.Stale = reasonOf(stale)
+			v.Stale = new(mask.Masker).Text(reasonOf(stale))
 		}
 		if v.Whole = f.whole; f.whole {
 			v.entries, v.rest = maps.Clone(f.entries), rest

@@ -6,6 +6,7 @@ package sops
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -54,7 +55,7 @@ func (f *File) Digest() string { return fmt.Sprintf("sha256:%x", sha256.Sum256(f
 var (
 	dotenvMetadata = pattern(`(?m)^sops_mac=ENC\[`)
 	iniMetadata    = pattern(`(?m)^\[sops\]$`)
-	topMetadata    = pattern(`(?m)^(sops|\t"sops"):`)
+	topMetadata    = pattern(`(?m)^(sops|\s*"sops"):`)
 	conflictMarker = pattern(`(?m)^<{7} `)
 )
 
@@ -73,7 +74,8 @@ func Open(name string, data []byte) (*File, error) {
 		line := 1 + bytes.Count(text[:at[0]], []byte("\n"))
 		return nil, damaged(document.Errorf(document.Position{File: name, Line: line}, "a merge has left a conflict here"))
 	}
-	documents, err := document.ParseYAML(name, text, document.Options{})
+	var repeated error
+	documents, err := document.ParseYAML(name, text, document.Options{Duplicate: func(err error) { repeated = cmp.Or(repeated, err) }})
 	switch {
 	case dotenvMetadata().Match(text):
 		f.format = dotenvFormat
@@ -83,6 +85,8 @@ func Open(name string, data []byte) (*File, error) {
 		return nil, damaged(err)
 	case !slices.ContainsFunc(documents, Encrypted):
 		return nil, Check(document.NewList(documents...))
+	case repeated != nil:
+		return nil, damaged(repeated)
 	default:
 		f.setDocuments(documents)
 	}
