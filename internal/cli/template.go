@@ -118,6 +118,9 @@ func (app *App) documents(ctx context.Context, s *subject, in source.Input) ([]s
 	if err != nil {
 		return nil, err
 	}
+	if err := rendered.CheckCiphertext(); err != nil {
+		return nil, err
+	}
 	documents := slices.Concat(
 		documentsOf(rendered.CRDs, rendered.Templates, source.CRD),
 		documentsOf(plan.InInstallOrder(rendered.Objects), rendered.Templates, source.Manifest))

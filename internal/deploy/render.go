@@ -2,7 +2,6 @@ package deploy
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"hull.dev/hull/internal/data/document"
@@ -11,7 +10,6 @@ import (
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/values"
-	"hull.dev/hull/internal/values/sops"
 )
 
 // renderAsDeployed renders with the deployed revision's number and random values, which
@@ -67,10 +65,8 @@ func (r *run) accept(ctx context.Context, h *history, request Request, rendered 
 	c := r.newDeployment(h, request.Source.Package(), rendered.Content, request.Options)
 	c.uncompared = rendered.Uncompared
 	c.WarnEach(rendered.Warnings)
-	for _, o := range slices.Concat(c.content.Lists()...) {
-		if err := sops.CheckObject(o); err != nil {
-			return nil, fmt.Errorf("%s: %w", o.ID(), err)
-		}
+	if err := rendered.CheckCiphertext(); err != nil {
+		return nil, err
 	}
 	// What is required may bring the kinds of this package's objects.
 	if !request.SkipRequires && (request.Upgrade || !h.isDeployed()) {

@@ -9,6 +9,8 @@ import (
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/helm"
+	"hull.dev/hull/internal/values"
 )
 
 // UsesStandIns reports whether this session's renders are only for comparing.
@@ -17,13 +19,25 @@ func (s *Session) UsesStandIns() bool { return s.inspector.Secrets == StandInSec
 // learnRecord must see a record before any message about it is made.
 func (s *Session) learnRecord(record *release.Record) {
 	record.Content.Teach(s.Masker)
-	// Helm does not note which values its plugins have decrypted, and a stranger can leave the encrypted file out.
-	byHelm := record.Revision.By == object.Helm.Name && record.Content.Secrecy.StandIns == nil
-	if byHelm && s.inspector.Secrets != ReadSecrets {
-		s.Masker.LearnTexts(mask.Texts(record.Content.Given)...)
+	if s.inspector.Secrets != ReadSecrets {
+		s.distrust(&record.Content)
 	}
 	for _, attempt := range record.Attempts {
 		s.learnRecord(attempt)
+	}
+}
+
+// distrust keeps from a stranger what a record may hold in secret without saying so.
+func (s *Session) distrust(content *release.Content) {
+	if content.Untraced() {
+		s.Masker.HideAll()
+	}
+	// Helm does not note which values its plugins have decrypted, and a stranger can leave the encrypted file out.
+	for _, o := range content.Inputs.Overrides {
+		if o.Arg == helm.RecordedValues {
+			given, _ := values.Parse(o.Arg, []byte(o.Content)) // hull has written it.
+			s.Masker.LearnTexts(mask.Texts(given)...)
+		}
 	}
 }
 

@@ -30,6 +30,8 @@ type StandInRender struct {
 	Given   *document.Node  `json:"given,omitzero"`
 	// Generated are random values of this render's own, so that no real one need be replayed for it.
 	Generated map[string]*document.Node `json:"generated,omitzero"`
+	// Digest covers the templates, values and patches that went in.
+	Digest string `json:"digest,omitzero"`
 	// Files are the encrypted files of the package itself.
 	Files []EncryptedFile `json:"files,omitzero"`
 }
@@ -98,21 +100,39 @@ func (c *Content) Documents() []*document.Node {
 func (c *Content) Teach(m *mask.Masker) {
 	m.LearnDocuments(append(c.Documents(), c.Values, c.Given)...)
 	m.LearnTexts(c.SecretTexts()...)
-	m.LearnDerived(c.Secrecy.Derived)
+	m.LearnDerived(c.derived())
 	if c.Secrecy.Untraceable {
 		m.HideAll()
 	}
 }
 
+// Untraced reports whether the content has secrets for which no render with stand-ins was tried, as in an older record.
+func (c *Content) Untraced() bool {
+	return c.Secrecy.StandIns == nil && !c.Secrecy.Untraceable && len(c.Inputs.Secrets()) > 0
+}
+
+// derived has only the text to go by if the content is untraced.
+func (c *Content) derived() []mask.Derived {
+	if c.Untraced() {
+		return slices.Concat(c.Secrecy.Derived, mask.LinesWith(c.Inputs.Secrets(), c.Documents()...))
+	}
+	return c.Secrecy.Derived
+}
+
+// SecretsBeyond returns the content's secret texts that a later one does not have from encrypted files.
+func (c *Content) SecretsBeyond(later *Content) []string {
+	known := map[string]bool{}
+	for _, text := range later.SecretTexts() {
+		known[text] = true
+	}
+	return slices.DeleteFunc(c.SecretTexts(), func(text string) bool { return known[text] })
+}
+
 // InheritSecrecy keeps secret what an earlier revision had from encrypted files, for as long as the content holds it.
 // A rollback, or a run with a plain copy of the file, would otherwise lay it open.
 func (c *Content) InheritSecrecy(earlier *Content) {
-	known := map[string]bool{}
-	for _, text := range c.SecretTexts() {
-		known[text] = true
-	}
 	var texts []string
-	if lost := slices.DeleteFunc(earlier.SecretTexts(), func(text string) bool { return known[text] }); len(lost) > 0 {
+	if lost := earlier.SecretsBeyond(c); len(lost) > 0 {
 		var m mask.Masker
 		m.LearnTexts(lost...)
 		texts = m.FoundIn(append(c.Documents(), c.Values)...)
@@ -120,5 +140,5 @@ func (c *Content) InheritSecrecy(earlier *Content) {
 	s := &c.Secrecy
 	s.Untraceable = s.Untraceable || earlier.Secrecy.Untraceable && len(texts) > 0
 	s.Texts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Texts, texts))))
-	s.Derived = mask.Distinct(slices.Concat(s.Derived, mask.StillIn(earlier.Secrecy.Derived, c.Documents()...)))
+	s.Derived = mask.Distinct(slices.Concat(s.Derived, mask.StillIn(earlier.derived(), c.Documents()...)))
 }

@@ -127,6 +127,8 @@ type Rendered struct {
 	Draws map[string]string
 	// Unrepeatable says that the render has random parts which no record can replay.
 	Unrepeatable bool
+	// Digest covers the templates. Only a Fixed render has it.
+	Digest string
 	// Uncompared is what a render without keys cannot tell.
 	Uncompared release.Uncompared
 }

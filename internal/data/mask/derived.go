@@ -5,15 +5,18 @@ import (
 	"slices"
 	"strings"
 
+	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
 )
 
 // Derived is a line of a field that a template made from a secret. Release records store it.
 type Derived struct {
 	// Under is the field's key, or the name of its variable. Unlike a path, it stays the same when a list is reordered.
+	// It is empty if the line is itself a key.
 	Under string `json:"under"`
 	Line  string `json:"line"`
-	// Words are the parts of it that came from the secret, which a message may quote alone.
+	// Words are the parts of it that came from the secret, which may turn up alone.
 	Words []string `json:"words,omitzero"`
 }
 
@@ -55,6 +58,22 @@ func DerivedIn(actual, withStandIns *document.Node) (derived []Derived) {
 		}
 		derived = append(derived, d)
 	})
+	return append(derived, derivedKeys(actual, withStandIns)...)
+}
+
+// derivedKeys returns the keys that give way to others. One that only goes is the template's own, behind a condition.
+func derivedKeys(actual, withStandIns *document.Node) (derived []Derived) {
+	for _, c := range diff.Compare(actual, withStandIns, diff.Options{}) {
+		last := len(c.Path) - 1
+		if c.Type != diff.Removed || last < 0 || c.Path[last].IsItem {
+			continue
+		}
+		key, holder := c.Path[last].Key, c.Path[:last].InOld(actual)
+		isNew := func(f document.Field) bool { return holder.Get(f.Key) == nil }
+		if slices.ContainsFunc(c.Path[:last].InNew(withStandIns).Entries(), isNew) {
+			derived = append(derived, Derived{Line: key, Words: []string{key}})
+		}
+	}
 	return derived
 }
 
@@ -73,13 +92,34 @@ func (m *Masker) FoundIn(documents ...*document.Node) (found []string) {
 	return slices.Compact(slices.Sorted(slices.Values(found)))
 }
 
+// LinesWith returns the lines of some documents that hold one of the secrets, however ordinary it is.
+func LinesWith(secrets []string, documents ...*document.Node) (derived []Derived) {
+	var k knowledge
+	k.init()
+	for _, secret := range secrets {
+		k.add(strings.TrimSpace(secret), everywhere)
+	}
+	eachLine(document.NewList(documents...), func(l line) {
+		if k.texts[lower(l.text)] > 0 || len(k.search(l.text, everywhere)) > 0 {
+			derived = append(derived, Derived{Under: l.under, Line: l.text})
+		}
+	})
+	return derived
+}
+
 // StillIn returns those of the derived lines that some documents have.
 func StillIn(derived []Derived, documents ...*document.Node) []Derived {
 	if len(derived) == 0 {
 		return nil
 	}
 	lines := map[line]bool{}
-	eachLine(document.NewList(documents...), func(l line) { lines[l] = true })
+	all := document.NewList(documents...)
+	eachLine(all, func(l line) { lines[l] = true })
+	for n := range all.All() {
+		for _, f := range n.Entries() {
+			lines[line{text: f.Key}] = true
+		}
+	}
 	return slices.DeleteFunc(slices.Clone(derived), func(d Derived) bool { return !lines[line{d.Under, d.Line}] })
 }
 
@@ -96,10 +136,10 @@ func (m *Masker) LearnDerived(derived []Derived) {
 		for _, d := range derived {
 			k.derived[line{d.Under, d.Line}] = true
 			for _, word := range d.Words {
-				if isOrdinary(word) {
+				if IsOrdinary(word) {
 					k.add(word, inQuotes)
 				} else {
-					k.add(word, inMessages)
+					k.add(word, everywhere)
 				}
 			}
 		}
@@ -107,9 +147,10 @@ func (m *Masker) LearnDerived(derived []Derived) {
 }
 
 // isDerived leaves out a reference to an object by its name, which kustomize makes from a Secret's hash.
+// kubectl's copy of an object may have any of its lines.
 func (k *knowledge) isDerived(s site, text string) bool {
 	if len(k.derived) == 0 || identifies(s.name) && k.isName(text) {
 		return false
 	}
-	return k.derived[line{s.name, strings.TrimSpace(text)}]
+	return s.name == object.LastApplied || k.derived[line{s.name, strings.TrimSpace(text)}]
 }

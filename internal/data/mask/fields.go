@@ -33,8 +33,20 @@ func (m *Masker) Path(path string) string {
 	}
 	k, done := m.read()
 	defer done()
-	return k.key(path)
+	if len(k.derived) == 0 {
+		return k.key(path)
+	}
+	var derived []span
+	for _, at := range itemKey().FindAllStringSubmatchIndex(path, -1) {
+		if k.isDerived(site{name: path[at[2]:at[3]]}, path[at[4]:at[5]]) {
+			derived = append(derived, span{at[4], at[5]})
+		}
+	}
+	return k.key(without(path, derived))
 }
+
+// itemKey is a field by which a path names a list's item, as in hostAliases[ip=10.0.0.1].
+var itemKey = pattern(`[\[,](\w+)=([^,\]]+)`)
 
 func (k *knowledge) key(text string) string { return without(text, k.search(text, everywhere)) }
 

@@ -23,7 +23,7 @@ type reach uint8
 const (
 	// inQuotes is for an ordinary word: the API server quotes the values that it refuses.
 	inQuotes reach = iota + 1
-	// inMessages is for a piece of a derived field.
+	// inMessages is for a piece of a secret in a template's error.
 	inMessages
 	// asWord is for a password that is an ordinary word.
 	asWord
@@ -144,7 +144,7 @@ func (k *knowledge) addSecret(text string) {
 // addSpellings learns a text in each form that a template or an error is likely to give it.
 func (k *knowledge) addSpellings(text string) {
 	const longestRespelt = 4096
-	if isOrdinary(text) {
+	if IsOrdinary(text) {
 		k.add(text, inQuotes)
 		return
 	}

@@ -66,7 +66,7 @@ func (k *knowledge) isSecretAsWhole(s site, n *document.Node) bool {
 		saysWhichObject := s.name == "apiVersion" || s.name == "kind" || identifies(s.name) && k.isName(n.Text)
 		return n.Text != "" && !saysWhichObject
 	}
-	return canBeSecret(n) && (k.isNamedSecret(s, n.Text) || s.holdsUnnamedSecret(n.Text))
+	return canBeSecret(n) && k.isSecretByPlace(s, n.Text)
 }
 
 func cutIntoLines(plain string, secrets []span) (lines []textLine) {
@@ -106,6 +106,19 @@ func (t *text) plainLines() map[string]bool {
 	return plain
 }
 
+// harmlessKeys returns those of a file's settings that hold no secret. Another view's line for one has not replaced a secret.
+func (t *text) harmlessKeys() map[string]bool {
+	harmless := map[string]bool{"": false}
+	for _, l := range t.lines {
+		if soFar, seen := harmless[keyOf(l.plain)]; soFar || !seen {
+			harmless[keyOf(l.plain)] = l.masks == 0
+		}
+	}
+	return harmless
+}
+
+func keyOf(line string) string { return line[:max(strings.IndexAny(line, ":="), 0)] }
+
 // hideReplacements masks what one view has in the place of another's secret.
 // It may be the password before or after a change, which nothing else tells.
 func hideReplacements(views []*text) {
@@ -114,14 +127,15 @@ func hideReplacements(views []*text) {
 		if !secret.isMasked() {
 			continue
 		}
-		known := secret.plainLines()
+		known, harmless := secret.plainLines(), secret.harmlessKeys()
 		for _, other := range views {
 			if other == nil || other.isPublic {
 				continue
 			}
 			lacking := mostMasksLacking(secret, other)
 			for i, l := range other.lines {
-				if l.plain != "" && !known[l.plain] && l.masks < lacking {
+				isNew := l.plain != "" && !known[l.plain] && !harmless[keyOf(l.plain)]
+				if isNew && l.masks < lacking {
 					replacements = append(replacements, &other.lines[i])
 				}
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -63,6 +64,7 @@ func TestChanges(t *testing.T) {
 		{"its password", `a: "db://u:pw1x@one"`, `a: "db://u:pw2x@one"`, `a db://***@one (before) | db://***@one (after)`},
 		{"a file's other lines", `a: "pin hunter2\nlevel info"`, `a: "pin hunter2\nlevel debug"`, `a pin ***\nlevel info | pin ***\nlevel debug`},
 		{"a file's line that loses its secret", `a: "pin hunter2\nlevel info"`, `a: "pin other\nlevel info"`, `a pin ***\nlevel info | ***\nlevel info`},
+		{"a setting beside a secret that goes", `a: "pin = hunter2\nhost = db"`, `a: "host = evil"`, `a pin = ***\nhost = db | host = evil`},
 		{"a secret that gives way to a switch", `a: hunter2`, `a: false`, `a *** | false`},
 	} {
 		old, next := parse(t, c.old), parse(t, c.new)
@@ -82,15 +84,18 @@ func TestChanges(t *testing.T) {
 
 func TestWhatIsMasked(t *testing.T) {
 	for text, want := range map[string]string{
-		`{adminPassword: a, DB_PASS: a, api-key: a, SECRET_KEY_BASE: a, token2: 7}`:     `{DB_PASS:***,SECRET_KEY_BASE:***,adminPassword:***,api-key:***,token2:***}`,
-		`{clientSecret: plain-words, tokens: {ci: aB3dE6gH9jK2}, password: {value: a}}`: `{clientSecret:***,password:{value:***},tokens:{ci:***}}`,
-		`{a: swordfish, b: "-p swordfish", c: HUNTER2, d: pear-garden-9}`:               `{a:***,b:-p ***,c:***,d:***}`,
-		`{a: 'plum\u003corchard\u003e\u00267', b: "plum&lt;orchard&gt;&amp;7"}`:         `{a:***,b:***}`,
-		`{basic: dXNlcjpwbHVtPG9yY2hhcmQ+Jjc=, hunter2: a}`:                             `{***:a,basic:***}`,
-		`{a: "--db-password=x --v=2", b: "run --token x", c: "?a=1&token=x"}`:           `{a:--db-password=*** --v=2,b:run --token ***,c:?a=1&token=***}`,
-		`{a: "db:\n  password: two\n    lines\n  host: h\n", b: "secret = 'x'"}`:        `{a:db:\n  password: ***\n***\n  host: h\n,b:secret = '***'}`,
-		`{a: '[{"name":"TOKEN","value":"x"}]', b: "u:pw12@tcp(db)/x"}`:                  `{a:[{\name\:\TOKEN\,\value\:\***\}],b:***@tcp(db)/x}`,
-		`{a: "ghp_` + strings.Repeat("a", 36) + `"}`:                                    `{a:***}`,
+		`{adminPassword: a, DB_PASS: a, api-key: a, SECRET_KEY_BASE: a, token2: 7}`:      `{DB_PASS:***,SECRET_KEY_BASE:***,adminPassword:***,api-key:***,token2:***}`,
+		`{clientSecret: plain-words, tokens: {ci: aB3dE6gH9jK2}, password: {value: a}}`:  `{clientSecret:***,password:{value:***},tokens:{ci:***}}`,
+		`{a: swordfish, b: "-p swordfish", c: HUNTER2, d: pear-garden-9}`:                `{a:***,b:-p ***,c:***,d:***}`,
+		`{a: 'plum\u003corchard\u003e\u00267', b: "plum&lt;orchard&gt;&amp;7"}`:          `{a:***,b:***}`,
+		`{basic: dXNlcjpwbHVtPG9yY2hhcmQ+Jjc=, hunter2: a}`:                              `{***:a,basic:***}`,
+		`{a: "--db-password=x --v=2", b: "run --token x", c: "?a=1&token=x"}`:            `{a:--db-password=*** --v=2,b:run --token ***,c:?a=1&token=***}`,
+		`{a: "db:\n  password: two\n    lines\n  host: h\n", b: "secret = 'x'"}`:         `{a:db:\n  password: ***\n***\n  host: h\n,b:secret = '***'}`,
+		`{a: '[{"name":"TOKEN","value":"x"}]', b: "u:pw12@tcp(db)/x"}`:                   `{a:[{\name\:\TOKEN\,\value\:\***\}],b:***@tcp(db)/x}`,
+		`{a: "DB_PASSWORD=a,b c\nHOST=h", b: "db://u:a/b+c@db/x", c: "requirepass x\n"}`: `{a:DB_PASSWORD=***\nHOST=h,b:db://***@db/x,c:requirepass ***\n}`,
+		`{a: "<password>x</password>", b: '{"password": 42, "tokens": ["x"]}'}`:          `{a:<password>***</password>,b:{\password\: ***, \tokens\: [\***\]}}`,
+		`{a: "password:\n  x\nenv:\n- value: y\n  name: TOKEN\n"}`:                       `{a:password:\n  ***\nenv:\n- value: ***\n  name: TOKEN\n}`,
+		`{a: "ghp_` + strings.Repeat("a", 36) + `"}`:                                     `{a:***}`,
 	} {
 		if got, _ := release(t).Document(parse(t, text)); spell(got) != want {
 			t.Errorf("got  %s\nwant %s", spell(got), want)
@@ -108,6 +113,7 @@ func TestWhatIsShown(t *testing.T) {
 		`{serviceAccountToken: {audience: "https://vault.example.com", path: token}, sealed-secrets: {repository: example.com/sealed}}`,
 		`{PASSWORD_FILE: /run/pw, CREDENTIALS: /var/run/key.json, PASSWORD: $(OTHER), url: "db://u:${PW}@h", git: "ssh://git@example.com/a"}`,
 		`{conf: "proxy_pass http://a;\nproxy_pass: b\nsecret:\n  name: a\n", PWD: here, script: 'PASSWORD=$(cat f) TOKEN="$T" run'}`,
+		`{chart: "oci://registry:5000/app@sha256:abc", image: "external-secrets:v1", page: "https://host/a:b@c"}`,
 		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {password: {type: string, description: Some long words}}}`,
 	} {
 		n := parse(t, text)
@@ -132,6 +138,7 @@ func TestMessages(t *testing.T) {
 		"got eyJhbGciOi.eyJzdWIi.c2ln, Bearer abcdefgh1":                          "got ***, Bearer ***",
 		"postgres://ann:p@ss@db.example/x@y":                                      "postgres://***@db.example/x@y",
 		`?token=abc&x=1 SECRET_KEY=abc password='a b' apiKey="a b"`:               `?token=***&x=1 SECRET_KEY=*** password='***' apiKey="***"`,
+		"curl -s -u ann:pw12 -H 'Authorization: Basic YW5uOnB3' x":                "curl -s -u *** -H 'Authorization: Basic ***' x",
 		`{"password":"a\"b","user":"ann"}`:                                        `{"password":"***","user":"ann"}`,
 		`secrets "db-login" is forbidden: read the token: expired`:                `secrets "db-login" is forbidden: read the token: expired`,
 	} {
@@ -151,6 +158,11 @@ func TestDerivedLines(t *testing.T) {
 	if got, _ := m.Document(actual); spell(got) != `{conf:***\nb: 2,env:[{name:USER,value:***},{name:DB,value:pg}],image:pg:16}` {
 		t.Errorf("got %s", spell(got))
 	}
+	keyed := parse(t, `{users: {lum-Orchard-7: {}}, only: {someLongSetting2: {}}}`)
+	m.LearnDerived(StillIn(DerivedIn(keyed, parse(t, `{users: {other: {}}, only: {}}`)), keyed))
+	if got, _ := m.Document(keyed); spell(got) != `{only:{someLongSetting2:{}},users:{***:{}}}` {
+		t.Errorf("got %s", spell(got))
+	}
 	m.HideAll()
 	if got, _ := m.Document(parse(t, `{kind: A, replicas: 2, on: true}`)); spell(got) != `{kind:A,on:***,replicas:***}` {
 		t.Errorf("got %s", spell(got))
@@ -161,7 +173,7 @@ func TestDerivedLines(t *testing.T) {
 func TestRecordedStandInsNeverChange(t *testing.T) {
 	text := Recorded.Text("a")
 	decoded, err := base64.StdEncoding.DecodeString(text)
-	if got := text + " " + Recorded.Number("a").Text; got != "bmxhbmltampxcmpnamtqcmhtdmpwamhn 43825" || err != nil || strings.ContainsFunc(string(decoded), isPunctuation) {
+	if got := text + " " + Recorded.Number("a").Text; got != "bmxhbmltampxU3R+cmpnamtqcmhtdmpw 43825" || err != nil || !regexp.MustCompile(`^[a-zS~]+$`).Match(decoded) {
 		t.Errorf("got %s, which decodes to %q, %v", got, decoded, err)
 	}
 }

@@ -55,13 +55,18 @@ func (e maskedError) Unwrap() error { return e.cause }
 func (m *Masker) LearnPieces(message string) {
 	const shortestPiece = 5
 	m.learn(func(k *knowledge) {
-		all := lower(strings.Join(k.decrypted, "\n"))
+		all := lettersOf(strings.Join(k.decrypted, ""))
 		for _, word := range tokensOf(message) {
-			if len(word) >= shortestPiece && strings.Contains(all, lower(word)) && !isSecretName(word) {
+			if piece := lettersOf(word); len(piece) >= shortestPiece && strings.Contains(all, piece) && !isSecretName(word) {
 				k.add(word, inMessages)
 			}
 		}
 	})
+}
+
+// lettersOf keeps letters and digits, in lower case.
+func lettersOf(text string) string {
+	return lower(strings.Join(strings.FieldsFunc(text, isPunctuation), ""))
 }
 
 // tokensOf cuts a text where a secret is likely to begin or end.

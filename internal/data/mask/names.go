@@ -34,8 +34,8 @@ func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
-// isOrdinary reports whether a text is short and reads as words or a small number: postgres, us-east-1, 5432.
-func isOrdinary(text string) bool {
+// IsOrdinary reports whether a text is short and reads as words or a small number: postgres, us-east-1, 5432.
+func IsOrdinary(text string) bool {
 	const longest = 11
 	return len(text) < shortest || len(text) <= longest && ordinary().MatchString(text)
 }

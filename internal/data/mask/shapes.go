@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"hull.dev/hull/internal/data/document"
 )
 
 // span is a secret stretch of a text.
@@ -60,8 +62,10 @@ var wellKnown = []shape{
 	{[]string{"PRIVATE KEY"}, pattern(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]+-----|$))`)},
 	{[]string{"eyJ"}, pattern(`\b(eyJ[\w-]+\.[\w-]+\.[\w-]*)`)},
 	{[]string{"earer "}, pattern(`(?i)\bbearer +([\w.~+/=-]*[0-9][\w.~+/=-]*|[\w.~+/=-]{20,})`)},
+	{[]string{"Basic "}, pattern(`(?i)authorization"?[:=] *"?Basic +([\w+/=]+)`)},
 	// An address with a password, or with a token in the user's place.
-	{[]string{"@"}, pattern(`://([^/\s":]*:[^/\s"]+|[\w-]{20,})@`)},
+	{[]string{"@"}, pattern(`://([^/\s":@]*:(?:[^/\s"]+|\d*[^/\s"\d@][^\s"@]*)|[\w-]{20,})@`)},
+	{[]string{"curl "}, pattern(`\bcurl (?:.* )?(?:-u|--user) +["']?([^\s:]+:[^\s"']+)`)},
 	{[]string{"@tcp(", "@unix("}, pattern(`([\w.-]+:[^\s"]+)@(?:tcp|unix)\(`)},
 	{[]string{"$2"}, pattern(`(\$2[aby]\$\d\d\$[./\w]{53})`)},
 	{[]string{"hooks.slack.com"}, pattern(`hooks\.slack\.com/services/([\w/]+)`)},
@@ -80,9 +84,13 @@ var (
 	jsonMember = pattern(`"([\w.-]+)": *"((?:[^"\\\n]|\\.)*)"`)
 	variable   = pattern(`\bname"?: *"?([\w.-]+)"?,?\s*"?value"?: *` + quotedOrBare)
 	flag       = pattern(`--([\w-]+) +(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"'\\-]\S*))`)
-	flowEntry  = pattern(`[{,] *([\w.-]+): +(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s,{}\[]+))`)
+	element    = pattern(`<([\w.-]+)>([^<\n]+)</`)
+	// directive is a line such as Redis's requirepass.
+	directive = pattern(`(?m)^[ \t]*([a-z_-]+)[ \t]+([^\s=:]\S*)$`)
 	// settingLine is one of YAML, TOML, INI or a .env file.
-	settingLine = pattern(`(?m)^[ \t#-]*["']?([\w.-]+)["']?(?::[ \t]+|[ \t]+=[ \t]*)(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s{\[].*))`)
+	settingLine = pattern(`(?m)^[ \t#-]*["']?([\w.-]+)["']?(?::[ \t]+|[ \t]*=[ \t]*)(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s{\[].*))`)
+	// nextSetting ends a value, where one line has several.
+	nextSetting = pattern(`[ ;&,]+[\w .-]+=| --?\w`)
 )
 
 // shapes finds what looks like a secret, with no need to know it.
@@ -99,12 +107,13 @@ func (k *knowledge) shapes(text string, where setting) (found []span) {
 			}
 		}
 	}
-	if !strings.ContainsAny(text, "=: ") || !mentionsSecret(text) {
+	if !strings.ContainsAny(text, "=: <") || !mentionsSecret(text) {
 		return found
 	}
 	forms := []*regexp.Regexp{assignment(), jsonMember(), variable()}
 	if where == inField {
-		forms = append(forms, flag(), flowEntry(), settingLine())
+		forms = append(forms, flag(), element(), directive(), settingLine())
+		found = append(found, k.inEmbedded(text)...)
 	}
 	for _, form := range forms {
 		found = append(found, k.namedValues(text, form)...)
@@ -121,6 +130,11 @@ func (k *knowledge) namedValues(text string, form *regexp.Regexp) (found []span)
 			group += 2
 		}
 		value := span{match[group], match[group+1]}
+		if form == settingLine() && group == len(match)-2 { // It has no quotes.
+			if next := nextSetting().FindStringIndex(text[value.start:value.end]); next != nil {
+				value.end = value.start + next[0]
+			}
+		}
 		switch {
 		case k.isSecretUnder(name, strings.TrimSpace(text[value.start:value.end]), nil):
 			if form == settingLine() {
@@ -133,6 +147,37 @@ func (k *knowledge) namedValues(text string, form *regexp.Regexp) (found []span)
 			}
 		}
 	}
+	return found
+}
+
+// inEmbedded finds the secrets of a text that is YAML or JSON itself, where a value need not be on its name's line.
+func (k *knowledge) inEmbedded(text string) (found []span) {
+	const longest = 1 << 20
+	if len(text) > longest || !strings.Contains(text, ":") || !strings.ContainsAny(text, "\n{[") {
+		return nil
+	}
+	documents, _ := document.ParseYAML("", []byte(text), document.Options{Duplicate: func(error) {}}) // Most texts are neither.
+	lineStarts := []int{0, 0}
+	for l := range strings.Lines(text) {
+		lineStarts = append(lineStarts, lineStarts[len(lineStarts)-1]+len(l))
+	}
+	site{}.eachScalar(document.NewList(documents...), func(s site, n *document.Node) {
+		if !canBeSecret(n) || !k.isSecretByPlace(s, n.Text) {
+			return
+		}
+		// The value is the first such word from its line on, which for a map's value is that of its key.
+		for start := lineStarts[min(int(n.Line), len(lineStarts)-1)]; ; start++ {
+			offset := strings.Index(text[start:], n.Text)
+			if offset < 0 {
+				return
+			}
+			start += offset
+			if at := (span{start, start + len(n.Text)}); at.isWordOf(text) {
+				found = append(found, at)
+				return
+			}
+		}
+	})
 	return found
 }
 

@@ -148,5 +148,9 @@ func (s site) holdsUnnamedSecret(text string) bool {
 	if !s.inCredentials || s.zone == inSchema || identifies(s.name) || isSecretName(s.name) {
 		return false
 	}
-	return !isOrdinary(text) && !placeholder().MatchString(text)
+	return !IsOrdinary(text) && !placeholder().MatchString(text)
+}
+
+func (k *knowledge) isSecretByPlace(s site, text string) bool {
+	return s.zone == hidden || k.isNamedSecret(s, text) || s.holdsUnnamedSecret(text)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"hull.dev/hull/internal/data/document"
 )
@@ -26,16 +27,17 @@ const (
 
 // Text returns the stand-in for the text at an address, such as a file's name and a key.
 //
-// Its letters are chosen so that most templates take it: it is a DNS label,
-// and it is also base64 that decodes to letters.
+// It is base64 that decodes to plain text, so that most templates take it. It has both
+// cases, a digit and a symbol, so that it shows an edit which adds lower or urlquery.
 func (s StandIns) Text(address string) string {
 	sum := s.digest(address)
-	groups := 8 + 2*int(s) // The two sets differ in length too.
+	groups := 7 + 2*int(s) // The two sets differ in length too.
 	var text []byte
 	for group := range slices.Chunk(sum[:3*groups], 3) {
 		text = append(text, "abcd"[group[0]%4], 'm', "hlptx"[group[1]%5], 'h'+group[2]%19)
 	}
-	return string(text)
+	middle := 4 * (groups / 2)
+	return string(text[:middle]) + "U3R+" + string(text[middle:])
 }
 
 // Number returns the stand-in for a number. It will do for a port, and few real numbers are near it.
@@ -83,7 +85,7 @@ func MapAddressed(address string, n *document.Node, change func(address string, 
 	return n.WithFields(fields)
 }
 
-var standIn = pattern(`(?i)(?:[a-d]m[hlptx][h-z]){8,}`)
+var standIn = pattern(`(?i)(?:[a-d]m[hlptx][h-z]){3,4}U3R(?:\+|%2B)(?:[a-d]m[hlptx][h-z]){4,5}`)
 
 func isStandIn(text string) bool { return len(text) > 0 && standIn().FindString(text) == text }
 
@@ -99,7 +101,10 @@ func HoldsStandIn(n *document.Node) bool {
 func nameStandIns(text string) string {
 	const kept = 8
 	return standIn().ReplaceAllStringFunc(text, func(found string) string {
-		return "<stand-in " + found[:kept] + ">"
+		if strings.Contains(found, "U3R+") {
+			return "<stand-in " + found[:kept] + ">"
+		}
+		return "<stand-in " + found[:kept] + ", respelt>"
 	})
 }
 

@@ -142,13 +142,16 @@ func (r *record) content() (release.Content, error) {
 	return content, err
 }
 
+// RecordedValues names the override that has the values which were given to Helm.
+const RecordedValues = "Helm's record"
+
 // overrides gives the recorded values back as they were given. From a file a
 // million renders as 1e+06, and from --set in full. Only the manifest tells which it was.
 func (r *record) overrides() []values.Override {
 	if r.Config.IsZero() {
 		return nil
 	}
-	overrides := []values.Override{{Flag: values.File, Arg: "Helm's record", Content: string(r.Config.YAML())}}
+	overrides := []values.Override{{Flag: values.File, Arg: RecordedValues, Content: string(r.Config.YAML())}}
 	escapes := strings.NewReplacer(`\`, `\\`, ".", `\.`, ",", `\,`, "=", `\=`, "[", `\[`)
 	var walk func(key string, n *document.Node)
 	walk = func(key string, n *document.Node) {

@@ -14,6 +14,7 @@ import (
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/sys/parallel"
+	"hull.dev/hull/internal/values/sops"
 )
 
 // Print returns the documents that helm template prints, in its order.
@@ -29,6 +30,11 @@ func (c *Chart) Print(ctx context.Context, in source.Input) ([]source.Document, 
 	if err != nil {
 		return nil, c.explain(files, withoutValues(err, out.Given))
 	}
+	if sops.CheckValues(out.Values, nil) != nil { // Only the objects tell whether it is a whole file, for a container.
+		if err := c.checkCiphertext(ctx, in); err != nil {
+			return nil, err
+		}
+	}
 	var documents []source.Document
 	for _, crd := range files.crds {
 		documents = append(documents, source.Document{File: filepath.ToSlash(crd.Name), Text: crd.Text, Role: source.CRD})
@@ -37,6 +43,14 @@ func (c *Chart) Print(ctx context.Context, in source.Input) ([]source.Document, 
 		documents = append(documents, p.Document)
 	}
 	return documents, nil
+}
+
+func (c *Chart) checkCiphertext(ctx context.Context, in source.Input) error {
+	rendered, err := c.Render(ctx, in)
+	if err != nil {
+		return err
+	}
+	return rendered.CheckCiphertext()
 }
 
 // printed is a document with what decides its place.

@@ -3,6 +3,7 @@ package chart
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -36,6 +37,13 @@ func (c *Chart) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 	}
 	helm.Sort(rendered, &out.Content)
 	keepLast(out, in.Namespace)
+	if in.Fixed {
+		hash := sha256.New()
+		for _, file := range c.files {
+			fmt.Fprintf(hash, "%q %x\n", file.Name, sha256.Sum256(file.Data))
+		}
+		out.Digest = fmt.Sprintf("%x", hash.Sum(nil))
+	}
 	return out, nil
 }
 

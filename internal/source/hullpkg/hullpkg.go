@@ -155,5 +155,8 @@ func (s Source) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 		}
 	}
 	rendered.Substitute(in.Generated)
+	if in.Fixed {
+		rendered.Digest = out.Content.Digest()
+	}
 	return rendered, err
 }

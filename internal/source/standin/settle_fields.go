@@ -62,8 +62,9 @@ func (s *settler) value(ref object.Ref, path diff.Path, v versions) *document.No
 	case !wasDerived: // It has come to depend on a secret.
 		return v.keyless
 	}
-	// A value that was derived, and is the same for any stand-in, may have been written out to look like the recorded one.
-	return leaveOut(!isDerived && v.now.IsScalar() && v.recorded.IsScalar())
+	// The real secret took a branch that no stand-in takes, so an edit in that branch would not show.
+	tookOtherBranch := !isDerived || shapeIsDerived
+	return leaveOut(tookOtherBranch && !s.sameInputs)
 }
 
 // step leads to a map's value, or to a list's item by its name or else its index.

@@ -25,7 +25,7 @@ func traced(t *testing.T, template, secret string) *release.Content {
 		return &release.Content{Objects: []object.Object{{Node: documents[0]}}}
 	}
 	content := render(first, secret)
-	content.Secrecy.StandIns = &release.StandInRender{Objects: differing(content, render(second, "standin"))}
+	content.Secrecy.StandIns = &release.StandInRender{Objects: differing(content, render(second, "standin")), Digest: template}
 	return content
 }
 
@@ -40,7 +40,7 @@ func TestSettle(t *testing.T) {
 		{"a secret that is replaced", `{a: $}`, `{a: x}`, `{a:x}`},
 		{"the stand-in written out", `{a: $}`, `{a: standin}`, `{a:real} data.a?`},
 		{"a field that only other values than the stand-in bring", `{b: 1}`, `{a: x, b: 1}|{b: 1}`, `{a:x,b:1}`},
-		{"a field that only the real value brings", `{a: x, b: 1}|{b: 1}`, `{b: 2}`, `{a:x,b:2} data.a`},
+		{"a field that only the real value brings", `{a: x, b: 1}|{b: 1}`, `{b: 2}`, `{a:x,b:2} data.a?`},
 		{"a key", `{$: 1}`, `{$: 1}`, `{real:1} data`},
 		{"a list that grows", `[{name: a, v: $}]`, `[{name: b}, {name: a, v: $}]`, `[{name:b},{name:a,v:real}] data[name=a].v`},
 		{"no render on record", `old {a: $, b: 1}`, `{a: $, b: 2, c: $}`, `{a:real,b:2,c:standin} data.a?`},

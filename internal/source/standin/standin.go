@@ -10,16 +10,15 @@ package standin
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
-	"sync"
 
-	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/mask"
-	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
-	"hull.dev/hull/internal/sys/parallel"
+	"hull.dev/hull/internal/values"
 	"hull.dev/hull/internal/values/sops"
 )
 
@@ -45,6 +44,7 @@ func (t Tracer) Render(ctx context.Context, in source.Input, render source.Rende
 		return nil, err
 	}
 	rendered.Secrecy = t.trace(ctx, in, rendered, &reads)
+	rendered.Secrecy.Derived = append(rendered.Secrecy.Derived, t.traceFormer(ctx, in, rendered)...)
 	rendered.InheritSecrecy(t.Deployed)
 	return rendered, context.Cause(ctx)
 }
@@ -71,10 +71,45 @@ func (t Tracer) trace(ctx context.Context, in source.Input, rendered *source.Ren
 	}
 	secrecy.StandIns = &release.StandInRender{
 		Objects: differing(&rendered.Content, &second.Content), Notes: second.Notes, Given: second.Given,
-		Generated: second.Generated, Files: reads.sortedFiles(),
+		Generated: second.Generated, Digest: digestOf(second), Files: reads.sortedFiles(),
 	}
 	secrecy.Derived = derivedIn(&rendered.Content, secrecy.StandIns)
 	return secrecy
+}
+
+func digestOf(r *source.Rendered) string {
+	hash := sha256.New()
+	fmt.Fprintln(hash, r.Digest, r.Values)
+	for _, p := range r.Inputs.Patches {
+		fmt.Fprintf(hash, "%q", p.Content)
+	}
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+}
+
+// traceFormer finds what is derived from values that the deployed revision had encrypted, and that are now given in the clear.
+func (t Tracer) traceFormer(ctx context.Context, in source.Input, rendered *source.Rendered) []mask.Derived {
+	former := slices.DeleteFunc(t.Deployed.SecretsBeyond(&rendered.Content), mask.IsOrdinary)
+	if len(former) == 0 {
+		return nil
+	}
+	var m mask.Masker
+	m.LearnTexts(former...)
+	overrides, found := slices.Clone(in.Overrides), false
+	for i, o := range overrides {
+		set, _ := t.Source.Grammar().Apply(nil, []values.Override{o}) // The render has read it.
+		overrides[i].Secrets, overrides[i].StandIn = m.FoundIn(set), nil
+		found = found || len(overrides[i].Secrets) > 0
+	}
+	if !found {
+		return nil
+	}
+	in.Overrides = overrides
+	in.Inputs, _, _ = withStandIns(in.Inputs)
+	second, err := t.renderWithStandIns(ctx, in, rendered)
+	if err != nil { // What was derived before is still inherited.
+		return nil
+	}
+	return derivedIn(&rendered.Content, &release.StandInRender{Objects: differing(&rendered.Content, &second.Content), Notes: second.Notes})
 }
 
 // renderWithStandIns leaves nothing to chance, so that the same inputs give the same render in any later run.
@@ -113,56 +148,6 @@ func (t Tracer) MarkLocked(ctx context.Context, in source.Input, rendered *sourc
 		rendered.Secrecy.StandIns.Files = append(rendered.Secrecy.StandIns.Files, FileOf(f))
 	}
 	return nil
-}
-
-// reads is what the renders of one input have read, beyond that input.
-type reads struct {
-	mu             sync.Mutex
-	files          map[release.EncryptedFile]bool
-	texts          []string
-	askedForSecret bool
-	found          parallel.Memo[object.Ref, *document.Node]
-}
-
-// watch also gives each render the same answers from the cluster.
-func (r *reads) watch(in source.Input) source.Input {
-	decrypt, lookup := in.Decrypter(), in.Lookup
-	r.files = map[release.EncryptedFile]bool{}
-	in.Decrypt = func(ctx context.Context, f *sops.File) (sops.Plain, error) {
-		plain, err := decrypt(ctx, f)
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if file := FileOf(f); !r.files[file] {
-			r.files[file], r.texts = true, append(r.texts, plain.Secrets...)
-		}
-		return plain, err
-	}
-	if lookup == nil {
-		return in
-	}
-	in.Lookup = func(apiVersion, kind, namespace, name string) (*document.Node, error) {
-		ref := object.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}
-		r.mu.Lock()
-		r.askedForSecret = r.askedForSecret || isSecret(ref)
-		r.mu.Unlock()
-		return r.found.Get(ref, func() (*document.Node, error) { return lookup(apiVersion, kind, namespace, name) })
-	}
-	return in
-}
-
-func (r *reads) sortedFiles() (files []release.EncryptedFile) {
-	for file := range r.files {
-		files = append(files, file)
-	}
-	slices.SortFunc(files, func(a, b release.EncryptedFile) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Digest, b.Digest))
-	})
-	return files
-}
-
-// FileOf returns what a record keeps of an encrypted file.
-func FileOf(f *sops.File) release.EncryptedFile {
-	return release.EncryptedFile{Name: f.Address, Digest: f.Digest(), Opaque: f.Opaque || f.Nameless}
 }
 
 // ErrUntraceable means that a render without keys cannot be judged, since the second one has failed.

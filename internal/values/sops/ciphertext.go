@@ -2,6 +2,8 @@ package sops
 
 import (
 	"encoding/base64"
+	"fmt"
+	"slices"
 	"strings"
 
 	"hull.dev/hull/internal/data/document"
@@ -38,20 +40,34 @@ func ciphertextOf(text string) ciphertext {
 
 // Check refuses ciphertext that nothing can decrypt any more, since it has parted from its metadata.
 // With the metadata, it is for an operator or a container to decrypt.
-func Check(n *document.Node) error {
-	if Encrypted(n) {
+func Check(n *document.Node) error { return check(n, func(*document.Node) bool { return true }) }
+
+// CheckValues is Check for the values that templates saw, since they may have respelt ciphertext.
+// A part with metadata of its own must be a manifest, or have reached an object whole.
+func CheckValues(values *document.Node, objects []object.Object) error {
+	return check(values, func(encrypted *document.Node) bool {
+		return object.Is(encrypted) || slices.ContainsFunc(objects, func(o object.Object) bool {
+			return strings.Contains(readable(o).String(), encrypted.GetText("sops", "mac"))
+		})
+	})
+}
+
+func check(n *document.Node, passes func(encrypted *document.Node) bool) error {
+	if Encrypted(n) && passes(n) {
 		return nil
 	}
 	if isLoose(n.GetText()) {
-		return document.Errorf(n.Position(), "a value here is encrypted with SOPS, and would be used as its ciphertext")
+		return document.Errorf(n.Position(), "a value is encrypted with SOPS, and would be used as its ciphertext")
 	}
 	for _, f := range n.Entries() {
-		if err := Check(f.Value); err != nil {
+		if err := check(f.Value, passes); err != nil && f.Value.Position().File == "" {
+			return fmt.Errorf("%s: %w", document.Printable(f.Key), err)
+		} else if err != nil {
 			return err
 		}
 	}
 	for _, item := range n.Elements() {
-		if err := Check(item); err != nil {
+		if err := check(item, passes); err != nil {
 			return err
 		}
 	}
@@ -65,10 +81,15 @@ func CheckObject(o object.Object) error {
 	if NeedsDecrypting(o.Node) {
 		return document.Errorf(o.Position(), "this document is encrypted with SOPS, and would be applied as its ciphertext")
 	}
+	return Check(readable(o))
+}
+
+// readable decodes a Secret's data.
+func readable(o object.Object) *document.Node {
 	if object.Secret.Is(o) {
-		o = o.Set(o.Get("data").MapScalars(decoded), "data")
+		return o.With("data", o.Get("data").MapScalars(decoded))
 	}
-	return Check(o.Node)
+	return o.Node
 }
 
 func decoded(n *document.Node) *document.Node {

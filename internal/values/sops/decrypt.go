@@ -89,8 +89,15 @@ func (f *File) decrypt(ctx context.Context) ([]byte, error) {
 			Reason: fmt.Sprintf("sops cannot decrypt %s: %v", f.Name, err),
 			Detail: revealing().ReplaceAllString(strings.TrimSpace(complaint.String()), "$1$3 $2"),
 		}
+	case !f.Opaque && hasOnlyData(f.documents) && hasValuesInData(text):
+		return nil, &LockedError{Reason: f.Name + " has values under its only key, data, as if SOPS had encrypted it as one text; " +
+			"if so, add .enc to its name, and otherwise give it a second key"}
 	}
 	return text, nil
+}
+
+func hasValuesInData(plain []byte) bool {
+	return asValues([]byte(document.NewList(asValues(plain)...).At(0).GetText("data"))) != nil
 }
 
 // secretsIn returns the values of the plain text that the file does not show.

@@ -115,8 +115,12 @@ func (f *File) setDocuments(documents []*document.Node) {
 	for _, d := range documents {
 		f.documents = append(f.documents, withoutComments(d.With("sops", nil)))
 	}
-	onlyData := len(documents) == 1 && len(f.documents[0].Fields) == 1 && f.documents[0].Get("data").Is(document.String)
-	f.Opaque = onlyData && !slices.Contains(endings, strings.ToLower(path.Ext(f.Name)))
+	f.Opaque = hasOnlyData(f.documents) && !slices.Contains(endings, strings.ToLower(path.Ext(f.Name)))
+}
+
+// hasOnlyData reports whether a file has the form that sops gives to one text.
+func hasOnlyData(documents []*document.Node) bool {
+	return len(documents) == 1 && len(documents[0].Fields) == 1 && documents[0].Get("data").Is(document.String)
 }
 
 // Encrypted reports whether a document has the metadata of SOPS.

@@ -34,7 +34,7 @@ func TestOpen(t *testing.T) {
 		{"a.ini", "[a]\nb = STR\n[sops]\nmac = STR\n", "ini"},
 		{"a.yaml", "extra:\n  a: STR\n  sops:\n    mac: STR\n", "plain"},
 		{"a.yaml", "file: |\n  a: STR\n  sops:\n    mac: STR\n", "plain"},
-		{"a.yaml", "b: c\na: STR\n", "a.yaml:2: a value here is encrypted"},
+		{"a.yaml", "b: c\na: STR\n", "a.yaml:2: a value is encrypted"},
 		{"a.yaml", "a: STR\n" + metadata + "  mac: STR\n", `a.yaml:4: the key "mac" is repeated`},
 		{"a.enc", `{"data": "STR", "data": "STR", "sops": {"mac": "STR"}}`, `a.enc:1: the key "data" is repeated`},
 		{"a.yaml", "a: STR\n<<<<<<< ours\n" + metadata, "a.yaml:2: a merge has left a conflict"},

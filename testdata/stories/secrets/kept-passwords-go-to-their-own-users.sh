@@ -11,3 +11,11 @@ refused() { secret "$@"; ! hull install ./app 2>log && grep -q Secret/users log 
 refused 'ann=DRAW\neve=DRAW\n' DRAW DRAW
 refused 'ann=DRAW\n' DRAW DRAW
 refused 'ann=DRAW\nbob=DRAW\n' '{{ $p := randAlphaNum 16 }}{{ $p }}' '{{ $p }}'
+sed -i 's/{{ $p }}"}/{{ randAlphaNum 16 }}"}/; s/ a: / renamed: /' app/templates/users.yaml
+! hull install ./app 2>log && grep -q 'new key renamed' log || wrong "a renamed key gets a new password: $(cat log)"
+# A salted hash beside a password differs in each render, and is no reason to refuse.
+setup kubectl delete secret users
+secret '{{ $p := randAlphaNum 16 }}ann={{ $p }}\nhash={{ bcrypt $p }}' x y
+ann() { kubectl get secret/users -o 'jsonpath={.data.users}' | base64 -d | grep ann=; }
+setup hull install ./app; kept=$(ann); setup hull uninstall app
+hull install ./app && [ "$(ann)" = "$kept" ] || wrong "a password beside its hash is not reused"

@@ -2,6 +2,7 @@ package pack
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -96,6 +97,15 @@ func (c *Content) gather(ctx context.Context, dir string, packages []fetch.Locat
 		}
 	}
 	return slices.SortedFunc(maps.Values(byPath), func(a, b *File) int { return strings.Compare(a.Path, b.Path) }), ctx.Err()
+}
+
+// Digest covers the files that are rendered.
+func (c *Content) Digest() string {
+	hash := sha256.New()
+	for _, file := range slices.Concat(c.Templates, c.Hooks, c.Tests, c.CRDs, c.Partials) {
+		fmt.Fprintf(hash, "%q %x\n", file.Path, sha256.Sum256(file.Data))
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // ReadFile returns a file by its path in the package or, failing that, in the

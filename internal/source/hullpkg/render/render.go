@@ -69,6 +69,8 @@ type Output struct {
 	Templates map[object.ID]string
 	// Warnings name the files that stand among the templates, and that nothing has read.
 	Warnings []error
+	// Content is what was rendered.
+	Content *pack.Content
 }
 
 // Requirement is a selected entry of requires.
@@ -100,7 +102,9 @@ func Render(ctx context.Context, p *pack.Package, in Input) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &Output{Values: r.content.Values, Requires: r.content.Requires, Generated: r.generated, Templates: map[object.ID]string{}}
+	out := &Output{
+		Content: r.content, Values: r.content.Values, Requires: r.content.Requires, Generated: r.generated, Templates: map[object.ID]string{},
+	}
 	manifest := r.newObjectSet()
 	if err := r.readCRDs(out, manifest); err != nil {
 		return nil, err
