@@ -10,7 +10,9 @@ import (
 	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/helm"
 	"hull.dev/hull/internal/release/store"
+	"hull.dev/hull/internal/values"
 )
 
 var errStandIns = errors.New("a render with stand-ins for its secrets is never applied or saved")
@@ -21,6 +23,11 @@ func (c *change) knowsMoreSecrets() bool {
 	secrecy := c.content.Secrecy
 	hasSecrets := len(c.content.SecretTexts())+len(c.content.Inputs.Encrypted) > 0
 	traced := secrecy.Untraceable || secrecy.StandIns != nil && (hasSecrets || len(secrecy.StandIns.Objects) > 0)
+	// Until a helmfile has said which of Helm's values are encrypted, all are kept from a stranger.
+	isHelms := func(o values.Override) bool { return o.Arg == helm.RecordedValues }
+	if c.IsForStack() && slices.ContainsFunc(c.history.deployed.Content.Inputs.Overrides, isHelms) {
+		return !slices.ContainsFunc(c.content.Inputs.Overrides, isHelms)
+	}
 	return traced && !document.Equal(secrecyOf(&c.content), secrecyOf(&c.history.deployed.Content))
 }
 

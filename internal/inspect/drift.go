@@ -32,6 +32,7 @@ func (n *Inspector) Drift(ctx context.Context, request DriftRequest) (drift.Rele
 		if err != nil {
 			return drift.Release{}, err
 		}
+		s.explainMasks(&c.Record.Content, c.Record.Release.Name)
 		return c.Findings(), s.CheckGate(request.FailOn, c.Views)
 	})
 }

@@ -37,6 +37,7 @@ func (n *Inspector) DriftAll(ctx context.Context, scope Scope, options drift.Opt
 			defer mu.Unlock()
 			found = append(found, findings)
 			witnesses = options.FailOn.Witnesses(append(witnesses, telling...))
+			s.explainMasks(&c.Record.Content, c.Record.Release.Name)
 			for _, holding := range c.Record.Holdings() {
 				held[holding.ID()] = true
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"hull.dev/hull/internal/data/mask"
@@ -100,11 +101,15 @@ func (v *packageView) marking(views []drift.Views) []drift.Views {
 	if len(v.locked) == 0 {
 		return views
 	}
+	cause := v.cause
+	if slices.ContainsFunc(v.locked, func(f *sops.File) bool { return f.Name != v.locked[0].Name }) {
+		cause = fmt.Errorf("it comes from one of several locked files; for one, %w", cause)
+	}
 	for i, one := range views {
 		isOwn := func(f release.UncomparedField) bool { return f.ID() == one.Ref().ID() }
 		holdsData := object.Secret.Is(one.Package) || object.ConfigMap.Is(one.Package)
 		if mask.HoldsStandIn(one.Package.Node) || holdsData && slices.ContainsFunc(v.Uncompared.Fields, isOwn) {
-			views[i].Locked, views[i].Package = v.cause, cmp.Or(one.State, one.Package)
+			views[i].Locked, views[i].Package = cause, cmp.Or(one.State, one.Package)
 			v.Uncompared.Fields = slices.DeleteFunc(v.Uncompared.Fields, isOwn)
 		}
 	}

@@ -16,6 +16,9 @@ import (
 // UsesStandIns reports whether this session's renders are only for comparing.
 func (s *Session) UsesStandIns() bool { return s.inspector.Secrets == StandInSecrets }
 
+// IsForStack reports whether a helmfile gives this session's values.
+func (s *Session) IsForStack() bool { return s.inspector.ForStack }
+
 // learnRecord must see a record before any message about it is made.
 func (s *Session) learnRecord(record *release.Record) {
 	record.Content.Teach(s.Masker)

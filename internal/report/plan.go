@@ -206,7 +206,7 @@ func (l layout) planned(r plan.Resource, looks map[plan.Action]look) block {
 	if r.Reason != "" {
 		remark(markup.Plain, r.Reason)
 	} else if r.Action == plan.Update && len(r.Fields) == 0 {
-		remark(markup.Plain, "applied again, since the last run did not finish or a field is newly ignored")
+		remark(markup.Plain, "applied again, since it was kept, the last run did not finish, or a field is newly ignored")
 	}
 	if r.Action == plan.Create && r.Object == nil {
 		remark(markup.Faint, "(its content is in the text and JSON formats)")

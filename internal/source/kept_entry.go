@@ -27,7 +27,8 @@ func (e entry) refusal() error {
 		what = "whether the new key " + document.Printable(e.key) + " is one that it has under another name"
 	}
 	return fmt.Errorf("%s is there already, and hull cannot tell for certain %s; "+
-		"a new password could lock the data that was kept, so give the old one as a value, or remove the old key if no data needs it", e.secret, what)
+		"a new password could lock the data that was kept, so give the old one as a value, or remove the old key if no data needs it",
+		e.secret, what)
 }
 
 // part is a line, or a whole certificate.

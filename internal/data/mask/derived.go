@@ -134,7 +134,7 @@ func Distinct(derived []Derived) []Derived {
 func (m *Masker) LearnDerived(derived []Derived) {
 	m.learn(func(k *knowledge) {
 		for _, d := range derived {
-			k.derived[line{d.Under, d.Line}] = true
+			k.derived[line{d.Under, d.Line}] = d.key()
 			for _, word := range d.Words {
 				if IsOrdinary(word) {
 					k.add(word, inQuotes)
@@ -146,11 +146,23 @@ func (m *Masker) LearnDerived(derived []Derived) {
 	})
 }
 
-// isDerived leaves out a reference to an object by its name, which kustomize makes from a Secret's hash.
-// kubectl's copy of an object may have any of its lines.
-func (k *knowledge) isDerived(s site, text string) bool {
-	if len(k.derived) == 0 || identifies(s.name) && k.isName(text) {
-		return false
+// key returns the start of a line that sets something, if the render with stand-ins has that too.
+func (d Derived) key() string {
+	key := settingKey().FindString(d.Line)
+	if len(d.Words) == 0 || slices.ContainsFunc(tokensOf(key), func(word string) bool { return slices.Contains(d.Words, word) }) {
+		return ""
 	}
-	return s.name == object.LastApplied || k.derived[line{s.name, strings.TrimSpace(text)}]
+	return key
+}
+
+var settingKey = pattern(`^(?:- )?[\w.-]+(?:: | ?= ?)`)
+
+// derivedLine leaves out a reference to an object by its name, which kustomize makes from a Secret's hash.
+// kubectl's copy of an object may have any of its lines.
+func (k *knowledge) derivedLine(s site, text string) (key string, derived bool) {
+	if len(k.derived) == 0 || identifies(s.name) && k.isName(text) {
+		return "", false
+	}
+	key, derived = k.derived[line{s.name, strings.TrimSpace(text)}]
+	return key, derived || s.name == object.LastApplied
 }

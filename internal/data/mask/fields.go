@@ -33,16 +33,19 @@ func (m *Masker) Path(path string) string {
 	}
 	k, done := m.read()
 	defer done()
+	return k.key(without(path, k.derivedItemKeys(path)))
+}
+
+func (k *knowledge) derivedItemKeys(text string) (found []span) {
 	if len(k.derived) == 0 {
-		return k.key(path)
+		return nil
 	}
-	var derived []span
-	for _, at := range itemKey().FindAllStringSubmatchIndex(path, -1) {
-		if k.isDerived(site{name: path[at[2]:at[3]]}, path[at[4]:at[5]]) {
-			derived = append(derived, span{at[4], at[5]})
+	for _, at := range itemKey().FindAllStringSubmatchIndex(text, -1) {
+		if _, derived := k.derivedLine(site{name: text[at[2]:at[3]]}, text[at[4]:at[5]]); derived {
+			found = append(found, span{at[4], at[5]})
 		}
 	}
-	return k.key(without(path, derived))
+	return found
 }
 
 // itemKey is a field by which a path names a list's item, as in hostAliases[ip=10.0.0.1].

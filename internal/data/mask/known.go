@@ -43,8 +43,9 @@ type knowledge struct {
 	names map[string]bool
 	// decrypted has the texts that were learnt as such, as they were given.
 	decrypted []string
-	derived   map[line]bool
-	hidesAll  bool
+	// derived has, for each line, the start of it that may be shown.
+	derived  map[line]string
+	hidesAll bool
 
 	// These are for a render with stand-ins: see [Masker.LearnPublic] and [Masker.LearnStandIns].
 	ofStranger *knowledge
@@ -54,7 +55,7 @@ type knowledge struct {
 
 func (k *knowledge) init() {
 	if k.texts == nil {
-		k.texts, k.lengths, k.names, k.derived = map[string]reach{}, map[string][]int{}, map[string]bool{}, map[line]bool{}
+		k.texts, k.lengths, k.names, k.derived = map[string]reach{}, map[string][]int{}, map[string]bool{}, map[line]string{}
 		k.public, k.standIns = map[*document.Node]bool{}, map[string]string{}
 	}
 }
@@ -109,10 +110,11 @@ func (k *knowledge) addScalar(s site, n *document.Node) {
 	}
 }
 
+// addPassword spares a default such as "password", which would hide each setting of that name.
 func (k *knowledge) addPassword(text string) {
-	if !isStandIn(text) {
-		k.addSecret(text)
-		k.add(strings.TrimSpace(text), asWord)
+	k.addSecret(text)
+	if text = strings.TrimSpace(text); IsOrdinary(text) && !isSecretName(text) {
+		k.add(text, asWord)
 	}
 }
 

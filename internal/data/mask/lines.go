@@ -51,8 +51,16 @@ func (k *knowledge) linesOf(sites [2]site, plain string) []textLine {
 	}
 	lines := cutIntoLines(plain, k.secretsIn(plain, inField, least))
 	for i, l := range lines {
-		if k.isDerived(sites[0], l.plain) || k.isDerived(sites[1], l.plain) {
-			lines[i].hide()
+		key, derived := k.derivedLine(sites[0], l.plain)
+		if !derived {
+			key, derived = k.derivedLine(sites[1], l.plain)
+		}
+		if !derived {
+			continue
+		}
+		lines[i].hide()
+		if start := l.plain[:strings.Index(l.plain, key)+len(key)]; len(lines) > 1 && strings.HasPrefix(l.shown, start) {
+			lines[i].shown = start + Hidden
 		}
 	}
 	return lines

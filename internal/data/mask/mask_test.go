@@ -113,6 +113,7 @@ func TestWhatIsShown(t *testing.T) {
 		`{serviceAccountToken: {audience: "https://vault.example.com", path: token}, sealed-secrets: {repository: example.com/sealed}}`,
 		`{PASSWORD_FILE: /run/pw, CREDENTIALS: /var/run/key.json, PASSWORD: $(OTHER), url: "db://u:${PW}@h", git: "ssh://git@example.com/a"}`,
 		`{conf: "proxy_pass http://a;\nproxy_pass: b\nsecret:\n  name: a\n", PWD: here, script: 'PASSWORD=$(cat f) TOKEN="$T" run'}`,
+		`{env: [{name: ALLOW_EMPTY_PASSWORD, value: "yes"}, {name: USE_TOKEN, value: "Off"}]}`,
 		`{chart: "oci://registry:5000/app@sha256:abc", image: "external-secrets:v1", page: "https://host/a:b@c"}`,
 		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {password: {type: string, description: Some long words}}}`,
 	} {
@@ -127,10 +128,10 @@ func TestWhatIsShown(t *testing.T) {
 
 func TestMessages(t *testing.T) {
 	m := release(t)
-	m.LearnTexts("48151623", "on", "a\"b<c\td")
+	m.LearnTexts("48151623", "one", "a\"b<c\td")
 	for message, want := range map[string]string{
 		`hunter2 aHVudGVyMg== pin=4.8151623e+07`:                                  `*** *** pin=***`,
-		`Invalid value: "on": one connection`:                                     `Invalid value: "***": one connection`,
+		`Invalid value: "one": one connection`:                                    `Invalid value: "***": one connection`,
 		`x a\"b<c\td x a\"b\u003cc\td`:                                            `x *** x ***`,
 		`pull postgres:16: Invalid value: "postgres"`:                             `pull postgres:16: Invalid value: "***"`,
 		"a -----BEGIN RSA PRIVATE KEY-----\nxyz\n-----END RSA PRIVATE KEY----- b": "a *** b",
@@ -155,8 +156,12 @@ func TestDerivedLines(t *testing.T) {
 	actual := parse(t, `{env: [{name: USER, value: pg}, {name: DB, value: pg}], conf: "a: CUT-OFF-1\nb: 2", image: "pg:16"}`)
 	var m Masker
 	m.LearnDerived(DerivedIn(actual, parse(t, `{env: [{name: USER, value: x}, {name: DB, value: pg}], conf: "a: y\nb: 2", image: "pg:16"}`)))
-	if got, _ := m.Document(actual); spell(got) != `{conf:***\nb: 2,env:[{name:USER,value:***},{name:DB,value:pg}],image:pg:16}` {
+	if got, _ := m.Document(actual); spell(got) != `{conf:a: ***\nb: 2,env:[{name:USER,value:***},{name:DB,value:pg}],image:pg:16}` {
 		t.Errorf("got %s", spell(got))
+	}
+	m.LearnDerived(DerivedIn(parse(t, `{ip: 10.9.8.7}`), parse(t, `{ip: x}`)))
+	if got := m.Text("no value reaches hostAliases[ip=10.9.8.7]"); got != "no value reaches hostAliases[ip=***]" {
+		t.Errorf("got %s", got)
 	}
 	keyed := parse(t, `{users: {lum-Orchard-7: {}}, only: {someLongSetting2: {}}}`)
 	m.LearnDerived(StillIn(DerivedIn(keyed, parse(t, `{users: {other: {}}, only: {}}`)), keyed))

@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -12,7 +13,7 @@ func (m *Masker) Text(message string) string {
 	}
 	k, done := m.read()
 	defer done()
-	return without(message, append(k.secretsIn(message, inMessage, inMessages), k.quoted(message)...))
+	return without(message, slices.Concat(k.secretsIn(message, inMessage, inMessages), k.quoted(message), k.derivedItemKeys(message)))
 }
 
 // quoted finds the secrets that stand alone between quotes.

@@ -41,7 +41,8 @@ func IsOrdinary(text string) bool {
 }
 
 func isSwitch(text string) bool {
-	return text == "" || strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
+	switches := []string{"", "true", "false", "yes", "no", "on", "off"}
+	return slices.ContainsFunc(switches, func(word string) bool { return strings.EqualFold(text, word) })
 }
 
 // mentionsSecret is a quick test that spares most texts a closer look.

@@ -85,6 +85,10 @@ func (f *File) decrypt(ctx context.Context) ([]byte, error) {
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, &LockedError{Reason: f.Name + " is encrypted with SOPS, and the program sops is not installed"}
 	case err != nil:
+		const noKey = 128
+		if cmd.ProcessState.ExitCode() == noKey {
+			err = errors.New("it has none of the file's keys")
+		}
 		return nil, &LockedError{
 			Reason: fmt.Sprintf("sops cannot decrypt %s: %v", f.Name, err),
 			Detail: revealing().ReplaceAllString(strings.TrimSpace(complaint.String()), "$1$3 $2"),
