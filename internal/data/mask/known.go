@@ -15,6 +15,7 @@ import (
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/sys/parallel"
 )
 
 // reach is how far from its own field a known text is masked. Each includes those before it.
@@ -64,8 +65,14 @@ func (k *knowledge) addDocuments(documents []*document.Node) {
 	for _, d := range documents {
 		k.addNames(d)
 	}
-	for _, d := range documents {
-		site{}.eachScalar(d, k.addScalar)
+	found := make([][]placed, len(documents))
+	parallel.Compute(documents, func(i int, d *document.Node) { found[i] = k.placedIn(d) })
+	for _, secret := range slices.Concat(found...) {
+		if secret.isPassword {
+			k.addPassword(secret.text)
+		} else {
+			k.addSecret(secret.text)
+		}
 	}
 }
 
@@ -93,21 +100,28 @@ func (k *knowledge) isName(text string) bool {
 	return found
 }
 
-// addScalar learns a value whose place says that it is secret, and the passwords inside any other.
-func (k *knowledge) addScalar(s site, n *document.Node) {
-	if !canBeSecret(n) {
-		return
-	}
-	text := n.Text
-	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && s.encoded {
-		text = string(decoded)
-	}
-	switch {
-	case k.isNamedSecret(s, text):
-		k.addPassword(text)
-	case s.zone == hidden, s.holdsUnnamedSecret(text):
-		k.addSecret(text)
-	}
+// placed is a value whose place says that it is secret.
+type placed struct {
+	text       string
+	isPassword bool
+}
+
+func (k *knowledge) placedIn(d *document.Node) (found []placed) {
+	site{}.eachScalar(d, func(s site, n *document.Node) {
+		if !canBeSecret(n) {
+			return
+		}
+		text := n.Text
+		if s.encoded {
+			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
+				text = string(decoded)
+			}
+		}
+		if k.isSecretByPlace(s, text) {
+			found = append(found, placed{text, k.isNamedSecret(s, text)})
+		}
+	})
+	return found
 }
 
 // addPassword spares a default such as "password", which would hide each setting of that name.

@@ -78,9 +78,12 @@ func (s site) field(holder *document.Node, key string) site {
 	child := site{zone: s.zone.field(key), name: key, holder: holder}
 	child.encoded = s.zone == inSecret && key == "data" || s.zone == inData && s.encoded
 	child.inCredentials = namesCredentials(s.name) && !isReference(holder)
-	if name := holder.GetText("name"); key == "value" && name != "" {
+	if key != "value" {
+		return child
+	}
+	if name := holder.GetText("name"); name != "" {
 		child.name = name
-	} else if key == "value" && isSecretName(s.name) {
+	} else if isSecretName(s.name) {
 		child.name = s.name
 	}
 	return child
