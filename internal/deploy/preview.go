@@ -119,10 +119,7 @@ func (c *change) announceRevision(p *plan.Preview) {
 
 // gated returns all that a plan's gate is held against.
 func (c *change) gated() []drift.Views {
-	var views []drift.Views
-	for _, step := range c.steps.Where(func(s *plan.Step) bool { return s.Package.Exists() || s.Running.Exists() }) {
-		views = append(views, step.Views)
-	}
+	views := c.steps.Where(func(s *plan.Step) bool { return s.Package.Exists() || s.Running.Exists() }).Views()
 	for _, o := range slices.Concat(c.content.HookObjects(), c.history.deployed.Content.HookObjects()) {
 		views = append(views, drift.Views{Package: o})
 	}

@@ -110,10 +110,7 @@ func (c *rollout) reconcile(ctx context.Context, leftOver []object.Ref) (*Result
 
 // spareLeftOver keeps an object that is older than the failed revision, or that drift which stays may still refer to.
 func (c *rollout) spareLeftOver() {
-	var views []drift.Views
-	for _, step := range c.steps.Where((*plan.Step).Own) {
-		views = append(views, step.Views)
-	}
+	views := c.steps.Where((*plan.Step).Own).Views()
 	unspared := c.driftOptions()
 	unspared.Ignore, unspared.Only, unspared.Policy = nil, nil, nil
 	for _, step := range c.steps.Only(plan.Delete) {

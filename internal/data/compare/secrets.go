@@ -35,7 +35,7 @@ func (o Options) learnSecrets(entries []*entry) {
 // learnSecretsOf reads a file of a folder ahead of its turn, since its Secret's password may stand in any other file.
 func (r Reader) learnSecretsOf(path string) {
 	r.Format, r.Warn = cmp.Or(r.Format, format.Of(path)), func(error) {}
-	if r.Format != format.YAML && r.Format != format.JSON {
+	if r.Masker.Lifted || r.Format != format.YAML && r.Format != format.JSON {
 		return
 	}
 	in, _ := r.Read(path) // The comparison says what is wrong.

@@ -16,6 +16,15 @@ func (n *Node) YAML() []byte {
 	return n.encoded()
 }
 
+// JoinYAML returns the text of a file with those documents.
+func JoinYAML(documents []*Node) []byte {
+	texts := make([][]byte, len(documents))
+	for i, d := range documents {
+		texts[i] = d.YAML()
+	}
+	return bytes.Join(texts, []byte("---\n"))
+}
+
 func (n *Node) encoded() []byte {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)

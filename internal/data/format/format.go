@@ -204,10 +204,7 @@ func (f *File) Bytes() ([]byte, error) {
 	case f.Format == JSONL && len(f.Documents) > 0:
 		return nil, errors.New("JSONL holds one list with at least one item")
 	case f.Format == YAML:
-		for _, n := range f.Documents {
-			parts = append(parts, n.YAML())
-		}
-		return bytes.Join(parts, []byte("---\n")), nil
+		return document.JoinYAML(f.Documents), nil
 	case len(f.Documents) == 0:
 		return nil, nil
 	case len(f.Documents) > 1:

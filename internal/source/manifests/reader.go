@@ -113,5 +113,5 @@ func (r *reader) decryptForKustomize(name string, data []byte) ([]byte, error) {
 		return data, nil
 	}
 	nodes, err = r.decryptObjects(nodes)
-	return sops.JoinYAML(nodes), err
+	return document.JoinYAML(nodes), err
 }

@@ -8,7 +8,6 @@ import (
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/values"
-	"hull.dev/hull/internal/values/sops"
 )
 
 // withStandIns returns the inputs for the second render, and whether they differ from the real ones.
@@ -61,5 +60,5 @@ func replacing(name, content string, secrets []string) *values.StandIn {
 	}
 	documents, err := document.ParseYAML(name, []byte(content), document.Options{Duplicate: func(error) {}})
 	replaced := mask.Recorded.Replace(name, document.NewList(documents...), func(text string) bool { return isSecret[text] })
-	return &values.StandIn{Arg: name, Content: string(sops.JoinYAML(replaced.Items)), Failed: err != nil}
+	return &values.StandIn{Arg: name, Content: string(document.JoinYAML(replaced.Items)), Failed: err != nil}
 }

@@ -20,7 +20,7 @@ func (f *File) StandIn(plain []byte) []byte {
 		return f.withStandIns(mask.Recorded)
 	}
 	if documents := asValues(plain); documents != nil {
-		return JoinYAML(mask.Recorded.Replace(f.Address, document.NewList(documents...), func(string) bool { return true }).Items)
+		return document.JoinYAML(mask.Recorded.Replace(f.Address, document.NewList(documents...), func(string) bool { return true }).Items)
 	} else if len(plain) == 0 {
 		return nil
 	}
@@ -40,7 +40,7 @@ func (f *File) withStandIns(set mask.StandIns) []byte {
 	if f.format == jsonFormat {
 		return documents.At(0).IndentedJSON()
 	}
-	return JoinYAML(documents.Items)
+	return document.JoinYAML(documents.Items)
 }
 
 func standInFor(set mask.StandIns, address string, n *document.Node) *document.Node {
@@ -75,13 +75,4 @@ func (f *File) linesWithStandIns(set mask.StandIns) []byte {
 		}
 	}
 	return out.Bytes()
-}
-
-// JoinYAML returns the text of a file with those documents.
-func JoinYAML(documents []*document.Node) []byte {
-	texts := make([][]byte, len(documents))
-	for i, d := range documents {
-		texts[i] = d.YAML()
-	}
-	return bytes.Join(texts, []byte("---\n"))
 }
