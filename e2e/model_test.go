@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,12 +21,13 @@ import (
 )
 
 var (
-	modelSteps = flag.Int("model.steps", 48, "how many steps TestModel takes in all")
+	modelSteps = flag.Int("model.steps", 56, "how many steps TestModel takes in all")
 	modelSeed  = flag.Uint64("model.seed", 1, "the seed of TestModel")
 )
 
 // TestModel takes a release with claims, drawn passwords and hooks through random
 // installs, upgrades, failures, kills, rollbacks, hand edits and uninstalls.
+// Some steps add a second release, another tool or a second context.
 func TestModel(t *testing.T) {
 	t.Parallel()
 	const walks = 4
@@ -39,6 +41,7 @@ func TestModel(t *testing.T) {
 			var err error
 			w.client, err = kube.New(w.cluster.Config)
 			w.check(err)
+			w.prepareNeighbours()
 			w.seen = w.look()
 			for range *modelSteps / walks {
 				w.step()
@@ -57,12 +60,15 @@ type walk struct {
 	seen map[string]object.Object
 	// passwords has, for a claim's UID and a Secret, the password that the Secret had when both were first seen.
 	passwords map[[2]string]string
+	// elsewhere is the namespace of a namesake, and namesake the versions of its objects, which must never change.
+	elsewhere string
+	namesake  []string
 }
 
 func pick[T any](w *walk, choices ...T) T { return choices[w.random.IntN(len(choices))] }
 
 func (w *walk) step() {
-	switch n := w.random.IntN(100); {
+	switch n := w.random.IntN(124); {
 	case n < 25:
 		w.succeed(w.upgrade())
 	case n < 45:
@@ -75,8 +81,14 @@ func (w *walk) step() {
 		w.edit()
 	case n < 96:
 		w.succeed(w.uninstall())
-	default:
+	case n < 100:
 		w.deleteData()
+	case n < 108:
+		w.trade()
+	case n < 116:
+		w.takeOver()
+	default:
+		w.twoContexts()
 	}
 }
 
@@ -127,6 +139,10 @@ func (w *walk) succeed(args []string) {
 	if _, err := w.hull(args...); err != nil {
 		w.fatalf("the command failed: %v", err)
 	}
+	w.verifySettled(args)
+}
+
+func (w *walk) verifySettled(args []string) {
 	if head := w.head(); head.Unsettled() || head.Lock != nil {
 		w.fatalf("the record is not settled")
 	}
@@ -206,6 +222,9 @@ func (w *walk) deleteData() {
 func (w *walk) verify(mayGo func(name string) bool) {
 	before, now := w.seen, w.look()
 	w.seen = now
+	if !slices.Equal(w.namesakeVersions(), w.namesake) {
+		w.fatalf("the namesake in the other context was written to")
+	}
 	there := func(name string) bool { return now[name].Exists() && !now[name].Terminating() }
 	for name, o := range before {
 		lasting := object.PersistentVolumeClaim.Is(o) || name == "ConfigMap/bystander"

@@ -42,9 +42,21 @@ func newTerminalIn(t testing.TB, dir string) *terminal {
 // terminal's own. An empty token keeps the administrator's.
 func (term *terminal) connect(kubeconfig, token string) {
 	term.t.Helper()
-	path := filepath.Join(term.dir, ".home", "kubeconfig")
-	term.check(copyKubeconfig(kubeconfig, path, term.namespace, token))
-	term.env = append(term.env, "KUBECONFIG="+path)
+	term.check(copyKubeconfig(kubeconfig, term.kubeconfig(), term.namespace, token))
+	term.env = append(term.env, "KUBECONFIG="+term.kubeconfig())
+}
+
+func (term *terminal) kubeconfig() string { return filepath.Join(term.dir, ".home", "kubeconfig") }
+
+// addContexts adds a context for each namespace to the terminal's kubeconfig.
+func (term *terminal) addContexts(namespaces map[string]string) {
+	config, err := clientcmd.LoadFromFile(term.kubeconfig())
+	term.check(err)
+	for name, namespace := range namespaces {
+		config.Contexts[name] = config.Contexts[config.CurrentContext].DeepCopy()
+		config.Contexts[name].Namespace = namespace
+	}
+	term.check(clientcmd.WriteToFile(*config, term.kubeconfig()))
 }
 
 func copyKubeconfig(from, to, namespace, token string) error {

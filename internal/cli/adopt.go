@@ -8,8 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/sys/markup"
+	"hull.dev/hull/internal/kube/offer"
 )
 
 type adoptFlags struct {
@@ -35,6 +36,7 @@ but hidden from Helm.`,
 	cmd.Flags().BoolVar(&a.undo, "undo", false, "give a release of a chart to Helm, with all its revisions")
 	cmd.Flags().BoolVar(&a.dryRun, "dry-run", false, "check everything, and write nothing")
 	cmd.Flags().BoolVar(&a.Released, "released", false, "say that Flux, Fleet, k3s or Terraform no longer drives the release")
+	cmd.Flags().BoolVar(&a.TakeOwnership, "take-ownership", false, "adopt it even though Argo CD or Flux has applied its objects since")
 	a.scopeFlags.register(cmd.Flags())
 	a.registerLockTimeout(cmd)
 	addTableOutput(cmd, &a.output)
@@ -47,8 +49,10 @@ func (a *adoptFlags) run(ctx context.Context, app *App, args []string) error {
 		return usagef("--lock-timeout cannot be negative")
 	case a.many() == (len(args) == 1):
 		return usagef("name one release, or pass --all or -A")
-	case a.many() && (a.undo || a.Released):
-		return usagef("--undo and --released take one release")
+	case a.many() && (a.undo || a.Released || a.TakeOwnership):
+		return usagef("--undo, --released and --take-ownership take one release")
+	case a.undo && a.TakeOwnership:
+		return usagef("--take-ownership cannot go with --undo")
 	case a.dryRun:
 		a.DryRun = deploy.ServerDryRun
 	}
@@ -58,7 +62,7 @@ func (a *adoptFlags) run(ctx context.Context, app *App, args []string) error {
 	}
 	if a.many() {
 		adoptions, err := c.AdoptAll(ctx, a.namespaceIn(c), a.Options)
-		return errors.Join(a.report(app, adoptions), err)
+		return errors.Join(a.report(app, c.Offer, adoptions), err)
 	}
 	workflow := c.Adopt
 	if a.undo {
@@ -71,7 +75,7 @@ func (a *adoptFlags) run(ctx context.Context, app *App, args []string) error {
 	return app.printResult(result, a.output)
 }
 
-func (a *adoptFlags) report(app *App, adoptions []deploy.Adoption) error {
+func (a *adoptFlags) report(app *App, target offer.Target, adoptions []deploy.Adoption) error {
 	if len(adoptions) == 0 {
 		app.console.Warn("Helm has no release here")
 	}
@@ -80,9 +84,9 @@ func (a *adoptFlags) report(app *App, adoptions []deploy.Adoption) error {
 	for _, one := range adoptions {
 		switch {
 		case is[*kube.OutsideError](one.Err):
-			app.console.Warn(fmt.Sprintf("passed over a release that reaches beyond its namespace; if you trust its record: hull adopt %s -n %s",
-				markup.ShellWord(one.Name), one.Namespace))
-		case is[*deploy.DrivenError](one.Err):
+			app.console.Warn("passed over a release that reaches beyond its namespace; if you trust its record: " +
+				target.In(one.Namespace).Line("hull", "adopt", one.Name))
+		case is[*deploy.DrivenError](one.Err), is[*inspect.OutdatedError](one.Err):
 			app.console.Warn("passed over: " + one.Err.Error())
 		case one.Err != nil:
 			failures = append(failures, fmt.Errorf("adopt %s in namespace %s: %w", one.Name, one.Namespace, one.Err))

@@ -65,7 +65,7 @@ func Main() int {
 	case isClosedOutput(err):
 		return 128 + int(syscall.SIGPIPE) // As a shell reports any program whose reader has left.
 	}
-	app.console.fail(err.Error(), hint(cmd, err))
+	app.console.fail(err.Error(), app.hint(cmd, err))
 	return 1
 }
 
@@ -125,10 +125,12 @@ func newRoot(app *App) *cobra.Command {
 		Example: `  hull install ./web
   hull drift ./web
   hull reconcile web`,
-		Version:           versionLine(),
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return cmp.Or(readVariables(cmd), app.readTrust(cmd)) },
-		SilenceErrors:     true,
-		SilenceUsage:      true,
+		Version: versionLine(),
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return cmp.Or(app.checkContexts(cmd), readVariables(cmd), app.readTrust(cmd))
+		},
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
 	app.registerGlobal(root)
 	root.SetVersionTemplate("{{.Version}}\n")

@@ -17,8 +17,10 @@ import (
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release/store"
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/fetch/registry"
 )
 
 // cluster is a connection, and the namespace that the command line leads to.
@@ -75,6 +77,7 @@ func (app *App) connectTo(env source.Environment) (*cluster, error) {
 	client.CacheDir = ownDir(os.UserCacheDir)
 	inspector := inspect.Inspector{
 		Client: client, Observer: app.console, AllowEnv: allowEnv(), Trusted: true, Decrypt: app.decrypt, ShowSecrets: app.console.masker.Lifted,
+		Offer: app.offerFor(env),
 	}
 	return &cluster{
 		Deployer:  &deploy.Deployer{Inspector: inspector, Actor: actor(), Lease: lease},
@@ -82,10 +85,31 @@ func (app *App) connectTo(env source.Environment) (*cluster, error) {
 	}, nil
 }
 
+// contextFor is empty for the kubeconfig's current one.
+func (app *App) contextFor(env source.Environment) string {
+	return cmp.Or(app.cluster.CurrentContext, env.Cluster, variable("KUBECONTEXT"))
+}
+
+// offerFor is how the lines that hull offers name the cluster. They may be pasted in another directory.
+func (app *App) offerFor(env source.Environment) offer.Target {
+	absolute := func(path string) string {
+		if full, err := filepath.Abs(path); err == nil && path != "" {
+			return full
+		}
+		return path
+	}
+	server, user := app.cluster.ClusterInfo, app.cluster.AuthInfo
+	return offer.Target{
+		Context: app.contextFor(env), Kubeconfig: absolute(app.kubeconfig),
+		Server: registry.Redacted(server.Server), CAFile: absolute(server.CertificateAuthority), TLSServerName: server.TLSServerName,
+		Insecure: server.InsecureSkipTLSVerify, User: user.Impersonate, Groups: user.ImpersonateGroups,
+	}
+}
+
 // config also returns the context's namespace.
 func (app *App) config(env source.Environment) (*rest.Config, string, error) {
 	overrides := app.cluster
-	overrides.CurrentContext = cmp.Or(overrides.CurrentContext, env.Cluster, variable("KUBECONTEXT"))
+	overrides.CurrentContext = app.contextFor(env)
 	config, namespace, err := kube.LoadConfig(app.kubeconfig, overrides)
 	if errors.Is(err, kube.ErrNoConfig) {
 		return nil, "", fmt.Errorf("%w; set KUBECONFIG or pass --kubeconfig", err)

@@ -40,8 +40,9 @@ it compares the recorded state with what is running.`,
   hull drift -A --everything -o wide
   hull drift ./web -o values >keep.yaml
   hull drift web --fail-on '*.image'`,
-		Args: arguments(0, 2),
-		RunE: func(cmd *cobra.Command, args []string) error { return d.run(cmd.Context(), app, args) },
+		Annotations: map[string]string{takesContexts: ""},
+		Args:        arguments(0, 2),
+		RunE:        func(cmd *cobra.Command, args []string) error { return d.run(cmd.Context(), app, args) },
 	}
 	flags := cmd.Flags()
 	d.valueFlags.register(flags)
@@ -59,8 +60,8 @@ it compares the recorded state with what is running.`,
 	return cmd
 }
 
-func (d *driftFlags) run(ctx context.Context, app *App, args []string) (err error) {
-	if d.options.Policy, err = d.readPolicy(app); err != nil {
+func (d *driftFlags) run(ctx context.Context, app *App, args []string) error {
+	if err := d.readPolicy(app, &d.options); err != nil {
 		return err
 	}
 	switch {

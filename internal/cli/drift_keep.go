@@ -5,13 +5,16 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/kube/offer"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/report"
 	"hull.dev/hull/internal/source/fetch/registry"
-	"hull.dev/hull/internal/sys/markup"
 )
 
 // keep prints the file that makes the package render what is running.
@@ -27,11 +30,14 @@ func (d *driftFlags) keep(ctx context.Context, app *App, args []string) error {
 	if err != nil {
 		return err
 	}
-	search, flags := c.KeepAsValues, " --reuse-values -f THIS_FILE"
+	search := c.KeepAsValues
 	if d.output == report.Patch {
-		search, flags = c.KeepAsPatch, " --patch THIS_FILE"
+		search = c.KeepAsPatch
 	} else if request.Source == nil {
 		return usagef("-o %s needs the package, and only the release %s was named", d.output, request.Name)
+	}
+	if request, err = d.atDeployedVersion(ctx, app, c, args, request); err != nil {
+		return err
 	}
 	kept, err := search(ctx, request)
 	if err != nil {
@@ -47,32 +53,110 @@ func (d *driftFlags) keep(ctx context.Context, app *App, args []string) error {
 		app.console.Note(fmt.Sprintf("The upgrade also changes %s.", finding))
 	}
 	_, path := releaseAndPackage(args)
-	if request.Source == nil {
-		path = "PACKAGE"
+	comment := d.upgradeLine(app, request, kept, path)
+	if differs := otherChanges(request, kept); differs != "" {
+		comment = "No upgrade is offered, since it would do more than record this file: " + differs + "."
+		app.console.Note(comment)
 	}
-	line := app.upgradeLine(kept.Findings, path)
-	if d.output == report.Patch && kept.Findings.ManagedBy.Foreign { // Helm takes no patch.
-		line = "hull" + strings.TrimPrefix(line, kept.Findings.ManagedBy.Name) + " --adopt"
-	}
-	comment := "# " + document.Printable(line+flags) + "\n"
-	if _, err := io.WriteString(app.Stdout, comment+kept.Text); err != nil {
+	if _, err := io.WriteString(app.Stdout, "# "+document.Printable(comment)+"\n"+kept.Text); err != nil {
 		return err
 	}
 	return d.judge(drift.NewReport(kept.Findings), d.options)
 }
 
-// upgradeLine is the start of the command by which a release's own installer upgrades it.
-func (app *App) upgradeLine(r drift.Release, path string) string {
-	words := []string{r.ManagedBy.Name, "upgrade", r.Name, registry.Redacted(cmp.Or(path, ".")), "-n", r.Namespace}
-	for _, flag := range [][]string{
-		{"--repo", registry.Redacted(app.spec.Repository)}, {"--version", app.spec.Version}, {"--kube-context", app.cluster.CurrentContext},
-	} {
-		if flag[1] != "" {
-			words = append(words, flag...)
-		}
+// atDeployedVersion fetches a remote package again where the newest version is not the one that runs, unless --version rules that out.
+func (d *driftFlags) atDeployedVersion(
+	ctx context.Context, app *App, c *cluster, args []string, request inspect.DriftRequest,
+) (inspect.DriftRequest, error) {
+	if _, path := releaseAndPackage(args); request.Source == nil || !app.isRemote(path) {
+		return request, nil
 	}
-	for i, word := range words {
-		words[i] = markup.ShellWord(word)
+	head, err := c.History(ctx, request.Target)
+	if err != nil || head.Deployed() == nil {
+		return request, nil //nolint:nilerr // The comparison says what is wrong with the release.
 	}
-	return strings.Join(words, " ")
+	deployed := head.Deployed().Package
+	allowed := app.spec.Version == "" || registry.Meets(deployed.Version, app.spec.Version)
+	if !allowed || sameVersion(request.Source.Package(), deployed) {
+		return request, nil
+	}
+	app.spec.Version = exactVersion(deployed)
+	s, err := d.subject(ctx, app, args)
+	if err != nil {
+		return request, fmt.Errorf("get the version that %s runs: %w", head.Name, err)
+	}
+	request.Source = s.Source
+	return request, nil
+}
+
+func (app *App) isRemote(path string) bool {
+	return app.spec.Repository != "" || app.finder.IsRemote(path)
+}
+
+func isFromGit(p release.Package) bool { return strings.HasPrefix(p.Source.Address, "git::") }
+
+// exactVersion is the --version that fetches a package again.
+func exactVersion(p release.Package) string {
+	if isFromGit(p) {
+		return p.Source.Digest
+	}
+	return p.Version
+}
+
+func sameVersion(a, b release.Package) bool {
+	if isFromGit(a) && isFromGit(b) {
+		return a.Source.Digest == b.Source.Digest
+	}
+	return a.Version == b.Version
+}
+
+// otherChanges says what an upgrade from the package would change besides the drift, or nothing.
+func otherChanges(request inspect.DriftRequest, kept *inspect.Keeping) string {
+	summary := kept.Findings.Summary
+	switch {
+	case request.Source == nil || kept.Findings.ManagedBy.Recordless:
+	case !sameVersion(request.Source.Package(), kept.Deployed):
+		return fmt.Sprintf("the package is at %s, and the release at %s", exactVersion(request.Source.Package()), exactVersion(kept.Deployed))
+	case summary.PendingApply+summary.Orphan+summary.ToCreate > 0:
+		return "the package has changes that are not applied yet"
+	}
+	return ""
+}
+
+// upgradeLine is the command by which a release's own installer records the file, and changes nothing else.
+func (d *driftFlags) upgradeLine(app *App, request inspect.DriftRequest, kept *inspect.Keeping, path string) string {
+	r := kept.Findings
+	version := ""
+	if request.Source == nil {
+		path, version = "PACKAGE", exactVersion(kept.Deployed)
+	} else if app.isRemote(path) {
+		version = exactVersion(request.Source.Package())
+	}
+	words := slices.Concat(
+		[]string{"upgrade", r.Name, registry.Redacted(cmp.Or(path, "."))},
+		offer.Flag("--repo", registry.Redacted(app.spec.Repository)), offer.Flag("--version", version), d.sourceFlags(app),
+	)
+	file := []string{"--reuse-values", "-f", "THIS_FILE"}
+	if d.output == report.Patch { // Helm takes no patch, so hull takes the release over.
+		file = append(offer.Switch("--adopt", r.ManagedBy.Foreign), "--patch", "THIS_FILE")
+	} else if r.ManagedBy.Foreign {
+		return r.Target.In(r.Namespace).Line(r.ManagedBy.Name, append(words, file...)...)
+	}
+	return r.Target.In(r.Namespace).Line("hull", slices.Concat(
+		words, offer.Flag("--env", textOf(d.environment)), offer.Flag("--verify-key", app.trust.keyFile),
+		d.options.SparingFlags(), offer.Flag("--ignore", kept.Left()...), file,
+	)...)
+}
+
+// sourceFlags are those that say how the package is fetched and rendered. Helm spells them alike. A password is left out.
+func (d *driftFlags) sourceFlags(app *App) []string {
+	tls := app.finder.TLS
+	return slices.Concat(
+		offer.Switch("--plain-http", app.finder.PlainHTTP), offer.Switch("--insecure-skip-tls-verify", tls.Insecure),
+		offer.Flag("--ca-file", tls.CAFile), offer.Flag("--cert-file", tls.CertFile), offer.Flag("--key-file", tls.KeyFile),
+		offer.Switch("--verify", app.trust.verify), offer.Flag("--keyring", app.trust.keyring),
+		offer.Flag("--post-renderer", textOf(d.postRenderer)), offer.Flag("--post-renderer-args", d.postRendererArgs...),
+		offer.Switch("--skip-crds", d.switches.SkipCRDs), offer.Switch("--skip-schema-validation", d.switches.SkipSchema),
+		offer.Switch("--enable-dns", d.switches.EnableDNS),
+	)
 }

@@ -42,7 +42,7 @@ func newEnv(app *App) *cobra.Command {
 
 func (app *App) settings(flags *pflag.FlagSet) map[string]string {
 	settings := map[string]string{
-		"KUBECONTEXT": cmp.Or(app.cluster.CurrentContext, variable("KUBECONTEXT")),
+		"KUBECONTEXT": app.contextFor(source.Environment{}),
 		"NAMESPACE":   cmp.Or(app.namespace, variable("NAMESPACE"), app.contextNamespace(source.Environment{})),
 		"MAX_HISTORY": cmp.Or(variable("MAX_HISTORY"), strconv.Itoa(defaultHistory)),
 	}

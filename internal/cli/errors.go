@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -10,15 +11,13 @@ import (
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"hull.dev/hull/internal/controller"
-	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/deploy"
-	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release/store"
+	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/chart"
 	"hull.dev/hull/internal/source/fetch/registry"
 	"hull.dev/hull/internal/source/load"
@@ -52,37 +51,19 @@ func is[E error](err error) bool {
 	return ok
 }
 
-// wayPastImmutable names no step that deletes data. A custom resource may stand for a database.
-func wayPastImmutable(step *plan.Step, cmd *cobra.Command) string {
-	switch {
-	case !step.Replaceable() || plan.StageOf(step.Ref) == plan.CustomResources || object.PersistentVolume.Is(step.Running):
-		return fmt.Sprintf("keep the value that %s has, or give the new object another name", step.Ref)
-	case cmd.Flags().Lookup("force-replace") != nil:
-		return "--force-replace deletes the object and creates it anew"
-	case object.StatefulSet.Is(step.Running):
-		return fmt.Sprintf("delete %s with kubectl delete --cascade=orphan, which leaves its pods and claims, and run this again", step.Ref)
-	}
-	return fmt.Sprintf("if %s can go, delete it with kubectl and run this again", step.Ref)
-}
-
 // hint says what to type next, or nothing.
-func hint(cmd *cobra.Command, err error) string {
-	has := func(flag string) bool { return cmd.Flags().Lookup(flag) != nil }
-	if refusal, ok := errors.AsType[*apply.Refusal](err); ok && refusal.Objection.Cause == plan.Immutable {
-		return "that cannot be changed in place; " + wayPastImmutable(refusal.Step, cmd)
-	}
+func (app *App) hint(cmd *cobra.Command, err error) string {
 	if is[*deploy.ForeignReleaseError](err) && cmd.Parent().Name() == "stack" {
 		return "--adopt takes Helm's releases over, with no restart"
 	}
-	if helms, ok := errors.AsType[*deploy.ForeignReleaseError](err); ok && helms.Tool == object.Helm {
-		return fmt.Sprintf("use helm, or take it over first with: hull adopt %s -n %s", helms.Name, helms.Namespace)
-	}
-	if driven, ok := errors.AsType[*deploy.DrivenError](err); ok {
-		return fmt.Sprintf("once that is done: hull adopt %s -n %s --released", driven.Name, driven.Namespace)
-	}
-	if corrupt, ok := errors.AsType[*release.CorruptError](err); ok && release.CheckName(corrupt.Name) == nil {
-		return fmt.Sprintf("see its Secrets with: kubectl get secrets -n %s -l %s=%s", corrupt.Namespace, corrupt.Tool.RecordLabel, corrupt.Name)
-	}
+	// Of several errors, a line and its cluster must be the same one's.
+	located, _ := errors.AsType[*offer.Error](app.offerFor(source.Environment{}).Wrap(err))
+	return cmp.Or(hintWithLine(cmd, located.Err, located.Target), hintInWords(cmd, err))
+}
+
+// hintInWords is for the hints that name no command to run against a cluster.
+func hintInWords(cmd *cobra.Command, err error) string {
+	has := func(flag string) bool { return cmd.Flags().Lookup(flag) != nil }
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && InsteadOfFlag(cmd, unknown.GetSpecifiedName()) != "" {
 		return InsteadOfFlag(cmd, unknown.GetSpecifiedName())
 	}
@@ -93,10 +74,6 @@ func hint(cmd *cobra.Command, err error) string {
 		return "name the package's directory, or a release with -r"
 	case errors.Is(err, load.ErrNotPackage):
 		return "name the package's directory: " + cmd.UseLine()
-	case is[*inspect.NotFoundError](err) && has("install"):
-		return "--install creates it; hull list -A shows the releases"
-	case is[*inspect.NotFoundError](err):
-		return "hull list -A shows the releases"
 	case is[*deploy.PostRendererError](err):
 		return "pass --post-renderer again, or --post-renderer= to do without it"
 	case errors.Is(err, deploy.ErrToManifests):
@@ -109,8 +86,6 @@ func hint(cmd *cobra.Command, err error) string {
 		return "--create-namespace creates it"
 	case is[*plan.ForeignError](err) && has("take-ownership"):
 		return "--take-ownership makes it part of this release"
-	case errors.Is(err, controller.ErrNoCRD):
-		return "hull controller install-crd adds them"
 	case errors.Is(err, registry.ErrNoRepository):
 		return "hull repo list shows the repositories, and hull repo add sets one up"
 	case apierrors.IsForbidden(err) && has("skip-crds") && strings.Contains(err.Error(), "customresourcedefinitions"):
@@ -131,8 +106,6 @@ func hint(cmd *cobra.Command, err error) string {
 		return "wait for that run to finish, or pass a longer --lock-timeout"
 	case is[*kube.OutsideError](err):
 		return "if you trust the release's record, name its namespace with -n"
-	case is[*kube.UnreachableError](err), apierrors.IsUnauthorized(err):
-		return "check the context and its credentials with kubectl cluster-info, or choose another with --kube-context"
 	}
 	return ""
 }

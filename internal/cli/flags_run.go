@@ -63,6 +63,11 @@ func (r *runFlags) registerAdopt(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&r.Adopt, "adopt", false, "take the release over first if it is Helm's (default $HULL_ADOPT)")
 }
 
+func (r *runFlags) registerTakeOwnership(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&r.TakeOwnership, "take-ownership", false,
+		"take over objects that are not the release's, or that Argo CD or Flux has applied since")
+}
+
 const defaultHistory = 10
 
 func (r *runFlags) registerHistoryMax(cmd *cobra.Command) {

@@ -22,7 +22,7 @@ type globalFlags struct {
 	qps                   float32
 	burst                 int
 	color                 string
-	// contexts has each --kube-context. Most commands take the last.
+	// contexts has each --kube-context.
 	contexts []string
 }
 
@@ -61,6 +61,17 @@ func (app *App) registerGlobal(root *cobra.Command) {
 			flags.Var(choice[string]{&app.color, []string{"auto", "never", "always"}}, name, "when to colour a report")
 		}
 	})
+}
+
+// takesContexts is the annotation of a command that works on each --kube-context.
+const takesContexts = "takes-contexts"
+
+// checkContexts keeps a command from working on one of several clusters, and passing for all.
+func (app *App) checkContexts(cmd *cobra.Command) error {
+	if _, takes := cmd.Annotations[takesContexts]; takes || len(app.contexts) < 2 {
+		return nil
+	}
+	return usagef("%s takes one --kube-context, and got %s; run it once for each", cmd.CommandPath(), strings.Join(app.contexts, " and "))
 }
 
 // addPath keeps a default that depends on the machine out of the help.

@@ -26,7 +26,7 @@ func (d *deployFlags) registerInputs(cmd *cobra.Command) {
 	d.valueFlags.register(flags)
 	d.registerRendering(flags)
 	flags.BoolVar(&d.CreateNamespace, "create-namespace", false, "create the release's namespace if it is absent")
-	flags.BoolVar(&d.TakeOwnership, "take-ownership", false, "take over objects that exist and are not the release's")
+	d.registerTakeOwnership(cmd)
 	flags.BoolVar(&d.request.SkipRequires, "skip-requires", false, "do not install the releases that the package requires")
 	d.registerForceReplace(cmd)
 	rarely(flags, func(flags *pflag.FlagSet) {
@@ -63,7 +63,7 @@ func (d *deployFlags) prepare(ctx context.Context, app *App, name, path string, 
 	request := d.request
 	s, err := app.open(ctx, name, path, &d.valueFlags)
 	if err == nil {
-		options.Drift.Policy, err = d.readPolicy(app)
+		err = d.readPolicy(app, &options.Drift)
 	}
 	if err != nil {
 		return nil, request, err

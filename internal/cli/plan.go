@@ -68,7 +68,7 @@ func (p *planFlags) run(app *App, cmd *cobra.Command, args []string) error {
 		if err := savePlan(p.out, planned.Saved); err != nil {
 			return fmt.Errorf("save the plan: %w", err)
 		}
-		app.console.Note("Saved. Apply it with: hull apply --plan " + p.out)
+		app.console.Note("Saved. Apply it with: " + c.Offer.Line("hull", "apply", "--plan", p.out))
 	}
 	return p.verdict(planned.Changed, len(p.Drift.FailOn) > 0, planned.Gated)
 }

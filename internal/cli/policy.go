@@ -20,21 +20,25 @@ func (p *policyFlag) registerPolicy(flags *pflag.FlagSet) {
 	flags.StringVar(&p.policyFile, "policy", "", "a `file` that accepts known drift, each with a reason (default $HULL_POLICY)")
 }
 
-// readPolicy returns the entries that are in force, and names the others.
-func (p *policyFlag) readPolicy(app *App) (drift.Policy, error) {
+// readPolicy gives the options the entries that are in force, and names the others.
+func (p *policyFlag) readPolicy(app *App, options *drift.Options) error {
 	if p.policyFile == "" {
-		return nil, nil
+		return nil
 	}
 	file, err := app.localFiles(p.policyFile)
 	if err != nil {
-		return nil, fmt.Errorf("read the policy: %w", err)
+		return fmt.Errorf("read the policy: %w", err)
 	}
 	policy, err := drift.ParsePolicy(file.Name, file.Data)
 	inForce, expired := policy.On(time.Now())
 	for _, entry := range expired {
 		app.console.Warn(fmt.Sprintf("%s has run out: its last day was %s", entry, entry.Until))
 	}
-	return inForce, err
+	options.Policy = inForce
+	if p.policyFile != "-" {
+		options.PolicyFile = p.policyFile
+	}
+	return err
 }
 
 // nameUnused tells of the entries that accept nothing. One policy may serve many releases, so those for others share a line.

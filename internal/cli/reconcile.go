@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/report"
-	"hull.dev/hull/internal/sys/markup"
 )
 
 type reconcileFlags struct {
@@ -51,11 +52,11 @@ func (r *reconcileFlags) run(ctx context.Context, app *App, args []string) error
 	case len(args) == 1 && (r.many() || r.everything):
 		return usagef("--all, -A and --everything take no release")
 	}
-	options, err := r.options()
-	if err != nil {
+	if err := r.readPolicy(app, &r.Drift); err != nil {
 		return err
 	}
-	if options.Drift.Policy, err = r.readPolicy(app); err != nil {
+	options, err := r.options()
+	if err != nil {
 		return err
 	}
 	c, err := app.connect()
@@ -68,7 +69,7 @@ func (r *reconcileFlags) run(ctx context.Context, app *App, args []string) error
 		if all == nil {
 			return err
 		}
-		return errors.Join(r.report(app, all), err)
+		return errors.Join(r.report(app, c.Offer, all), err)
 	}
 	result, err := c.Reconcile(ctx, c.target(args[0]), options)
 	if result == nil {
@@ -77,7 +78,7 @@ func (r *reconcileFlags) run(ctx context.Context, app *App, args []string) error
 	return errors.Join(app.printResult(result, r.output), err)
 }
 
-func (r *reconcileFlags) report(app *App, all []deploy.Reconciliation) error {
+func (r *reconcileFlags) report(app *App, target offer.Target, all []deploy.Reconciliation) error {
 	results := []*deploy.Result{}
 	var failures []error
 	for _, one := range all {
@@ -86,7 +87,7 @@ func (r *reconcileFlags) report(app *App, all []deploy.Reconciliation) error {
 			failures = append(failures, fmt.Errorf("reconcile %s in namespace %s: %w", one.Name, one.Namespace, one.Err))
 		}
 		if len(one.Left) > 0 {
-			app.console.Warn(leftAlone(one))
+			app.console.Warn(r.leftAlone(target, one))
 		}
 	}
 	if r.output != report.Table {
@@ -101,7 +102,7 @@ func (r *reconcileFlags) report(app *App, all []deploy.Reconciliation) error {
 	return errors.Join(failures...)
 }
 
-func leftAlone(one deploy.Reconciliation) string {
+func (r *reconcileFlags) leftAlone(target offer.Target, one deploy.Reconciliation) string {
 	var names []string
 	for _, ref := range one.Left {
 		names = append(names, ref.String())
@@ -109,6 +110,8 @@ func leftAlone(one deploy.Reconciliation) string {
 	if one.Tool.Recordless {
 		return fmt.Sprintf("%s applied %s; to undo the drift of one, name it with --only", one.Tool.Title, strings.Join(names, ", "))
 	}
-	return fmt.Sprintf("left as it is, beyond the namespace of the record: %s; if you trust that record: hull reconcile %s -n %s",
-		strings.Join(names, ", "), markup.ShellWord(one.Name), one.Namespace)
+	words := slices.Concat([]string{"reconcile", one.Name}, r.Drift.SparingFlags(), offer.Switch("--strict", r.Drift.Strict),
+		offer.Flag("--human-manager", r.Drift.HumanManagers...), offer.Flag("--only", r.Drift.Only.Strings()...))
+	return fmt.Sprintf("left as it is, beyond the namespace of the record: %s; if you trust that record: %s",
+		strings.Join(names, ", "), target.In(one.Namespace).Line("hull", words...))
 }

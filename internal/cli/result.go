@@ -35,7 +35,7 @@ func (app *App) printResults(results []*deploy.Result, format report.Format) err
 func (app *App) writeResult(result *deploy.Result, format report.Format) error {
 	app.console.settle()
 	if result.NotesMasked && !result.DryRun {
-		app.console.Note(fmt.Sprintf("The notes hold a secret, which this shows: hull get notes %s -n %s", result.Name, result.Namespace))
+		app.console.Note("The notes hold a secret, which this shows: " + result.Target.Line("hull", "get", "notes", result.Name))
 	}
 	if format != report.Table {
 		return report.Data(app.Stdout, format, withHelmsMembers(result))
@@ -74,7 +74,7 @@ func headline(r *deploy.Result) string {
 	case r.Action == release.Rollback && !r.Changed:
 		text := fmt.Sprintf("The last upgrade came to nothing, so %s stays at revision %d.", r.Name, r.Revision)
 		if r.Previous > 0 {
-			text += fmt.Sprintf(" To go further back: hull rollback %s %d -n %s", r.Name, r.Previous, r.Namespace)
+			text += " To go further back: " + r.FurtherBack
 		}
 		return text
 	case !r.Changed:

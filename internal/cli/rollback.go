@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 
@@ -9,6 +10,7 @@ import (
 
 func newRollback(app *App) *cobra.Command {
 	var flags runFlags
+	var policy policyFlag
 	cmd := &cobra.Command{
 		Use:   "rollback RELEASE [REVISION]",
 		Short: "Go back to an earlier revision",
@@ -18,7 +20,7 @@ func newRollback(app *App) *cobra.Command {
 		Args: arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := flags.options()
-			if err != nil {
+			if err := cmp.Or(err, policy.readPolicy(app, &options.Drift)); err != nil {
 				return err
 			}
 			revision := 0
@@ -44,6 +46,9 @@ func newRollback(app *App) *cobra.Command {
 	flags.registerDeleteData(cmd)
 	flags.registerForceReplace(cmd)
 	flags.registerAdopt(cmd)
+	flags.registerTakeOwnership(cmd)
+	addIgnore(cmd.Flags(), &flags.Drift)
+	policy.registerPolicy(cmd.Flags())
 	flags.helm.register(cmd.Flags())
 	return cmd
 }

@@ -39,7 +39,7 @@ func newStack(app *App) *cobra.Command {
   hull stack plan -o markdown
   hull stack apply -l tier=web`)
 	flags := cmd.PersistentFlags()
-	flags.StringVarP(&s.Path, "file", "f", "", "the helmfile's `path` (default helmfile.yaml, helmfile.yaml.gotmpl or helmfile.d)")
+	flags.StringVarP(&s.Path, "file", "f", "", "the helmfile's `path` (default $HELMFILE_FILE_PATH, then helmfile.yaml, .yaml.gotmpl or .d)")
 	flags.StringVarP(&s.Environment, "environment", "e", "", "the environment's `name` (default $HELMFILE_ENVIRONMENT, then default)")
 	flags.StringArrayVarP(&s.Selectors, "selector", "l", nil, "only the releases with these `labels`: k=v,k!=v (repeatable, for any of them)")
 	flags.StringArrayVar(&s.set, "state-values-set", nil, "set state values: `key=value`,key2=value2 (repeatable)")
@@ -95,11 +95,15 @@ func (s *stackFlags) load(ctx context.Context, app *App, access inspect.SecretAc
 	if problems := validation.IsValidLabelValue(s.name); len(problems) > 0 || s.concurrency < 0 {
 		return nil, usagef("--name takes at most 63 letters, digits and dashes, and --concurrency is not negative")
 	}
-	if s.Namespace, err = app.namespace, s.readState(app); err != nil {
+	variables, err := helmfile.ReadVariables(os.Getenv)
+	if err := cmp.Or(err, s.readState(app)); err != nil {
 		return nil, err
 	}
-	s.KubeContext = app.cluster.CurrentContext
-	s.Environment = cmp.Or(s.Environment, os.Getenv("HELMFILE_ENVIRONMENT"), "default")
+	s.Namespace, s.KubeContext = app.namespace, app.cluster.CurrentContext
+	s.Follow(variables)
+	if variables.NoColor {
+		app.color = "never"
+	}
 	checkout, err := checkoutOf(cmp.Or(s.Path, "."))
 	if err == nil && s.untrusted {
 		s.Checkout, err = os.OpenRoot(checkout) // It stays open for as long as the program runs.
@@ -138,8 +142,7 @@ func (s *stackFlags) load(ctx context.Context, app *App, access inspect.SecretAc
 	if s.Namespace != "" { // One file may be installed in several namespaces, and each is a stack of its own.
 		runner.Identity.Environment += " in " + s.Namespace
 	}
-	runner.Options.Drift.Policy, err = s.readPolicy(app)
-	return runner, err
+	return runner, s.readPolicy(app, &runner.Options.Drift)
 }
 
 func (s *stackFlags) readState(app *App) error {

@@ -25,6 +25,10 @@ func (s *stackFlags) newApply(app *App) *cobra.Command {
 	var prune, yes bool
 	cmd := s.command(app, "apply", "Bring each release up to date, after those that it needs",
 		func(ctx context.Context, r *stack.Runner) error {
+			if s.Variables.Interactive && !yes {
+				return errors.New("HELMFILE_INTERACTIVE asks for a question before each apply, which hull does not put; " +
+					"read hull stack plan, and then pass --yes")
+			}
 			var confirm stack.Confirm
 			if prune && s.name == "" {
 				return usagef("--prune needs --name")

@@ -38,8 +38,9 @@ func newWatch(app *App) *cobra.Command {
 and /metrics. This only gets, lists and watches. Secrets are always masked.`,
 		Example: `  hull watch
   hull watch -A --everything --policy policy.yaml --listen 127.0.0.1:8080`,
-		Args: arguments(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return w.run(cmd.Context(), app) },
+		Annotations: map[string]string{takesContexts: ""},
+		Args:        arguments(0, 0),
+		RunE:        func(cmd *cobra.Command, _ []string) error { return w.run(cmd.Context(), app) },
 	}
 	flags := cmd.Flags()
 	w.register(flags)
@@ -54,8 +55,8 @@ and /metrics. This only gets, lists and watches. Secrets are always masked.`,
 	return cmd
 }
 
-func (w *watchFlags) run(ctx context.Context, app *App) (err error) {
-	if w.options.Policy, err = w.readPolicy(app); err != nil {
+func (w *watchFlags) run(ctx context.Context, app *App) error {
+	if err := w.readPolicy(app, &w.options); err != nil {
 		return err
 	}
 	clusters, err := w.clusters(app)
@@ -161,10 +162,11 @@ func (w *watchFlags) followPolicy(ctx context.Context, app *App, watcher *watch.
 	for last := version(); kube.Sleep(ctx, time.Second) == nil; {
 		if now := version(); now != last {
 			last = now
-			if policy, err := w.readPolicy(app); err != nil {
+			var options drift.Options
+			if err := w.readPolicy(app, &options); err != nil {
 				app.console.Warn(fmt.Sprintf("the policy stays as it was: %v", err))
 			} else {
-				watcher.SetPolicy(policy)
+				watcher.SetPolicy(options.Policy)
 			}
 		}
 	}

@@ -21,6 +21,7 @@ const (
 	reasonDetected   = "DriftDetected"
 	reasonCorrected  = "DriftCorrected"
 	reasonUnreadable = "Unreadable"
+	reasonOutdated   = "RecordOutdated"
 )
 
 // driftSummary is a release's drift as the condition tells it: paths, and never values.
@@ -39,6 +40,9 @@ func summarize(found drift.Release) driftSummary {
 	s := driftSummary{revision: int64(found.Revision), unsettled: found.Unsettled, status: metav1.ConditionFalse, reason: reasonInSync}
 	s.undoable = len(found.Undoable) > 0
 	var parts []string
+	if found.OutdatedBy != nil {
+		parts = append(parts, "the record is outdated: "+found.OutdatedBy.String())
+	}
 	for _, resource := range found.Resources {
 		var paths []string
 		for _, field := range resource.Fields {
@@ -62,6 +66,9 @@ func summarize(found drift.Release) driftSummary {
 	} else if found.Summary.Unknown > 0 {
 		s.status = metav1.ConditionUnknown
 		s.reason = reasonUnreadable
+	} else if found.OutdatedBy != nil {
+		s.status = metav1.ConditionUnknown
+		s.reason = reasonOutdated
 	}
 	return s
 }
@@ -121,6 +128,9 @@ func (p *pass) checkDrift(ctx context.Context) error {
 	s := summarize(found)
 	if s.count > 0 && !p.shown(s) {
 		p.event(corev1.EventTypeWarning, reasonDetected, s.message)
+		for _, warning := range found.Warnings {
+			p.event(corev1.EventTypeWarning, "PatternMatchesNothing", warning.Error())
+		}
 	}
 	if s.undoable && p.corrects() {
 		s = p.correct(ctx, s, options)

@@ -91,6 +91,12 @@ func (c *job) adopt(ctx context.Context, helms *release.Release) (*Result, error
 	if err != nil {
 		return nil, err
 	}
+	if c.options.leavesTakenOver {
+		steps = steps.Where(func(s *plan.Step) bool { return s.SyncedBy.Tool.Name == "" })
+	}
+	if err := inspect.CheckCurrent(helms.Owner, steps.Views()); err != nil && !c.options.TakeOwnership {
+		return nil, err
+	}
 	if driver := c.Driver(ctx, deployed, steps.Running()); driver.Name != "" && !c.options.Released {
 		return nil, &DrivenError{helms.Owner, driver}
 	}

@@ -80,10 +80,12 @@ func (c *rollout) replaceStuckPods(ctx context.Context, client *kube.Client) err
 }
 
 func (c *rollout) deleteStuckPods(ctx context.Context, client *kube.Client, set object.Object) {
+	stillStuck := func(pod object.Object) bool { return len(ready.StuckPods(set, []object.Object{pod}, time.Now())) > 0 }
 	for _, pod := range ready.StuckPods(set, ready.PodsOf(ctx, client, set), time.Now()) {
-		if err := client.DeleteUnchanged(ctx, pod); err != nil {
+		spared, err := client.Delete(ctx, pod, stillStuck)
+		if err != nil {
 			c.Warn("%s is stuck on a template that %s has left, and could not be deleted: %v", pod.Ref(), set.Ref(), err)
-		} else {
+		} else if !spared {
 			c.Note("Deleted %s, which was stuck on a template that %s has left.", pod.Ref(), set.Ref())
 		}
 	}

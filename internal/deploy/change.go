@@ -2,11 +2,13 @@ package deploy
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 )
 
@@ -54,6 +56,11 @@ func (c *change) decide(ctx context.Context, makePlan planner) error {
 	if err != nil {
 		return err
 	}
+	views := slices.Collect(maps.Values(situation.Views))
+	if err := inspect.CheckCurrent(c.history.Owner, views); err != nil && !c.options.TakeOwnership {
+		return err
+	}
+	c.WarnEach(situation.Drift.PrefixWarnings(views))
 	for _, held := range c.oldHooks {
 		if running := situation.Views[held.ID()].Running; running.Exists() {
 			c.before.bystanders = append(c.before.bystanders, running)

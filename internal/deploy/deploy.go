@@ -24,6 +24,7 @@ import (
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/store"
 )
 
@@ -71,6 +72,8 @@ type Options struct {
 	Lenient bool
 	// Labels are laid over the release's own.
 	Labels map[string]string
+	// Order, unless it is nil, takes the place of the release's own.
+	Order *release.StackOrder
 	// Cascade is how an uninstall treats what its objects own. Empty means in the background.
 	Cascade metav1.DeletionPropagation
 	// KeepHistory has an uninstall keep the record.
@@ -78,6 +81,9 @@ type Options struct {
 	// HistoryMax is how many revisions stay. Zero means release.MaxHistory.
 	HistoryMax int
 	Drift      drift.Options
+
+	// leavesTakenOver has an adoption pass over the objects that Argo CD or Flux has taken over.
+	leavesTakenOver bool
 }
 
 // run is one pass through a workflow.

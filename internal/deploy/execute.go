@@ -192,7 +192,7 @@ func (c *change) commit(ctx context.Context, w *store.Writer) error {
 	}
 	deploy := func(head *release.Release) {
 		supersede(head)
-		head.Labels = head.Relabel(c.options.Labels)
+		c.label(head)
 		head.Newest().Status = release.Deployed
 		head.Newest().Outcome = outcome
 	}

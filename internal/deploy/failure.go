@@ -44,10 +44,9 @@ func (c *change) fail(ctx context.Context, w *store.Writer, cause error) error {
 	failure.Aftermath = fmt.Sprintf("Revision %d is %s, and what it applied is still in the cluster. Run this again to finish it",
 		c.history.NextNumber(), status)
 	if c.history.isDeployed() {
-		failure.Aftermath += fmt.Sprintf(", or go back with: hull rollback %s %d -n %s", c.history.Name,
-			c.history.Deployed().Number, c.history.Namespace)
+		failure.Aftermath += ", or go back with: " + c.rollbackLine(c.history.Deployed().Number)
 	} else {
-		failure.Aftermath += fmt.Sprintf(", or remove it with: hull uninstall %s -n %s", c.history.Name, c.history.Namespace)
+		failure.Aftermath += ", or remove it with: " + c.target().Line("hull", "uninstall", c.history.Name)
 	}
 	if status == release.Interrupted || c.options.NoAtomic {
 		return errors.Join(failure, c.unlock(ctx, w, record))

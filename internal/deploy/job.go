@@ -10,6 +10,7 @@ import (
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/store"
 )
@@ -43,6 +44,9 @@ func (c *job) newApplier(client *kube.Client, steps plan.Plan) *apply.Applier {
 		Drift: c.driftOptions(), Wait: c.waitOptions(),
 	}
 }
+
+// target is for the commands that the job offers.
+func (c *job) target() offer.Target { return c.deployer.Offer.In(c.history.Namespace) }
 
 func (c *job) namespaceRef() object.Ref { return kube.Namespaces.Ref("", c.history.Namespace) }
 

@@ -35,6 +35,8 @@ type Planned struct {
 	Brings []object.Object
 	// Settled says that the run would neither write nor wait.
 	Settled bool
+	// Outdated says of an uninstall that Argo CD or Flux has taken objects over, which stay.
+	Outdated bool
 }
 
 // Plan works out an install or upgrade, has the server check it, and writes nothing.

@@ -76,6 +76,11 @@ func (c *rollout) reconcile(ctx context.Context, leftOver []object.Ref) (*Result
 	if err != nil {
 		return nil, err
 	}
+	views := slices.Collect(maps.Values(situation.Views))
+	if err := inspect.CheckCurrent(c.history.Owner, views); err != nil {
+		return nil, err
+	}
+	c.WarnEach(situation.Drift.PrefixWarnings(views))
 	var refused error
 	c.steps, refused = plan.Repair(situation)
 	c.manager = cmp.Or(c.manager, c.Driver(ctx, c.history.deployed, c.steps.Running()).Manager)
@@ -84,7 +89,7 @@ func (c *rollout) reconcile(ctx context.Context, leftOver []object.Ref) (*Result
 		c.Warn("%s, which a failed revision has left, stays: %s", step.Ref, step.Reason)
 	}
 	if only := c.options.Drift.Only; len(only) > 0 {
-		if _, err := only.Among(slices.Collect(maps.Keys(situation.Views))).CheckGate(slices.Collect(maps.Values(situation.Views))); err != nil {
+		if _, err := only.Among(slices.Collect(maps.Keys(situation.Views))).CheckGate(views); err != nil {
 			return nil, checkOnly(err)
 		}
 		c.steps = c.steps.Where(func(s *plan.Step) bool { return only.Covers(s.Ref) })

@@ -38,7 +38,14 @@ func (d *Deployer) ReconcileAll(ctx context.Context, scope inspect.Scope, option
 	if !options.Drift.Strict && report.Summary.AddedByHand > 0 {
 		d.Observer.Advise(inspect.AdditionsStay, "Fields that were added by hand stay")
 	}
-	drifted := slices.DeleteFunc(report.Releases, func(r drift.Release) bool { return len(r.Undoable)+r.Summary.Unknown == 0 })
+	var drifted []drift.Release
+	for _, found := range report.Releases {
+		if found.OutdatedBy != nil {
+			d.Observer.Warn(fmt.Sprintf("passed over %s in namespace %s, whose record is outdated: %s", found.Name, found.Namespace, found.OutdatedBy))
+		} else if len(found.Undoable)+found.Summary.Unknown > 0 {
+			drifted = append(drifted, found)
+		}
+	}
 	quiet := *d
 	quiet.Observer = withoutAdvice{d.Observer, inspect.AdditionsStay}
 	all := make([]Reconciliation, len(drifted))

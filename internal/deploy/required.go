@@ -81,7 +81,7 @@ func (c *change) requestFor(ctx context.Context, request Request, required sourc
 	if slices.Contains(next.requiredBy, required.Name) {
 		return next, false, fmt.Errorf("releases require each other in a cycle: %s requires %s", request.Name, required.Name)
 	}
-	next.Labels, next.Description = nil, "required by "+request.Name
+	next.Labels, next.Order, next.Description = nil, nil, "required by "+request.Name
 	var secrets mask.Masker
 	secrets.LearnTexts(c.content.SecretTexts()...)
 	next.Values.Overrides = []values.Override{{

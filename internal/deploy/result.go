@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release"
 )
 
@@ -30,6 +32,12 @@ type Result struct {
 	Partial bool `json:"partial,omitempty"`
 	// Previous is the revision before the deployed one, for a rollback that stayed where it was.
 	Previous int `json:"previous,omitempty"`
+	// FurtherBack is the command that goes there.
+	FurtherBack string `json:"-"`
+	// OutdatedBy is what an uninstall has left to Argo CD or Flux.
+	OutdatedBy *drift.Takeover `json:"outdatedBy,omitempty"`
+	// Target is for the commands that are offered with the result.
+	Target offer.Target `json:"-"`
 }
 
 // ObjectResult is what became of one object.
@@ -51,7 +59,7 @@ func (c *job) unchanged(steps plan.Plan) *Result {
 func (c *job) changed(revision int, steps plan.Plan) *Result {
 	result := &Result{
 		Name: c.history.Name, Namespace: c.history.Namespace, Action: c.action, Revision: revision, Package: c.pkg,
-		Changed: true, DryRun: c.options.DryRun != "", Objects: []ObjectResult{},
+		Changed: true, DryRun: c.options.DryRun != "", Objects: []ObjectResult{}, Target: c.target(),
 	}
 	writesFields := slices.Contains([]release.Action{release.Install, release.Upgrade, release.Rollback, release.Reconcile}, c.action)
 	for _, step := range steps.Where(func(s *plan.Step) bool { return s.Action != plan.None }) {

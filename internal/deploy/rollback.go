@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
@@ -53,11 +54,17 @@ func (d *Deployer) Rollback(ctx context.Context, target inspect.Target, number i
 }
 
 func (r *run) stay(ctx context.Context, h *history, options Options) (*Result, error) {
-	result, err := r.begin(release.Rollback, h, h.Deployed().Package, options).leave(ctx)
+	c := r.begin(release.Rollback, h, h.Deployed().Package, options)
+	result, err := c.leave(ctx)
 	if previous := h.Previous(); previous != nil {
-		result.Previous = previous.Number
+		result.Previous, result.FurtherBack = previous.Number, c.rollbackLine(previous.Number)
 	}
 	return result, err
+}
+
+// rollbackLine is the command that goes back to a revision, and leaves alone what this job does.
+func (c *job) rollbackLine(revision int) string {
+	return c.target().Line("hull", append([]string{"rollback", c.history.Name, strconv.Itoa(revision)}, c.options.Drift.SparingFlags()...)...)
 }
 
 func rollbackTarget(h *history, number int) (*release.Revision, error) {

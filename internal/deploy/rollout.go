@@ -62,7 +62,7 @@ func (c *rollout) remove(ctx context.Context, client *kube.Client, steps plan.Pl
 	if err != nil || !c.options.Wait {
 		return err
 	}
-	return ready.Gone(ctx, client, steps.Only(plan.Delete).Running(), applier.Wait)
+	return ready.Gone(ctx, client, steps.Keeping(kept).Only(plan.Delete).Running(), applier.Wait)
 }
 
 // ownNamespace returns the step for the release's namespace, if the package holds it.

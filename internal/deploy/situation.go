@@ -65,7 +65,7 @@ func (c *rollout) situation(
 		Views: live.Views(slices.Concat(object.Refs(objects), refs), state, inspect.Scaled(autoscalers)),
 		Chart: c.pkg.Chart, Downgrade: isOlder(c.pkg, state.Revision.Package),
 		Rewrite:       c.history.needsRewrite(),
-		TakeOwnership: c.options.TakeOwnership, DeleteData: c.options.DeleteData, Drift: c.driftOptions(),
+		TakeOwnership: c.options.TakeOwnership, DeleteData: c.options.DeleteData, Drift: c.driftOptions(), Target: c.deployer.Offer,
 	}
 	for _, o := range state.Content.HookObjects() {
 		claim := situation.Views[o.ID()].Running

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
@@ -17,9 +18,14 @@ import (
 
 // Uninstall deletes what is the release's, and then its record. While an object
 // can be neither deleted nor seen to be gone, the record stays.
+//
+// What Argo CD or Flux has taken over stays, and no hook runs then, since the application lives on.
 func (d *Deployer) Uninstall(ctx context.Context, target inspect.Target, options Options) (*Result, error) {
 	return performDespiteLoss(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
-		h, err := r.openToChange(ctx, target, options)
+		h, err := r.open(ctx, target, options)
+		if err == nil && h.Tool.Foreign {
+			err = r.adoptToUninstall(ctx, h, options)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -31,6 +37,11 @@ func (d *Deployer) Uninstall(ctx context.Context, target inspect.Target, options
 		if c.steps, err = c.plan(ctx); err != nil {
 			return nil, err
 		}
+		takeover := drift.TakeoverOf(c.steps.Views())
+		if takeover != nil {
+			c.options.NoHooks = true
+			r.Note("The record of %s is outdated: %s. Those stay, and no hook runs.", h.Name, takeover)
+		}
 		hooks, err := c.planHook(ctx, c.hookSituation(c.hookObjects("pre-delete", "post-delete")))
 		if err == nil && options.DryRun != ClientDryRun {
 			err = apply.CheckPermissions(ctx, r.Client, c.needs(slices.Concat(c.steps, hooks.Plan)))
@@ -41,8 +52,22 @@ func (d *Deployer) Uninstall(ctx context.Context, target inspect.Target, options
 		if err != nil {
 			return nil, err
 		}
-		return c.changed(h.deployed.Revision.Number, c.steps), nil
+		result := c.changed(h.deployed.Revision.Number, c.steps)
+		result.OutdatedBy = takeover
+		return result, nil
 	})
+}
+
+// adoptToUninstall needs no Options.Adopt for an outdated record. Helm no longer
+// manages that release, and its own uninstall would delete the other tool's objects.
+func (r *run) adoptToUninstall(ctx context.Context, h *history, options Options) error {
+	takeover, err := r.Takeover(ctx, h.deployed)
+	if err != nil {
+		return err
+	}
+	options.Adopt = options.Adopt || takeover != nil
+	options.leavesTakenOver = true
+	return r.adoptOnTheWay(ctx, h, options)
 }
 
 // removal is the rollout of an uninstall. Its content is there for the hooks.

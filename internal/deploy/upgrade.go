@@ -177,7 +177,21 @@ func (c *change) settled() bool {
 }
 
 func (c *change) headIsStale() bool {
-	return c.history.Lock != nil || c.history.Refused != nil || !maps.Equal(c.history.Relabel(c.options.Labels), c.history.Labels)
+	if c.history.Lock != nil || c.history.Refused != nil {
+		return true
+	}
+	was, next := c.history.Release, *c.history.Release
+	c.label(&next)
+	sameOrder := next.Order.File == was.Order.File && slices.Equal(next.Order.Needs, was.Order.Needs)
+	return !sameOrder || !maps.Equal(next.Labels, was.Labels)
+}
+
+// label notes on the head what the options say of the release as a whole.
+func (c *change) label(head *release.Release) {
+	head.Labels = head.Relabel(c.options.Labels)
+	if c.options.Order != nil {
+		head.Order = *c.options.Order
+	}
 }
 
 // confirm ends an upgrade that has nothing to write. It waits as any other does.
@@ -186,7 +200,6 @@ func (c *change) confirm(ctx context.Context) (result *Result, err error) {
 	if c.options.DryRun != "" {
 		return result, nil
 	}
-	labels := c.history.Relabel(c.options.Labels)
 	if c.headIsStale() || c.knowsMoreSecrets() {
 		err = c.locked(ctx, func(ctx context.Context, w *store.Writer) error {
 			content, err := c.putSecrecy(ctx, w)
@@ -195,7 +208,7 @@ func (c *change) confirm(ctx context.Context) (result *Result, err error) {
 			}
 			return w.Update(ctx, func(head *release.Release) {
 				head.Refused = nil
-				head.Labels = labels
+				c.label(head)
 				head.Deployed().Content = content
 			})
 		})

@@ -9,6 +9,7 @@ import (
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/sys/parallel"
@@ -44,16 +45,34 @@ type Comparison struct {
 	Views      []drift.Views
 	Options    drift.Options
 	Uncompared release.Uncompared
+	// Takeover is nil unless the record is outdated. Views lacks the objects that it names.
+	Takeover *drift.Takeover
+
+	target   offer.Target
+	warnings []error
 }
 
 // Findings compares the views.
 func (c Comparison) Findings() drift.Release {
 	head := c.Record.Release
-	return drift.Release{
+	found := drift.Release{
 		Name: head.Name, Namespace: head.Namespace, Revision: c.Record.Revision.Number, ManagedBy: head.Tool, DrivenBy: c.Driver.Name,
 		ThreeWay: c.Options.ThreeWay, Unsettled: head.Lock != nil || head.Unsettled(), Objects: len(c.Views),
-		Findings: drift.Compare(c.Views, c.Options), Uncompared: c.Uncompared,
+		Findings: drift.Compare(c.Views, c.Options), Uncompared: c.Uncompared, OutdatedBy: c.Takeover, Target: c.target,
+		Warnings: c.warnings,
 	}
+	if c.Takeover != nil {
+		found.Undoable = nil
+	}
+	return found
+}
+
+// checkCurrent returns an *OutdatedError for a record that is outdated.
+func (c Comparison) checkCurrent() error {
+	if c.Takeover != nil {
+		return &OutdatedError{c.Record.Release.Owner, c.Takeover}
+	}
+	return nil
 }
 
 // Gather reads one release and its objects, and renders its package if there is one.
@@ -100,7 +119,16 @@ func (s *Session) comparison(ctx context.Context, record *release.Record, views 
 	for i, v := range views {
 		running[i] = v.Running
 	}
-	return Comparison{Record: record, Driver: s.Driver(ctx, record, running), Views: views, Options: s.OptionsFor(record, options)}
+	c := Comparison{
+		Record: record, Driver: s.Driver(ctx, record, running), Views: views, Options: s.OptionsFor(record, options),
+		Takeover: drift.TakeoverOf(views), target: s.inspector.Offer,
+	}
+	if c.Takeover != nil {
+		c.Views = slices.DeleteFunc(views, drift.Views.TakenOver)
+	}
+	c.warnings = c.Options.PrefixWarnings(c.Views)
+	s.WarnEach(c.warnings)
+	return c
 }
 
 // state returns the deployed revision. Given a package, a release without one has an empty state.

@@ -39,7 +39,8 @@ func (n *Inspector) DriftAll(ctx context.Context, scope Scope, options drift.Opt
 			witnesses = options.FailOn.Witnesses(append(witnesses, telling...))
 			s.explainMasks(&c.Record.Content, c.Record.Release.Name)
 			for _, holding := range c.Record.Holdings() {
-				held[holding.ID()] = true
+				takenOver := c.Takeover != nil && slices.Contains(c.Takeover.Objects, holding.Ref)
+				held[holding.ID()] = held[holding.ID()] || !takenOver
 			}
 		}
 		corrupt, err := s.EachRelease(ctx, scope.Namespace, options, see)

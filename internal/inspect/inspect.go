@@ -6,6 +6,7 @@ import (
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/values/sops"
 )
 
@@ -14,6 +15,8 @@ import (
 type Inspector struct {
 	Client   *kube.Client
 	Observer Observer
+	// Offer is how the user has named the cluster, for the commands that messages and findings offer.
+	Offer offer.Target
 	// Trusted lets a chart's values schema refer to files and URLs.
 	Trusted bool
 	// AllowEnv lets templates read this process's environment.

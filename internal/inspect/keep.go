@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -21,13 +22,27 @@ type Keeping struct {
 	// Text is the file, of values or of patches.
 	Text     string
 	Findings drift.Release
+	// Deployed is what the release runs.
+	Deployed release.Package
+}
+
+// Left returns a selector for each piece of drift that the file does not keep, and that an upgrade with it would undo.
+func (k *Keeping) Left() (selectors []string) {
+	left := slices.Concat(k.Unreached, k.Withheld)
+	for _, f := range k.Findings.Flat() {
+		isLeft := slices.ContainsFunc(left, func(other keep.Finding) bool { return other.ID() == f.ID() && other.Path.Dotted() == f.Path })
+		if isLeft && (f.Class == drift.ClassDrift || f.Class == drift.ClassMissing) {
+			selectors = append(selectors, k.Findings.SelectorOf(f))
+		}
+	}
+	return selectors
 }
 
 // KeepAsValues finds the values that, laid over the recorded overrides, render what is running.
 func (n *Inspector) KeepAsValues(ctx context.Context, request DriftRequest) (*Keeping, error) {
 	return Perform(ctx, n, func(ctx context.Context, s *Session) (*Keeping, error) {
 		c, err := s.Gather(ctx, request)
-		if err != nil {
+		if err := cmp.Or(err, c.checkCurrent()); err != nil {
 			return nil, err
 		}
 		if c.Record.Release.Deployed() == nil {
@@ -49,7 +64,7 @@ func (n *Inspector) KeepAsValues(ctx context.Context, request DriftRequest) (*Ke
 		if err != nil {
 			return nil, err
 		}
-		return &Keeping{outcome, string(outcome.Values.YAML()), c.Findings()}, nil
+		return &Keeping{outcome, string(outcome.Values.YAML()), c.Findings(), c.Record.Revision.Package}, nil
 	})
 }
 
@@ -66,10 +81,10 @@ func (s *Session) trial(ctx context.Context, request DriftRequest, c Comparison)
 func (n *Inspector) KeepAsPatch(ctx context.Context, request DriftRequest) (*Keeping, error) {
 	return Perform(ctx, n, func(ctx context.Context, s *Session) (*Keeping, error) {
 		c, err := s.Gather(ctx, request)
-		if err != nil {
+		if err := cmp.Or(err, c.checkCurrent()); err != nil {
 			return nil, err
 		}
-		kept := &Keeping{Findings: c.Findings()}
+		kept := &Keeping{Findings: c.Findings(), Deployed: c.Record.Revision.Package}
 		var files []string
 		for _, recorded := range c.Record.Content.Inputs.Patches {
 			if err := checkPrintable(s.Masker, recorded); err != nil {

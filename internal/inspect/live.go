@@ -11,6 +11,7 @@ import (
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/kube/schema"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/applied"
 	"hull.dev/hull/internal/sys/parallel"
 )
 
@@ -129,10 +130,14 @@ func (live *Live) Views(refs []object.Ref, record *release.Record, autoscaled ma
 	for _, ref := range slices.Backward(refs) {
 		id := ref.ID()
 		reading := live.readings[ref]
-		views[id] = drift.Views{
+		v := drift.Views{
 			State: state[id], Accepted: accepted[id], Running: reading.Object, Unreadable: reading.Err,
 			Type: live.types[kindOf(ref)], Autoscaler: autoscaled[id], Attempted: attempted[id],
 		}
+		if record.Release != nil && !record.Release.Tool.Recordless {
+			v.SyncedBy = applied.Since(v.Running, record)
+		}
+		views[id] = v
 	}
 	return views
 }

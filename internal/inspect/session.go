@@ -45,7 +45,7 @@ func Perform[T any](ctx context.Context, inspector *Inspector, pass func(context
 		partReplaced := errors.Is(err, store.ErrPartMissing) && n == 1
 		overtaken := partReplaced || errors.Is(err, ErrStartOver) || errors.Is(err, store.ErrChanged)
 		if !overtaken || n == maxPasses {
-			return result, shared.Masker.Error(err)
+			return result, inspector.Offer.Wrap(shared.Masker.Error(err))
 		}
 	}
 }

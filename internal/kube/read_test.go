@@ -151,7 +151,7 @@ func TestWatch(t *testing.T) {
 	}
 	go s.client.Watch(t.Context(), ConfigMaps, Query{Namespace: s.namespace, Labels: object.Hull.Selector()}, seen, func(error) {})
 	want(fmt.Sprint("listed ", object.Refs(objects[:1])))
-	s.must(s.admin.Delete(t.Context(), objects[0]))
+	s.must(remove(t, s.admin, objects[0]))
 	want("deleted " + objects[0].Ref().String())
 	s.apply(objects[1])
 	want("changed " + objects[1].Ref().String())

@@ -85,7 +85,7 @@ func TestGuardIsAskedBeforeEachAttemptAtAWrite(t *testing.T) {
 	s.proxy.Before(first(1, sandbox.Fault{Cut: true}))
 	_, applied := guarded.Apply(t.Context(), o, asHull)
 	_, created := guarded.Create(t.Context(), o, asHull)
-	for _, err := range []error{applied, created, guarded.Delete(t.Context(), o)} {
+	for _, err := range []error{applied, created, remove(t, guarded, o)} {
 		if !errors.Is(err, lost) {
 			t.Errorf("got error %v, want the guard's", err)
 		}
@@ -107,7 +107,7 @@ func TestNamesLeadToNoOtherURL(t *testing.T) {
 	for _, name := range []string{"", ".", "..", "a/b", "a%2Fb"} {
 		o := s.configMaps("plain", 1)[0].SetText(name, "metadata", "name")
 		_, err := s.client.Get(t.Context(), o.Ref())
-		if deleted := s.client.Delete(t.Context(), o); !apierrors.IsBadRequest(err) || !apierrors.IsBadRequest(deleted) {
+		if deleted := remove(t, s.client, o); !apierrors.IsBadRequest(err) || !apierrors.IsBadRequest(deleted) {
 			t.Errorf("%q: got errors %v and %v", name, err, deleted)
 		}
 	}
@@ -136,17 +136,40 @@ func TestDeleteSparesANamesake(t *testing.T) {
 	old, err := s.client.Create(t.Context(), o, asHull)
 	s.must(err)
 	s.proxy.After(first(1, sandbox.Fault{Cut: true}))
-	s.must(s.client.Delete(t.Context(), old))
+	s.must(remove(t, s.client, old))
 
 	namesake, err := s.client.Create(t.Context(), o, asHull)
 	s.must(err)
-	s.must(s.client.Delete(t.Context(), old))
-	_, err = s.client.Patch(t.Context(), o.Ref(), []Assignment{{"/data", s.parse("a: b").Node}}, asHull)
-	s.must(err)
-	s.must(s.client.DeleteUnchanged(t.Context(), namesake))
-	if got, err := s.client.Get(t.Context(), o.Ref()); got.GetText("data", "a") != "b" {
+	s.must(remove(t, s.client, old))
+	if got, err := s.client.Get(t.Context(), o.Ref()); got.UID() != namesake.UID() {
 		t.Errorf("got %v, %v", got, err)
 	}
+}
+
+func TestDeleteDecidesAgainOnWhatHasChanged(t *testing.T) {
+	s := newSite(t)
+	read, err := s.client.Create(t.Context(), s.configMaps("plain", 1)[0], asHull)
+	s.must(err)
+	_, err = s.client.Patch(t.Context(), read.Ref(), []Assignment{{"/data", s.parse("a: b").Node}}, asHull)
+	s.must(err)
+	for _, unwanted := range []bool{false, true} {
+		seen := ""
+		spared, err := s.client.Delete(t.Context(), read, func(now object.Object) bool {
+			seen = now.GetText("data", "a")
+			return unwanted
+		})
+		s.must(err)
+		left, err := s.client.Get(t.Context(), read.Ref())
+		s.must(err)
+		if seen != "b" || spared == unwanted || left.Exists() == unwanted {
+			t.Errorf("unwanted is %t: saw %q, spared is %t, and left %v", unwanted, seen, spared, left)
+		}
+	}
+}
+
+func remove(t *testing.T, client *Client, o object.Object) error {
+	_, err := client.Delete(t.Context(), o, func(object.Object) bool { return true })
+	return err
 }
 
 func TestUnknownFieldsAreRefused(t *testing.T) {

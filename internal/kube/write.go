@@ -116,12 +116,6 @@ func (c *Client) Overwrite(ctx context.Context, running, next object.Object, opt
 	return c.Patch(ctx, running.Ref(), assignments, options)
 }
 
-// Delete removes that very object, and in the background what it owns. If it is
-// gone, or another has taken its name, there is nothing to do.
-func (c *Client) Delete(ctx context.Context, o object.Object) error {
-	return c.deleteIfSame(ctx, o, "uid")
-}
-
 // Cascading returns a client whose deletions treat what an object owns by another policy.
 func (c *Client) Cascading(policy metav1.DeletionPropagation) *Client {
 	other := *c
@@ -129,19 +123,36 @@ func (c *Client) Cascading(policy metav1.DeletionPropagation) *Client {
 	return &other
 }
 
-// DeleteUnchanged is Delete, but also leaves an object that was written since o was read.
-func (c *Client) DeleteUnchanged(ctx context.Context, o object.Object) error {
-	return c.deleteIfSame(ctx, o, "uid", "resourceVersion")
+// Delete removes an object as it was read, and in the background what it owns. If the object has been written
+// since, it is read again, and goes only if stillUnwanted says so. Delete reports whether it is spared for that reason.
+//
+// If the object is gone, or another has taken its name, there is nothing to do.
+func (c *Client) Delete(ctx context.Context, o object.Object, stillUnwanted func(now object.Object) bool) (spared bool, err error) {
+	const maxTries = 10
+	for try := 1; ; try++ {
+		err := c.deleteVersion(ctx, o)
+		if apierrors.IsNotFound(err) {
+			return false, nil
+		}
+		if !apierrors.IsConflict(err) || try == maxTries {
+			return false, err
+		}
+		now, err := c.Get(ctx, o.Ref())
+		if err != nil || now.UID() != o.UID() {
+			return false, err
+		}
+		if !stillUnwanted(now) {
+			return true, nil
+		}
+		o = now
+	}
 }
 
-func (c *Client) deleteIfSame(ctx context.Context, o object.Object, metadata ...string) error {
+func (c *Client) deleteVersion(ctx context.Context, o object.Object) error {
 	options := document.NewMap().With("propagationPolicy", document.NewString(string(cmp.Or(c.cascade, metav1.DeletePropagationBackground))))
-	for _, key := range metadata {
+	for _, key := range []string{"uid", "resourceVersion"} {
 		options = options.WithAt([]string{"preconditions", key}, o.Get("metadata", key))
 	}
 	_, err := c.write(ctx, o.Ref(), request{method: http.MethodDelete, body: options.JSON()})
-	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
-		return nil
-	}
 	return err
 }

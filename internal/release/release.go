@@ -37,6 +37,8 @@ type Release struct {
 	ServerSide bool `json:"serverSide,omitzero"`
 	// Labels are the user's, to select releases by.
 	Labels map[string]string `json:"labels,omitzero"`
+	// Order is the release's place in its stack, if that has a name.
+	Order StackOrder `json:"order,omitzero"`
 	// Refused is an upgrade since the newest revision that failed before its first write.
 	Refused *Attempt `json:"refused,omitzero"`
 
@@ -58,6 +60,14 @@ func (r *Release) Marks() object.Owner {
 	owner := r.Owner
 	owner.Namespace = cmp.Or(r.Target, r.Namespace)
 	return owner
+}
+
+// StackOrder is what comes before a release in its stack.
+type StackOrder struct {
+	// File counts the helmfiles that run before its own.
+	File int `json:"file,omitzero"`
+	// Needs are the releases that it needs, directly or not, as NAMESPACE/NAME. The namespace is empty where the file names none.
+	Needs []string `json:"needs,omitzero"`
 }
 
 // Attempt is a run that made no revision.

@@ -100,6 +100,9 @@ func (l layout) sections(report drift.Report) []section {
 }
 
 func (l layout) findings(r drift.Release) (blocks []block) {
+	if r.OutdatedBy != nil {
+		blocks = append(blocks, l.outdated(r.OutdatedBy))
+	}
 	// Where there may be no state, who set a field is half of what is known.
 	l.authors = l.authors || r.ManagedBy.Recordless
 	// An orphan's fields follow its own heading, and have no package view.
@@ -111,6 +114,13 @@ func (l layout) findings(r drift.Release) (blocks []block) {
 		blocks = append(blocks, l.resource(resource, r.ThreeWay && !orphans[resource.Ref]))
 	}
 	return slices.Concat(blocks, l.additions(r.Additions), l.accepted(r.Accepted), l.uncompared(r.Uncompared))
+}
+
+func (l layout) outdated(t *drift.Takeover) block {
+	return block{
+		heading: l.Paint(markup.Yellow, fmt.Sprintf("%-24s", "? outdated record")) + " " + t.String(),
+		entries: []string{fmt.Sprintf("%sThose are not compared with the record. With --everything they are judged as %s's.\n", pathIndent, t.Tool.Title)},
+	}
 }
 
 func (l layout) resource(r drift.Resource, threeWay bool) block {

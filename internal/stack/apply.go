@@ -43,18 +43,38 @@ func (s *Runner) Apply(ctx context.Context, prune Confirm) error {
 				return err
 			}
 		}
-		for _, r := range inOrder(chosen) {
-			if err := r.Trigger(ctx, s.event("preapply", nil)); err != nil {
-				return r.Fault(err)
-			}
-		}
-		// What is to go makes room first.
-		err = s.carryOut(ctx, slices.DeleteFunc(slices.Clone(chosen), (*helmfile.Release).Wanted), needsLast, steps)
-		if err := errors.Join(err, s.carryOut(ctx, slices.DeleteFunc(slices.Clone(chosen), s.removes), needsFirst, steps)); err != nil {
+		if err := s.applyFiles(ctx, chosen, steps); err != nil {
 			return err
 		}
 		return s.prune(ctx, leaving)
 	})
+}
+
+// applyFiles finishes each file before the next starts, and starts none after a failure.
+func (s *Runner) applyFiles(ctx context.Context, chosen []*helmfile.Release, steps map[*helmfile.Release]*step) error {
+	for rest := chosen; len(rest) > 0; {
+		file := rest[0].File
+		count := len(slices.DeleteFunc(slices.Clone(rest), func(r *helmfile.Release) bool { return r.File != file }))
+		err := s.applyFile(ctx, rest[:count], steps)
+		if rest = rest[count:]; err != nil {
+			for _, r := range rest {
+				s.Progress.End(Outcome{Release: r, Err: &BlockedError{file.Path}})
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Runner) applyFile(ctx context.Context, releases []*helmfile.Release, steps map[*helmfile.Release]*step) error {
+	for _, r := range inOrder(releases) {
+		if err := r.Trigger(ctx, s.event("preapply", nil)); err != nil {
+			return r.Fault(err)
+		}
+	}
+	// What is to go makes room first.
+	err := s.carryOut(ctx, slices.DeleteFunc(slices.Clone(releases), (*helmfile.Release).Wanted), needsLast, steps)
+	return errors.Join(err, s.carryOut(ctx, slices.DeleteFunc(slices.Clone(releases), s.removes), needsFirst, steps))
 }
 
 // Destroy uninstalls the releases, each before those that it needs.
@@ -89,7 +109,7 @@ func (s *Runner) checked(ctx context.Context, chosen []*helmfile.Release) (map[*
 		steps[step.Release] = step
 		if step.err != nil && (!step.follows || !mayPass(step)) {
 			faults = append(faults, step.Fault(step.err))
-		} else if step.planned != nil && step.planned.ManagedBy.Foreign {
+		} else if step.planned != nil && step.planned.ManagedBy.Foreign && !step.planned.Outdated {
 			faults = append(faults, step.Fault(s.checkAdoption(ctx, step)))
 		}
 	}
@@ -161,7 +181,7 @@ func (s *Runner) write(ctx context.Context, step *step) (*deploy.Result, error) 
 		before, after = "preuninstall", "postuninstall"
 		workflow = func() (*deploy.Result, error) { return d.Uninstall(ctx, target, step.request.Options) }
 	}
-	if step.planned != nil && !step.planned.Changed {
+	if step.planned != nil && (!step.planned.Changed || step.planned.Outdated) {
 		return workflow()
 	}
 	if err := step.Trigger(ctx, s.event(before, nil)); err != nil {

@@ -152,6 +152,9 @@ func (s *Runner) planOne(ctx context.Context, step *step, ahead []object.Object,
 	if step.request.Options, err = s.options(step.Release); err != nil {
 		return err
 	}
+	if err := s.checkPlace(ctx, d, step); err != nil {
+		return err
+	}
 	if s.removes(step.Release) {
 		step.planned, err = planRemoval(ctx, d, step.request)
 		return err
@@ -203,5 +206,5 @@ func planRemoval(ctx context.Context, d *deploy.Deployer, request deploy.Request
 			p.Gated = p.Gated || request.Drift.FailOn.Covers(o.Ref)
 		}
 	}
-	return &deploy.Planned{Preview: p}, nil
+	return &deploy.Planned{Preview: p, Outdated: result.OutdatedBy != nil}, nil
 }

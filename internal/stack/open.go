@@ -142,14 +142,15 @@ func (s *Runner) finderFor(a access) load.Finder {
 func (s *Runner) options(r *helmfile.Release) (deploy.Options, error) {
 	unlessOff := func(b *bool) bool { return b == nil || *b }
 	o := s.Options
-	o.Wait, o.WaitForJobs = unlessOff(r.Wait), helmfile.On(r.WaitForJobs)
+	o.Wait = unlessOff(r.Wait) || helmfile.On(r.Atomic) // Helm's --atomic sets --wait.
+	o.WaitForJobs = helmfile.On(r.WaitForJobs)
 	o.NoAtomic, o.CreateNamespace = !unlessOff(r.Atomic), unlessOff(r.CreateNamespace)
 	o.TakeOwnership, o.Lenient = helmfile.On(r.TakeOwnership), helmfile.On(r.DisableOpenAPIValidation)
 	o.Description, o.HistoryMax = r.Description, *cmp.Or(r.HistoryMax, &o.HistoryMax)
 	if r.Timeout != nil && *r.Timeout > 0 {
 		o.Timeout = time.Duration(*r.Timeout) * time.Second
 	}
-	o.Labels = s.Identity.labels()
+	o.Labels, o.Order = s.Identity.labels(), s.orderOf(r)
 	if helmfile.On(r.SyncReleaseLabels) {
 		maps.Copy(o.Labels, r.Labels)
 		maps.DeleteFunc(o.Labels, func(key, _ string) bool {

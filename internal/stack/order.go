@@ -143,7 +143,7 @@ func (s schedule) before(i int) (places []int) {
 	return places
 }
 
-// run starts each release as soon as it may, and returns the error of each. A failure stops only what depends on it.
+// run starts each release as soon as it may, and returns the error of each. A failure stops what depends on it, and all later files.
 func (s schedule) run(ctx context.Context, atOnce int, do func(i int, r *helmfile.Release) error) []error {
 	faults := make([]error, len(s.releases))
 	done := make([]chan struct{}, len(s.releases))
@@ -154,7 +154,7 @@ func (s schedule) run(ctx context.Context, atOnce int, do func(i int, r *helmfil
 		running.Go(func() {
 			defer close(done[i])
 			for _, j := range s.before(i) {
-				if <-done[j]; faults[j] != nil && s.dependsOn(r, s.releases[j]) {
+				if <-done[j]; faults[j] != nil {
 					faults[i] = cmp.Or(faults[i], error(&BlockedError{s.releases[j].Name}))
 				}
 			}

@@ -11,6 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
@@ -45,6 +46,7 @@ func (id Identity) labels() map[string]string {
 type leaver struct {
 	plan.Left
 	cluster Cluster
+	head    *release.Release
 }
 
 func namesOf(leavers []leaver) (names []plan.Left) {
@@ -104,11 +106,11 @@ func (s *Runner) left(ctx context.Context) (leavers []leaver, err error) {
 			ours := head.Labels[identityLabel] == s.Identity.labels()[identityLabel] && head.Newest().Status != release.Uninstalled
 			if ours && !isNamed(head) && !seen[head.Secret.UID()] {
 				seen[head.Secret.UID()] = true
-				leavers = append(leavers, leaver{plan.Left{Name: head.Name, Namespace: head.Namespace, Context: name}, cluster})
+				leavers = append(leavers, leaver{plan.Left{Name: head.Name, Namespace: head.Namespace, Context: name}, cluster, head})
 			}
 		}
 	}
-	return leavers, nil
+	return inPruneOrder(leavers), nil
 }
 
 // recorded lists hull's releases in the whole cluster or, for an account that may not, in the stack's own namespaces.
@@ -139,20 +141,31 @@ func (s *Runner) toPrune(ctx context.Context, prune Confirm) ([]leaver, error) {
 	return s.left(ctx)
 }
 
-// prune goes on after a failure. Nothing is known any more of what these releases need.
+// prune goes on after a failure, but spares what the release that stays may need.
 func (s *Runner) prune(ctx context.Context, leavers []leaver) error {
 	var faults []error
-	for _, l := range slices.Backward(leavers) {
+	var staying []leaver
+	for _, l := range leavers {
 		outcome := Outcome{Release: &helmfile.Release{Spec: helmfile.Spec{Name: l.Name, Namespace: l.Namespace}}}
-		d := *l.cluster.Deployer
-		d.Observer, d.KeepsDiscovery = s.Progress.Of(outcome.Release), false
-		options := s.Options
-		options.Wait = true
-		s.Progress.Begin(outcome.Release)
-		outcome.Result, outcome.Err = d.Uninstall(ctx, inspect.Target{Namespace: l.Namespace, Name: l.Name}, options)
-		if s.Progress.End(outcome); outcome.Err != nil {
+		if i := slices.IndexFunc(staying, l.waitsFor); i >= 0 {
+			outcome.Err = &BlockedError{staying[i].Name}
+		} else {
+			outcome.Result, outcome.Err = s.uninstallLeaver(ctx, l, outcome.Release)
+		}
+		s.Progress.End(outcome)
+		if outcome.Err != nil {
+			staying = append(staying, l)
 			faults = append(faults, fmt.Errorf("%s could not be pruned", l.Name))
 		}
 	}
 	return errors.Join(faults...)
+}
+
+func (s *Runner) uninstallLeaver(ctx context.Context, l leaver, shown *helmfile.Release) (*deploy.Result, error) {
+	d := *l.cluster.Deployer
+	d.Observer, d.KeepsDiscovery = s.Progress.Of(shown), false
+	options := s.Options
+	options.Wait = true
+	s.Progress.Begin(shown)
+	return d.Uninstall(ctx, inspect.Target{Namespace: l.Namespace, Name: l.Name}, options)
 }

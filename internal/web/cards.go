@@ -13,7 +13,6 @@ import (
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/report"
-	"hull.dev/hull/internal/sys/markup"
 )
 
 var functions = template.FuncMap{
@@ -102,7 +101,7 @@ func cardsOf(r drift.Release) (cards []card) {
 		case drift.ClassPending:
 			c.New, c.Lines = "package", linesBetween(f.State, f.Package)
 		case drift.ClassDrift, drift.ClassMissing, drift.ClassAdded:
-			c.Undo, c.Accept = undoCommand(r, f), policyEntry(r, f)
+			c.Undo, c.Accept = r.UndoLine(f), policyEntry(r, f)
 		}
 		cards = append(cards, c)
 	}
@@ -121,35 +120,14 @@ func changeCards(changes []drift.Finding) (cards []card) {
 	return cards
 }
 
-func undoCommand(r drift.Release, f drift.Finding) string {
-	if !f.Undoable {
+// policyEntry ends in a week, so that a pasted one does not stay for ever. It is empty if it would accept more than the finding.
+func policyEntry(r drift.Release, f drift.Finding) string {
+	if r.SelectorOf(f) == "" {
 		return ""
 	}
-	words := []string{"hull", "reconcile", r.Name, "-n", r.Namespace}
-	if r.ManagedBy.Recordless {
-		words = []string{"hull", "reconcile", "-n", f.Namespace}
-		if f.Namespace == "" {
-			words = []string{"hull", "reconcile", "-A"}
-		}
-	}
-	if r.Context != "" {
-		words = append(words, "--kube-context", r.Context)
-	}
-	words = append(words, "--only", f.String()+":"+cmp.Or(f.Path, "*"))
-	if f.Class == drift.ClassAdded {
-		words = append(words, "--strict")
-	}
-	for i, word := range words {
-		words[i] = markup.ShellWord(word)
-	}
-	return strings.Join(words, " ")
-}
-
-// policyEntry ends in a week, so that a pasted one does not stay for ever.
-func policyEntry(r drift.Release, f drift.Finding) string {
 	var fields []string
 	for _, field := range [][2]string{
-		{"namespace", r.Namespace}, {"release", r.Name}, {"object", f.Kind + "/" + f.Name}, {"path", f.Path},
+		{"namespace", r.Namespace}, {"release", r.Name}, {"object", r.ObjectOf(f.Ref)}, {"path", r.PatternOf(f)},
 		{"reason", "SAY WHY"}, {"until", time.Now().UTC().AddDate(0, 0, 7).Format(time.DateOnly)},
 	} {
 		if field[1] != "" {

@@ -160,7 +160,7 @@ type releasePage struct {
 	HistoryFault error
 }
 
-// Found returns the release's findings with its context, which the commands beside them need.
+// Found returns the release's findings with its context, which their anchors need.
 func (p releasePage) Found() drift.Release {
 	found := p.Row.Found
 	found.Context = p.Key.Context

@@ -32,6 +32,14 @@ func (o Options) Check(report Report) (warnings []error, err error) {
 			warnings = append(warnings, fmt.Errorf("the key %s fits no list", field))
 		}
 	}
+	for _, pattern := range slices.Concat(o.Ignore, o.FailOn) {
+		selects := func(patterns diff.Patterns) bool {
+			return slices.ContainsFunc(patterns, func(one string) bool { return o.selects(one, documents, diff.Patterns.CutBracketed) })
+		}
+		if warning := diff.CheckWholeKeys(pattern, selects); warning != nil {
+			warnings = append(warnings, warning)
+		}
+	}
 	for _, pattern := range o.FailOn {
 		anywhere := "*." + diff.Spellings(pattern)[0]
 		switch {

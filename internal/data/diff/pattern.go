@@ -10,11 +10,14 @@ import (
 )
 
 // Patterns select paths. A pattern matches a printed path, or a start of it
-// that ends before a dot or a bracket. A * stands for any characters within
+// that ends with a whole key: app is not app.kubernetes.io/name. A * stands for any characters within
 // one step, and a leading *. for any number of steps. A list item answers to
 // its key and to its index, spelt [0] or .0. The items of a root list, such as
 // rows, also answer to their own paths. See [Spellings] for other tools' ways.
 type Patterns []string
+
+// OrderSuffix ends a pattern that selects the order of a list's items, and nothing inside them.
+const OrderSuffix = " (order)"
 
 // ParsePatterns splits comma-separated lists. A comma inside brackets does not separate.
 func ParsePatterns(lists ...string) (Patterns, error) {
@@ -51,6 +54,30 @@ func (p *Patterns) Add(list string) error {
 // Match reports whether a pattern selects the path.
 func (p Patterns) Match(path Path) bool { return p.at(path, dottedToo).hit }
 
+// MatchChange is Match for a change's path, which knows [OrderSuffix] too.
+func (p Patterns) MatchChange(change Change) bool { return p.forChange(change).Match(change.Path) }
+
+func (p Patterns) forChange(change Change) Patterns {
+	if !change.Order {
+		return p
+	}
+	lists := slices.Clone(p)
+	for i, pattern := range lists {
+		lists[i] = strings.TrimSuffix(pattern, OrderSuffix)
+	}
+	return lists
+}
+
+// CheckWholeKeys returns a warning for a pattern that selects nothing, but is the start of a key.
+// Selects says whether some patterns select anything in the documents at hand.
+func CheckWholeKeys(pattern string, selects func(Patterns) bool) error {
+	start := Spellings(pattern)[0]
+	if strings.HasSuffix(start, "*") || selects(Patterns{pattern}) || !selects(Patterns{start + ".*", start + "[*"}) {
+		return nil
+	}
+	return fmt.Errorf("the pattern %s matches no whole key; for the keys that start with it, write %[1]s*", document.Printable(start))
+}
+
 // Selects reports whether a pattern selects anything in a document, as [Patterns.Cut] reads it.
 func (p Patterns) Selects(root *document.Node, match Matcher) bool {
 	return root != nil && p.Hits(Change{New: root}, match)
@@ -85,13 +112,13 @@ func (p Patterns) NamesMovedIndex(order Change) bool {
 // Cut returns the change without the paths that the patterns select, and
 // reports whether anything is left. A map that the cut empties goes too.
 func (p Patterns) Cut(change Change, match Matcher) (Change, bool) {
-	return p.at(change.Path, dottedToo).cutChange(change, match)
+	return p.forChange(change).at(change.Path, dottedToo).cutChange(change, match)
 }
 
 // CutBracketed is Cut for paths as [Path.String] spells them: an index is no
 // step of its own, so neither args.0 nor args.* selects args[0].
 func (p Patterns) CutBracketed(change Change, match Matcher) (Change, bool) {
-	return p.at(change.Path, bracketed).cutChange(change, match)
+	return p.forChange(change).at(change.Path, bracketed).cutChange(change, match)
 }
 
 func (c cursor) cutChange(change Change, match Matcher) (Change, bool) {
@@ -191,7 +218,6 @@ func (c cursor) beginStep() cursor {
 // read passes text that lies within one step.
 func (c cursor) read(text string) cursor {
 	for i := 0; i < len(text) && len(c.rests) > 0; i++ {
-		c.hit = c.hit || i > 0 && (text[i] == '.' || text[i] == '[') && c.complete()
 		var rests []string
 		for _, rest := range c.rests {
 			literal := strings.TrimLeft(rest, "*")
@@ -212,6 +238,12 @@ func (c cursor) complete() bool {
 	return slices.ContainsFunc(c.rests, func(rest string) bool { return strings.TrimLeft(rest, "*") == "" })
 }
 
+// exhausted reports whether no pattern can select anything further down.
+func (c cursor) exhausted() bool {
+	anyDepth := func(pattern string) bool { return strings.HasPrefix(pattern, "*.") }
+	return len(c.rests) == 0 && !slices.ContainsFunc(c.patterns, anyDepth)
+}
+
 func appendNew(list []string, text string) []string {
 	if slices.Contains(list, text) {
 		return list
@@ -224,7 +256,7 @@ func (c cursor) cut(path Path, value *document.Node, match Matcher) *document.No
 	switch {
 	case c.hit:
 		return nil
-	case len(c.patterns) == 0:
+	case c.exhausted():
 		return value
 	case value.Is(document.Map):
 		fields := slices.Clone(value.Fields)

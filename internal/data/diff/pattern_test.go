@@ -38,8 +38,8 @@ func TestMatch(t *testing.T) {
 		},
 		{
 			Fields("labels", "app.kubernetes.io/name"),
-			[]string{"labels.app.kubernetes.io/name", "labels.app", "labels.*/name", "*.app.*"},
-			[]string{"labels.app.kube", "*.io/name", "labels*name"},
+			[]string{"labels.app.kubernetes.io/name", "labels.app*", "labels.*/name", "*.app.*"},
+			[]string{"labels.app", "*.app", "labels.app.kubernetes", "labels.app.kube", "*.io/name", "labels*name"},
 		},
 		{
 			Path{api, Field("price")},
@@ -109,4 +109,25 @@ func FuzzPattern(f *testing.F) {
 			t.Fatalf("%q against %q: got %v", patterns, dotted, got)
 		}
 	})
+}
+
+func TestAPatternForAnOrderSelectsNothingInside(t *testing.T) {
+	order := Patterns{"env" + OrderSuffix}
+	inside := Change{Path: Path{Field("env"), Item(Pair{}), Field("value")}}
+	if !order.MatchChange(Change{Path: Fields("env"), Order: true}) || order.MatchChange(inside) {
+		t.Error("it does not select just the order")
+	}
+}
+
+func TestCheckWholeKeys(t *testing.T) {
+	root, _ := document.FromJSON([]byte(`{"labels": {"app": "a", "app.kubernetes.io/name": "a", "team.example/a": "a", "row[0]": 1}}`))
+	selects := func(p Patterns) bool { return p.Selects(root, nil) }
+	for pattern, warns := range map[string]bool{
+		"labels": false, "labels.app": false, "labels.team*": false, "labels.te": false, "labels.absent": false,
+		"labels.team": true, "*.team": true, "/labels/team": true, "labels.app.kubernetes": true, "labels.row": true,
+	} {
+		if warning := CheckWholeKeys(pattern, selects); (warning != nil) != warns {
+			t.Errorf("%s: got %v", pattern, warning)
+		}
+	}
 }

@@ -61,7 +61,7 @@ type Written struct {
 func (a *Applier) write(ctx context.Context, planned *plan.Step) (_ Written, err error) {
 	step := *planned
 	if step.Action == plan.Replace {
-		if err := a.deleteAndWait(ctx, &step); err != nil {
+		if err := a.deleteToReplace(ctx, &step); err != nil {
 			return Written{}, a.refusal(ctx, planned, err)
 		}
 		step.Running = object.Object{}

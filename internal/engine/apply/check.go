@@ -1,11 +1,15 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
 	"strings"
 	"sync"
+
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -35,7 +39,7 @@ func (a *Applier) Check(ctx context.Context, steps plan.Plan) (Verdicts, error) 
 	answers := make([]error, len(writes))
 	_ = parallel.Each(writes, func(i int, step *plan.Step) error {
 		_, err := a.dryRun(ctx, a.prepare(step))
-		answers[i] = a.refusal(ctx, step, err)
+		answers[i] = cmp.Or(a.refusal(ctx, step, err), keptInSilence(step))
 		return nil
 	})
 
@@ -49,6 +53,17 @@ func (a *Applier) Check(ctx context.Context, steps plan.Plan) (Verdicts, error) 
 		verdicts.Vetted[writes[i].Ref.ID()] = err == nil
 	}
 	return verdicts, nil
+}
+
+// keptInSilence refuses an update that the server would take, and not carry out.
+func keptInSilence(step *plan.Step) error {
+	path := step.KeptInSilence()
+	if path == "" {
+		return nil
+	}
+	fault := field.Forbidden(field.NewPath(path), "the field is immutable, and the server would keep its old value")
+	err := apierrors.NewInvalid(runtimeschema.GroupKind{Kind: step.Ref.Kind}, step.Ref.Name, field.ErrorList{fault})
+	return &Refusal{Step: step, Err: err, Objection: plan.Objection{Cause: plan.Immutable, Text: err.Error()}}
 }
 
 func (a *Applier) dryRun(ctx context.Context, w write) (object.Object, error) {

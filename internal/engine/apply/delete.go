@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,9 +27,10 @@ func (a *Applier) Delete(ctx context.Context, steps plan.Plan) (kept map[object.
 	var failures []error
 	stages := steps.Only(plan.Delete).Stages()
 	for n, stage := range slices.Backward(stages) {
-		errs := make([]error, len(stage))
+		stage = stage.Keeping(kept).Only(plan.Delete)
+		spared, errs := make([]string, len(stage)), make([]error, len(stage))
 		err := parallel.Each(stage, func(i int, step *plan.Step) error {
-			if errs[i] = a.delete(ctx, step); kube.Fatal(errs[i]) {
+			if spared[i], errs[i] = a.delete(ctx, step); kube.Fatal(errs[i]) {
 				return errs[i]
 			}
 			return nil
@@ -42,6 +44,11 @@ func (a *Applier) Delete(ctx context.Context, steps plan.Plan) (kept map[object.
 		var holdsUp error
 		for i, step := range stage {
 			needed := slices.ContainsFunc(later, func(next *plan.Step) bool { return next.MustOutlive(step) })
+			if spared[i] != "" {
+				kept[step.Ref.ID()] = spared[i]
+				maps.Copy(kept, slices.Concat(a.Run, later).Needed(step))
+				continue
+			}
 			if errs[i] != nil {
 				kept[step.Ref.ID()] = "it could not be deleted: " + errs[i].Error()
 				failures = append(failures, fmt.Errorf("delete %s: %w", step.Ref, errs[i]))
@@ -74,39 +81,53 @@ func (a *Applier) Clear(ctx context.Context, steps plan.Plan, results map[object
 			continue
 		}
 		results[step.Ref.ID()] = Written{}
-		if err := a.deleteAndWait(ctx, step); err != nil {
+		if _, err := a.deleteAndWait(ctx, step); err != nil {
 			return fmt.Errorf("delete %s, which is in the way: %w", step.Ref, err)
 		}
 	}
 	return nil
 }
 
-func (a *Applier) deleteAndWait(ctx context.Context, step *plan.Step) error {
-	if err := a.delete(ctx, step); err != nil {
-		return err
+// deleteToReplace fails for an object that is spared, since no new one can take its place.
+func (a *Applier) deleteToReplace(ctx context.Context, step *plan.Step) error {
+	spared, err := a.deleteAndWait(ctx, step)
+	if spared != "" {
+		return fmt.Errorf("%s cannot be replaced: %s", step.Ref, spared)
 	}
-	return ready.Gone(ctx, a.Client, []object.Object{step.Running}, a.Wait)
+	return err
 }
 
-func (a *Applier) delete(ctx context.Context, step *plan.Step) error {
+func (a *Applier) deleteAndWait(ctx context.Context, step *plan.Step) (spared string, err error) {
+	if spared, err = a.delete(ctx, step); spared != "" || err != nil {
+		return spared, err
+	}
+	return "", ready.Gone(ctx, a.Client, []object.Object{step.Running}, a.Wait)
+}
+
+// delete decides again on an object that has been written since the plan was made, and returns why it is spared, if it is.
+func (a *Applier) delete(ctx context.Context, step *plan.Step) (spared string, err error) {
 	if object.StatefulSet.Is(step.Running) && !step.TakesClaims {
-		if err := a.orphanClaims(ctx, step.Running); err != nil {
-			return fmt.Errorf("set its claims free: %w", err)
+		if err := a.orphanClaims(ctx, step); err != nil {
+			return "", fmt.Errorf("set its claims free: %w", err)
 		}
 	}
-	return a.Client.Delete(ctx, step.Running)
+	_, err = a.Client.Delete(ctx, step.Running, func(now object.Object) bool {
+		spared = step.ReasonToSpare(now)
+		return spared == ""
+	})
+	return spared, err
 }
 
 // orphanClaims makes a StatefulSet's claims outlive it. The policy is changed
 // first, or the set's controller would put its reference back.
-func (a *Applier) orphanClaims(ctx context.Context, set object.Object) error {
+func (a *Applier) orphanClaims(ctx context.Context, step *plan.Step) error {
 	const policy = "persistentVolumeClaimRetentionPolicy"
-	options := kube.WriteOptions{Manager: a.writer()}
+	set, options := step.Running, kube.WriteOptions{Manager: a.writer()}
 	if set.Get("spec", "volumeClaimTemplates").IsZero() {
 		return nil
 	}
 	now, err := a.Client.Get(ctx, set.Ref())
-	if err != nil || now.UID() != set.UID() {
+	if err != nil || now.UID() != set.UID() || step.ReasonToSpare(now) != "" {
 		return err
 	}
 	deletes := now.GetText("spec", policy, "whenDeleted") == "Delete"

@@ -61,6 +61,9 @@ func (a *Applier) prepareUpdate(w *write, step *plan.Step) {
 			w.movesVersion = e.GetText("apiVersion") != w.body.APIVersion()
 		}
 	}
+	if r, needed := resetFor(step.State, step.Package); needed && step.State.Exists() && !w.examination.Leaves(diff.Fields(r.keys...)) {
+		w.body = w.body.Set(r.value, r.keys...)
+	}
 	replicas := w.examination.Replicas()
 	yields := yieldsReplicas(step, w.examination)
 	if yields && a.Owner.Tool.Unforced { // A further owner of the field would be a conflict for its next apply.

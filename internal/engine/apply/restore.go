@@ -19,7 +19,7 @@ func (a *Applier) restore(ctx context.Context, step *plan.Step) (answer object.O
 		answer, err = a.put(ctx, step.Running, plan.Restored(step, a.Drift), options)
 	}
 	if apierrors.IsInvalid(err) && step.ReplaceableToRestore() && a.objection(ctx, step, err).Cause == plan.Immutable {
-		if err = a.deleteAndWait(ctx, step); err == nil {
+		if err = a.deleteToReplace(ctx, step); err == nil {
 			step.Running = object.Object{}
 		}
 	}

@@ -102,7 +102,10 @@ func (x *transfer) adopt(body object.Object) {
 	managed.Insert(wanted, nil, body.Node, x.t)
 	x.takeOver(func(e managed.Entry) bool {
 		clientSide := e.Manager == "kubectl-client-side-apply" || object.Helm.Manages(e.Manager)
-		return clientSide || e.Operation == managed.Apply && !e.Fields.Leaves().Intersection(wanted.Leaves()).Empty()
+		if clientSide || managed.GitOpsTool(e, x.running).Name != "" {
+			return true
+		}
+		return e.Operation == managed.Apply && !e.Fields.Leaves().Intersection(wanted.Leaves()).Empty()
 	})
 }
 

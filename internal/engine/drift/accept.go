@@ -19,7 +19,7 @@ func (e *Examination) Hold() (object.Object, bool) {
 	if !e.Running.Exists() {
 		return e.state, false
 	}
-	held := slices.DeleteFunc(e.differences(), func(c diff.Change) bool { return !e.Leaves(c.Path) && !e.spares(c) })
+	held := slices.DeleteFunc(e.differences(), func(c diff.Change) bool { return !e.ignored.MatchChange(c) && !isRestart(c.Path) && !e.spares(c) })
 	return object.Object{Node: diff.Patch(e.state.Node, held)}, len(held) > 0
 }
 
@@ -72,7 +72,7 @@ func (e *Examination) Accept(answer object.Object) object.Object {
 		}
 		accepted = diff.Patch(accepted, slices.DeleteFunc(manifest.Compare(accepted, e.state.Node, e.Type), func(c diff.Change) bool {
 			wasSpared := slices.ContainsFunc(spared, func(s diff.Change) bool { return overlap(e.wholeField(s.Path), c.Path) })
-			return !wasSpared && !e.ignored.Match(c.Path) && !e.exempt(c.Path)
+			return !wasSpared && !e.ignored.MatchChange(c) && !e.exempt(c.Path)
 		}))
 	}
 	return object.Object{Node: accepted}.SetText(answer.UID(), "metadata", "uid")

@@ -79,7 +79,7 @@ func (f *Findings) addFields(e *Examination, departures, additions []diff.Change
 			field := e.fields([]diff.Change{c}, nil)[0]
 			f.accept(Accepted{
 				Ref: e.Ref(), Status: Differs, Path: field.Path, State: field.State, Running: field.Running, ChangedBy: field.ChangedBy,
-				Entry: entry, place: field.place,
+				Entry: entry, place: field.place, order: field.Order,
 			})
 		} else {
 			drifted = append(drifted, c)

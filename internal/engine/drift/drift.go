@@ -37,6 +37,8 @@ type Views struct {
 	Assumed bool
 	// Autoscaler is the live HorizontalPodAutoscaler that targets the object.
 	Autoscaler object.Object
+	// SyncedBy is the Argo CD Application or Flux Kustomization that has applied the object since State was recorded.
+	SyncedBy object.Owner
 	// Unreadable is why Running is unknown.
 	Unreadable error
 	// Locked is why Package is unknown: it is encrypted, and there is no key.
@@ -61,13 +63,15 @@ type Options struct {
 	Only Selectors
 	// Policy has the entries that are in force.
 	Policy Policy
+	// PolicyFile is where another command could read them, or empty.
+	PolicyFile string
 	// Masker knows the release's secrets that its objects do not tell. It may be nil.
 	Masker *mask.Masker
 }
 
 // Compare returns the findings for a release's objects, ordered by kind and name, with their secrets masked.
 func Compare(objects []Views, options Options) Findings {
-	found := Findings{Resources: []Resource{}, Additions: []Addition{}}
+	found := Findings{Resources: []Resource{}, Additions: []Addition{}, namesakes: namesakesAmong(objects)}
 	objects = slices.SortedFunc(slices.Values(objects), func(a, b Views) int { return a.Ref().ID().Compare(b.Ref().ID()) })
 	each := make([]Findings, len(objects))
 	parallel.Compute(objects, func(i int, views Views) { each[i].add(Examine(views, options)) })

@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
@@ -16,6 +17,9 @@ type Findings struct {
 	Undoable []object.Ref `json:"-"`
 	// Gated says that a finding lies at one of the FailOn paths.
 	Gated bool `json:"-"`
+
+	// namesakes are the compared objects that share their kind and name with another.
+	namesakes []object.ID
 }
 
 // Status is how an object's views disagree.
@@ -68,6 +72,8 @@ type Field struct {
 // Under reports whether the field lies below the given keys.
 func (f Field) Under(keys ...string) bool { return f.place.Path.HasPrefix(keys...) }
 
+func (f Field) change() diff.Change { return diff.Change{Path: f.place.Path, Order: f.Order} }
+
 // Place is what a masker needs to know of the field.
 func (f Field) Place() mask.Place { return f.place }
 
@@ -97,6 +103,7 @@ type Accepted struct {
 	*Entry
 
 	place mask.Place
+	order bool
 }
 
 // Author is the field manager that last wrote a field.

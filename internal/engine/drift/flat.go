@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 )
@@ -34,6 +35,9 @@ type Finding struct {
 	Undoable bool
 	// Masked says that a secret in the values is masked.
 	Masked bool
+
+	// change is where the finding is, without its values.
+	change diff.Change
 }
 
 // Flat returns the findings that are not accepted. A field that has drifted and is pending too comes twice.
@@ -48,6 +52,7 @@ func (f Findings) Flat() (flat []Finding) {
 		}
 		for _, field := range r.Fields {
 			one := Finding{Ref: r.Ref, Path: field.Path, Package: field.Package, State: field.State, Running: field.Running, Masked: field.Masked}
+			one.change = field.change()
 			if drifted := one; field.ClusterDrift {
 				drifted.Class, drifted.ChangedBy, drifted.Undoable = ClassDrift, field.ChangedBy, true
 				flat = append(flat, drifted)
@@ -62,7 +67,7 @@ func (f Findings) Flat() (flat []Finding) {
 	}
 	for _, a := range f.Additions {
 		one := Finding{Ref: a.Ref, Class: ClassAdded, Path: a.Path, Running: a.Running, ChangedBy: a.ChangedBy, Undoable: !a.stateless}
-		one.Masked = a.Masked
+		one.Masked, one.change = a.Masked, diff.Change{Path: a.place.Path}
 		if a.Through != "" {
 			one.Detail, one.Undoable = "set by "+a.Through+", which was made by hand", false
 		}

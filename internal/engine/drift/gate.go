@@ -13,7 +13,6 @@ import (
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/kube/manifest"
 	"hull.dev/hull/internal/kube/schema"
 )
 
@@ -35,7 +34,7 @@ func (s Selectors) CheckGate(objects []Views) (warnings []error, err error) {
 		case slices.ContainsFunc(covered, sel.canClose):
 		case len(covered) == 0 && sel.kind != "" && !strings.ContainsAny(sel.name, "*?"):
 			return nil, &GateError{sel.String(), "there is no such object"}
-		case strings.HasPrefix(diff.Spellings(sel.pattern)[0], "*.") && len(covered) > 0, sel.fitsBuiltin() &&
+		case strings.HasPrefix(sel.path(), "*.") && len(covered) > 0, sel.fitsBuiltin() &&
 			(sel.kind == "" || len(covered) == 0):
 			warnings = append(warnings, fmt.Errorf("the gate %s selects nothing here", document.Printable(sel.String())))
 		case len(covered) == 0:
@@ -62,13 +61,11 @@ func (s Selectors) Witnesses(objects []Views) []Views {
 func (v Views) subject() object.Object { return cmp.Or(v.Package, v.State, v.Running) }
 
 func (s selector) canClose(v Views) bool {
-	t := cmp.Or(v.Type, schema.Builtin(v.subject().APIVersion(), v.subject().Kind()))
-	if !strings.HasPrefix(diff.Spellings(s.pattern)[0], "*.") {
-		return s.fits(t)
+	v.Type = cmp.Or(v.Type, schema.Builtin(v.subject().APIVersion(), v.subject().Kind()))
+	if !strings.HasPrefix(s.path(), "*.") {
+		return s.fits(v.Type)
 	}
-	return slices.ContainsFunc([]object.Object{v.Package, v.State, v.Running}, func(o object.Object) bool {
-		return diff.Patterns{s.pattern}.Selects(o.Node, manifest.Matcher(t))
-	})
+	return v.has(diff.Patterns{s.path()})
 }
 
 func (s selector) fitsBuiltin() bool {
@@ -83,7 +80,7 @@ var patternSteps = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 
 // fits reports whether the schema has a place for the pattern. Status is never compared.
 func (s selector) fits(t *schema.Type) bool {
-	for i, step := range patternSteps().FindAllString(diff.Spellings(s.pattern)[0], -1) {
+	for i, step := range patternSteps().FindAllString(s.path(), -1) {
 		_, err := strconv.Atoi(step)
 		switch item := step[0] == '[' || err == nil; {
 		case i == 0 && step == "status":

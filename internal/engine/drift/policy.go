@@ -26,7 +26,7 @@ type Entry struct {
 	At string `json:"entry"`
 
 	namespace, release string
-	objects            selector
+	objects            objects
 	paths              diff.Patterns
 	written            *document.Node
 }
@@ -73,14 +73,12 @@ func parseEntry(n *document.Node) (_ *Entry, err error) {
 		return nil, document.Errorf(n.Position(), "an entry needs a reason, and one of %s", strings.Join(scopes, ", "))
 	}
 	text := func(key string) string { return cmp.Or(n.GetText(key), "*") }
-	kind, name, hasName := strings.Cut(strings.ToLower(text("object")), "/")
-	if kind == "" || hasName && name == "" {
-		return nil, document.Errorf(n.Get("object").Position(), "object is Kind or Kind/name, and a part of it is empty")
+	if parts := strings.Split(text("object"), "/"); len(parts) > 3 || slices.Contains(parts, "") {
+		return nil, document.Errorf(n.Get("object").Position(), "object is Kind, Kind/name or Kind/namespace/name, with no part empty")
 	}
-	kind, _, _ = strings.Cut(kind, ".")
 	e := &Entry{
 		Reason: n.GetText("reason"), Until: n.GetText("until"), At: n.Position().String(), written: n,
-		namespace: text("namespace"), release: text("release"), objects: selector{kind: kind, name: name},
+		namespace: text("namespace"), release: text("release"), objects: parseObjects(text("object")),
 	}
 	if _, err := time.Parse(time.DateOnly, e.Until); err != nil && e.Until != "" {
 		return nil, document.Errorf(n.Get("until").Position(), "until must be a day such as 2027-03-01, not %q", e.Until)
@@ -117,7 +115,7 @@ func (p Policy) On(now time.Time) (inForce, expired Policy) {
 }
 
 func matches(glob, text string) bool {
-	matched, _ := path.Match(glob, text) // parseEntry has checked it.
+	matched, _ := path.Match(glob, text) // A broken glob matches nothing.
 	return matched
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release"
 )
 
@@ -18,6 +19,12 @@ type Release struct {
 	ManagedBy object.Tool `json:"managedBy"`
 	// DrivenBy is the program that runs Helm for this release, if one does.
 	DrivenBy string `json:"drivenBy,omitempty"`
+	// OutdatedBy is set if the record is outdated. The objects that it names are not compared, and nothing is undoable.
+	OutdatedBy *Takeover `json:"outdatedBy,omitempty"`
+	// Warnings are about the patterns that the comparison was given.
+	Warnings []error `json:"-"`
+	// Target is for the commands that are offered beside the findings.
+	Target offer.Target `json:"-"`
 	// Context is the kubeconfig's, in a report of several clusters.
 	Context string `json:"context,omitempty"`
 	// ThreeWay says that the package was compared too.
@@ -73,6 +80,11 @@ func NewReport(releases ...Release) Report {
 // Undecided reports whether a comparison without keys may have missed a change.
 func (r Report) Undecided() bool {
 	return slices.ContainsFunc(r.Releases, Release.Undecided)
+}
+
+// Outdated reports whether some objects were not compared, since their record is outdated.
+func (r Report) Outdated() bool {
+	return slices.ContainsFunc(r.Releases, func(release Release) bool { return release.OutdatedBy != nil })
 }
 
 // Covering returns the report with its coverage.

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
@@ -16,19 +17,46 @@ import (
 // ignoreAnnotation lists the paths of its object whose running values are left alone.
 const ignoreAnnotation = "hull.dev/ignore-drift"
 
-// Selectors are path patterns, each for every object or for those behind a "Kind/name:".
+// Selectors are path patterns, each for every object or for those behind a "Kind/name:" or a "Kind/namespace/name:".
 type Selectors []selector
 
 type selector struct {
-	// kind and name are globs in lower case, or both empty.
-	kind, name, pattern string
+	objects
+	pattern string
 }
+
+// objects is Kind[.group][/[namespace/]name], in lower case. All but the group are globs, and an empty part stands for any.
+type objects struct {
+	kind, group, namespace, name string
+}
+
+func parseObjects(text string) (o objects) {
+	kind, place, _ := strings.Cut(strings.ToLower(text), "/")
+	o.kind, o.group, _ = strings.Cut(kind, ".")
+	o.group = apiVersion().ReplaceAllString(o.group, "")
+	if namespace, name, found := strings.Cut(place, "/"); found {
+		o.namespace, place = namespace, name
+	}
+	o.name = cmp.Or(place, "*")
+	return o
+}
+
+// apiVersion finds the v1 of deployments.v1.apps. An object is the same in every version.
+var apiVersion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^v\d+((alpha|beta)\d+)?(\.|$)`) })
+
+// groupName gives Kubernetes' own nameless group a name.
+func groupName(group string) string { return cmp.Or(group, "core") }
 
 func (s selector) String() string {
 	if s.kind == "" {
 		return s.pattern
 	}
-	return s.kind + "/" + s.name + ":" + s.pattern
+	return path.Join(strings.TrimSuffix(s.kind+"."+s.group, "."), s.namespace, s.name) + ":" + s.pattern
+}
+
+// path is the pattern in hull's own spelling, without what says that only an order is meant.
+func (s selector) path() string {
+	return diff.Spellings(strings.TrimSuffix(s.pattern, diff.OrderSuffix))[0]
 }
 
 // shortNames are kubectl's.
@@ -40,15 +68,20 @@ var shortNames = map[string]string{
 }
 
 // coversKind takes a kind as kubectl does: in any case, in the plural, or by its short name.
-func (s selector) coversKind(kind string) bool {
+func (s objects) coversKind(kind string) bool {
 	kind = strings.ToLower(kind)
 	matches, _ := path.Match(cmp.Or(shortNames[s.kind], s.kind, "*"), kind)
 	return matches || slices.Contains([]string{kind + "s", kind + "es", strings.TrimSuffix(kind, "y") + "ies"}, s.kind)
 }
 
-func (s selector) covers(id object.ID) bool {
-	matches, _ := path.Match(cmp.Or(s.name, "*"), strings.ToLower(id.Name))
-	return s.kind == "" || matches && s.coversKind(id.Kind)
+// covers takes the start of a group for the whole, as kubectl does.
+func (s objects) covers(id object.ID) bool {
+	if s.kind == "" {
+		return true
+	}
+	inGroup := s.group == "" || strings.HasPrefix(groupName(id.Group)+".", s.group+".")
+	named := matches(cmp.Or(s.namespace, "*"), id.Namespace) && matches(s.name, strings.ToLower(id.Name))
+	return inGroup && named && s.coversKind(id.Kind)
 }
 
 // ParseSelectors reads comma-separated lists of selectors.
@@ -58,9 +91,9 @@ func ParseSelectors(lists ...string) (Selectors, error) {
 		return nil, err
 	}
 	// A name may hold colons, as in ClusterRole/system:view.
-	scoped := regexp.MustCompile(`^([A-Za-z*][A-Za-z0-9*]*)(?:(?:\.[a-z0-9.]+)?/([^\[\\]+))?:(.*)$`)
+	scoped := regexp.MustCompile(`^([A-Za-z*][A-Za-z0-9*]*(?:(?:\.[a-z0-9.-]+)?/[^\[\\]+)?):(.*)$`)
 	// With no path, a group needs a kind in capitals, since metadata.labels.example.com/name is a path.
-	whole := regexp.MustCompile(`^(?:[A-Za-z*][A-Za-z0-9*]*|[A-Z][A-Za-z0-9]*\.[a-z0-9.]+)/[^\[\\:/]+$`)
+	whole := regexp.MustCompile(`^(?:[A-Za-z*][A-Za-z0-9*]*|[A-Z][A-Za-z0-9]*\.[a-z0-9.-]+)(?:/[^\[\\:/]+){1,2}$`)
 	selectors := make(Selectors, len(patterns))
 	for i, pattern := range patterns {
 		if whole.MatchString(pattern) {
@@ -68,7 +101,7 @@ func ParseSelectors(lists ...string) (Selectors, error) {
 		}
 		selectors[i] = selector{pattern: pattern}
 		if parts := scoped.FindStringSubmatch(pattern); parts != nil {
-			selectors[i] = selector{strings.ToLower(parts[1]), strings.ToLower(cmp.Or(parts[2], "*")), strings.TrimSpace(parts[3])}
+			selectors[i] = selector{parseObjects(parts[1]), strings.TrimSpace(parts[2])}
 		}
 		if selectors[i].pattern == "" {
 			return nil, fmt.Errorf("%q names no path; for every field, write %s*", pattern, pattern)

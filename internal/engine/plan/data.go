@@ -115,8 +115,8 @@ func (s Situation) spareContainer(step *Step, steps Plan) *Step {
 		}
 	}
 	for _, inner := range steps {
-		inside := isNamespace && inner.Ref.Namespace == step.Ref.Name || isCRD && inner.Ref.ID().GroupKind == object.Defines(step.Running)
-		if inside && (inner.Package.Exists() || s.marksKeep(inner.Views)) {
+		lasts := inner.Package.Exists() || s.marksKeep(inner.Views) || inner.Action == Disown && inner.Running.Exists()
+		if step.contains(inner) && lasts {
 			return step.as(Keep, fmt.Sprintf("%s would go with it", inner.Ref))
 		}
 	}
@@ -140,7 +140,7 @@ func (s Situation) setClaims(steps Plan) Plan {
 			}
 			reason := fmt.Sprintf("it holds the data of %s", set.Ref())
 			if s.DeleteData && !claim.Kept() {
-				reason += fmt.Sprintf("; this deletes it: kubectl delete pvc %s -n %s", claim.Name(), claim.Namespace())
+				reason += "; this deletes it: " + s.Target.In(claim.Namespace()).Line("kubectl", "delete", "pvc", claim.Name())
 			}
 			listed = append(listed, bystander(claim, reason))
 		}
@@ -208,7 +208,7 @@ func (s Situation) spareSecret(step *Step, parting []object.Ref, steps Plan) *St
 	}
 	kept := step.as(Keep, fmt.Sprintf("the data in %s may need it", claims[0]))
 	if kept.held.KeptFor = claims; s.DeleteData && s.Action == release.Uninstall {
-		kept.Reason += fmt.Sprintf("; once that is gone: kubectl delete secret %s -n %s", step.Ref.Name, step.Ref.Namespace)
+		kept.Reason += "; once that is gone: " + s.Target.In(step.Ref.Namespace).Line("kubectl", "delete", "secret", step.Ref.Name)
 	}
 	return kept
 }

@@ -15,6 +15,7 @@ import (
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release"
 )
 
@@ -116,6 +117,8 @@ type Situation struct {
 	// DropsRecord says that the release's record goes too, so that its namespace may.
 	DropsRecord bool
 	Drift       drift.Options
+	// Target is for the commands that reasons offer.
+	Target offer.Target
 
 	// sameRevision says that the run makes no revision.
 	sameRevision bool
@@ -169,6 +172,9 @@ type ForeignError struct {
 }
 
 func (e *ForeignError) Error() string {
+	if e.Owner.Tool.Recordless {
+		return fmt.Sprintf("%s already exists, and %s applies it", e.Ref, drift.Applier(e.Owner))
+	}
 	if e.Owner.Name == "" {
 		return fmt.Sprintf("%s already exists, and belongs to no release", e.Ref)
 	}
@@ -197,6 +203,9 @@ func (s Situation) decideWrite(step *Step) error {
 
 	// An edit can strip the marks. What the deployed revision has is still its own.
 	owner, marked := step.Running.Owner()
+	if step.TakenOver() {
+		owner, marked = step.SyncedBy, true
+	}
 	if owner != s.Owner && (marked || !step.State.Exists()) {
 		if !s.TakeOwnership {
 			return &ForeignError{step.Ref, owner}
@@ -229,15 +238,19 @@ func differs(e *drift.Examination, strict bool) bool {
 	return !document.Equal(e.Package.Node, e.State.Node) || len(e.Drift()) > 0 || strict && len(e.AddedByHand()) > 0
 }
 
+const keptByPolicy = "its resource policy is keep"
+
 // decideRemoval has one line for each reason not to delete.
 func (s Situation) decideRemoval(v drift.Views, holding release.Holding) (Action, string) {
-	owner, marked := v.Running.Owner()
+	owner, marked := ownerOf(v.Running, v.State)
 	outside, confined := errors.AsType[*kube.OutsideError](v.Unreadable)
 	switch {
 	case confined:
 		return Disown, outside.Error()
 	case v.Unreadable != nil:
 		return Keep, "it cannot be read: " + v.Unreadable.Error()
+	case v.SyncedBy.Tool.Name != "":
+		return Disown, drift.Applier(v.SyncedBy) + " has since applied it"
 	case marked && owner != s.Owner:
 		return Disown, "it now belongs to " + owner.String()
 	case !marked && v.Running.UID() != v.Accepted.UID():
@@ -245,7 +258,7 @@ func (s Situation) decideRemoval(v drift.Views, holding release.Holding) (Action
 	case holding.Borrowed:
 		return Disown, "it was there before the release"
 	case s.marksKeep(v):
-		return Keep, "its resource policy is keep"
+		return Keep, keptByPolicy
 	case holding.ID().HoldsData() && !s.DeleteData:
 		if s.Action == release.Reconcile {
 			return Keep, "it may hold data"

@@ -45,11 +45,22 @@ func By(o object.Object, tool object.Tool) []Entry {
 	return slices.DeleteFunc(Entries(o, Everyone), func(e Entry) bool { return !e.IsBy(tool) })
 }
 
+// Writers returns an object's entries without their fields, which are costly to read.
+func Writers(o object.Object) []Entry {
+	var writers []Entry
+	for _, n := range o.Get("metadata", "managedFields").Elements() {
+		writers = append(writers, Entry{
+			Manager: n.GetText("manager"), Operation: n.GetText("operation"), Subresource: n.GetText("subresource"), Time: n.GetText("time"),
+		})
+	}
+	return writers
+}
+
 // Maker returns the writer whose last write is the oldest, without its fields. Short of an audit log, that is who created the object.
 func Maker(o object.Object) (maker Entry) {
-	for _, n := range o.Get("metadata", "managedFields").Elements() {
-		if n.GetText("subresource") == "" && (maker.Manager == "" || n.GetText("time") < maker.Time) {
-			maker = Entry{Manager: n.GetText("manager"), Operation: n.GetText("operation"), Time: n.GetText("time")}
+	for _, e := range Writers(o) {
+		if e.Subresource == "" && (maker.Manager == "" || e.Time < maker.Time) {
+			maker = e
 		}
 	}
 	return maker

@@ -240,5 +240,8 @@ func (s Store) relabel(ctx context.Context, holders []object.Object, owner strin
 // DeleteHidden deletes what Hide has hidden.
 func (s Store) DeleteHidden(ctx context.Context, namespace, name string) error {
 	holders, err := s.names(ctx, namespace, "owner="+hidden+",name="+name)
-	return cmp.Or(err, parallel.Each(holders, func(_ int, holder object.Object) error { return s.Client.Delete(ctx, holder) }))
+	return cmp.Or(err, parallel.Each(holders, func(_ int, holder object.Object) error {
+		_, err := s.Client.Delete(ctx, holder, func(now object.Object) bool { return now.Label("owner") == hidden })
+		return err
+	}))
 }

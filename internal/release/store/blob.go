@@ -156,8 +156,11 @@ func (w *Writer) Sweep(ctx context.Context) error {
 	selector := fmt.Sprintf("%s=%s,%s=%s", recordLabel, blobRecord, nameLabel, w.owner.Name)
 	secrets, err := w.Client().Names(ctx, kube.Secrets, kube.Query{Namespace: w.owner.Namespace, Labels: selector})
 	if err == nil {
-		secrets = slices.DeleteFunc(secrets, func(secret object.Object) bool { return named[secret.Label(blobLabel)] })
-		err = parallel.Each(secrets, func(_ int, secret object.Object) error { return w.Client().Delete(ctx, secret) })
+		inUse := func(secret object.Object) bool { return named[secret.Label(blobLabel)] }
+		err = parallel.Each(slices.DeleteFunc(secrets, inUse), func(_ int, secret object.Object) error {
+			_, err := w.Client().Delete(ctx, secret, func(now object.Object) bool { return !inUse(now) })
+			return err
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("clear old parts of the record of release %s: %w", w.owner.Name, err)

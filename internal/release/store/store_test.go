@@ -35,7 +35,8 @@ func TestBlobOfManyChunks(t *testing.T) {
 	s.wantCorrupt(err, "checksum")
 
 	middle := chunkName("web", revision.Content.ID, 1)
-	s.must(s.direct.Client.Delete(t.Context(), kube.Secrets.Ref(s.namespace, middle).Object()))
+	_, err = s.direct.Client.Delete(t.Context(), kube.Secrets.Ref(s.namespace, middle).Object(), nil)
+	s.must(err)
 	_, err = s.direct.Load(t.Context(), s.head(), revision)
 	s.wantCorrupt(err, middle)
 	s.fails(err, ErrPartMissing)

@@ -238,7 +238,9 @@ func (w *Writer) Unlock(ctx context.Context, edit func(*release.Release)) error 
 	}
 	w.Abandon()
 	// If the request is held up until the lock lapses, the head may be another run's by then.
-	return w.store.Client.DeleteUnchanged(ctx, w.Release().Secret)
+	head := w.Release().Secret
+	_, err = w.store.Client.Delete(ctx, head, func(now object.Object) bool { return bytes.Equal(payload(now), payload(head)) })
+	return err
 }
 
 // Purge deletes the record. The head forgets its blobs first and goes last, so

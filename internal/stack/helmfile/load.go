@@ -30,6 +30,9 @@ type Options struct {
 	// ValueFiles and Values are state values. Values is the parsed --state-values-set.
 	ValueFiles []string
 	Values     *document.Node
+
+	// These say that a variable has set Namespace or KubeContext, and no flag.
+	namespaceByVariable, contextByVariable bool
 }
 
 // Stack is the files that one helmfile leads to, in the order in which they are applied.
@@ -65,6 +68,10 @@ type File struct {
 	machine *Machine
 	state   *state
 	env     environment
+	// context is the environment's, from the last part that names one. Templates see the first, in env, as under helmfile.
+	context string
+	// namespaceByVariable and contextByVariable are as in the Options.
+	namespaceByVariable, contextByVariable bool
 }
 
 type loader struct {
@@ -168,9 +175,14 @@ func (l *loader) visitFile(path string, selectors []string, given *environment) 
 		return errNoEnvironment
 	}
 	if l.Namespace != "" && f.state.Namespace != "" || l.KubeContext != "" && f.state.KubeContext != "" {
-		return fmt.Errorf("%s sets the namespace or the context of all its releases, and so does a flag", path)
+		return fmt.Errorf("%s sets the namespace or the context of all its releases, and so does a flag or a HELMFILE_ variable", path)
 	}
 	f.state.Namespace, f.state.KubeContext = cmp.Or(l.Namespace, f.state.Namespace), cmp.Or(l.KubeContext, f.state.KubeContext)
+	f.namespaceByVariable, f.contextByVariable = l.namespaceByVariable, l.contextByVariable
+	if f.context != "" && f.state.Environments[l.Environment].KubeContext == "" && f.state.KubeContext == "" {
+		l.Warn(fmt.Sprintf("%s: a later part repeats the environment %s without its kubeContext; hull keeps to %s, which helmfile would drop",
+			path, l.Environment, f.context))
+	}
 
 	for _, c := range f.state.Helmfiles {
 		paths, err := l.find(f.Dir(), c.Path, f.state.Handler)
@@ -179,7 +191,7 @@ func (l *loader) visitFile(path string, selectors []string, given *environment) 
 		} else if len(paths) == 0 {
 			l.stack.Skipped = append(l.stack.Skipped, within(f.Dir(), c.Path))
 		}
-		if c.Selectors == nil || c.SelectorsInherited {
+		if c.SelectorsInherited || c.Selectors == nil && !l.Variables.ExplicitSelectors {
 			c.Selectors = selectors
 		} else if len(c.Selectors) > 0 && len(l.Selectors) > 0 && !compatible(l.Selectors, c.Selectors) {
 			continue
@@ -219,7 +231,7 @@ func (l *loader) readParts(f *File, path string, given environment) error {
 		padded := strings.Repeat("\n", lines) + part // So that a line in an error is the file's.
 		lines += strings.Count(part, "\n") + 2
 		seen := f.env.under(given)
-		if strings.HasSuffix(path, ".gotmpl") {
+		if l.isTemplate(path) {
 			r := &renderer{Machine: l.Machine, ctx: l.ctx, dir: f.Dir()}
 			if padded, err = r.render(path, padded, scopeOf(seen, l.Namespace)); err != nil {
 				return err
@@ -235,6 +247,7 @@ func (l *loader) readParts(f *File, path string, given environment) error {
 		if f.env, err = l.environmentOf(layer, f.Dir(), seen); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
+		f.context = cmp.Or(layer.Environments[l.Environment].KubeContext, f.context)
 		if f.state == nil {
 			f.state = layer
 		} else if err := mergo.Merge(f.state, layer, mergo.WithOverride); err != nil {
@@ -247,6 +260,10 @@ func (l *loader) readParts(f *File, path string, given environment) error {
 		}
 	}
 	return nil
+}
+
+func (m *Machine) isTemplate(path string) bool {
+	return m.Variables.RenderYAML || strings.HasSuffix(path, ".gotmpl")
 }
 
 func (l *loader) withBases(f *File, path string, own *state, seen environment) (*state, error) {

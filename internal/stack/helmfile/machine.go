@@ -30,7 +30,8 @@ type Machine struct {
 	// Warn is told of files that are skipped, and Log gets the output of hooks that show theirs.
 	Warn, Log func(text string)
 
-	Decrypt sops.Decrypter
+	Decrypt   sops.Decrypter
+	Variables Variables
 
 	// base is the folder of the first file, from which records name the encrypted ones.
 	base string

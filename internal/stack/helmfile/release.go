@@ -22,6 +22,14 @@ type Release struct {
 	File *File
 	// Enabled is its condition, and Selected says that the selectors take it.
 	Enabled, Selected bool
+	// Alternative is where the release would go without helmfile's variables, and with the first of several parts' contexts.
+	// An earlier run may have deployed it there.
+	Alternative Place
+}
+
+// Place is a context and a namespace. An empty one is the kubeconfig's.
+type Place struct {
+	Context, Namespace string
 }
 
 // Wanted is false for a release that is to be uninstalled.
@@ -31,7 +39,7 @@ func (r *Release) Wanted() bool { return r.Installed == nil || *r.Installed }
 func (r *Release) ID() string { return r.KubeContext + "/" + r.Namespace + "/" + r.Name }
 
 // Context is the kubeconfig's context for the release, or "" for the current one.
-func (r *Release) Context() string { return cmp.Or(r.KubeContext, r.File.env.KubeContext) }
+func (r *Release) Context() string { return cmp.Or(r.KubeContext, r.File.context) }
 
 // Fault gives an error the release's place and name.
 func (r *Release) Fault(err error) error {
@@ -78,6 +86,7 @@ func (r *Release) resolve(ctx context.Context, selectors []string) error {
 	if err := mergo.Merge(&r.Switches, s.Defaults.Switches, mergo.WithoutDereference); err != nil {
 		return err
 	}
+	r.Alternative = r.alternative()
 	r.Namespace, r.KubeContext = cmp.Or(s.Namespace, r.Namespace), cmp.Or(s.KubeContext, r.KubeContext)
 	for i, need := range r.Needs {
 		parts := strings.Split(need, "/")
@@ -96,6 +105,21 @@ func (r *Release) resolve(ctx context.Context, selectors []string) error {
 	}
 	r.Selected, err = selects(selectors, r.Labels)
 	return err
+}
+
+// alternative is called while the release still has its own namespace and context.
+func (r *Release) alternative() Place {
+	f := r.File
+	own := Place{cmp.Or(r.KubeContext, f.env.KubeContext), r.Namespace}
+	if !f.contextByVariable {
+		own.Context = cmp.Or(f.state.KubeContext, own.Context)
+	}
+	if !f.namespaceByVariable {
+		own.Namespace = cmp.Or(f.state.Namespace, own.Namespace)
+	} else if own.Namespace == f.state.Namespace && f.machine.isTemplate(f.Path) { // It may come from {{ .Namespace }}.
+		own.Namespace = ""
+	}
+	return own
 }
 
 func (s *state) withDefaultInherit(spec Spec) Spec {

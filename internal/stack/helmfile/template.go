@@ -113,6 +113,11 @@ func (r *renderer) functions(t *template.Template) template.FuncMap {
 			functions[name] = func(string) (string, error) { return "", err }
 		}
 	}
+	if r.Variables.NoInsecureFunctions {
+		for _, name := range []string{"exec", "envExec", "readFile", "readDir", "readDirEntries"} {
+			functions[name] = func(...any) (string, error) { return "", errors.New("HELMFILE_DISABLE_INSECURE_FEATURES forbids it") }
+		}
+	}
 	return functions
 }
 

@@ -1,1 +1,1 @@
-{version: a, db: true, files: true, web: web, pre: tool, post: tool}
+{version: a, db: true, files: true, traded: false, web: web, pre: tool, post: tool}

@@ -11,3 +11,5 @@ spec:
   template:
     metadata: {labels: {app: web}}
     spec: {containers: [{name: main, image: "{{ .Values.web }}:{{ .Values.version }}"}]}
+---
+{{ if .Values.traded }}{apiVersion: v1, kind: ConfigMap, metadata: {name: traded}, data: {holder: app}}{{ end }}

@@ -11,3 +11,9 @@ spec:
   template:
     metadata: {labels: {app: web}}
     spec: {containers: [{name: main, image: "${values.web}:${values.version}"}]}
+---
+$if: ${values.traded}
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: traded}
+data: {holder: app}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"hull.dev/hull/internal/controller"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/kube/offer"
+	"hull.dev/hull/internal/release"
+)
+
+// hintWithLine is for the hints that offer a command to paste, which has to reach the error's cluster.
+func hintWithLine(cmd *cobra.Command, err error, target offer.Target) string {
+	if refusal, ok := errors.AsType[*apply.Refusal](err); ok && refusal.Objection.Cause == plan.Immutable {
+		return "that cannot be changed in place; " + wayPastImmutable(refusal.Step, cmd, target)
+	}
+	if helms, ok := errors.AsType[*deploy.ForeignReleaseError](err); ok && helms.Tool == object.Helm {
+		return "use helm, or take it over first with: " + target.In(helms.Namespace).Line("hull", "adopt", helms.Name)
+	}
+	if driven, ok := errors.AsType[*deploy.DrivenError](err); ok {
+		return "once that is done: " + target.In(driven.Namespace).Line("hull", "adopt", driven.Name, "--released")
+	}
+	if outdated, ok := errors.AsType[*inspect.OutdatedError](err); ok {
+		return wayPastOutdated(outdated, cmd, target)
+	}
+	if corrupt, ok := errors.AsType[*release.CorruptError](err); ok && release.CheckName(corrupt.Name) == nil {
+		return "see its Secrets with: " +
+			target.In(corrupt.Namespace).Line("kubectl", "get", "secrets", "-l", corrupt.Tool.RecordLabel+"="+corrupt.Name)
+	}
+	switch {
+	case is[*inspect.NotFoundError](err) && cmd.Flags().Lookup("install") != nil:
+		return "--install creates it; " + target.Line("hull", "list", "-A") + " shows the releases"
+	case is[*inspect.NotFoundError](err):
+		return target.Line("hull", "list", "-A") + " shows the releases"
+	case errors.Is(err, controller.ErrNoCRD):
+		return target.Line("hull", "controller", "install-crd") + " adds them"
+	case is[*kube.UnreachableError](err), apierrors.IsUnauthorized(err):
+		return "check the context and its credentials with " + target.Line("kubectl", "cluster-info") + ", or choose another with --kube-context"
+	}
+	return ""
+}
+
+// wayPastImmutable names no step that deletes data. A custom resource may stand for a database.
+func wayPastImmutable(step *plan.Step, cmd *cobra.Command, target offer.Target) string {
+	remove := []string{"delete", strings.ToLower(strings.TrimSuffix(step.Ref.Kind+"."+step.Ref.ID().Group, ".")), step.Ref.Name}
+	target = target.In(step.Ref.Namespace)
+	switch {
+	case !step.Replaceable() || plan.StageOf(step.Ref) == plan.CustomResources || object.PersistentVolume.Is(step.Running):
+		return fmt.Sprintf("keep the value that %s has, or give the new object another name", step.Ref)
+	case cmd.Flags().Lookup("force-replace") != nil:
+		return "--force-replace deletes the object and creates it anew"
+	case object.StatefulSet.Is(step.Running):
+		return fmt.Sprintf("delete %s but leave its pods and claims, and run this again: %s", step.Ref,
+			target.Line("kubectl", append(remove, "--cascade=orphan")...))
+	}
+	return fmt.Sprintf("if %s can go, delete it and run this again: %s", step.Ref, target.Line("kubectl", remove...))
+}
+
+// wayPastOutdated offers no line that writes. Which of the two tools is to go on is for the user to decide.
+func wayPastOutdated(outdated *inspect.OutdatedError, cmd *cobra.Command, target offer.Target) string {
+	tool := outdated.Takeover.Tool.Title
+	switch {
+	case cmd.Flags().Lookup("take-ownership") != nil:
+		return fmt.Sprintf("make the change through %s; or, once that has let go of the objects, pass --take-ownership", tool)
+	case cmd.Parent().Name() == "stack":
+		return fmt.Sprintf("take the release out of the file; or, once %s has let go of the objects, set takeOwnership: true", tool)
+	}
+	return fmt.Sprintf("this compares the objects as %s's: %s", tool, target.In(outdated.Namespace).Line("hull", "drift", "--all", "--everything"))
+}

@@ -1,0 +1,46 @@
+package drift
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube/manifest"
+)
+
+// PrefixWarnings names each pattern that matches no whole key of the objects, but is the start of one.
+func (o Options) PrefixWarnings(objects []Views) (warnings []error) {
+	covered := map[string][]Views{}
+	for _, v := range objects {
+		for _, pattern := range o.patternsFor(v) {
+			covered[pattern] = append(covered[pattern], v)
+		}
+	}
+	for _, pattern := range slices.Sorted(maps.Keys(covered)) {
+		selects := func(patterns diff.Patterns) bool {
+			return slices.ContainsFunc(covered[pattern], func(v Views) bool { return v.has(patterns) })
+		}
+		if warning := diff.CheckWholeKeys(pattern, selects); warning != nil {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
+}
+
+func (o Options) patternsFor(v Views) diff.Patterns {
+	id := v.Ref().ID()
+	patterns := slices.Concat(o.Ignore.ignored(cmp.Or(v.Package, v.State, v.Ref().Object())), o.FailOn.Patterns(id), o.Only.Patterns(id))
+	for _, entry := range o.Policy.covering(o.Owner, id) {
+		patterns = append(patterns, entry.paths...)
+	}
+	return patterns
+}
+
+// has reports whether the patterns select anything in any view.
+func (v Views) has(patterns diff.Patterns) bool {
+	return slices.ContainsFunc([]object.Object{v.Package, v.State, v.Running}, func(o object.Object) bool {
+		return patterns.Selects(o.Node, manifest.Matcher(v.Type))
+	})
+}

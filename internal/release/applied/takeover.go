@@ -1,0 +1,37 @@
+package applied
+
+import (
+	"cmp"
+	"time"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube/managed"
+	"hull.dev/hull/internal/release"
+)
+
+// Since returns the Argo CD Application or Flux Kustomization that has applied an object since a record's revision, or the zero Owner.
+//
+// Only the field managers tell. The marks do not: a chart may carry them, and they stay when a release moves back to Helm.
+func Since(running object.Object, record *release.Record) object.Owner {
+	tool, when := managed.LastSync(running)
+	if tool.Name == "" || when < deployedAt(running, record) {
+		return object.Owner{}
+	}
+	if owner := ownerOf(running); owner.Tool == tool {
+		return owner
+	}
+	return object.Owner{Tool: tool}
+}
+
+// deployedAt returns when the revision was made, in RFC 3339. Its own time is by the clock of whoever ran it, which may be
+// fast. So it is bounded by the server's: when Helm stored the record or, for hull, when that last wrote the object.
+func deployedAt(running object.Object, record *release.Record) string {
+	byClient := record.Revision.Time.UTC().Format(time.RFC3339)
+	byServer := record.Revision.Stored
+	for _, e := range managed.Writers(running) {
+		if e.Manager == object.Hull.Name && record.Revision.Stored == "" {
+			byServer = max(byServer, e.Time)
+		}
+	}
+	return min(byClient, cmp.Or(byServer, byClient))
+}
