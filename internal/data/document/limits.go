@@ -45,6 +45,17 @@ func EstimateValues(text []byte) (count int) {
 	return count
 }
 
+// ExpandedValues counts the values of a tree as if each alias were written out. 64 bytes of text count as one more.
+func (n *Node) ExpandedValues() (count int) {
+	for inner := range n.All() {
+		count += 1 + len(inner.Text)/64
+		for _, f := range inner.Fields {
+			count += len(f.Key) / 64
+		}
+	}
+	return count
+}
+
 func (o Options) checkValues(file string, text []byte) error {
 	limit := MaxValues
 	if o.Bulk {

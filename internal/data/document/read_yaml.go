@@ -36,12 +36,16 @@ func ParseYAML(file string, data []byte, options Options) ([]*Node, error) {
 		}
 	}
 	r := yamlReader{options: options, origin: &Origin{File: file}}
-	if options.Dialect == Applied {
+	if options.Dialect.isApplied() {
 		if n, simple := readBlock(text, Applied, r.origin); simple {
 			return []*Node{n}, nil
 		}
 	}
-	return r.all(text)
+	documents, err := r.all(text)
+	if options.Aliased != nil {
+		options.Aliased(r.aliased)
+	}
+	return documents, err
 }
 
 func (r *yamlReader) all(text []byte) ([]*Node, error) {
@@ -83,7 +87,7 @@ type anchor struct {
 
 func (r *yamlReader) document(root *yaml.Node) (*Node, error) {
 	r.scalars = Core
-	if r.options.Dialect == Kubectl || r.options.Dialect == Applied ||
+	if r.options.Dialect == Kubectl || r.options.Dialect.isApplied() ||
 		r.options.Dialect == ByDocument && hasText(root, "apiVersion") && hasText(root, "kind") {
 		r.scalars = Kubectl
 	}
@@ -176,7 +180,7 @@ func (r *yamlReader) content(y *yaml.Node, depth int) (*Node, error) {
 		r.options.Tagged(y.Tag)
 	}
 	switch custom := y.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(y.Tag, "!!"); {
-	case custom && r.options.Dialect != Applied:
+	case custom && !r.options.Dialect.isApplied():
 		n = n.WithFields([]Field{{y.Tag, n}})
 	case custom && n.IsScalar():
 		n = n.WithText(y.Value)
@@ -186,7 +190,7 @@ func (r *yamlReader) content(y *yaml.Node, depth int) (*Node, error) {
 
 func (r *yamlReader) fields(y *yaml.Node, depth int) ([]Field, error) {
 	own := make([]Field, 0, len(y.Content)/2)
-	var merges [][]Field
+	var merges []merge
 	for i := 0; i < len(y.Content); i += 2 {
 		key := y.Content[i]
 		value, err := r.value(y.Content[i+1], depth+1)
@@ -214,20 +218,38 @@ func (r *yamlReader) fields(y *yaml.Node, depth int) ([]Field, error) {
 			if err != nil {
 				return nil, err
 			}
-			if r.options.Dialect == Applied {
-				own = append(own, more...)
-			} else {
-				merges = append(merges, more)
-			}
+			merges = append(merges, merge{len(own), more})
 		}
 	}
-	own, err := r.options.sortFields(own)
-	if err != nil || merges == nil {
-		return own, err
+	if merges == nil {
+		return r.options.sortFields(own)
 	}
-	// A map's own keys win, then the earlier merge.
-	slices.Reverse(merges)
-	return NewMap(append(slices.Concat(merges...), own...)...).Fields, nil
+	all := r.byPrecedence(own, merges)
+	_, err := r.options.sortFields(own) // A key that a merge brings is no repeat.
+	return NewMap(all...).Fields, err
+}
+
+// merge is a << that follows so many of a map's own keys.
+type merge struct {
+	after  int
+	fields []Field
+}
+
+// byPrecedence returns all the fields of a map, weakest first.
+// In YAML a map's own keys win, and then the earlier merge. For kubectl, whatever is written later wins.
+func (r *yamlReader) byPrecedence(own []Field, merges []merge) (all []Field) {
+	if !r.options.Dialect.isApplied() {
+		for _, m := range slices.Backward(merges) {
+			all = append(all, m.fields...)
+		}
+		return append(all, own...)
+	}
+	taken := 0
+	for _, m := range merges {
+		all = append(append(all, own[taken:m.after]...), m.fields...)
+		taken = m.after
+	}
+	return append(all, own[taken:]...)
 }
 
 // mergedFields returns what a << brings, weakest first: of a list of maps, the earlier wins.
@@ -246,7 +268,7 @@ func mergedFields(value *Node) (fields []Field, err error) {
 }
 
 func (r *yamlReader) keyText(key *yaml.Node) string {
-	if r.options.Dialect == Applied {
+	if r.options.Dialect.isApplied() {
 		return appliedKey(key)
 	}
 	return key.Value

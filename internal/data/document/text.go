@@ -27,6 +27,13 @@ func Decode(file string, data []byte) ([]byte, error) {
 	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
 }
 
+// IsBlank reports whether a file holds only white space and byte order marks.
+func IsBlank(data []byte) bool {
+	text, err := Decode("", data)
+	invisible := func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
+	return err == nil && len(bytes.TrimFunc(text, invisible)) == 0
+}
+
 func lineAt(text []byte, offset int) int {
 	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
 }
