@@ -40,7 +40,11 @@ func TestLimits(t *testing.T) {
 		"deep TOML":      {file("a.toml", "a = "+nest), "datadiff a.toml a.toml", "a.toml:1: .*(nested|depth)"},
 		"deep XML":       {file("a.xml", strings.Repeat("<a>", mb)), "datadiff a.xml a.xml", "a.xml:1: nested deeper than the limit of 250"},
 		"aliases":        {file("a.yaml", aliases(30)), "datadiff a.yaml pkg/hull.yaml", "a.yaml:\\d+: aliases expand to more than the limit"},
-		"large file":     {template(strings.Repeat("x", 8*mb)), render, "t.yaml: larger than the limit of 8 MiB"},
+		"kustomization": {
+			map[string]string{"k/kustomization.yaml": "resources: [a.yaml]", "k/a.yaml": aliases(30)}, "hull template k",
+			"k/a.yaml:\\d+: aliases expand to more than the limit",
+		},
+		"large file": {template(strings.Repeat("x", 8*mb)), render, "t.yaml: larger than the limit of 8 MiB"},
 		"dense template": {
 			template("[" + strings.Repeat("0,", 4_000_000) + "]"), render, "t.yaml: holds more than the limit of 750000 values",
 		},

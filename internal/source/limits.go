@@ -1,6 +1,13 @@
 package source
 
-import "time"
+import (
+	"time"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+)
+
+// Each copy of a JSON patch can double an object, in a kustomization as in --patch. The library has only this global limit.
+func init() { jsonpatch.AccumulatedCopySizeLimit = 1 << 20 }
 
 // The limits keep one package, of whatever kind, from taking a controller's memory or time.
 const (

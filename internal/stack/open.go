@@ -108,7 +108,7 @@ func (s *Runner) load(ctx context.Context, key sourceKey, r *helmfile.Release) (
 		if err != nil {
 			return nil, err
 		}
-		return load.OrManifests(fetch.Location{FS: s.Machine.Files(), Dir: filepath.ToSlash(inside), Name: key.Path})
+		return load.OrManifests(fetch.Location{FS: s.Machine.Files(), Dir: filepath.ToSlash(inside), Name: key.Path}, load.Options{})
 	}
 	path, _ := filepath.Abs(key.Path)
 	spec := load.Spec{Address: key.Path, Manifests: true, Signed: key.keyring != ""}

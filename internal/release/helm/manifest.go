@@ -99,12 +99,13 @@ func (d *Document) isHook() bool { return d.Head.Get("metadata", "annotations", 
 
 // add takes an object, or each item of a List.
 func (d *Document) add(o object.Object) error {
+	hasItems := o.Get("items").Is(document.List) || o.Get("items").Is(document.Null)
 	switch {
 	case o.IsZero():
 		return nil
 	case !object.Is(o.Node):
 		return errors.New("it renders a document with no apiVersion or no kind")
-	case strings.HasSuffix(o.Kind(), "List") && (o.Kind() == "List" || o.Get("items").Is(document.List)):
+	case strings.HasSuffix(o.Kind(), "List") && (o.Kind() == "List" || hasItems):
 		for _, item := range o.Get("items").Elements() {
 			// The items of a typed list may leave out what it says of them.
 			if kind := strings.TrimSuffix(o.Kind(), "List"); kind != "" && item.Is(document.Map) && item.Get("kind") == nil {

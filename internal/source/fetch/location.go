@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// maxFiles is the most files and directories that one listing may meet.
-	maxFiles = 50_000
+	// MaxFiles is the most files and directories that one listing may meet.
+	MaxFiles = 50_000
 	maxLinks = 40
 )
 
@@ -232,8 +232,8 @@ func (l Location) List(dir string, enter func(name string, link bool) bool) ([]s
 		if err != nil {
 			return nil, l.Fault(queue[0], err)
 		}
-		if seen += len(entries); seen > maxFiles {
-			return nil, l.Fault(dir, fmt.Errorf("holds more than the limit of %d files", maxFiles))
+		if seen += len(entries); seen > MaxFiles {
+			return nil, l.Fault(dir, fmt.Errorf("holds more than the limit of %d files", MaxFiles))
 		}
 		for _, entry := range entries {
 			name := path.Join(queue[0], entry.Name())

@@ -55,7 +55,7 @@ func (p postRendered) Render(ctx context.Context, in source.Input) (*source.Rend
 		return nil, fmt.Errorf("the post-renderer %s failed: %w\n%s", p.program, err, secrets.Text(strings.TrimSpace(complaints.String())))
 	}
 
-	objects, err := helm.Parse("the post-renderer "+p.program, string(output))
+	objects, err := p.parse(output)
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +82,23 @@ func (p postRendered) Render(ctx context.Context, in source.Input) (*source.Rend
 	tests := slices.Clone(hooks[len(rendered.Hooks):])
 	rendered.Hooks, rendered.Tests = slices.DeleteFunc(hooks[:len(rendered.Hooks)], emptied), slices.DeleteFunc(tests, emptied)
 	return rendered, nil
+}
+
+// parse reads the program's output as kubectl would.
+func (p postRendered) parse(output []byte) (objects []object.Object, err error) {
+	name := "the output of the post-renderer " + p.program
+	nodes, err := document.ParseManifests(name, output, document.Options{Duplicate: func(error) {}, Bulk: true})
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range nodes {
+		d, err := helm.DocumentOf(n)
+		if err != nil {
+			return nil, &document.Error{At: n.Position(), Err: err}
+		}
+		objects = append(objects, d.Objects...)
+	}
+	return objects, nil
 }
 
 // hookMark tells which hook an object belongs to, even if the program renames it.

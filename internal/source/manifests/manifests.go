@@ -39,22 +39,23 @@ type Manifests struct {
 }
 
 // Load reads a file, a kustomization, or a folder with those below it.
-func Load(at fetch.Location) (source.Source, error) {
+// A kustomization is built as the base of one that sets kustomizeNamespace, unless that is empty.
+func Load(at fetch.Location, kustomizeNamespace string) (source.Source, error) {
 	m := &Manifests{name: path.Base(at.Dir)}
 	info, err := at.Stat(".")
 	switch {
 	case err != nil || info == nil:
 		return nil, cmp.Or(err, ErrNoFile)
-	case isKustomization(at.Dir):
+	case isKustomization(at.Dir) && !info.IsDir():
 		at.Dir, at.Name = path.Dir(at.Dir), path.Dir(at.Name)
-		return Load(at)
+		return Load(at, kustomizeNamespace)
 	case !info.IsDir():
 		m.name = strings.TrimSuffix(m.name, path.Ext(m.name))
 		return m.load(at, func(r *reader) error { return r.addFiles([]string{"."}) })
 	}
 	for _, name := range kustomizations {
-		if found, _ := at.Stat(name); found != nil {
-			return m.load(at, func(r *reader) error { return r.addKustomization(name) })
+		if found, _ := at.Stat(name); found != nil && !found.IsDir() {
+			return m.load(at, func(r *reader) error { return r.addKustomization(name, kustomizeNamespace) })
 		}
 	}
 	names, err := at.List(".", func(name string, _ bool) bool { return !strings.HasPrefix(path.Base(name), ".") })
@@ -104,7 +105,7 @@ func (m *Manifests) Package() release.Package {
 	return release.Package{Name: m.name, Version: "0.0.0", Manifests: true, Source: m.at.From}
 }
 
-// ReleaseName is the package's name as a DNS label.
+// ReleaseName is the package's name in lower case, with dashes. It may still be no valid name, as for a folder called _base.
 func (m *Manifests) ReleaseName() string {
 	return strings.ToLower(strings.NewReplacer(".", "-", "_", "-", " ", "-").Replace(m.name))
 }
@@ -149,7 +150,7 @@ func (m *Manifests) Render(ctx context.Context, in source.Input) (*source.Render
 			return nil, err
 		}
 	}
-	out := &source.Rendered{Content: release.Content{Inputs: in.Inputs}, Templates: r.files}
+	out := &source.Rendered{Content: release.Content{Inputs: in.Inputs}, Templates: r.files, Warnings: slices.Clone(r.warnings)}
 	documents := slices.Clone(r.documents)
 	for i := range documents {
 		documents[i].Objects = slices.Clone(documents[i].Objects) // The caller edits them in place.

@@ -22,6 +22,7 @@ type reader struct {
 
 	documents []helm.Document
 	files     map[object.ID]string
+	warnings  []error
 }
 
 func (r *reader) addFiles(names []string) error {
@@ -35,8 +36,8 @@ func (r *reader) addFiles(names []string) error {
 		case err != nil:
 		case strings.HasSuffix(spelt, templateEnding):
 			err = fmt.Errorf("%s is a template, and plain manifests are not rendered; make the folder a chart", spelt)
-		case len(text) == 0 && name != ".":
-			err = fmt.Errorf("%s is empty, as a failed command leaves a file; delete it, or put a comment in it", spelt)
+		case name != "." && document.IsBlank(text):
+			err = blankFile(spelt)
 		default:
 			err = r.add(spelt, path.Base(spelt), text)
 		}
@@ -47,8 +48,12 @@ func (r *reader) addFiles(names []string) error {
 	return nil
 }
 
-func (r *reader) addKustomization(name string) error {
-	text, err := kustomize(r.at, r.decryptForKustomize)
+func blankFile(spelt string) error {
+	return fmt.Errorf("%s is empty, as a failed command leaves a file; delete it, or put a comment in it", spelt)
+}
+
+func (r *reader) addKustomization(name, namespace string) error {
+	text, err := kustomize(r.at, namespace, r.decryptForKustomize)
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.at.Spell(name), err)
 	}
@@ -56,7 +61,8 @@ func (r *reader) addKustomization(name string) error {
 }
 
 func (r *reader) add(spelt, file string, text []byte) error {
-	nodes, err := document.ParseYAML(spelt, text, document.Options{Dialect: document.Kubectl})
+	repeated := func(warning error) { r.warnings = append(r.warnings, fmt.Errorf("%w; the last value counts", warning)) }
+	nodes, err := document.ParseManifests(spelt, text, document.Options{Duplicate: repeated})
 	if err == nil {
 		nodes, err = r.decryptObjects(nodes)
 	}
