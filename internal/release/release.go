@@ -259,6 +259,8 @@ type Inputs struct {
 type Patch struct {
 	File    string `json:"file"`
 	Content string `json:"content"`
+	// Helmfile says that it comes from one. As under helmfile, the list items that it names then move to the front.
+	Helmfile bool `json:"helmfile,omitzero"`
 	// Secrets are texts in it that came from an encrypted file.
 	Secrets []string        `json:"secrets,omitzero"`
 	StandIn *values.StandIn `json:"standIn,omitzero"`

@@ -19,7 +19,7 @@ func Patch(state object.Object, findings []Finding) object.Object {
 	for i, f := range findings {
 		changes[i] = diff.Change{Type: diff.Modified, Path: f.Path, Old: f.Rendered, New: f.Running, Order: f.Order}
 	}
-	// kustomize merges the lists of built-in kinds by their keys, and replaces all others.
+	// A patch merges the lists of built-in kinds by their keys, and replaces all others.
 	t := schema.Builtin(state.APIVersion(), state.Kind())
 	before := manifest.Normalize(state, t).Node
 	body := object.Object{Node: merge(before, diff.Patch(before, changes), t)}
@@ -51,7 +51,7 @@ func merge(before, after *document.Node, t *schema.Type) *document.Node {
 	return after
 }
 
-// mergeItems names every item, if only by its key, since kustomize puts those that a patch names first.
+// mergeItems names every item, if only by its key, since a patch sets the order of those that it names.
 func mergeItems(before, after *document.Node, t *schema.Type) *document.Node {
 	keyed := func(part, item *document.Node) *document.Node {
 		for _, key := range t.Keys() {

@@ -4,34 +4,38 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/labels"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/release"
 )
 
+// The options that kustomize has for a patch.
+const (
+	allowNameChange = "allowNameChange"
+	allowKindChange = "allowKindChange"
+)
+
 // parse reads a file whose documents are each a strategic merge, a map with target and patch, or a list of those.
 func parse(file release.Patch) ([]patch, error) {
-	documents, err := document.ParseYAML(file.File, []byte(file.Content), document.Options{Dialect: document.Kubectl})
+	documents, err := document.ParseYAML(file.File, []byte(file.Content), document.Options{Dialect: document.Manifest})
 	if err != nil {
 		return nil, err
 	}
 	var patches []patch
 	for _, d := range documents {
-		entries := []*document.Node{d}
-		if list := cmp.Or(d.Get("patches"), d); list.Is(document.List) || d.Is(document.Null) {
-			entries = list.Elements()
+		entries, err := entriesOf(d)
+		if err != nil {
+			return nil, err
 		}
 		for _, entry := range entries {
 			p, err := parseEntry(entry)
 			if err != nil {
-				return nil, &document.Error{At: entry.Position(), Err: err}
+				return nil, err
 			}
+			p.ofHelmfile = file.Helmfile
 			patches = append(patches, p)
 		}
 	}
@@ -41,85 +45,89 @@ func parse(file release.Patch) ([]patch, error) {
 	return patches, nil
 }
 
+// entriesOf returns a list's items, those under patches as in a kustomization, or else the document itself.
+func entriesOf(d *document.Node) ([]*document.Node, error) {
+	if slices.Contains([]string{"Kustomization", "Component"}, d.GetText("kind")) && d.Get("patches") != nil {
+		d = d.With("apiVersion", nil).With("kind", nil).With("metadata", nil)
+	}
+	switch {
+	case d.Is(document.List):
+		return d.Items, nil
+	case d.Get("patches").Is(document.List) && !isObject(d):
+		return d.Get("patches").Items, checkKeys(d, "a list of patches", "patches")
+	}
+	return []*document.Node{d}, nil
+}
+
+func isObject(n *document.Node) bool {
+	o := object.Object{Node: n}
+	return o.Kind() != "" && o.Name() != ""
+}
+
+var errNoPatch = errors.New("a patch is an object with its kind and name, or a map with target and patch")
+
 func parseEntry(entry *document.Node) (p patch, err error) {
 	p = patch{at: entry.Position(), body: entry}
-	if entry.Get("kind") == nil {
-		p.body = entry.Get("patch")
-	}
-	if p.body.Is(document.String) {
-		inner, err := document.ParseYAML("its text", []byte(p.body.Text), document.Options{Dialect: document.Kubectl})
-		if err != nil || len(inner) != 1 {
-			return p, cmp.Or(err, errors.New("the text of a patch must be one document"))
+	var written *document.Node
+	// An object of a custom kind may have a field called target or patch, but both make an entry.
+	if hasBoth := entry.Get("target") != nil && entry.Get("patch") != nil; hasBoth || !isObject(entry) {
+		if p.body, err = bodyOf(entry); err != nil {
+			return p, err
 		}
-		p.body = inner[0]
+		written, p.options = entry.Get("target"), entry.Get("options")
 	}
-	written := entry.Get("target")
-	if o := (object.Object{Node: p.body}); written == nil || entry == p.body {
-		if o.Kind() == "" || o.Name() == "" {
-			return p, errors.New("a patch is an object with its kind and name, or a map with target and patch")
-		}
-		written = object.Object{}.SetText(o.Kind(), "kind").SetText(regexp.QuoteMeta(o.Name()), "name").
-			SetText(o.Namespace(), "namespace").SetText(regexp.QuoteMeta(o.ID().Group), "group").Node
+	if written == nil && !isObject(p.body) {
+		return p, &document.Error{At: p.at, Err: errNoPatch}
+	} else if written == nil {
+		written = targetOf(object.Object{Node: p.body})
 	}
-	if !p.body.Is(document.Map) && !p.body.Is(document.List) {
-		return p, errors.New("patch must hold a strategic merge or a list of operations; a path to another file is not followed")
+	if p.target, err = parseTarget(written); err != nil {
+		return p, &document.Error{At: cmp.Or(written.Position(), p.at), Err: err}
 	}
-	p.target, err = parseTarget(written)
-	return p, err
+	return p, nil
 }
 
-// target selects objects. As in kustomize, its names are regular expressions for the whole text.
-type target struct {
-	names     map[string]*regexp.Regexp
-	selectors map[string]labels.Selector
-	written   *document.Node
+// bodyOf checks a map with target and patch, and returns that patch.
+func bodyOf(entry *document.Node) (*document.Node, error) {
+	body := entry.Get("patch")
+	switch {
+	case entry.Get("path") != nil && entry.Get("op") == nil:
+		return nil, document.Errorf(entry.Get("path").Position(), "a path to another file is not followed; put its text under patch")
+	case body == nil && entry.Get("target") == nil:
+		return nil, &document.Error{At: entry.Position(), Err: errNoPatch}
+	}
+	err := cmp.Or(checkKeys(entry, "a patch with a target", "target", "patch", "options"),
+		checkKeys(entry.Get("options"), "options", allowNameChange, allowKindChange))
+	if err == nil && body.Is(document.String) {
+		body, err = parseText(body)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case body.Is(document.List):
+		return body, checkOperations(body)
+	case body.Is(document.Map):
+		return body, nil
+	}
+	return nil, document.Errorf(entry.Position(), "patch must hold a strategic merge or a list of operations")
 }
 
-func parseTarget(written *document.Node) (t target, err error) {
-	t = target{map[string]*regexp.Regexp{}, map[string]labels.Selector{}, written}
-	for _, f := range written.Entries() {
-		section, isSelector := strings.CutSuffix(f.Key, "Selector")
-		switch {
-		case !f.Value.IsScalar():
-			err = fmt.Errorf("the %s of a target must be one text", f.Key)
-		case f.Value.Text == "":
-		case slices.Contains([]string{"group", "version", "kind", "namespace", "name"}, f.Key):
-			t.names[f.Key], err = regexp.Compile("^(?:" + f.Value.Text + ")$")
-		case isSelector && (section == "label" || section == "annotation"):
-			t.selectors[section+"s"], err = labels.Parse(f.Value.Text)
-		default:
-			err = fmt.Errorf("a target has no field %q", f.Key)
-		}
-		if err != nil {
-			return t, err
-		}
+// parseText reads a patch that is written as a text. Its lines are counted from the start of that.
+func parseText(text *document.Node) (*document.Node, error) {
+	name := fmt.Sprintf("%s: its text", text.Position())
+	documents, err := document.ParseYAML(name, []byte(text.Text), document.Options{Dialect: document.Manifest})
+	if err != nil || len(documents) != 1 {
+		return nil, cmp.Or(err, document.Errorf(text.Position(), "the text of a patch must be one document"))
 	}
-	if len(t.names)+len(t.selectors) == 0 {
-		return t, errors.New("the target says nothing; for every object, write name: .*")
-	}
-	return t, nil
+	return documents[0], nil
 }
 
-func (t target) String() string { return "object like " + t.written.String() }
-
-func (t target) selects(o object.Object, namespace string) bool {
-	group, version := object.SplitAPIVersion(o.APIVersion())
-	texts := map[string]string{
-		"group": group, "version": version, "kind": o.Kind(), "namespace": cmp.Or(o.Namespace(), namespace), "name": o.Name(),
-	}
-	for key, pattern := range t.names {
-		if !pattern.MatchString(texts[key]) {
-			return false
+// checkKeys refuses a key that nothing would read. One that has slipped out of a target leaves the patch too wide a reach.
+func checkKeys(n *document.Node, what string, known ...string) error {
+	for _, f := range n.Entries() {
+		if !slices.Contains(known, f.Key) {
+			return document.Errorf(f.Value.Position(), "unknown key %q in %s, which takes only %s", f.Key, what, strings.Join(known, ", "))
 		}
 	}
-	for section, selector := range t.selectors {
-		set := labels.Set{}
-		for _, f := range o.Get("metadata", section).Entries() {
-			set[f.Key] = f.Value.Text
-		}
-		if !selector.Matches(set) {
-			return false
-		}
-	}
-	return true
+	return nil
 }

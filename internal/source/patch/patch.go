@@ -1,21 +1,16 @@
-// Package patch is the stage that changes the objects of any source, with patches as kustomize takes them.
+// Package patch is the stage that changes the objects of any source.
+//
+// Patches are written as in a kustomization, and have the effect that they have under kubectl patch.
 package patch
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-
-	"sigs.k8s.io/kustomize/api/filters/patchjson6902"
-	"sigs.k8s.io/kustomize/api/filters/patchstrategicmerge"
-	"sigs.k8s.io/kustomize/kyaml/kio"
-	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube/schema"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 )
@@ -41,7 +36,7 @@ func (p patched) Render(ctx context.Context, in source.Input) (*source.Rendered,
 			return nil, err
 		}
 		for _, one := range patches {
-			if err := one.applyTo(&rendered.Content, in.Namespace); err != nil {
+			if err := one.applyTo(rendered, in.Namespace); err != nil {
 				return nil, &document.Error{At: one.at, Err: err}
 			}
 		}
@@ -54,16 +49,21 @@ type patch struct {
 	at     document.Position
 	target target
 	body   *document.Node
+	// options are kustomize's, or nil.
+	options    *document.Node
+	ofHelmfile bool
 }
 
-func (p patch) applyTo(content *release.Content, namespace string) (err error) {
+func (p patch) applyTo(rendered *source.Rendered, namespace string) (err error) {
+	content := &rendered.Content
+	warn := func(warning error) { rendered.Warnings = append(rendered.Warnings, warning) }
 	matched := false
 	change := func(objects []object.Object) []object.Object {
 		objects = slices.Clone(objects) // A hook that is a test too shares its list.
 		for i, o := range objects {
 			if err == nil && p.target.selects(o, namespace) {
 				matched = true
-				objects[i], err = p.apply(o)
+				objects[i], err = p.apply(o, warn)
 			}
 		}
 		return slices.DeleteFunc(objects, func(o object.Object) bool { return !o.Exists() })
@@ -82,64 +82,36 @@ func (p patch) applyTo(content *release.Content, namespace string) (err error) {
 }
 
 // apply returns the zero Object for one that the patch deletes.
-func (p patch) apply(o object.Object) (object.Object, error) {
-	if p.body.GetText("$patch") == "delete" {
-		return object.Object{}, nil
+func (p patch) apply(o object.Object, warn func(error)) (changed object.Object, err error) {
+	if p.body.Is(document.List) {
+		changed.Node, err = operate(o.Node, p.body)
+	} else {
+		changed.Node, err = p.merge(o, warn)
 	}
-	var filter kio.Filter = patchjson6902.Filter{Patch: string(p.body.JSON())}
-	if p.body.Is(document.Map) { // The object keeps its identity, and its kind says how lists merge.
-		body := object.Object{Node: p.body}.SetText(o.APIVersion(), "apiVersion").SetText(o.Kind(), "kind").
-			SetText(o.Name(), "metadata", "name").Set(nil, "metadata", "namespace")
-		merge, err := yaml.Parse(string(body.JSON()))
-		if err != nil {
-			return o, err
-		}
-		filter = patchstrategicmerge.Filter{Patch: merge}
-	}
-	node, err := yaml.Parse(string(o.JSON()))
 	if err != nil {
-		return o, err
+		return o, fmt.Errorf("it does not fit %s: %w", o.ID(), err)
 	}
-	nodes, err := filter.Filter([]*yaml.RNode{node})
-	if err != nil || len(nodes) == 0 {
-		return o, fmt.Errorf("it does not fit %s: %w", o.ID(), cmp.Or(err, errors.New("nothing is left")))
-	}
-	data, err := nodes[0].MarshalJSON()
-	if err != nil {
-		return o, err
-	}
-	changed, err := document.FromJSON(data)
-	return object.Object{Node: keepingOrigins(o.Node, changed)}, err
+	return changed, nil
 }
 
-// keepingOrigins returns changed with the nodes of old wherever the two agree, since those know their templates and values.
-func keepingOrigins(old, changed *document.Node) *document.Node {
-	if document.Equal(old, changed) || isRounded(old, changed) {
-		return old
+func (p patch) merge(o object.Object, warn func(error)) (*document.Node, error) {
+	// The object keeps its identity, whatever the patch calls it.
+	body := object.Object{Node: p.body}.Set(o.Get("apiVersion"), "apiVersion").Set(o.Get("metadata", "namespace"), "metadata", "namespace")
+	if !p.options.Get(allowKindChange).IsTrue() || body.Kind() == "" {
+		body = body.Set(o.Get("kind"), "kind")
 	}
-	if old.Is(document.List) && changed.Is(document.List) {
-		items := slices.Clone(changed.Items)
-		for i, item := range items {
-			items[i] = keepingOrigins(old.At(i), item)
+	if !p.options.Get(allowNameChange).IsTrue() || body.Name() == "" {
+		body = body.Set(o.Get("metadata", "name"), "metadata", "name")
+	}
+	m := merger{likeKustomize: p.ofHelmfile}
+	merged, err := m.object(o, body.Node, schema.Builtin(body.APIVersion(), body.Kind()))
+	for _, f := range m.unknown {
+		unknown := document.Errorf(f.Value.Position(), "a %s has no field %q here", body.Kind(), f.Key)
+		// A newer Kubernetes may have more fields than hull knows, but not at the top or in metadata.
+		if f.Value == body.Get(f.Key) || f.Value == body.Get("metadata", f.Key) {
+			return nil, unknown
 		}
-		return old.WithItems(items)
+		warn(fmt.Errorf("%w, as far as hull knows", unknown))
 	}
-	if !old.Is(document.Map) || !changed.Is(document.Map) {
-		return changed
-	}
-	fields := slices.Clone(changed.Fields)
-	for i, f := range fields {
-		fields[i].Value = keepingOrigins(old.Get(f.Key), f.Value)
-	}
-	return old.WithFields(fields)
-}
-
-// isRounded reports whether kustomize, which takes a number through a float, has only lost its last digits.
-func isRounded(old, changed *document.Node) bool {
-	if !old.Is(document.Number) || !changed.Is(document.Number) {
-		return false
-	}
-	before, err := strconv.ParseFloat(old.Text, 64)
-	after, _ := strconv.ParseFloat(changed.Text, 64)
-	return err == nil && before == after
+	return merged, err
 }

@@ -26,7 +26,7 @@ func withStandIns(in release.Inputs) (_ release.Inputs, differ bool, err error) 
 			if differ = true; standIn.Failed {
 				return in, true, ErrUntraceable
 			}
-			in.Patches[i] = release.Patch{File: p.File, Content: standIn.Content}
+			in.Patches[i] = release.Patch{File: p.File, Content: standIn.Content, Helmfile: p.Helmfile}
 		}
 	}
 	return in, differ, nil

@@ -148,7 +148,7 @@ func (r *inputReader) patches(ctx context.Context) (patches []release.Patch, err
 	merges, mergesErr := r.entries(ctx, "strategicMergePatches", r.MergePatches)
 	operations, err := r.entries(ctx, "jsonPatches", r.JSONPatches)
 	for _, file := range append(merges, operations...) {
-		patches = append(patches, release.Patch{File: file.name, Content: file.text})
+		patches = append(patches, release.Patch{File: file.name, Content: file.text, Helmfile: true})
 	}
 	return patches, cmp.Or(mergesErr, err)
 }
