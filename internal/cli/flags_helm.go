@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -15,6 +14,7 @@ import (
 	kubelabels "k8s.io/apimachinery/pkg/labels"
 
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/helm"
 )
 
@@ -91,5 +91,8 @@ func addLabels(flags *pflag.FlagSet, labels *map[string]string) {
 func generatedName(address string) string {
 	base, _, _ := strings.Cut(path.Base(filepath.ToSlash(address)), ".")
 	base, _, _ = strings.Cut(base, ":")
-	return fmt.Sprintf("%s-%d", cmp.Or(base, "chart"), time.Now().Unix())
+	if release.CheckName(base) != nil {
+		base = "chart"
+	}
+	return fmt.Sprintf("%s-%d", base, time.Now().Unix())
 }

@@ -62,6 +62,9 @@ func (d *deployFlags) register(cmd *cobra.Command) {
 func (d *deployFlags) prepare(ctx context.Context, app *App, name, path string, options deploy.Options) (*cluster, deploy.Request, error) {
 	request := d.request
 	s, err := app.open(ctx, name, path, &d.valueFlags)
+	if err == nil && s.nameless {
+		err = usagef("%q cannot name a release, so give a name before the folder", s.Package().Name)
+	}
 	if err == nil {
 		err = d.readPolicy(app, &options.Drift)
 	}

@@ -11,7 +11,6 @@ import (
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/lint"
-	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/report"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/chart"
@@ -80,9 +79,6 @@ func (l *lintFlags) run(ctx context.Context, app *App, paths []string) error {
 		if err != nil {
 			failures = append(failures, err)
 			continue
-		}
-		if release.CheckName(s.release) != nil { // A chart's name need not suit a release.
-			s.release = "test-release"
 		}
 		in, err := app.offlineInput(s, l.in)
 		if err != nil {

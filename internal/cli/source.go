@@ -16,9 +16,14 @@ import (
 type subject struct {
 	source.Source
 	release string
-	values  inspect.Values
-	env     source.Environment
+	// nameless says that no name was given, and that the package's own cannot name a release.
+	nameless bool
+	values   inspect.Values
+	env      source.Environment
 }
+
+// anyRelease is Helm's name for the release of a render that needs none.
+const anyRelease = "release-name"
 
 // here is the package of a command that names none. Unlike a path that was given, it is never taken for plain manifests.
 const here = ""
@@ -61,6 +66,7 @@ func (app *App) open(ctx context.Context, name, path string, flags *valueFlags) 
 		return nil, usagef("--post-renderer-args needs --post-renderer")
 	}
 	s := &subject{Source: src, release: cmp.Or(name, src.ReleaseName())}
+	s.nameless = name == "" && release.CheckName(s.release) != nil
 	if s.values, err = flags.read(app.opener(ctx), src.Grammar()); err != nil {
 		return nil, err
 	}
@@ -89,6 +95,9 @@ func (app *App) load(ctx context.Context, path string) (source.Source, error) {
 // offlineInput completes in for the first revision of a release, with no cluster.
 func (app *App) offlineInput(s *subject, in source.Input) (source.Input, error) {
 	namespace, err := app.chosenNamespace(s.env)
+	if s.nameless {
+		s.release = anyRelease
+	}
 	in.Name = s.release
 	in.Namespace = cmp.Or(namespace, "default")
 	in.Revision = 1

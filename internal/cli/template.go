@@ -74,7 +74,7 @@ func (t *templateFlags) run(ctx context.Context, app *App, args []string) error 
 		return err
 	}
 	if s.Package().Chart { // These are Helm's defaults.
-		s.release = cmp.Or(name, "release-name")
+		s.release = cmp.Or(name, anyRelease)
 		s.env.Namespace = cmp.Or(variable("NAMESPACE"), app.contextNamespace(s.env))
 	}
 	in, err := app.offlineInput(s, t.in)

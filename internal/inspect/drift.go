@@ -141,7 +141,9 @@ func (s *Session) state(ctx context.Context, request DriftRequest) (*release.Rec
 		s.warnUnsettled(head)
 		return s.Load(ctx, head, *head.Deployed())
 	}
-	if _, absent := errors.AsType[*NotFoundError](err); absent {
+	// No release has the name of a folder such as _base.
+	nameless := plain && request.Name == request.Source.ReleaseName() && release.CheckName(request.Name) != nil
+	if _, absent := errors.AsType[*NotFoundError](err); absent || nameless {
 		head = &release.Release{Owner: object.Owner{Tool: object.Hull, Namespace: request.Namespace, Name: request.Name}}
 		if plain {
 			head.Tool = object.Kubectl
