@@ -174,7 +174,10 @@ func (s *Runner) planOne(ctx context.Context, step *step, ahead []object.Object,
 		return err
 	}
 	step.planned.Context = step.Context()
-	return step.planned.Refusal
+	if opened.moved {
+		err = checkObjectsStay(step.planned.Preview, d.Offer)
+	}
+	return cmp.Or(err, step.planned.Refusal)
 }
 
 // planRemoval returns nil for a release that is absent already.

@@ -8,9 +8,9 @@ import (
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube/offer"
-	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/store"
 )
 
@@ -56,17 +56,20 @@ func contextName(context string) string {
 	return "the context " + context
 }
 
-// checkObjectsStay refuses a kustomization whose objects hull has deployed outside the release's namespace, where they would now go.
-func checkObjectsStay(record *release.Record, target offer.Target) error {
-	head := record.Release
-	outside := func(o object.Object) bool { return o.Namespace() != "" && o.Namespace() != head.Namespace }
-	i := slices.IndexFunc(record.Content.Objects, outside)
-	if i < 0 || !record.Revision.Package.Manifests || head.Deployed() == nil {
-		return nil
+// checkObjectsStay refuses a plan that makes an object anew in the release's namespace, in place of one that runs in another.
+func checkObjectsStay(p plan.Preview, target offer.Target) error {
+	for _, old := range p.Resources {
+		replaces := func(next plan.Resource) bool {
+			return next.Action == plan.Create && next.Ref == object.Ref{APIVersion: old.APIVersion, Kind: old.Kind, Namespace: p.Namespace, Name: old.Name}
+		}
+		leaves := old.Action == plan.Delete || old.Action == plan.Keep
+		if !leaves || !slices.ContainsFunc(p.Resources, replaces) {
+			continue
+		}
+		return fmt.Errorf("%s runs in namespace %s, and a kustomization's objects go to the release's namespace, %s.\n"+
+			"To leave them where they are, set the release's namespace to %[2]s and takeOwnership to true, apply, and then run the line below.\n"+
+			"To move them, run it first, which then deletes them: %[4]s",
+			old.Ref, old.Namespace, p.Namespace, target.In(p.Namespace).Line("hull", "uninstall", p.Name))
 	}
-	o := record.Content.Objects[i]
-	return fmt.Errorf("hull has deployed %s in namespace %s, and a kustomization's objects go to the release's namespace, %s.\n"+
-		"To leave them where they are, give the release namespace: %[2]s and takeOwnership: true, apply, and then drop the old record: %[4]s\n"+
-		"To move them, run that line first, which then deletes them, and apply",
-		o.Ref(), o.Namespace(), head.Namespace, target.In(head.Namespace).Line("hull", "uninstall", head.Name, "--no-hooks"))
+	return nil
 }

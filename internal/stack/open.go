@@ -20,6 +20,7 @@ import (
 	"hull.dev/hull/internal/source/fetch"
 	"hull.dev/hull/internal/source/fetch/registry"
 	"hull.dev/hull/internal/source/load"
+	"hull.dev/hull/internal/source/manifests"
 	"hull.dev/hull/internal/source/patch"
 	"hull.dev/hull/internal/stack/helmfile"
 )
@@ -65,6 +66,10 @@ func (s *Runner) open(ctx context.Context, r *helmfile.Release) (opened Renderin
 	if opened.Source, err = s.sources.Get(key, func() (source.Source, error) { return s.load(ctx, key, r) }); err != nil {
 		return opened, err
 	}
+	if opened.Source, err = manifests.InNamespace(opened.Source, r.Namespace); err != nil {
+		return opened, err
+	}
+	opened.moved = r.Namespace != "" && manifests.IsKustomization(opened.Source)
 	in, err := r.Inputs(ctx, opened.Source.Grammar())
 	if err != nil {
 		return opened, err
@@ -108,7 +113,7 @@ func (s *Runner) load(ctx context.Context, key sourceKey, r *helmfile.Release) (
 		if err != nil {
 			return nil, err
 		}
-		return load.OrManifests(fetch.Location{FS: s.Machine.Files(), Dir: filepath.ToSlash(inside), Name: key.Path}, load.Options{})
+		return load.OrManifests(fetch.Location{FS: s.Machine.Files(), Dir: filepath.ToSlash(inside), Name: key.Path})
 	}
 	path, _ := filepath.Abs(key.Path)
 	spec := load.Spec{Address: key.Path, Manifests: true, Signed: key.keyring != ""}

@@ -165,6 +165,9 @@ type Rendering struct {
 	*helmfile.Release
 	Source source.Source
 	Values inspect.Values
+
+	// moved says that it is a kustomization, whose objects have been moved to the release's namespace.
+	moved bool
 }
 
 // Template shows each release that is to be installed to render, side by side, with its place among them.

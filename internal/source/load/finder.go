@@ -40,7 +40,6 @@ type Spec struct {
 	Prereleases bool
 	// Manifests lets what is no package be a kustomization, a folder of manifests or one file.
 	Manifests bool
-	Options   Options
 	// Signed holds a package on this machine to the client's Trust too.
 	Signed bool
 }
@@ -152,7 +151,7 @@ func (f Finder) Open(ctx context.Context, spec Spec) (source.Source, error) {
 	}
 	load := Load
 	if spec.Manifests {
-		load = func(at fetch.Location) (source.Source, error) { return OrManifests(at, spec.Options) }
+		load = OrManifests
 	}
 	src, err := load(at)
 	if err != nil {

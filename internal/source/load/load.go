@@ -48,20 +48,13 @@ func Load(at fetch.Location) (source.Source, error) {
 	return nil, fmt.Errorf("%s is %w: there is no %s", at.Spell("."), ErrNotPackage, at.Spell(strings.Join(lacking, ", and no ")))
 }
 
-// Options say how to load plain manifests.
-type Options struct {
-	// KustomizeNamespace, if set, builds a kustomization as the base of one with that namespace, as helmfile does.
-	// Its objects move there, and so do the subjects of its bindings.
-	KustomizeNamespace string
-}
-
 // OrManifests is Load for a place that may also hold plain manifests.
-func OrManifests(at fetch.Location, options Options) (source.Source, error) {
+func OrManifests(at fetch.Location) (source.Source, error) {
 	src, err := Load(at)
 	if !errors.Is(err, ErrNotPackage) || at.Packed {
 		return src, err
 	}
-	plain, fault := manifests.Load(at, options.KustomizeNamespace)
+	plain, fault := manifests.Load(at)
 	if errors.Is(fault, manifests.ErrNoFile) {
 		return nil, err
 	}

@@ -48,6 +48,9 @@ subjects: [{kind: ServiceAccount, name: web}, {kind: ServiceAccount, name: stran
 		want := files.Kubectl(t, "kustomize", oracle)
 		check := func(src source.Source, err error) {
 			t.Helper()
+			if err == nil {
+				src, err = manifests.InNamespace(src, namespace)
+			}
 			got := object.Index(objectsOf(t, src, err))
 			for _, n := range want.Items {
 				if o := got[(object.Object{Node: n}).ID()]; !document.Equal(o.Node, n) || len(got) != len(want.Items) {
@@ -55,9 +58,8 @@ subjects: [{kind: ServiceAccount, name: web}, {kind: ServiceAccount, name: stran
 				}
 			}
 		}
-		options := load.Options{KustomizeNamespace: namespace}
-		check(load.Finder{Client: &registry.Client{}}.Open(t.Context(), load.Spec{Address: app, Manifests: true, Options: options}))
-		check(load.OrManifests(fetch.Location{FS: os.DirFS(app), Dir: ".", Name: "."}, options))
+		check(load.Finder{Client: &registry.Client{}}.Open(t.Context(), load.Spec{Address: app, Manifests: true}))
+		check(load.OrManifests(fetch.Location{FS: os.DirFS(app), Dir: ".", Name: "."}))
 	}
 }
 

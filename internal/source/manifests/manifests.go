@@ -33,14 +33,15 @@ const templateEnding = ".gotmpl"
 type Manifests struct {
 	name string
 	at   fetch.Location
+	// kustomization is the name of that file, if there is one.
+	kustomization string
 	// read is called again for each render if a file is encrypted. Otherwise plain has its result.
 	read  func(*reader) error
 	plain *reader
 }
 
 // Load reads a file, a kustomization, or a folder with those below it.
-// A kustomization is built as the base of one that sets kustomizeNamespace, unless that is empty.
-func Load(at fetch.Location, kustomizeNamespace string) (source.Source, error) {
+func Load(at fetch.Location) (source.Source, error) {
 	m := &Manifests{name: path.Base(at.Dir)}
 	info, err := at.Stat(".")
 	switch {
@@ -48,14 +49,15 @@ func Load(at fetch.Location, kustomizeNamespace string) (source.Source, error) {
 		return nil, cmp.Or(err, ErrNoFile)
 	case isKustomization(at.Dir) && !info.IsDir():
 		at.Dir, at.Name = path.Dir(at.Dir), path.Dir(at.Name)
-		return Load(at, kustomizeNamespace)
+		return Load(at)
 	case !info.IsDir():
 		m.name = strings.TrimSuffix(m.name, path.Ext(m.name))
 		return m.load(at, func(r *reader) error { return r.addFiles([]string{"."}) })
 	}
 	for _, name := range kustomizations {
 		if found, _ := at.Stat(name); found != nil && !found.IsDir() {
-			return m.load(at, func(r *reader) error { return r.addKustomization(name, kustomizeNamespace) })
+			m.kustomization = name
+			return m.load(at, func(r *reader) error { return r.addKustomization(name, "") })
 		}
 	}
 	names, err := at.List(".", func(name string, _ bool) bool { return !strings.HasPrefix(path.Base(name), ".") })
@@ -68,6 +70,23 @@ func Load(at fetch.Location, kustomizeNamespace string) (source.Source, error) {
 	}
 	slices.Sort(names)
 	return m.load(at, func(r *reader) error { return r.addFiles(names) })
+}
+
+// IsKustomization reports whether a source is one.
+func IsKustomization(src source.Source) bool {
+	m, isManifests := src.(*Manifests)
+	return isManifests && m.kustomization != ""
+}
+
+// InNamespace builds a kustomization as the base of one that sets a namespace, as helmfile does. Its objects
+// move there, and so do the subjects of its bindings. Any other source is returned as it is.
+func InNamespace(src source.Source, namespace string) (source.Source, error) {
+	if !IsKustomization(src) || namespace == "" {
+		return src, nil
+	}
+	base := src.(*Manifests)
+	moved := &Manifests{name: base.name, kustomization: base.kustomization}
+	return moved.load(base.at, func(r *reader) error { return r.addKustomization(base.kustomization, namespace) })
 }
 
 // FromText reads a stream of documents.

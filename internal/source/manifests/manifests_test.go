@@ -24,7 +24,7 @@ func configMap(name string) string {
 }
 
 func render(t *testing.T, at fetch.Location) (*source.Rendered, error) {
-	src, err := manifests.Load(at, "")
+	src, err := manifests.Load(at)
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +189,11 @@ func TestAnyFolderName(t *testing.T) {
 		t.Chdir(files{filepath.Join(name, "kustomization.yaml"): "configMapGenerator: [{name: c}]"}.Write(t))
 		at, _ := fetch.Local(name)
 		for _, namespace := range []string{"", "shop"} {
-			if _, err := manifests.Load(at, namespace); err != nil {
+			src, err := manifests.Load(at)
+			if err == nil {
+				_, err = manifests.InNamespace(src, namespace)
+			}
+			if err != nil {
 				t.Errorf("%s: %v", name, err)
 			}
 		}
