@@ -14,7 +14,11 @@ import (
 // Only the field managers tell. The marks do not: a chart may carry them, and they stay when a release moves back to Helm.
 func Since(running object.Object, record *release.Record) object.Owner {
 	tool, when := managed.LastSync(running)
-	if tool.Name == "" || when < deployedAt(running, record) {
+	if tool.Name == "" {
+		return object.Owner{}
+	}
+	// The server notes no time for a server-side apply that changes no value. That may have been a moment ago.
+	if when != "" && when < deployedAt(running, record) {
 		return object.Owner{}
 	}
 	if owner := ownerOf(running); owner.Tool == tool {

@@ -20,6 +20,7 @@ func TestSince(t *testing.T) {
 	}{
 		{"a sync", "Service", entry("argocd-controller", "Update", "13:00"), "", "argocd"},
 		{"in the same second", "Service", entry("argocd-controller", "Apply", "12:00"), "", "argocd"},
+		{"with no change, and so no time", "Service", `{"manager": "argocd-controller", "operation": "Apply"}`, "", "argocd"},
 		{"before the revision", "Service", entry("argocd-controller", "Update", "11:00"), "", ""},
 		{"a fast clock ran Helm", "Service", entry("argocd-controller", "Update", "11:00"), at("10:00"), "argocd"},
 		{"a fast clock ran hull", "Service", entry("argocd-controller", "Update", "11:00") + "," + entry("hull", "Apply", "10:00"), "", "argocd"},
