@@ -54,7 +54,7 @@ func (d *driftFlags) keep(ctx context.Context, app *App, args []string) error {
 	}
 	_, path := releaseAndPackage(args)
 	comment := d.upgradeLine(app, request, kept, path)
-	if differs := otherChanges(request, kept); differs != "" {
+	if differs := d.otherChanges(request, kept); differs != "" {
 		comment = "No upgrade is offered, since it would do more than record this file: " + differs + "."
 		app.console.Note(comment)
 	}
@@ -111,10 +111,16 @@ func sameVersion(a, b release.Package) bool {
 }
 
 // otherChanges says what an upgrade from the package would change besides the drift, or nothing.
-func otherChanges(request inspect.DriftRequest, kept *inspect.Keeping) string {
-	summary := kept.Findings.Summary
+func (d *driftFlags) otherChanges(request inspect.DriftRequest, kept *inspect.Keeping) string {
+	summary, left := kept.Findings.Summary, kept.Left()
+	byHelm := kept.Findings.ManagedBy.Foreign && d.output == report.Values
 	switch {
-	case request.Source == nil || kept.Findings.ManagedBy.Recordless:
+	case kept.Findings.ManagedBy.Recordless:
+	case slices.Contains(left, ""):
+		return "it would undo an edit that the file does not keep"
+	case byHelm && len(left)+len(d.options.Ignore)+summary.Accepted > 0:
+		return "Helm would undo the edits that the file does not keep, or that are ignored or accepted"
+	case request.Source == nil:
 	case !sameVersion(request.Source.Package(), kept.Deployed):
 		return fmt.Sprintf("the package is at %s, and the release at %s", exactVersion(request.Source.Package()), exactVersion(kept.Deployed))
 	case summary.PendingApply+summary.Orphan+summary.ToCreate > 0:

@@ -69,11 +69,17 @@ func wayPastImmutable(step *plan.Step, cmd *cobra.Command, target offer.Target) 
 // wayPastOutdated offers no line that writes. Which of the two tools is to go on is for the user to decide.
 func wayPastOutdated(outdated *inspect.OutdatedError, cmd *cobra.Command, target offer.Target) string {
 	tool := outdated.Takeover.Tool.Title
+	const effect = "takes back the objects that the package still has"
 	switch {
-	case cmd.Flags().Lookup("take-ownership") != nil:
-		return fmt.Sprintf("make the change through %s; or, once that has let go of the objects, pass --take-ownership", tool)
 	case cmd.Parent().Name() == "stack":
-		return fmt.Sprintf("take the release out of the file; or, once %s has let go of the objects, set takeOwnership: true", tool)
+		return "take the release out of the file; or set takeOwnership: true, which " + effect
+	case cmd.Name() == "adopt":
+		return fmt.Sprintf("leave the release to %s; or, once that has let go of it, pass --take-ownership", tool)
+	case outdated.Tool.Foreign && cmd.Flags().Lookup("adopt") != nil:
+		return fmt.Sprintf("make the change through %s; or pass --adopt --take-ownership, which %s", tool, effect)
+	case cmd.Flags().Lookup("take-ownership") != nil:
+		return fmt.Sprintf("make the change through %s; or pass --take-ownership, which %s", tool, effect)
 	}
-	return fmt.Sprintf("this compares the objects as %s's: %s", tool, target.In(outdated.Namespace).Line("hull", "drift", "--all", "--everything"))
+	line := target.In(outdated.Namespace).Line("hull", "drift", "--all", "--everything")
+	return fmt.Sprintf("this compares the objects as %s's: %s", tool, line)
 }

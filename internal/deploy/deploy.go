@@ -66,6 +66,8 @@ type Options struct {
 	Adopt bool
 	// Ahead are the objects that other releases are to create before this one, for a dry run to count on.
 	Ahead []object.Object
+	// Claimed has the objects that other releases of the same run take over, each with that release's name.
+	Claimed map[object.ID]string
 	// Released says that the program which drove the release has let go of it.
 	Released bool
 	// Lenient has the server drop a misplaced field with a warning.

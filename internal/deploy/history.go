@@ -22,6 +22,14 @@ type history struct {
 
 func (h *history) isDeployed() bool { return h.Deployed() != nil }
 
+// latest is the deployed revision or, failing that, the last attempt.
+func (h *history) latest() *release.Record {
+	if h.isDeployed() {
+		return h.deployed
+	}
+	return h.newest
+}
+
 // needsRewrite reports whether the objects may have fields that the deployed revision's manifest does not show.
 func (h *history) needsRewrite() bool { return h.Unsettled() || h.deployed.ContentLost }
 
@@ -57,6 +65,14 @@ func (e *ForeignReleaseError) Error() string {
 	return fmt.Sprintf("release %s in namespace %s is managed by %s", e.Name, e.Namespace, e.Tool.Title)
 }
 
+// refuseForeign does not send the user to an installer whose record is outdated, since that would undo the other tool's deploys.
+func (r *run) refuseForeign(ctx context.Context, h *history) error {
+	if takeover, _ := r.Takeover(ctx, h.latest()); takeover != nil {
+		return &inspect.OutdatedError{Owner: h.Owner, Takeover: takeover}
+	}
+	return &ForeignReleaseError{h.Owner}
+}
+
 // openToChange is open for the workflows that only hull's own releases are open to.
 func (r *run) openToChange(ctx context.Context, target inspect.Target, options Options) (*history, error) {
 	h, err := r.open(ctx, target, options)
@@ -70,7 +86,7 @@ func (r *run) openToChange(ctx context.Context, target inspect.Target, options O
 // A dry run goes on with that installer's record.
 func (r *run) adoptOnTheWay(ctx context.Context, h *history, options Options) error {
 	if !options.Adopt || h.Tool != object.Helm {
-		return &ForeignReleaseError{h.Owner}
+		return r.refuseForeign(ctx, h)
 	}
 	if _, err := r.deployer.Adopt(ctx, inspect.Target{Namespace: h.Namespace, Name: h.Name}, options); err != nil {
 		return fmt.Errorf("take %s over from Helm: %w", h.Name, err)

@@ -33,6 +33,8 @@ type Planned struct {
 	Saved *SavedPlan
 	// Brings is as in Result.
 	Brings []object.Object
+	// Takes are the objects that the run would take over.
+	Takes []object.Ref
 	// Settled says that the run would neither write nor wait.
 	Settled bool
 	// Outdated says of an uninstall that Argo CD or Flux has taken objects over, which stay.
@@ -80,6 +82,7 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 			c.announceRevision(&planned.Preview)
 		}
 		planned.Brings = c.brings()
+		planned.Takes = object.Refs(c.steps.Where(func(s *plan.Step) bool { return s.Adopts }).Running())
 		planned.Changed = planned.Changed || len(c.pendingRequired) > 0
 		planned.Settled = !planned.Changed && c.settled()
 		if request.Save && planned.Refusal == nil {

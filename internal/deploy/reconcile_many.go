@@ -41,7 +41,8 @@ func (d *Deployer) ReconcileAll(ctx context.Context, scope inspect.Scope, option
 	var drifted []drift.Release
 	for _, found := range report.Releases {
 		if found.OutdatedBy != nil {
-			d.Observer.Warn(fmt.Sprintf("passed over %s in namespace %s, whose record is outdated: %s", found.Name, found.Namespace, found.OutdatedBy))
+			d.Observer.Warn(fmt.Sprintf("passed over %s in namespace %s, whose record is outdated: %s",
+				found.Name, found.Namespace, found.OutdatedBy))
 		} else if len(found.Undoable)+found.Summary.Unknown > 0 {
 			drifted = append(drifted, found)
 		}

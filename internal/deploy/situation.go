@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
@@ -23,6 +24,9 @@ func (c *rollout) situation(
 	ctx context.Context, wanted release.Content, holdings []release.Holding, others ...object.Ref,
 ) (plan.Situation, error) {
 	state := c.history.deployed
+	if c.action == release.Uninstall {
+		state = c.history.latest()
+	}
 	objects := slices.Concat(wanted.CRDs, wanted.Objects)
 	refs := refsOf(holdings)
 	for _, held := range holdings {
@@ -66,6 +70,12 @@ func (c *rollout) situation(
 		Chart: c.pkg.Chart, Downgrade: isOlder(c.pkg, state.Revision.Package),
 		Rewrite:       c.history.needsRewrite(),
 		TakeOwnership: c.options.TakeOwnership, DeleteData: c.options.DeleteData, Drift: c.driftOptions(), Target: c.deployer.Offer,
+		Claimed: c.options.Claimed,
+	}
+	if situation.Outdated = drift.TakeoverOf(slices.Collect(maps.Values(situation.Views))) != nil; situation.Outdated {
+		if err := c.NoteListed(ctx, situation.Views); err != nil {
+			return plan.Situation{}, err
+		}
 	}
 	for _, o := range state.Content.HookObjects() {
 		claim := situation.Views[o.ID()].Running

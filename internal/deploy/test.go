@@ -54,6 +54,9 @@ func (d *Deployer) Test(ctx context.Context, request TestRequest) ([]TestResult,
 		case !h.isDeployed():
 			return nil, inspect.NotDeployed(h.Release)
 		}
+		if takeover, _ := r.Takeover(ctx, h.deployed); takeover != nil { // Whoever runs tests need not be able to read the objects.
+			r.Warn("these tests may be too old: %v", &inspect.OutdatedError{Owner: h.Owner, Takeover: takeover})
+		}
 		c := r.begin(release.Test, h, h.Deployed().Package, Options{Timeout: request.Timeout}).rollOut(h.deployed.Content)
 		return c.test(ctx, request)
 	})

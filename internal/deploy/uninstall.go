@@ -61,7 +61,7 @@ func (d *Deployer) Uninstall(ctx context.Context, target inspect.Target, options
 // adoptToUninstall needs no Options.Adopt for an outdated record. Helm no longer
 // manages that release, and its own uninstall would delete the other tool's objects.
 func (r *run) adoptToUninstall(ctx context.Context, h *history, options Options) error {
-	takeover, err := r.Takeover(ctx, h.deployed)
+	takeover, err := r.Takeover(ctx, h.latest())
 	if err != nil {
 		return err
 	}

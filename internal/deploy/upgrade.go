@@ -69,7 +69,7 @@ func (d *Deployer) Deploy(ctx context.Context, request Request) (*Result, error)
 			return nil, err
 		}
 		if h.Tool.Foreign && !request.Adopt {
-			return nil, &ForeignReleaseError{h.Owner}
+			return nil, r.refuseForeign(ctx, h)
 		}
 		c, needed, err := r.propose(ctx, h, request)
 		if err == nil && h.Tool.Foreign { // Only now, so that a line which cannot work leaves the release Helm's.

@@ -27,6 +27,7 @@ type Keeping struct {
 }
 
 // Left returns a selector for each piece of drift that the file does not keep, and that an upgrade with it would undo.
+// The selector is empty where none can tell it from the rest.
 func (k *Keeping) Left() (selectors []string) {
 	left := slices.Concat(k.Unreached, k.Withheld)
 	for _, f := range k.Findings.Flat() {

@@ -11,7 +11,6 @@ import (
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/kube/schema"
 	"hull.dev/hull/internal/release"
-	"hull.dev/hull/internal/release/applied"
 	"hull.dev/hull/internal/sys/parallel"
 )
 
@@ -130,14 +129,13 @@ func (live *Live) Views(refs []object.Ref, record *release.Record, autoscaled ma
 	for _, ref := range slices.Backward(refs) {
 		id := ref.ID()
 		reading := live.readings[ref]
-		v := drift.Views{
+		views[id] = drift.Views{
 			State: state[id], Accepted: accepted[id], Running: reading.Object, Unreadable: reading.Err,
 			Type: live.types[kindOf(ref)], Autoscaler: autoscaled[id], Attempted: attempted[id],
 		}
-		if record.Release != nil && !record.Release.Tool.Recordless {
-			v.SyncedBy = applied.Since(v.Running, record)
-		}
-		views[id] = v
+	}
+	if record.Release != nil && !record.Release.Tool.Recordless {
+		noteSyncs(views, record)
 	}
 	return views
 }

@@ -88,6 +88,9 @@ func (s *Session) status(ctx context.Context, record *release.Record) (*Status, 
 		s.Masker.LearnDocuments(reading.Object.Node)
 	}
 	s.maskRemarks(record.Release)
+	if takeover := (&Live{readings: readings}).takeover(record); takeover != nil && record.Revision.Status == release.Deployed {
+		s.Warn("%v", &OutdatedError{record.Release.Owner, takeover})
+	}
 	status := &Status{Release: record.Release, Revision: *record.Release.Find(record.Revision.Number)}
 	status.Notes = s.Masker.Notes(record.Content.Notes)
 	status.Objects = make([]ready.Health, len(objects))

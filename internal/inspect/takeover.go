@@ -9,6 +9,7 @@ import (
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/applied"
 )
 
 // OutdatedError refuses to write from a record whose objects Argo CD or Flux has applied since.
@@ -29,12 +30,51 @@ func CheckCurrent(owner object.Owner, views []drift.Views) error {
 	return nil
 }
 
+// noteSyncs says of each object whether Argo CD or Flux has applied it since the record's revision.
+func noteSyncs(views map[object.ID]drift.Views, record *release.Record) {
+	outdated := false
+	note := func(syncedBy func(object.Object) object.Owner) {
+		for id, v := range views {
+			if v.SyncedBy = syncedBy(v.Running); v.SyncedBy.Tool.Name != "" {
+				views[id] = v
+				outdated = outdated || v.Outdates()
+			}
+		}
+	}
+	note(func(running object.Object) object.Owner { return applied.Since(running, record) })
+	if outdated { // The tool is at work, then, and a sync that changes nothing renews no time.
+		note(applied.SyncedBy)
+	}
+}
+
+// NoteListed adds to the views of an outdated record what the Applications and Kustomizations
+// say that they apply. A sync that has never changed an object may have left no trace on it.
+func (s *Session) NoteListed(ctx context.Context, views map[object.ID]drift.Views) error {
+	inventories, unreadable, err := s.Inventories(ctx)
+	for _, why := range unreadable {
+		s.Warn("some objects may be in use though they show no sync; hull cannot check that in %s", why)
+	}
+	for _, inventory := range inventories {
+		for _, ref := range inventory.Refs {
+			if v := views[ref.ID()]; v.Running.Exists() && v.SyncedBy.Tool.Name == "" {
+				v.SyncedBy = object.Owner{Tool: inventory.Tool, Name: inventory.Name}
+				views[ref.ID()] = v
+			}
+		}
+	}
+	return err
+}
+
 // Takeover reads a revision's objects, and returns nil unless Argo CD or Flux has applied some of them since.
 func (s *Session) Takeover(ctx context.Context, record *release.Record) (*drift.Takeover, error) {
 	live, err := s.ReadLive(ctx, record.Release.Tool, record.Content.Objects)
 	if err != nil {
 		return nil, err
 	}
+	return live.takeover(record), nil
+}
+
+func (live *Live) takeover(record *release.Record) *drift.Takeover {
 	views := live.Views(object.Refs(record.Content.Objects), record, nil)
-	return drift.TakeoverOf(slices.Collect(maps.Values(views))), nil
+	return drift.TakeoverOf(slices.Collect(maps.Values(views)))
 }

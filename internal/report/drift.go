@@ -117,9 +117,10 @@ func (l layout) findings(r drift.Release) (blocks []block) {
 }
 
 func (l layout) outdated(t *drift.Takeover) block {
+	const meaning = "Those are not compared with the record. hull drift --all --everything judges them as %s's.\n"
 	return block{
 		heading: l.Paint(markup.Yellow, fmt.Sprintf("%-24s", "? outdated record")) + " " + t.String(),
-		entries: []string{fmt.Sprintf("%sThose are not compared with the record. With --everything they are judged as %s's.\n", pathIndent, t.Tool.Title)},
+		entries: []string{pathIndent + fmt.Sprintf(meaning, t.Tool.Title)},
 	}
 }
 

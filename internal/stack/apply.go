@@ -52,14 +52,17 @@ func (s *Runner) Apply(ctx context.Context, prune Confirm) error {
 
 // applyFiles finishes each file before the next starts, and starts none after a failure.
 func (s *Runner) applyFiles(ctx context.Context, chosen []*helmfile.Release, steps map[*helmfile.Release]*step) error {
-	for rest := chosen; len(rest) > 0; {
-		file := rest[0].File
-		count := len(slices.DeleteFunc(slices.Clone(rest), func(r *helmfile.Release) bool { return r.File != file }))
-		err := s.applyFile(ctx, rest[:count], steps)
-		if rest = rest[count:]; err != nil {
-			for _, r := range rest {
+	for _, file := range s.Files {
+		releases := slices.DeleteFunc(slices.Clone(chosen), func(r *helmfile.Release) bool { return r.File != file })
+		chosen = chosen[len(releases):] // They are in the order of their files.
+		err := s.applyFile(ctx, releases, steps)
+		if err != nil && len(chosen) > 0 {
+			for _, r := range chosen {
 				s.Progress.End(Outcome{Release: r, Err: &BlockedError{file.Path}})
 			}
+			return fmt.Errorf("%s: %w, so no later file was applied", file.Path, err)
+		}
+		if err != nil {
 			return err
 		}
 	}

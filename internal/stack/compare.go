@@ -97,6 +97,8 @@ type step struct {
 	err     error
 	// follows says that a release or a hook before this one has something to do, which may change what is known of it.
 	follows bool
+	// claimed has the objects that it would delete, and that another release takes over.
+	claimed map[object.ID]string
 }
 
 // Plan works out what Apply would do. A release that cannot be planned is an error, and the others are still reported.
@@ -127,19 +129,42 @@ func (s *Runner) Plan(ctx context.Context) (preview *plan.Stack, err error) {
 func (s *Runner) plan(ctx context.Context, chosen []*helmfile.Release, g *gate) []*step {
 	order := newSchedule(chosen, needsFirst)
 	steps := make([]*step, len(chosen))
+	ahead := make([][]object.Object, len(chosen))
 	order.run(context.WithoutCancel(ctx), readers, func(i int, r *helmfile.Release) error {
 		steps[i] = &step{Release: r, follows: r.HasHook("preapply", "presync")}
-		var ahead []object.Object
 		for _, j := range order.before(i) {
 			if earlier := steps[j]; earlier.planned != nil && earlier.Context() == r.Context() {
-				ahead = append(ahead, earlier.planned.Brings...)
+				ahead[i] = append(ahead[i], earlier.planned.Brings...)
 				steps[i].follows = steps[i].follows || earlier.planned.Changed
 			}
 		}
-		steps[i].err = s.planOne(ctx, steps[i], ahead, g)
+		steps[i].err = s.planOne(ctx, steps[i], ahead[i], g)
 		return nil
 	})
+	// If the old release came first, an object that moves would be deleted and made anew, and a Service would lose its address.
+	for i, step := range steps {
+		if step.claimed = claimedFrom(step, steps); len(step.claimed) > 0 {
+			step.err = s.planOne(ctx, step, ahead[i], g)
+		}
+	}
 	return steps
+}
+
+// claimedFrom returns the objects that a step would delete and that another takes over, each with the name of that release.
+func claimedFrom(from *step, steps []*step) map[object.ID]string {
+	claimed := map[object.ID]string{}
+	for _, other := range steps {
+		if from.planned == nil || other.planned == nil || other.Context() != from.Context() {
+			continue
+		}
+		for _, taken := range other.planned.Takes {
+			deletes := func(r plan.Resource) bool { return r.Action == plan.Delete && r.ID() == taken.ID() }
+			if slices.ContainsFunc(from.planned.Resources, deletes) {
+				claimed[taken.ID()] = other.Name
+			}
+		}
+	}
+	return claimed
 }
 
 func (s *Runner) planOne(ctx context.Context, step *step, ahead []object.Object, g *gate) error {
@@ -152,6 +177,7 @@ func (s *Runner) planOne(ctx context.Context, step *step, ahead []object.Object,
 	if step.request.Options, err = s.options(step.Release); err != nil {
 		return err
 	}
+	step.request.Claimed = step.claimed
 	if err := s.checkPlace(ctx, d, step); err != nil {
 		return err
 	}
@@ -170,14 +196,15 @@ func (s *Runner) planOne(ctx context.Context, step *step, ahead []object.Object,
 	}
 	request := deploy.PlanRequest{Request: step.request}
 	request.Ahead = ahead
-	if step.planned, err = d.Plan(ctx, request); err != nil {
+	step.planned, err = d.Plan(ctx, request)
+	if opened.moved {
+		err = cmp.Or(checkObjectsStay(ctx, d, request, step.planned), err)
+	}
+	if err != nil {
 		return err
 	}
 	step.planned.Context = step.Context()
-	if opened.moved {
-		err = checkObjectsStay(step.planned.Preview, d.Offer)
-	}
-	return cmp.Or(err, step.planned.Refusal)
+	return step.planned.Refusal
 }
 
 // planRemoval returns nil for a release that is absent already.

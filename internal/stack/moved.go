@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
-	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release/store"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 // This file stops a run that would deploy a second copy of a release, or move its objects, though the file has not changed.
@@ -37,11 +36,18 @@ func (s *Runner) checkPlace(ctx context.Context, d *deploy.Deployer, step *step)
 	if !there {
 		return nil
 	}
+	flags := "-l name=" + step.Name
+	if other.Context != step.Context() {
+		flags += " --kube-context " + markup.ShellWord(step.Context())
+	}
+	if other.Namespace != step.Namespace {
+		flags += " -n " + target.Namespace
+	}
 	return fmt.Errorf("hull has deployed it in namespace %s of %s, and this run is for namespace %s of %s.\n"+
 		"If it is to move, first remove it there: %s\n"+
-		"If both places are meant, name the new one once by flags, with -n and --kube-context",
+		"If both places are meant, run this once with %s",
 		otherTarget.Namespace, contextName(other.Context), target.Namespace, contextName(step.Context()),
-		cluster.Offer.In(otherTarget.Namespace).Line("hull", "uninstall", step.Name))
+		cluster.Offer.In(otherTarget.Namespace).Line("hull", "uninstall", step.Name), flags)
 }
 
 func isDeployed(ctx context.Context, d *deploy.Deployer, target inspect.Target) (bool, error) {
@@ -56,20 +62,30 @@ func contextName(context string) string {
 	return "the context " + context
 }
 
-// checkObjectsStay refuses a plan that makes an object anew in the release's namespace, in place of one that runs in another.
-func checkObjectsStay(p plan.Preview, target offer.Target) error {
-	for _, old := range p.Resources {
-		replaces := func(next plan.Resource) bool {
-			return next.Action == plan.Create && next.Ref == object.Ref{APIVersion: old.APIVersion, Kind: old.Kind, Namespace: p.Namespace, Name: old.Name}
+// checkObjectsStay refuses to make objects in the release's namespace, in place of those of their kind that run in another.
+// Planned is nil if the plan was refused, as one is that leaves none of a release's objects.
+func checkObjectsStay(ctx context.Context, d *deploy.Deployer, request deploy.PlanRequest, planned *deploy.Planned) error {
+	if planned == nil {
+		request.ToManifests = true
+		if planned, _ = d.Plan(ctx, request); planned == nil {
+			return nil // The first refusal stands.
 		}
+	}
+	for _, old := range planned.Resources {
+		elsewhere := old.Namespace != "" && old.Namespace != planned.Namespace
 		leaves := old.Action == plan.Delete || old.Action == plan.Keep
-		if !leaves || !slices.ContainsFunc(p.Resources, replaces) {
-			continue
+		replaces := func(next plan.Resource) bool {
+			// A generator's names change with its content. What is kept stays on record, so only its own name counts.
+			return next.Action == plan.Create && next.Kind == old.Kind && (next.Name == old.Name || old.Action == plan.Delete)
 		}
-		return fmt.Errorf("%s runs in namespace %s, and a kustomization's objects go to the release's namespace, %s.\n"+
-			"To leave them where they are, set the release's namespace to %[2]s and takeOwnership to true, apply, and then run the line below.\n"+
-			"To move them, run it first, which then deletes them: %[4]s",
-			old.Ref, old.Namespace, p.Namespace, target.In(p.Namespace).Line("hull", "uninstall", p.Name))
+		if elsewhere && leaves && slices.ContainsFunc(planned.Resources, replaces) {
+			return fmt.Errorf(objectsMove, old.Ref, old.Namespace, planned.Namespace,
+				d.Offer.In(planned.Namespace).Line("hull", "uninstall", planned.Name))
+		}
 	}
 	return nil
 }
+
+const objectsMove = `%s runs in namespace %s, and a kustomization's objects go to the release's namespace, %s.
+To leave them where they are, set the release's namespace to %[2]s and takeOwnership to true, apply, and then run the line below.
+To move them, run it first, which then deletes them: %[4]s`

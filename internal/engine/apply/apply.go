@@ -127,7 +127,7 @@ func schemaMayLag(ref object.Ref, err error) bool {
 
 // checkOwner refuses an object that someone has created or claimed since the plan was made.
 func (a *Applier) checkOwner(step *plan.Step) error {
-	owner, marked := step.Running.Owner()
+	owner, marked := step.Owner()
 	// A controller makes this one as soon as there is a namespace.
 	automatic := step.Ref.Kind == "ServiceAccount" && step.Ref.Name == "default"
 	newcomer := step.Action == plan.Create && step.Running.Exists() && !step.State.Exists() && !automatic

@@ -19,7 +19,10 @@ func (e *Examination) Hold() (object.Object, bool) {
 	if !e.Running.Exists() {
 		return e.state, false
 	}
-	held := slices.DeleteFunc(e.differences(), func(c diff.Change) bool { return !e.ignored.MatchChange(c) && !isRestart(c.Path) && !e.spares(c) })
+	held := slices.DeleteFunc(e.differences(), func(c diff.Change) bool {
+		stays := e.ignored.MatchChange(c) || isRestart(c.Path) || e.spares(c)
+		return !stays
+	})
 	return object.Object{Node: diff.Patch(e.state.Node, held)}, len(held) > 0
 }
 

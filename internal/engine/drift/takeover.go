@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube/managed"
 )
 
 // Takeover says that Argo CD or Flux has applied a release's objects since its last revision,
@@ -36,9 +38,12 @@ func (v Views) TakenOver() bool {
 	return v.SyncedBy.Tool.Name != "" && !shared
 }
 
-// TakeoverOf returns nil unless an object of the state has been taken over.
+// Outdates reports whether it is an object of the state that has been taken over.
+func (v Views) Outdates() bool { return v.State.Exists() && v.TakenOver() }
+
+// TakeoverOf returns nil unless an object outdates the record.
 func TakeoverOf(objects []Views) *Takeover {
-	taken := slices.DeleteFunc(slices.Clone(objects), func(v Views) bool { return !v.State.Exists() || !v.TakenOver() })
+	taken := slices.DeleteFunc(slices.Clone(objects), func(v Views) bool { return !v.Outdates() })
 	if len(taken) == 0 {
 		return nil
 	}
@@ -46,9 +51,30 @@ func TakeoverOf(objects []Views) *Takeover {
 	t := &Takeover{Tool: taken[0].SyncedBy.Tool, Name: taken[0].SyncedBy.Name}
 	for _, v := range taken {
 		t.Objects = append(t.Objects, v.Ref())
-		if v.SyncedBy != taken[0].SyncedBy {
+		if v.SyncedBy.Name != t.Name || v.SyncedBy.Tool != t.Tool {
 			t.Name = ""
 		}
 	}
 	return t
+}
+
+// Owner returns the release that the running object's marks name. Helm takes an object over without removing hull's
+// marks. So where Helm has put its own beside them, and hull has not written since, the object is Helm's.
+func (v Views) Owner() (object.Owner, bool) {
+	helms := object.Helm.Marks.Name
+	if v.Running.Annotation(helms) == "" || v.State.Annotation(helms) != "" {
+		return v.Running.Owner()
+	}
+	byHelm := managed.LastWrite(v.Running, object.Helm)
+	if byHelm != "" && byHelm >= managed.LastWrite(v.Running, object.Hull) {
+		return object.Hull.Unmark(v.Running).Owner()
+	}
+	return v.Running.Owner()
+}
+
+// SyncedFields returns the fields outside the state that Argo CD or Flux has set. Their paths are as AddedByHand's.
+func (e *Examination) SyncedFields() []diff.Change {
+	return e.ownedOutside(slices.DeleteFunc(slices.Clone(e.entries()), func(entry managed.Entry) bool {
+		return managed.GitOpsTool(entry, e.Running).Name == ""
+	}))
 }

@@ -139,7 +139,8 @@ func (s Situation) setClaims(steps Plan) Plan {
 				continue
 			}
 			reason := fmt.Sprintf("it holds the data of %s", set.Ref())
-			if s.DeleteData && !claim.Kept() {
+			inUse := own != nil && own.Action == Disown
+			if s.DeleteData && !claim.Kept() && !inUse {
 				reason += "; this deletes it: " + s.Target.In(claim.Namespace()).Line("kubectl", "delete", "pvc", claim.Name())
 			}
 			listed = append(listed, bystander(claim, reason))
@@ -207,7 +208,8 @@ func (s Situation) spareSecret(step *Step, parting []object.Ref, steps Plan) *St
 		return step
 	}
 	kept := step.as(Keep, fmt.Sprintf("the data in %s may need it", claims[0]))
-	if kept.held.KeptFor = claims; s.DeleteData && s.Action == release.Uninstall {
+	kept.held.KeptFor = claims
+	if s.DeleteData && s.Action == release.Uninstall && !s.Outdated {
 		kept.Reason += "; once that is gone: " + s.Target.In(step.Ref.Namespace).Line("kubectl", "delete", "secret", step.Ref.Name)
 	}
 	return kept

@@ -112,6 +112,10 @@ type Situation struct {
 	Rewrite bool
 	// TakeOwnership takes over objects that are not the release's.
 	TakeOwnership bool
+	// Claimed has the objects that another release is about to take over, each with that release's name.
+	Claimed map[object.ID]string
+	// Outdated says that Argo CD or Flux has taken the application over.
+	Outdated bool
 	// DeleteData deletes CRDs, Namespaces and PVCs like anything else.
 	DeleteData bool
 	// DropsRecord says that the release's record goes too, so that its namespace may.
@@ -202,7 +206,7 @@ func (s Situation) decideWrite(step *Step) error {
 	}
 
 	// An edit can strip the marks. What the deployed revision has is still its own.
-	owner, marked := step.Running.Owner()
+	owner, marked := step.Owner()
 	if step.TakenOver() {
 		owner, marked = step.SyncedBy, true
 	}
@@ -242,7 +246,7 @@ const keptByPolicy = "its resource policy is keep"
 
 // decideRemoval has one line for each reason not to delete.
 func (s Situation) decideRemoval(v drift.Views, holding release.Holding) (Action, string) {
-	owner, marked := ownerOf(v.Running, v.State)
+	owner, marked := v.Owner()
 	outside, confined := errors.AsType[*kube.OutsideError](v.Unreadable)
 	switch {
 	case confined:
@@ -257,6 +261,10 @@ func (s Situation) decideRemoval(v drift.Views, holding release.Holding) (Action
 		return Disown, "someone else created it"
 	case holding.Borrowed:
 		return Disown, "it was there before the release"
+	case s.Claimed[holding.ID()] != "":
+		return Keep, "the release " + s.Claimed[holding.ID()] + " takes it over"
+	case s.Outdated && holding.Hook && object.Secret.Is(v.Running):
+		return Keep, "a hook made it, and the application that lives on may need it"
 	case s.marksKeep(v):
 		return Keep, keptByPolicy
 	case holding.ID().HoldsData() && !s.DeleteData:

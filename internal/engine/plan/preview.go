@@ -201,6 +201,9 @@ func (s *Step) ChangedPaths(options drift.Options) []string {
 			paths = append(paths, m.Path(f.Path))
 		}
 	}
+	for _, removed := range s.syncedFields() {
+		paths = append(paths, m.Path(removed.Path.Dotted()))
+	}
 	for _, addition := range findings.Additions {
 		if options.Strict && addition.Through == "" {
 			paths = append(paths, m.Path(addition.Path))
@@ -244,7 +247,22 @@ func (r *Resource) describeFields(step *Step, options drift.Options, sources Sou
 			r.Restarts = r.Restarts || rollsOut && f.Under("spec", "template") && !document.Equal(f.Running, f.Package)
 		}
 	}
-	return findings.Gated
+	gated := findings.Gated
+	for _, removed := range step.syncedFields() {
+		shown, masked := options.Masker.Field(mask.Place{Path: removed.Path, New: step.Running.Node}, removed.New)
+		r.Fields = append(r.Fields, Field{Path: options.Masker.Path(removed.Path.Dotted()), From: shown[0], Masked: masked, Overwrites: true})
+		r.Restarts = r.Restarts || rollsOut && removed.Path.HasPrefix("spec", "template")
+		gated = gated || options.FailOn.Patterns(step.Ref.ID()).Hits(removed, manifest.Matcher(step.Type))
+	}
+	return gated
+}
+
+// syncedFields are those that only Argo CD or Flux has set, and that go when the object is taken from it.
+func (s *Step) syncedFields() []diff.Change {
+	if !s.Adopts {
+		return nil
+	}
+	return drift.Examine(drift.Views{State: s.Package, Running: s.Running, Type: s.Type}, drift.Options{}).SyncedFields()
 }
 
 // describeField goes from what runs where that has drifted, and otherwise from the state.

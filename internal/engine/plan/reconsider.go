@@ -2,10 +2,10 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/kube/managed"
 )
 
@@ -13,8 +13,8 @@ import (
 // It returns why the object must stay after all, or "" if what has changed makes no difference.
 func (s *Step) ReasonToSpare(now object.Object) string {
 	before := s.Running
-	ownerBefore, _ := ownerOf(before, s.State)
-	owner, marked := ownerOf(now, s.State)
+	ownerBefore, _ := s.Owner()
+	owner, marked := drift.Views{State: s.State, Running: now}.Owner()
 	toolBefore, syncedBefore := managed.LastSync(before)
 	tool, synced := managed.LastSync(now)
 	claim := now.Get("spec", "claimRef")
@@ -29,17 +29,6 @@ func (s *Step) ReasonToSpare(now object.Object) string {
 		return "a claim has since been bound to it"
 	}
 	return ""
-}
-
-// ownerOf is the release that an object's marks name. Helm takes an object over without removing hull's
-// marks, whereas hull removes Helm's. So where Helm has written its own beside hull's, the object is Helm's.
-func ownerOf(running, state object.Object) (object.Owner, bool) {
-	helmWrote := slices.ContainsFunc(managed.Managers(running), object.Helm.Manages)
-	inManifest := state.Annotation(object.Helm.Marks.Name) != ""
-	if helms, marked := object.Hull.Unmark(running).Owner(); marked && helmWrote && !inManifest {
-		return helms, true
-	}
-	return running.Owner()
 }
 
 // Needed returns the deletions that must not go ahead once an object has been spared, each with its reason:

@@ -10,6 +10,7 @@ import (
 
 func writtenBy(o object.Object, manager string) object.Object {
 	entry := document.NewMap().With("manager", document.NewString(manager)).With("operation", document.NewString("Update"))
+	entry = entry.With("time", document.NewString("2026-01-01T12:00:00Z"))
 	return o.Set(document.NewList(entry), "metadata", "managedFields")
 }
 

@@ -56,6 +56,16 @@ func Writers(o object.Object) []Entry {
 	return writers
 }
 
+// LastWrite returns when an installer last wrote an object, or "" if the server has not noted that.
+func LastWrite(o object.Object, tool object.Tool) (when string) {
+	for _, e := range Writers(o) {
+		if tool.Manages(e.Manager) {
+			when = max(when, e.Time)
+		}
+	}
+	return when
+}
+
 // Maker returns the writer whose last write is the oldest, without its fields. Short of an audit log, that is who created the object.
 func Maker(o object.Object) (maker Entry) {
 	for _, e := range Writers(o) {

@@ -13,12 +13,17 @@ import (
 //
 // Only the field managers tell. The marks do not: a chart may carry them, and they stay when a release moves back to Helm.
 func Since(running object.Object, record *release.Record) object.Owner {
-	tool, when := managed.LastSync(running)
-	if tool.Name == "" {
+	// The server notes no time for a server-side apply that changes no value. That may have been a moment ago.
+	if _, when := managed.LastSync(running); when != "" && when < deployedAt(running, record) {
 		return object.Owner{}
 	}
-	// The server notes no time for a server-side apply that changes no value. That may have been a moment ago.
-	if when != "" && when < deployedAt(running, record) {
+	return SyncedBy(running)
+}
+
+// SyncedBy is Since for an apply at any time.
+func SyncedBy(running object.Object) object.Owner {
+	tool, _ := managed.LastSync(running)
+	if tool.Name == "" {
 		return object.Owner{}
 	}
 	if owner := ownerOf(running); owner.Tool == tool {
@@ -31,11 +36,6 @@ func Since(running object.Object, record *release.Record) object.Owner {
 // fast. So it is bounded by the server's: when Helm stored the record or, for hull, when that last wrote the object.
 func deployedAt(running object.Object, record *release.Record) string {
 	byClient := record.Revision.Time.UTC().Format(time.RFC3339)
-	byServer := record.Revision.Stored
-	for _, e := range managed.Writers(running) {
-		if e.Manager == object.Hull.Name && record.Revision.Stored == "" {
-			byServer = max(byServer, e.Time)
-		}
-	}
-	return min(byClient, cmp.Or(byServer, byClient))
+	byServer := cmp.Or(record.Revision.Stored, managed.LastWrite(running, object.Hull), byClient)
+	return min(byClient, byServer)
 }

@@ -48,6 +48,7 @@ func (m *merger) items(key string, old, named []*document.Node, t *schema.Type) 
 	}
 	places, taken := m.match(old, named, t)
 	var merged []*document.Node
+	patched := map[*document.Node]bool{}
 	next := 0
 	keepUpTo := func(end int) {
 		for ; next < end; next++ {
@@ -57,6 +58,19 @@ func (m *merger) items(key string, old, named []*document.Node, t *schema.Type) 
 		}
 	}
 	for i, item := range named {
+		// An item that the patch names a second time is merged into what became of it the first. Ports of two names are two.
+		again := slices.IndexFunc(merged, func(done *document.Node) bool {
+			return patched[done] && sameKey(done, item, t.Keys(), t) && m.rank(done, item) == 0
+		})
+		isRepeat := places[i] < 0 && again >= 0
+		if isRepeat && item.GetText(directive) != "delete" {
+			value, err := m.value(key, merged[again], item, t.Item())
+			if err != nil {
+				return nil, err
+			}
+			merged[again], patched[value] = value, true
+			continue
+		}
 		// As in kubectl, an item stays behind those that stood before it: a variable may refer to them. kustomize puts it first.
 		if !m.likeKustomize {
 			keepUpTo(places[i])
@@ -66,7 +80,7 @@ func (m *merger) items(key string, old, named []*document.Node, t *schema.Type) 
 			return nil, err
 		}
 		if value != nil {
-			merged = append(merged, value)
+			merged, patched[value] = append(merged, value), true
 		}
 	}
 	keepUpTo(len(old))

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
@@ -107,8 +108,9 @@ func (p patch) merge(o object.Object, warn func(error)) (*document.Node, error) 
 	merged, err := m.object(o, body.Node, schema.Builtin(body.APIVersion(), body.Kind()))
 	for _, f := range m.unknown {
 		unknown := document.Errorf(f.Value.Position(), "a %s has no field %q here", body.Kind(), f.Key)
-		// A newer Kubernetes may have more fields than hull knows, but not at the top or in metadata.
-		if f.Value == body.Get(f.Key) || f.Value == body.Get("metadata", f.Key) {
+		// A newer Kubernetes may have more fields than hull knows, but not at the top or in metadata, and no directive.
+		atTheTop := f.Value == body.Get(f.Key) || f.Value == body.Get("metadata", f.Key)
+		if atTheTop || strings.HasPrefix(f.Key, "$") {
 			return nil, unknown
 		}
 		warn(fmt.Errorf("%w, as far as hull knows", unknown))

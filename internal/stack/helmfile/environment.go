@@ -9,6 +9,8 @@ import (
 
 	"dario.cat/mergo"
 	"go.yaml.in/yaml/v3"
+
+	"hull.dev/hull/internal/data/document"
 )
 
 // environment holds the state values, in three layers from the weakest. Templates see it as .Environment.
@@ -131,10 +133,16 @@ func (l *loader) environmentOf(s *state, dir string, before environment) (enviro
 // findValues notes a file that is absent, since state values may decide which releases there are.
 func (l *loader) findValues(dir, pattern, handler string) ([]string, error) {
 	files, err := l.find(dir, pattern, handler)
-	if path := within(dir, pattern); len(files) == 0 && !slices.Contains(l.stack.Skipped, path) {
-		l.stack.Skipped = append(l.stack.Skipped, path)
+	if len(files) == 0 {
+		l.skip(within(dir, pattern))
 	}
 	return files, err
+}
+
+func (l *loader) skip(path string) {
+	if !slices.Contains(l.stack.Skipped, path) {
+		l.stack.Skipped = append(l.stack.Skipped, path)
+	}
 }
 
 func mergedInto(weak, strong tree) tree {
@@ -168,6 +176,9 @@ func (l *loader) stateValues(dir string, spec environmentSpec, seen environment)
 			text, err := l.textOf(l.ctx, valuesFile{path: file, scope: func() scope { return data }}, &l.stack.encrypted)
 			if err := cmp.Or(err, mergeText(all, file, text, spec.MergeStrategy)); err != nil {
 				return nil, err
+			}
+			if written, _ := l.readBytes(file); document.IsBlank(written) { // As a command that failed leaves it.
+				l.skip(file)
 			}
 		}
 	}

@@ -93,7 +93,9 @@ func (m *Machine) decrypt(ctx context.Context, f *sops.File, render func([]byte)
 
 func loadWithStandIns(ctx context.Context, options Options) (*Stack, error) {
 	actual := options.Machine
-	options.Machine = &Machine{Checkout: actual.Checkout, Decrypt: actual.Decrypt, Variables: actual.Variables, Warn: func(string) {}, actual: actual}
+	options.Machine = &Machine{
+		Checkout: actual.Checkout, Decrypt: actual.Decrypt, Variables: actual.Variables, Warn: func(string) {}, actual: actual,
+	}
 	return Load(ctx, options)
 }
 

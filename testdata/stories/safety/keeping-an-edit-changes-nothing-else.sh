@@ -12,3 +12,11 @@ hull get values app | grep -q 'replicas: 3' || wrong "the edit is not on record"
 is configmap/conf '.data.*' 'b b' || wrong "the upgrade has undone other edits"
 sed -i s/app:1/app:2/ app/templates/app.yaml
 ! hull drift app ./app -o values | grep 'hull upgrade' || wrong "the offered upgrade would roll a new image out"
+
+# Helm has no way to leave an edit alone, so there the same offers no upgrade.
+setup hull uninstall app
+setup helm install app ./app --server-side=false
+setup kubectl scale deployment/app --replicas=3
+hull drift app ./app -o values | grep -q '^# helm upgrade' || wrong "no upgrade is offered for the one edit"
+setup kubectl patch configmap/conf -p '{"data": {"fixed": "b"}}'
+! hull drift app ./app -o values | grep 'helm upgrade' || wrong "Helm's upgrade would undo the other edit"

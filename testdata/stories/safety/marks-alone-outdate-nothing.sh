@@ -25,3 +25,8 @@ sleep 1
 setup helm upgrade back ./back
 setup kubectl patch configmap/back -p '{"data": {"a": "edited"}}'
 hull reconcile back && is configmap/back .data.a b || wrong "a release that moved back to Helm counts as outdated"
+# Once Argo CD deploys again, what it had applied before is its own again, though that sync has left it unchanged.
+echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: second}}' | tee back/templates/second.yaml >manifest.yaml
+setup helm upgrade back ./back
+argo_sync shop /ConfigMap second <manifest.yaml
+hull drift back | grep -q 'applied 2 of its objects' || wrong "only the object that the last sync changed counts"

@@ -24,6 +24,8 @@ done
 hull reconcile --all 2>log && grep -q 'passed over web' log || wrong "reconcile --all does not pass the release over"
 is deployment/web "$image" web:2 && is configmap/conf .data.a edited || wrong "something was written from the record"
 
+hull status web 2>&1 | grep -q outdated || wrong "status does not say so"
+hull plan web ./web --take-ownership | grep -q spec.minReadySeconds || wrong "the plan hides a field that would be removed"
 hull rollback web 1 --take-ownership || wrong "--take-ownership is refused"
 is deployment/web "$image" web:1 && is deployment/web .spec.minReadySeconds '' || wrong "Flux's fields have stayed"
 hull drift web -o json | jq -e '.releases[0].outdatedBy == null' && hull drift web --detailed-exitcode || wrong "the record is still outdated"

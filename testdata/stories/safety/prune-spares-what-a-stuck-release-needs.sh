@@ -17,3 +17,7 @@ echo 'releases: [{name: rest, chart: ./app}]' >helmfile.yaml
 setup status_is 1 hull stack apply --name "$NS" --prune --yes
 kubectl get configmap/zone configmap/middle || wrong "what the stuck release needs is gone"
 ! kubectl get configmap/alone || wrong "a release that nothing needs was not pruned"
+
+# A file of state values that a failed command has left blank decides nothing.
+echo >state.yaml; printf 'values: [state.yaml]\n---\nreleases: []\n' >helmfile.yaml
+! hull stack apply --name "$NS" --prune --yes && kubectl get configmap/rest || wrong "a blank file has let a release be pruned"

@@ -9,7 +9,7 @@ for variable in HELMFILE_KUBE_CONTEXT=later "HELMFILE_NAMESPACE=$NS-b"; do
   ! env "$variable" hull stack apply 2>log && grep -q 'hull uninstall web' log || wrong "$variable is not stopped: $(cat log)"
   ! kubectl get configmap/web -n "$NS-b" || wrong "$variable has made a second copy"
 done
-setup hull stack apply --kube-context later
+setup hull stack apply $(sed -n 's/.*run this once with //p' log)
 HELMFILE_KUBE_CONTEXT=later hull stack apply || wrong "a release that is at both targets is stopped"
 
 printf 'environments: {default: {kubeContext: %s}}\n---\n' first later >parts.yaml
