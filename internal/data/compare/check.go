@@ -32,14 +32,7 @@ func (o Options) Check(report Report) (warnings []error, err error) {
 			warnings = append(warnings, fmt.Errorf("the key %s fits no list", field))
 		}
 	}
-	for _, pattern := range slices.Concat(o.Ignore, o.FailOn) {
-		selects := func(patterns diff.Patterns) bool {
-			return slices.ContainsFunc(patterns, func(one string) bool { return o.selects(one, documents, diff.Patterns.CutBracketed) })
-		}
-		if warning := diff.CheckWholeKeys(pattern, selects); warning != nil {
-			warnings = append(warnings, warning)
-		}
-	}
+	warnings = append(warnings, o.prefixWarnings(documents)...)
 	for _, pattern := range o.FailOn {
 		anywhere := "*." + diff.Spellings(pattern)[0]
 		switch {
@@ -55,6 +48,25 @@ func (o Options) Check(report Report) (warnings []error, err error) {
 		}
 	}
 	return warnings, nil
+}
+
+// prefixWarnings names each pattern that matches no whole key, but is the start of one.
+func (o Options) prefixWarnings(documents []*document.Node) (warnings []error) {
+	patterns := slices.Concat(o.Ignore, o.FailOn)
+	if len(patterns) == 0 {
+		return nil
+	}
+	starts := diff.KeyStarts{}
+	starts.Add(document.NewList(documents...))
+	selects := func(some diff.Patterns) bool {
+		return slices.ContainsFunc(some, func(one string) bool { return o.selects(one, documents, diff.Patterns.CutBracketed) })
+	}
+	for _, pattern := range patterns {
+		if warning := starts.Check(pattern, selects); warning != nil {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
 }
 
 func (o Options) onlyIgnored(pattern string, documents []*document.Node) bool {

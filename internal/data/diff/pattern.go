@@ -68,16 +68,6 @@ func (p Patterns) forChange(change Change) Patterns {
 	return lists
 }
 
-// CheckWholeKeys returns a warning for a pattern that selects nothing, but is the start of a key.
-// Selects says whether some patterns select anything in the documents at hand.
-func CheckWholeKeys(pattern string, selects func(Patterns) bool) error {
-	start := Spellings(pattern)[0]
-	if strings.HasSuffix(start, "*") || selects(Patterns{pattern}) || !selects(Patterns{start + ".*", start + "[*"}) {
-		return nil
-	}
-	return fmt.Errorf("the pattern %s matches no whole key; for the keys that start with it, write %[1]s*", document.Printable(start))
-}
-
 // Selects reports whether a pattern selects anything in a document, as [Patterns.Cut] reads it.
 func (p Patterns) Selects(root *document.Node, match Matcher) bool {
 	return root != nil && p.Hits(Change{New: root}, match)

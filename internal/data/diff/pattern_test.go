@@ -119,14 +119,16 @@ func TestAPatternForAnOrderSelectsNothingInside(t *testing.T) {
 	}
 }
 
-func TestCheckWholeKeys(t *testing.T) {
+func TestKeyStarts(t *testing.T) {
 	root, _ := document.FromJSON([]byte(`{"labels": {"app": "a", "app.kubernetes.io/name": "a", "team.example/a": "a", "row[0]": 1}}`))
+	starts := KeyStarts{}
+	starts.Add(root)
 	selects := func(p Patterns) bool { return p.Selects(root, nil) }
 	for pattern, warns := range map[string]bool{
 		"labels": false, "labels.app": false, "labels.team*": false, "labels.te": false, "labels.absent": false,
-		"labels.team": true, "*.team": true, "/labels/team": true, "labels.app.kubernetes": true, "labels.row": true,
+		"labels.team": true, "labels.t*m": true, "*.team": true, "/labels/team": true, "labels.app.kubernetes": true, "labels.row": true,
 	} {
-		if warning := CheckWholeKeys(pattern, selects); (warning != nil) != warns {
+		if warning := starts.Check(pattern, selects); (warning != nil) != warns {
 			t.Errorf("%s: got %v", pattern, warning)
 		}
 	}

@@ -6,23 +6,28 @@ import (
 	"slices"
 
 	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/kube/manifest"
 )
 
 // PrefixWarnings names each pattern that matches no whole key of the objects, but is the start of one.
 func (o Options) PrefixWarnings(objects []Views) (warnings []error) {
-	covered := map[string][]Views{}
+	covered, starts := map[string][]Views{}, diff.KeyStarts{}
 	for _, v := range objects {
-		for _, pattern := range o.patternsFor(v) {
+		patterns := o.patternsFor(v)
+		for _, pattern := range patterns {
 			covered[pattern] = append(covered[pattern], v)
+		}
+		if len(patterns) > 0 {
+			starts.Add(document.NewList(v.Package.Node, v.State.Node, v.Running.Node))
 		}
 	}
 	for _, pattern := range slices.Sorted(maps.Keys(covered)) {
 		selects := func(patterns diff.Patterns) bool {
 			return slices.ContainsFunc(covered[pattern], func(v Views) bool { return v.has(patterns) })
 		}
-		if warning := diff.CheckWholeKeys(pattern, selects); warning != nil {
+		if warning := starts.Check(pattern, selects); warning != nil {
 			warnings = append(warnings, warning)
 		}
 	}
