@@ -68,7 +68,7 @@ func (d *driftFlags) keep(ctx context.Context, app *App, args []string) error {
 func (d *driftFlags) atDeployedVersion(
 	ctx context.Context, app *App, c *cluster, args []string, request inspect.DriftRequest,
 ) (inspect.DriftRequest, error) {
-	if _, path := releaseAndPackage(args); request.Source == nil || !app.isRemote(path) {
+	if _, path := releaseAndPackage(args); request.Source == nil || !app.finder.Fetches(app.packageAt(path)) {
 		return request, nil
 	}
 	head, err := c.History(ctx, request.Target)
@@ -87,10 +87,6 @@ func (d *driftFlags) atDeployedVersion(
 	}
 	request.Source = s.Source
 	return request, nil
-}
-
-func (app *App) isRemote(path string) bool {
-	return app.spec.Repository != "" || app.finder.IsRemote(path)
 }
 
 func isFromGit(p release.Package) bool { return strings.HasPrefix(p.Source.Address, "git::") }
@@ -135,7 +131,7 @@ func (d *driftFlags) upgradeLine(app *App, request inspect.DriftRequest, kept *i
 	version := ""
 	if request.Source == nil {
 		path, version = "PACKAGE", exactVersion(kept.Deployed)
-	} else if app.isRemote(path) {
+	} else if app.finder.Fetches(app.packageAt(path)) {
 		version = exactVersion(request.Source.Package())
 	}
 	words := slices.Concat(

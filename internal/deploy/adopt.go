@@ -92,7 +92,7 @@ func (c *job) adopt(ctx context.Context, helms *release.Release) (*Result, error
 		return nil, err
 	}
 	if c.options.leavesTakenOver {
-		steps = steps.Where(func(s *plan.Step) bool { return s.SyncedBy.Tool.Name == "" })
+		steps = steps.Where(func(s *plan.Step) bool { return !s.Synced() })
 	}
 	if err := inspect.CheckCurrent(helms.Owner, steps.Views()); err != nil && !c.options.TakeOwnership {
 		return nil, err

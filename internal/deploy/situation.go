@@ -72,7 +72,8 @@ func (c *rollout) situation(
 		TakeOwnership: c.options.TakeOwnership, DeleteData: c.options.DeleteData, Drift: c.driftOptions(), Target: c.deployer.Offer,
 		Claimed: c.options.Claimed,
 	}
-	if situation.Outdated = drift.TakeoverOf(slices.Collect(maps.Values(situation.Views))) != nil; situation.Outdated {
+	situation.Outdated = slices.ContainsFunc(slices.Collect(maps.Values(situation.Views)), drift.Views.Outdates)
+	if situation.Outdated {
 		if err := c.NoteListed(ctx, situation.Views); err != nil {
 			return plan.Situation{}, err
 		}

@@ -35,7 +35,7 @@ func noteSyncs(views map[object.ID]drift.Views, record *release.Record) {
 	outdated := false
 	note := func(syncedBy func(object.Object) object.Owner) {
 		for id, v := range views {
-			if v.SyncedBy = syncedBy(v.Running); v.SyncedBy.Tool.Name != "" {
+			if v.SyncedBy = syncedBy(v.Running); v.Synced() {
 				views[id] = v
 				outdated = outdated || v.Outdates()
 			}
@@ -56,7 +56,7 @@ func (s *Session) NoteListed(ctx context.Context, views map[object.ID]drift.View
 	}
 	for _, inventory := range inventories {
 		for _, ref := range inventory.Refs {
-			if v := views[ref.ID()]; v.Running.Exists() && v.SyncedBy.Tool.Name == "" {
+			if v := views[ref.ID()]; v.Running.Exists() && !v.Synced() {
 				v.SyncedBy = object.Owner{Tool: inventory.Tool, Name: inventory.Name}
 				views[ref.ID()] = v
 			}

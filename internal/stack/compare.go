@@ -197,7 +197,7 @@ func (s *Runner) planOne(ctx context.Context, step *step, ahead []object.Object,
 	request := deploy.PlanRequest{Request: step.request}
 	request.Ahead = ahead
 	step.planned, err = d.Plan(ctx, request)
-	if opened.moved {
+	if opened.moved && (err == nil || errors.Is(err, deploy.ErrToManifests)) {
 		err = cmp.Or(checkObjectsStay(ctx, d, request, step.planned), err)
 	}
 	if err != nil {

@@ -63,7 +63,7 @@ func contextName(context string) string {
 }
 
 // checkObjectsStay refuses to make objects in the release's namespace, in place of those of their kind that run in another.
-// Planned is nil if the plan was refused, as one is that leaves none of a release's objects.
+// Planned is nil if the plan was refused for leaving none of the release's objects.
 func checkObjectsStay(ctx context.Context, d *deploy.Deployer, request deploy.PlanRequest, planned *deploy.Planned) error {
 	if planned == nil {
 		request.ToManifests = true

@@ -122,12 +122,13 @@ func changeCards(changes []drift.Finding) (cards []card) {
 
 // policyEntry ends in a week, so that a pasted one does not stay for ever. It is empty if it would accept more than the finding.
 func policyEntry(r drift.Release, f drift.Finding) string {
-	if r.SelectorOf(f) == "" {
+	pattern := r.PatternOf(f)
+	if f.Path != "" && pattern == "" {
 		return ""
 	}
 	var fields []string
 	for _, field := range [][2]string{
-		{"namespace", r.Namespace}, {"release", r.Name}, {"object", r.ObjectOf(f.Ref)}, {"path", r.PatternOf(f)},
+		{"namespace", r.Namespace}, {"release", r.Name}, {"object", r.ObjectOf(f.Ref)}, {"path", pattern},
 		{"reason", "SAY WHY"}, {"until", time.Now().UTC().AddDate(0, 0, 7).Format(time.DateOnly)},
 	} {
 		if field[1] != "" {

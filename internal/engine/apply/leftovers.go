@@ -5,10 +5,7 @@ import (
 	"hull.dev/hull/internal/data/object"
 )
 
-var (
-	networkPolicies = object.GroupKind{Group: "networking.k8s.io", Kind: "NetworkPolicy"}
-	clusterRoles    = object.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}
-)
+var networkPolicies = object.GroupKind{Group: "networking.k8s.io", Kind: "NetworkPolicy"}
 
 // reset is a field that a manifest leaves out, with the value that a new object would get.
 type reset struct {
@@ -31,7 +28,7 @@ func resetFor(previous, next object.Object) (reset, bool) {
 		}
 		return reset{[]string{"spec", "policyTypes"}, document.NewList(types...)}, true
 	// The rules that were aggregated would go on granting.
-	case clusterRoles.Is(next) && dropped("aggregationRule") && next.Get("rules").IsZero():
+	case object.ClusterRole.Is(next) && dropped("aggregationRule") && next.Get("rules").IsZero():
 		return reset{[]string{"rules"}, document.NewList()}, true
 	}
 	return reset{}, false

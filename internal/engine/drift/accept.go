@@ -11,7 +11,11 @@ import (
 )
 
 // Leaves reports whether a write must leave the running value at path alone.
-func (e *Examination) Leaves(path diff.Path) bool { return e.ignored.Match(path) || isRestart(path) }
+func (e *Examination) Leaves(path diff.Path) bool { return e.leaves(diff.Change{Path: path}) }
+
+func (e *Examination) leaves(c diff.Change) bool {
+	return e.ignored.MatchChange(c) || isRestart(c.Path)
+}
 
 // Hold returns the state, normalized, with the running value in each field that
 // a write must leave alone, and reports whether there was such a field.
@@ -19,10 +23,7 @@ func (e *Examination) Hold() (object.Object, bool) {
 	if !e.Running.Exists() {
 		return e.state, false
 	}
-	held := slices.DeleteFunc(e.differences(), func(c diff.Change) bool {
-		stays := e.ignored.MatchChange(c) || isRestart(c.Path) || e.spares(c)
-		return !stays
-	})
+	held := slices.DeleteFunc(e.differences(), func(c diff.Change) bool { return !e.leaves(c) && !e.spares(c) })
 	return object.Object{Node: diff.Patch(e.state.Node, held)}, len(held) > 0
 }
 

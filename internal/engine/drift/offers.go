@@ -121,8 +121,11 @@ func (f Findings) selectsOnly(pattern string, finding Finding) bool {
 // departuresOf returns where an object differs from its state, accepted or not. They have no values.
 func (f Findings) departuresOf(ref object.Ref) (changes []diff.Change) {
 	for _, r := range f.Resources {
+		if r.Ref != ref {
+			continue
+		}
 		for _, field := range r.Fields {
-			if r.Ref == ref && field.ClusterDrift {
+			if field.ClusterDrift {
 				changes = append(changes, field.change())
 			}
 		}

@@ -84,23 +84,29 @@ func (s objects) covers(id object.ID) bool {
 	return inGroup && named && s.coversKind(id.Kind)
 }
 
+// scoped cuts a selector into its objects and its pattern. A name may hold colons, as in ClusterRole/system:view.
+var scoped = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([A-Za-z*][A-Za-z0-9*]*(?:(?:\.[a-z0-9.-]+)?/[^\[\\]+)?):(.*)$`)
+})
+
+// wholeObject finds a selector with no path. A group then needs a kind in capitals, since metadata.labels.example.com/name is a path.
+var wholeObject = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[A-Za-z*][A-Za-z0-9*]*|[A-Z][A-Za-z0-9]*\.[a-z0-9.-]+)(?:/[^\[\\:/]+){1,2}$`)
+})
+
 // ParseSelectors reads comma-separated lists of selectors.
 func ParseSelectors(lists ...string) (Selectors, error) {
 	patterns, err := diff.ParsePatterns(lists...)
 	if err != nil || len(patterns) == 0 {
 		return nil, err
 	}
-	// A name may hold colons, as in ClusterRole/system:view.
-	scoped := regexp.MustCompile(`^([A-Za-z*][A-Za-z0-9*]*(?:(?:\.[a-z0-9.-]+)?/[^\[\\]+)?):(.*)$`)
-	// With no path, a group needs a kind in capitals, since metadata.labels.example.com/name is a path.
-	whole := regexp.MustCompile(`^(?:[A-Za-z*][A-Za-z0-9*]*|[A-Z][A-Za-z0-9]*\.[a-z0-9.-]+)(?:/[^\[\\:/]+){1,2}$`)
 	selectors := make(Selectors, len(patterns))
 	for i, pattern := range patterns {
-		if whole.MatchString(pattern) {
+		if wholeObject().MatchString(pattern) {
 			pattern += ":*"
 		}
 		selectors[i] = selector{pattern: pattern}
-		if parts := scoped.FindStringSubmatch(pattern); parts != nil {
+		if parts := scoped().FindStringSubmatch(pattern); parts != nil {
 			selectors[i] = selector{parseObjects(parts[1]), strings.TrimSpace(parts[2])}
 		}
 		if selectors[i].pattern == "" {

@@ -3,7 +3,6 @@ package drift
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
@@ -29,13 +28,16 @@ func Applier(owner object.Owner) string {
 	if owner.Name == "" {
 		return owner.Tool.Title
 	}
-	return document.Printable(strings.Join([]string{"the", owner.Tool.Unit, owner.Name}, " "))
+	return document.Printable("the " + owner.Tool.Unit + " " + owner.Name)
 }
+
+// Synced reports whether SyncedBy is set.
+func (v Views) Synced() bool { return v.SyncedBy.Tool.Name != "" }
 
 // TakenOver reports whether the object is Argo CD's or Flux's by now. A Namespace or a CRD never is, since tools share those.
 func (v Views) TakenOver() bool {
 	shared := object.Namespace.Is(v.Running) || object.CRD.Is(v.Running)
-	return v.SyncedBy.Tool.Name != "" && !shared
+	return v.Synced() && !shared
 }
 
 // Outdates reports whether it is an object of the state that has been taken over.

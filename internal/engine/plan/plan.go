@@ -253,7 +253,7 @@ func (s Situation) decideRemoval(v drift.Views, holding release.Holding) (Action
 		return Disown, outside.Error()
 	case v.Unreadable != nil:
 		return Keep, "it cannot be read: " + v.Unreadable.Error()
-	case v.SyncedBy.Tool.Name != "":
+	case v.Synced():
 		return Disown, drift.Applier(v.SyncedBy) + " has since applied it"
 	case marked && owner != s.Owner:
 		return Disown, "it now belongs to " + owner.String()

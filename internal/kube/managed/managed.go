@@ -44,12 +44,18 @@ func Entries(o object.Object, wanted func(manager string) bool) []Entry {
 		fields := fieldpath.NewSet()
 		// The server has validated the set. One that is absent owns nothing.
 		_ = fields.FromJSON(bytes.NewReader(cmp.Or(n.Get("fieldsV1"), document.NewMap()).JSON()))
-		entries = append(entries, Entry{
-			Manager: n.GetText("manager"), Operation: n.GetText("operation"), Subresource: n.GetText("subresource"),
-			APIVersion: n.GetText("apiVersion"), Time: n.GetText("time"), Fields: fields,
-		})
+		entry := writerOf(n)
+		entry.APIVersion, entry.Fields = n.GetText("apiVersion"), fields
+		entries = append(entries, entry)
 	}
 	return entries
+}
+
+// writerOf reads who wrote an entry, how and when.
+func writerOf(n *document.Node) Entry {
+	return Entry{
+		Manager: n.GetText("manager"), Operation: n.GetText("operation"), Subresource: n.GetText("subresource"), Time: n.GetText("time"),
+	}
 }
 
 // Everyone accepts every manager.

@@ -49,9 +49,7 @@ func By(o object.Object, tool object.Tool) []Entry {
 func Writers(o object.Object) []Entry {
 	var writers []Entry
 	for _, n := range o.Get("metadata", "managedFields").Elements() {
-		writers = append(writers, Entry{
-			Manager: n.GetText("manager"), Operation: n.GetText("operation"), Subresource: n.GetText("subresource"), Time: n.GetText("time"),
-		})
+		writers = append(writers, writerOf(n))
 	}
 	return writers
 }

@@ -13,16 +13,22 @@ import (
 //
 // Only the field managers tell. The marks do not: a chart may carry them, and they stay when a release moves back to Helm.
 func Since(running object.Object, record *release.Record) object.Owner {
+	tool, when := managed.LastSync(running)
 	// The server notes no time for a server-side apply that changes no value. That may have been a moment ago.
-	if _, when := managed.LastSync(running); when != "" && when < deployedAt(running, record) {
+	if when != "" && when < deployedAt(running, record) {
 		return object.Owner{}
 	}
-	return SyncedBy(running)
+	return groupOf(running, tool)
 }
 
 // SyncedBy is Since for an apply at any time.
 func SyncedBy(running object.Object) object.Owner {
 	tool, _ := managed.LastSync(running)
+	return groupOf(running, tool)
+}
+
+// groupOf adds the name of the tool's Application or Kustomization, where the object's marks tell it.
+func groupOf(running object.Object, tool object.Tool) object.Owner {
 	if tool.Name == "" {
 		return object.Owner{}
 	}

@@ -27,7 +27,7 @@ func (f Finder) Artifact(ctx context.Context, spec Spec) (registry.Artifact, err
 	var src source.Source
 	var fetched registry.Fetched
 	var err error
-	if f.fetches(spec) {
+	if f.Fetches(spec) {
 		src, fetched, err = f.FetchSource(ctx, spec.request())
 	} else if src, err = f.Open(ctx, spec); err == nil && isFile(spec.Address) {
 		fetched, err = readArchive(spec.Address)

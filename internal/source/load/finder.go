@@ -46,7 +46,7 @@ type Spec struct {
 
 // Locate returns where a package's files are.
 func (f Finder) Locate(ctx context.Context, spec Spec) (fetch.Location, error) {
-	if !f.fetches(spec) && !spec.Signed {
+	if !f.Fetches(spec) && !spec.Signed {
 		at, err := fetch.Local(spec.Address)
 		if err != nil {
 			return at, err
@@ -64,7 +64,7 @@ func (f Finder) Locate(ctx context.Context, spec Spec) (fetch.Location, error) {
 // obtain fetches a package, or reads and checks an archive of this machine.
 func (f Finder) obtain(ctx context.Context, spec Spec) (fetched registry.Fetched, err error) {
 	switch {
-	case f.fetches(spec):
+	case f.Fetches(spec):
 		return f.Fetch(ctx, spec.request())
 	case len(f.Trust.Keys) > 0:
 		return fetched, fmt.Errorf("%s: %w", spec.Address, registry.ErrNotOCI)
@@ -91,7 +91,8 @@ func readArchive(file string) (fetched registry.Fetched, err error) {
 	return fetched, err
 }
 
-func (f Finder) fetches(spec Spec) bool { return spec.Repository != "" || f.IsRemote(spec.Address) }
+// Fetches reports whether a package comes from beyond this machine.
+func (f Finder) Fetches(spec Spec) bool { return spec.Repository != "" || f.IsRemote(spec.Address) }
 
 func (s Spec) request() registry.Request {
 	if s.Prereleases && !strings.HasPrefix(s.Address, "git::") {

@@ -142,7 +142,7 @@ func (l *loader) visit(c child, from string, flags tree) error {
 		paths = slices.Sorted(slices.Values(append(plain, templates...)))
 	}
 	if len(paths) == 0 {
-		l.stack.Skipped = append(l.stack.Skipped, c.Path)
+		l.skip(c.Path)
 	}
 	for _, path := range paths {
 		var given *environment
@@ -154,7 +154,7 @@ func (l *loader) visit(c child, from string, flags tree) error {
 			given = &environment{Values: passed, Flags: flags}
 		}
 		if err := l.visitFile(path, c.Selectors, given); errors.Is(err, errNoEnvironment) {
-			l.stack.Skipped = append(l.stack.Skipped, path)
+			l.skip(path)
 		} else if err != nil {
 			return err
 		}
@@ -189,7 +189,7 @@ func (l *loader) visitFile(path string, selectors []string, given *environment) 
 		if err != nil {
 			return fmt.Errorf("%s: helmfiles: %w", path, err)
 		} else if len(paths) == 0 {
-			l.stack.Skipped = append(l.stack.Skipped, within(f.Dir(), c.Path))
+			l.skip(within(f.Dir(), c.Path))
 		}
 		if c.SelectorsInherited || c.Selectors == nil && !l.Variables.ExplicitSelectors {
 			c.Selectors = selectors
@@ -224,7 +224,7 @@ func (l *loader) readParts(f *File, path string, given environment) error {
 		return err
 	}
 	if strings.TrimSpace(text) == "" {
-		l.stack.Skipped = append(l.stack.Skipped, path)
+		l.skip(path)
 	}
 	lines := 0
 	for _, part := range strings.Split(text, "\n---\n") {
