@@ -7,11 +7,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/signal"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -95,27 +93,6 @@ func newDecrypter(m *mask.Masker) sops.Decrypter {
 
 // Commands returns the command tree, for the manual and the man pages to be made from.
 func Commands() *cobra.Command { return newRoot(newApp()) }
-
-// untilSignal returns a context that the first signal ends. Another Ctrl-C or SIGTERM ends the process.
-func untilSignal() context.Context {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // nohup ignores it.
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	// Once the signal is asked for, a closed pipe fails the write and no longer kills a run half-way.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go func() {
-		cancel(fmt.Errorf("stopped by a signal (%s)", <-signals))
-		for next := range signals {
-			if next != syscall.SIGHUP { // A terminal that closes may send two.
-				os.Exit(1)
-			}
-		}
-	}()
-	return ctx
-}
 
 func newRoot(app *App) *cobra.Command {
 	root := &cobra.Command{
