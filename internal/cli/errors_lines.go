@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hull.dev/hull/internal/controller"
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/engine/apply"
@@ -54,14 +55,19 @@ func hintWithLine(cmd *cobra.Command, err error, target offer.Target) string {
 func wayPastImmutable(step *plan.Step, cmd *cobra.Command, target offer.Target) string {
 	remove := []string{"delete", strings.ToLower(strings.TrimSuffix(step.Ref.Kind+"."+step.Ref.ID().Group, ".")), step.Ref.Name}
 	target = target.In(step.Ref.Namespace)
+	keep := fmt.Sprintf("keep the value that %s has, or give the new object another name", step.Ref)
+	// Under another selector a new StatefulSet cannot adopt the old pods, and their names would block its own.
+	sameSelector := document.Equal(step.Running.Get("spec", "selector"), step.Package.Get("spec", "selector"))
 	switch {
 	case !step.Replaceable() || plan.StageOf(step.Ref) == plan.CustomResources || object.PersistentVolume.Is(step.Running):
-		return fmt.Sprintf("keep the value that %s has, or give the new object another name", step.Ref)
+		return keep
 	case cmd.Flags().Lookup("force-replace") != nil:
 		return "--force-replace deletes the object and creates it anew"
-	case object.StatefulSet.Is(step.Running):
+	case object.StatefulSet.Is(step.Running) && sameSelector:
 		return fmt.Sprintf("delete %s but leave its pods and claims, and run this again: %s", step.Ref,
 			target.Line("kubectl", append(remove, "--cascade=orphan")...))
+	case step.Running.GetText("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
+		return keep
 	}
 	return fmt.Sprintf("if %s can go, delete it and run this again: %s", step.Ref, target.Line("kubectl", remove...))
 }
