@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/sandbox"
 )
 
 var (
@@ -77,6 +78,7 @@ var offeredEdits = []string{
 
 // TestOfferedLines pastes each line of the page into a shell with another kubeconfig, context and directory.
 // Just the line's own finding must go. So it must with each entry that is offered for a policy.
+// The lines of hints and results have the stories safety/lines-offered-*.
 func TestOfferedLines(t *testing.T) {
 	t.Parallel()
 	for n, installer := range []string{"hull", "helm"} {
@@ -92,6 +94,22 @@ func TestOfferedLines(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The shared cluster has the CRD from other tests, so this one starts its own. The shell's kubeconfig leads to the shared one.
+func TestOfferedLineInstallsTheCRD(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t)
+	bare, err := sandbox.Start(t.Context(), sandbox.Options{})
+	term.check(err)
+	t.Cleanup(bare.Stop)
+	said, _ := term.command("hull", "controller", "run", "--package-root", ".", "--kubeconfig", bare.Kubeconfig).CombinedOutput()
+	line := regexp.MustCompile(`hint: (hull .*) adds them`).FindSubmatch(said)
+	if line == nil {
+		t.Fatalf("no line is offered in:\n%s", said)
+	}
+	term.run("sh", "-c", string(line[1]))
+	term.run("kubectl", "get", "hullreleases", "--kubeconfig", bare.Kubeconfig)
 }
 
 type pastingShell struct {
