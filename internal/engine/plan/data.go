@@ -93,9 +93,9 @@ func (s Situation) spareData(steps Plan) Plan {
 			sparing := *step
 			sparing.TakesClaims = false
 			return &sparing
-		case step.Action != Delete:
+		case step.Action != Delete && step.Action != Keep:
 			return step
-		case object.PersistentVolume.Is(step.Running):
+		case object.PersistentVolume.Is(step.Running) && step.Action == Delete:
 			return s.spareVolume(step, staying, steps)
 		case object.Secret.Is(step.Running) && !goesWithNamespace(step.Ref, steps):
 			return s.spareSecret(step, parting, steps)
@@ -198,6 +198,8 @@ func canBind(volume, claim object.Object) bool {
 	return free && volume.GetText("spec", "storageClassName") == claim.GetText("spec", "storageClassName")
 }
 
+// spareSecret ties a Secret to the claims that stay, and so keeps it. One that is kept for another
+// reason is tied too, since that reason may be gone when a later release takes the Secret back.
 func (s Situation) spareSecret(step *Step, parting []object.Ref, steps Plan) *Step {
 	claims := slices.DeleteFunc(slices.Clone(step.held.KeptFor), func(claim object.Ref) bool {
 		return !stays(claim, s.Views[claim.ID()].Running, steps)
@@ -207,8 +209,12 @@ func (s Situation) spareSecret(step *Step, parting []object.Ref, steps Plan) *St
 	if len(claims) == 0 || step.Running.GetText("type") == "kubernetes.io/service-account-token" {
 		return step
 	}
-	kept := step.as(Keep, fmt.Sprintf("the data in %s may need it", claims[0]))
+	kept := step.as(Keep, step.Reason)
 	kept.held.KeptFor = claims
+	if step.Action == Keep {
+		return kept
+	}
+	kept.Reason = fmt.Sprintf("the data in %s may need it", claims[0])
 	if s.DeleteData && s.Action == release.Uninstall && !s.Outdated {
 		kept.Reason += "; once that is gone: " + s.Target.In(step.Ref.Namespace).Line("kubectl", "delete", "secret", step.Ref.Name)
 	}

@@ -132,6 +132,22 @@ func TestSecretThatLeavesAfterItsClaim(t *testing.T) {
 	}
 }
 
+func TestSecretKeptForAnotherReasonIsTiedToItsClaim(t *testing.T) {
+	uninstall := Situation{Action: release.Uninstall, DropsRecord: true}
+	marked := holding(t, uninstall, "Secret/login metadata: {annotations: {helm.sh/resource-policy: keep}}", "PersistentVolumeClaim/data")
+	outdated := holding(t, uninstall, "Secret/login", "PersistentVolumeClaim/data")
+	outdated.Outdated, outdated.Holdings[0].Hook = true, true
+	for reason, s := range map[string]Situation{keptByPolicy: marked, "a hook made it": outdated} {
+		steps, err := Make(s)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if secret := steps.Find(s.Holdings[0].ID()); secret.KeptFor() != "prod/data" || !strings.HasPrefix(secret.Reason, reason) {
+			t.Errorf("where %s, it is kept for %q, since %s", reason, secret.KeptFor(), secret.Reason)
+		}
+	}
+}
+
 func TestUndoKeepsTheVolumeOfAnOlderClaim(t *testing.T) {
 	claim := parse(t, "PersistentVolumeClaim/data")
 	s := holding(t, Situation{}, "PersistentVolume/disk spec: {claimRef: {namespace: prod, name: data}}, status: {phase: Bound}")
