@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,6 +17,7 @@ import (
 	"k8s.io/client-go/transport"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/kube/message"
 )
 
 const (
@@ -122,7 +122,7 @@ func (c *Client) attempt(ctx context.Context, r request) ([]byte, error) {
 func (c *Client) attemptsFor(err error) int {
 	if _, unreachable := errors.AsType[*UnreachableError](err); unreachable {
 		dropped := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || utilnet.IsConnectionReset(err) ||
-			utilnet.IsHTTP2ConnectionLost(err) || strings.Contains(err.Error(), "stream error")
+			utilnet.IsHTTP2ConnectionLost(err) || message.StreamReset(err.Error())
 		if op, ok := errors.AsType[*net.OpError](err); c.reached.Load() || dropped && (!ok || op.Op != "dial") {
 			return maxAttempts
 		}
@@ -132,7 +132,7 @@ func (c *Client) attemptsFor(err error) int {
 	_, asked := apierrors.SuggestsClientDelay(err)
 	switch code := int(status.Status().Code); {
 	case asked, code == http.StatusTooManyRequests, code == http.StatusBadGateway, code == http.StatusGatewayTimeout,
-		code == http.StatusInternalServerError && strings.Contains(err.Error(), "etcdserver:") && !strings.Contains(err.Error(), "too large"):
+		code == http.StatusInternalServerError && message.EtcdUnavailable(err.Error()):
 		return maxAttempts
 	case code == http.StatusServiceUnavailable:
 		// An aggregated API that is down says this for hours.
@@ -176,7 +176,7 @@ func Fatal(err error) bool {
 
 // OverQuota reports whether a ResourceQuota refused a write. The server says so in words alone.
 func OverQuota(err error) bool {
-	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota")
+	return apierrors.IsForbidden(err) && message.QuotaExceeded(err.Error())
 }
 
 // Passing reports whether an error may be an outage, so that the same request could succeed later.

@@ -11,7 +11,6 @@ package apply
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,6 +20,7 @@ import (
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/kube/message"
 	"hull.dev/hull/internal/kube/schema"
 )
 
@@ -109,7 +109,7 @@ func (a *Applier) send(ctx context.Context, w write, options kube.WriteOptions) 
 		return a.overwrite(ctx, w, options)
 	}
 	answer, err := a.apply(ctx, w, options)
-	internal := apierrors.IsInternalError(err) && !unanswered(err)
+	internal := apierrors.IsInternalError(err) && !message.WebhookDown(err.Error())
 	if w.examination.Running.Exists() && (internal || apierrors.IsInvalid(err)) {
 		if answer, second := a.overwrite(ctx, w, options); second == nil || apierrors.IsConflict(second) || kube.Fatal(second) {
 			return answer, second
@@ -121,7 +121,7 @@ func (a *Applier) send(ctx context.Context, w write, options kube.WriteOptions) 
 // schemaMayLag reports whether a refusal may come from the previous schema of a
 // CRD. An updated CRD stays Established, so nothing says when the new one is in use.
 func schemaMayLag(ref object.Ref, err error) bool {
-	misfit := apierrors.IsInvalid(err) || strings.Contains(err.Error(), "failed to create typed patch object")
+	misfit := apierrors.IsInvalid(err) || message.SchemaMismatch(err.Error())
 	return plan.StageOf(ref) == plan.CustomResources && misfit
 }
 

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
-	"strings"
-	"sync"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -16,6 +13,7 @@ import (
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/kube/message"
 	"hull.dev/hull/internal/sys/parallel"
 )
 
@@ -78,14 +76,6 @@ func (a *Applier) refusal(ctx context.Context, step *plan.Step, err error) error
 	return &Refusal{Step: step, Err: err, Objection: a.objection(ctx, step, err)}
 }
 
-// immutability is how Kubernetes words it for its own kinds. A CRD's rules have words of their own.
-var immutability = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`immutable|(may not|cannot|can not|can't) (be )?(change|update|modif|mutat|` +
-		`less than previous|less than status)|updates to .* forbidden`)
-})
-
-func unanswered(err error) bool { return strings.Contains(err.Error(), "failed calling webhook") }
-
 // objection sorts a refusal by its cause.
 func (a *Applier) objection(ctx context.Context, step *plan.Step, err error) plan.Objection {
 	text := err.Error()
@@ -94,14 +84,14 @@ func (a *Applier) objection(ctx context.Context, step *plan.Step, err error) pla
 	switch {
 	case notServed && missing.Instead == nil:
 		cause = plan.UnknownKind
-	case unanswered(err):
+	case message.WebhookDown(text):
 		cause = plan.Unanswered
 	case kube.OverQuota(err):
 		cause = plan.OverQuota
-	case strings.Contains(text, "admission webhook") || strings.Contains(text, "AdmissionPolicy"):
-	case strings.Contains(text, "is already allocated"):
+	case message.DeniedByAdmission(text):
+	case message.AlreadyAllocated(text):
 		cause = plan.Taken
-	case notServed, apierrors.IsBadRequest(err), strings.Contains(text, "failed to create typed patch object"):
+	case notServed, apierrors.IsBadRequest(err), message.SchemaMismatch(text):
 		cause = plan.Malformed
 	case apierrors.IsInvalid(err):
 		cause = a.whyInvalid(ctx, step, text)
@@ -120,9 +110,9 @@ func (a *Applier) whyInvalid(ctx context.Context, step *plan.Step, text string) 
 	}
 	// A create is validated before its name, or a Service's port or address, is found taken.
 	_, err := a.Client.Create(ctx, body, kube.WriteOptions{Manager: a.writer(), DryRun: true, Lenient: a.Lenient})
-	valid := apierrors.IsAlreadyExists(err) || apierrors.IsInvalid(err) && strings.Contains(err.Error(), "is already allocated")
+	valid := apierrors.IsAlreadyExists(err) || apierrors.IsInvalid(err) && message.AlreadyAllocated(err.Error())
 	switch {
-	case valid && (plan.StageOf(step.Ref) == plan.CustomResources || immutability().MatchString(text)):
+	case valid && (plan.StageOf(step.Ref) == plan.CustomResources || message.Immutable(text)):
 		return plan.Immutable
 	case !valid && apierrors.IsInvalid(err):
 		return plan.Malformed

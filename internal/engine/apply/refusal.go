@@ -3,7 +3,6 @@ package apply
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/kube/message"
 )
 
 // Refusal is a write that the server does not take. Its text may echo a secret.
@@ -49,28 +49,16 @@ func causes(err error) []cause {
 	var found []cause
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsInvalid(err) && status.ErrStatus.Details != nil {
 		for _, c := range status.ErrStatus.Details.Causes {
-			found = append(found, cause{c.Field, strings.TrimPrefix(c.Field+": "+withoutDump(c.Message), ": ")})
+			found = append(found, cause{c.Field, strings.TrimPrefix(c.Field+": "+message.WithoutDump(c.Message), ": ")})
 		}
 	}
-	// An apply that does not fit the schema is a plain internal error, with a line for each field.
-	if strings.Contains(err.Error(), "failed to create typed patch object") {
-		for _, parts := range regexp.MustCompile(`(?m)(?:\): |^ +)\.(\S+): (.*)$`).FindAllStringSubmatch(err.Error(), -1) {
-			problem, _, _ := strings.Cut(parts[2], ", got ") // What follows is a dump of the value.
-			found = append(found, cause{parts[1], parts[1] + ": " + strings.Replace(problem, "field not declared in schema", "unknown field", 1)})
-		}
+	for _, e := range message.SchemaErrors(err.Error()) {
+		found = append(found, cause{e.Field, e.Field + ": " + e.Problem})
 	}
 	if found == nil {
-		return []cause{{text: withoutDump(err.Error())}}
+		return []cause{{text: message.WithoutDump(err.Error())}}
 	}
 	return found
-}
-
-// withoutDump drops a whole struct that the server prints as the invalid value.
-func withoutDump(message string) string {
-	if first, _, cut := strings.Cut(message, "\n"); cut && immutability().MatchString(first) { // A diff of Go's structs follows.
-		message = first
-	}
-	return regexp.MustCompile(`(?s)Invalid value: (?:"?[\w.\[\]*&]*\{.*\}"?|\[.*\]): `).ReplaceAllString(message, "")
 }
 
 // locate follows a field as the server spells it, and returns the last node on

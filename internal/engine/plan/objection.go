@@ -2,13 +2,11 @@ package plan
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube/message"
 )
 
 // Cause is the kind of an objection.
@@ -93,15 +91,14 @@ func (s *Step) intercepted(o Objection) bool {
 	if s.Ref.ID().Group != "admissionregistration.k8s.io" || !s.Running.Exists() {
 		return false
 	}
-	named := strings.Contains(o.Text, "'"+s.Ref.Name+"'")
+	named := message.NamesPolicy(o.Text, s.Ref.Name)
 	return named || slices.ContainsFunc(s.Running.Get("webhooks").Elements(), func(hook *document.Node) bool {
-		return strings.Contains(o.Text, fmt.Sprintf("webhook %q", hook.GetText("name")))
+		return message.NamesWebhook(o.Text, hook.GetText("name"))
 	})
 }
 
 // lifts reports whether writing the step may end the objection to another.
 func (s *Step) lifts(blocked *Step, o Objection) bool {
-	text := strings.ToLower(o.Text)
 	near := s.Ref.Namespace == blocked.Ref.Namespace
 	switch {
 	case o.Cause == Taken:
@@ -111,8 +108,7 @@ func (s *Step) lifts(blocked *Step, o Objection) bool {
 	case o.Cause != Denied:
 		return false
 	// Admission says what it misses in words alone, such as: serviceaccount "web" not found.
-	case s.Action == Create && missing().MatchString(text) && strings.Contains(text, strings.ToLower(s.Ref.Kind)) &&
-		strings.Contains(text, s.Ref.Name):
+	case s.Action == Create && message.Missing(o.Text, s.Ref.Kind, s.Ref.Name):
 		return true
 	}
 	admitted := object.Pod.Is(blocked.Package) || object.PersistentVolumeClaim.Is(blocked.Package)
@@ -120,20 +116,18 @@ func (s *Step) lifts(blocked *Step, o Objection) bool {
 	case "LimitRange":
 		return near && admitted
 	case "ResourceQuota":
-		return near && strings.Contains(text, "quota")
+		return near && message.AboutQuota(o.Text)
 	case "StorageClass":
 		return object.PersistentVolumeClaim.Is(blocked.Package)
 	case "PriorityClass", "RuntimeClass", "ServiceAccount":
-		return object.Pod.Is(blocked.Package) && strings.Contains(text, s.Ref.Name)
+		return object.Pod.Is(blocked.Package) && message.Mentions(o.Text, s.Ref.Name)
 	case "Namespace":
 		return s.Action == Update && s.Ref.Name == blocked.Ref.Namespace
 	case "Role", "ClusterRole":
-		return strings.Contains(text, "attempting to grant") && blocked.Package.GetText("roleRef", "name") == s.Ref.Name
+		return message.Escalation(o.Text) && blocked.Package.GetText("roleRef", "name") == s.Ref.Name
 	}
 	return false
 }
-
-var missing = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`not found|was found|not exist`) })
 
 // Replacing returns the plan with each object replaced that cannot be changed in place, and may be.
 func (p Plan) Replacing(objections map[object.ID]Objection) Plan {

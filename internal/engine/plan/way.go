@@ -2,9 +2,9 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube/message"
 )
 
 // What has left the package goes on serving until the wait is over. This file has the exceptions.
@@ -31,12 +31,7 @@ func (p Plan) InTheWay(write *Step, o Objection) Plan {
 // Blocking returns the deletions of the old workloads that keep a new one's pod
 // from starting. why is what Kubernetes says of that pod.
 func (p Plan) Blocking(workload object.Object, why string) Plan {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(why, phrase) })
-	}
-	quota, port := says("exceeded quota"), says("free ports")
-	volume := says("Multi-Attach", "ReadWriteOncePod", "no available disk", "Unable to attach or mount", "FailedAttachVolume",
-		"already mounted")
+	quota, port, volume := message.QuotaExceeded(why), message.HostPortInUse(why), message.VolumeInUse(why)
 	blocking := p.Only(Delete).Where(func(s *Step) bool {
 		old := s.Running
 		near := s.Ref.Namespace == workload.Namespace()
