@@ -24,18 +24,21 @@ func newAdopt(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "adopt RELEASE",
 		Short: "Take a release over from Helm, or give it back",
-		Long: `Make one of Helm's releases hull's, in place, with its values and history. Only
-the marks of its objects change, so nothing restarts. Helm's records are kept,
-but hidden from Helm.`,
-		Example: `  hull adopt ingress -n ingress --dry-run
-  hull adopt -A
+		Long: `Make hull the manager of a Helm release, with its values and history. Only the labels and
+annotations that say who owns its objects change, so nothing restarts. Helm's records are kept,
+but hidden from Helm until you pass --undo.`,
+		Example: `  # Check that the release can be adopted, and then adopt it.
+  hull adopt ingress -n ingress --dry-run
+  hull adopt ingress -n ingress
+  # Give it back to Helm.
   hull adopt ingress -n ingress --undo`,
-		Args: arguments(0, 1),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), app, args) },
+		Annotations: commonFlags("dry-run undo all all-namespaces released take-ownership namespace"),
+		Args:        arguments(0, 1),
+		RunE:        func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), app, args) },
 	}
-	cmd.Flags().BoolVar(&a.undo, "undo", false, "give a release of a chart to Helm, with all its revisions")
+	cmd.Flags().BoolVar(&a.undo, "undo", false, "give a chart's release back to Helm, with all its revisions")
 	cmd.Flags().BoolVar(&a.dryRun, "dry-run", false, "check everything, and write nothing")
-	cmd.Flags().BoolVar(&a.Released, "released", false, "say that Flux, Fleet, k3s or Terraform no longer drives the release")
+	cmd.Flags().BoolVar(&a.Released, "released", false, "confirm that Flux, Fleet, k3s or Terraform no longer manages it")
 	cmd.Flags().BoolVar(&a.TakeOwnership, "take-ownership", false, "adopt it even though Argo CD or Flux has applied its objects since")
 	a.scopeFlags.register(cmd.Flags())
 	a.registerLockTimeout(cmd)

@@ -15,11 +15,15 @@ func newApply(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply --plan FILE",
 		Short: "Apply a saved plan",
-		Long: "Apply exactly what hull plan --out saved, without the package. " +
-			"A plan is refused if the cluster, the revision or what it would change is no longer the same.",
-		Example: `  hull plan ./web --out web.plan
-  hull apply --plan web.plan`,
-		Args: arguments(0, 0),
+		Long: `Apply exactly what "hull plan --out" saved. This does not need the package. hull refuses the plan
+if the cluster, the release's revision or what the plan would change is no longer the same.`,
+		Example: `  # Save a plan, review it, and apply it.
+  hull plan ./web --out web.plan
+  hull apply --plan web.plan
+  # Check that a saved plan still applies.
+  hull apply --plan web.plan --dry-run`,
+		Annotations: commonFlags("plan dry-run timeout no-wait no-atomic output kube-context"),
+		Args:        arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options, err := flags.options()
 			if err != nil {

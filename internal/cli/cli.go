@@ -98,11 +98,14 @@ func newRoot(app *App) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "hull",
 		Short: "A Kubernetes package manager that sees drift",
-		Long:  "hull installs packages, and knows how the package on disk, the recorded state and the cluster differ.",
-		Example: `  hull install ./web
-  hull drift ./web
-  hull reconcile web`,
-		Version: versionLine(),
+		Long: `hull installs Helm charts and packages of its own, and shows how the package on disk, the recorded
+state and the cluster differ. It reads Helm's releases as they are, and takes most of Helm's flags.`,
+		Example: `  # See what was edited in the releases that Helm or hull installed. This only reads.
+  hull drift -A
+  # See what an upgrade would change, field by field.
+  hull plan web ./web -f prod.yaml`,
+		Annotations: commonFlags("namespace kube-context"),
+		Version:     versionLine(),
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			return cmp.Or(app.checkContexts(cmd), readVariables(cmd), app.readTrust(cmd))
 		},
@@ -111,11 +114,11 @@ func newRoot(app *App) *cobra.Command {
 	}
 	app.registerGlobal(root)
 	root.SetVersionTemplate("{{.Version}}\n")
-	root.SetUsageTemplate(withCommonFlagsFirst(root.UsageTemplate()))
+	setHelp(root)
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 
 	group := func(title string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, cmd := range commands {
 			cmd.GroupID = title
 			root.AddCommand(cmd)

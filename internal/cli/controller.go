@@ -15,22 +15,25 @@ import (
 )
 
 func newController(app *App) *cobra.Command {
-	cmd := newGroup("controller", "Turn HullRelease objects into releases",
+	cmd := newGroup("controller", "Run the operator that turns HullRelease objects into releases",
 		"  hull controller install-crd\n  hull controller run --package-root ./packages")
 	cmd.AddCommand(newControllerRun(app), &cobra.Command{
-		Use:     "crd",
-		Short:   "Print the HullRelease CRD",
-		Example: "  hull controller crd | kubectl apply --server-side -f -",
-		Args:    arguments(0, 0),
+		Use:   "crd",
+		Short: "Print the HullRelease CRD",
+		Example: `  hull controller crd >crd.yaml
+  hull controller crd | kubectl apply --server-side -f -`,
+		Args: arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			_, err := io.WriteString(app.Stdout, hullv1.CRD())
 			return err
 		},
 	}, &cobra.Command{
-		Use:     "install-crd",
-		Short:   "Apply the HullRelease CRD, and wait until it is served",
-		Example: "  hull controller install-crd",
-		Args:    arguments(0, 0),
+		Use:   "install-crd",
+		Short: "Apply the HullRelease CRD, and wait until it is served",
+		Example: `  hull controller install-crd
+  hull controller install-crd --kube-context staging`,
+		Annotations: commonFlags("kube-context"),
+		Args:        arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, err := app.connect()
 			if err != nil {
@@ -54,11 +57,15 @@ func newControllerRun(app *App) *cobra.Command {
 		Short: "Run the controller in the foreground",
 		Long: `Install and upgrade the release of each HullRelease, and watch it for drift.
 
-It prints nothing while all is well, and --debug describes each pass. Ctrl-C or
-SIGTERM stops it, and uninstalls nothing. With --leader-elect, the Lease is kept
-in --watch-namespace or else in the namespace of -n.`,
-		Example: "  hull controller run --package-root ./packages --watch-namespace apps",
-		Args:    arguments(0, 0),
+The controller prints nothing while all is well; --debug describes each check. Ctrl-C or SIGTERM
+stops it, and uninstalls nothing. With --leader-elect, its Lease is in --watch-namespace, or else
+in the namespace of -n.`,
+		Example: `  # Serve one namespace, with packages from a local directory.
+  hull controller run --package-root ./packages --watch-namespace apps
+  # Run as one of several replicas, with packages from a registry.
+  hull controller run --leader-elect --allow-source oci://registry.example.com/charts`,
+		Annotations: commonFlags("package-root allow-source watch-namespace interval default-service-account leader-elect"),
+		Args:        arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if options.Interval <= 0 || options.Concurrency <= 0 || options.SourceInterval <= 0 {
 				return usagef("--interval, --source-interval and --concurrency must be above zero")
@@ -90,21 +97,21 @@ in --watch-namespace or else in the namespace of -n.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.DurationVar(&options.Interval, "interval", 30*time.Second, "how often every HullRelease is passed over")
-	flags.StringVar(&options.PackageRoot, "package-root", "/var/lib/hull/packages", "the `directory` outside which no package is read")
-	flags.StringVar(&options.WatchNamespace, "watch-namespace", "", "the one `namespace` to serve (default all)")
+	flags.DurationVar(&options.Interval, "interval", 30*time.Second, "how often to check every HullRelease")
+	flags.StringVar(&options.PackageRoot, "package-root", "/var/lib/hull/packages", "read local packages only from this `directory`")
+	flags.StringVar(&options.WatchNamespace, "watch-namespace", "", "serve only this `namespace` (default all)")
 	flags.StringVarP(&options.Selector, "selector", "l", "", "serve only the HullReleases with these `labels`, under a Lease of their own")
-	flags.StringSliceVar(&allowed, "allow-source", nil, "let packages come from under this `prefix`, such as oci://HOST/PATH (repeatable)")
-	flags.DurationVar(&options.SourceInterval, "source-interval", time.Minute, "how often a remote source is asked for a new version")
+	flags.StringSliceVar(&allowed, "allow-source", nil, "allow packages whose address has this `prefix` (repeatable)")
+	flags.DurationVar(&options.SourceInterval, "source-interval", time.Minute, "how often to ask a remote source for a new version")
 	app.registerTransport(flags)
 	app.trust.register(flags)
 	flags.BoolVar(&options.FollowPackages, "follow-packages", false, "upgrade when a package changes on disk")
 	flags.StringVar(&options.DefaultServiceAccount, "default-service-account", "",
 		"the `account` to impersonate where a HullRelease names none")
 	flags.BoolVar(&options.AllowClusterScope, "allow-cluster-scope", false,
-		"let a release that is not impersonated reach outside its namespace")
-	flags.IntVar(&options.Concurrency, "concurrency", 8, "how many releases are worked on at once; one that is waiting does not count")
-	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "work only while holding a Lease, so that several can run")
+		"let a release that impersonates no account write outside its namespace")
+	flags.IntVar(&options.Concurrency, "concurrency", 8, "how many releases to work on at once, not counting those that wait")
+	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "work only while holding a Lease, so that several replicas can run")
 	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", "", "serve /metrics at this `address`")
 	flags.StringVar(&options.ProbeAddress, "health-probe-bind-address", "", "serve /healthz and /readyz at this `address`")
 	return cmd

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -12,17 +13,18 @@ import (
 )
 
 func newDependency(app *App) *cobra.Command {
-	cmd := newGroup("dependency", "Resolve and lock a package's layers, or a chart's dependencies", "  hull dependency update ./web")
+	cmd := newGroup("dependency", "Fetch and lock a chart's dependencies, or a package's layers",
+		"  hull dependency update ./web\n  hull dependency list ./web")
 	cmd.Aliases = []string{"dep", "dependencies"}
 	resolve := func(versions source.Versions) func(context.Context, string) error {
 		return func(ctx context.Context, dir string) error { return app.finder.Resolve(ctx, dir, versions) }
 	}
-	update := newDependencyStep(app, "update", "Fetch the newest versions that fit, and lock them", resolve(source.Newest))
-	build := newDependencyStep(app, "build", "Fetch the locked versions, and lock what is not", resolve(source.Locked))
+	update := newDependencyStep(app, "update", "Fetch the newest allowed versions, and lock them", resolve(source.Newest))
+	build := newDependencyStep(app, "build", "Fetch the locked versions, and lock any that are not locked yet", resolve(source.Locked))
 	list := newDependencyStep(app, "list", "List the dependencies", func(context.Context, string) error { return nil })
 	update.Aliases, list.Aliases = []string{"up"}, []string{"ls"}
 	for _, fetching := range []*cobra.Command{update, build} {
-		fetching.Flags().BoolVar(&app.finder.KeepIndexes, "skip-refresh", false, "use the indexes of repositories as they were last fetched")
+		fetching.Flags().BoolVar(&app.finder.KeepIndexes, "skip-refresh", false, "use the cached indexes of repositories")
 		app.trust.register(fetching.Flags())
 	}
 	cmd.AddCommand(update, build, list)
@@ -35,7 +37,7 @@ func newDependencyStep(app *App, name, short string, step func(context.Context, 
 	cmd := &cobra.Command{
 		Use:     name + " [PACKAGE]",
 		Short:   short,
-		Example: "  hull dependency " + name + " ./web",
+		Example: fmt.Sprintf("  hull dependency %s ./web\n  hull dependency %[1]s ./web -o json", name),
 		Args:    arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			_, path := releaseAndPackage(args)

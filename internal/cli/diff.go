@@ -57,12 +57,18 @@ func newDiff(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff A [B]",
 		Short: "Compare two packages or manifests, with no cluster",
-		Long: `Compare what two packages render, or two files of manifests, or one of each.
-Given only A, compare it with itself under two sets of values or at two git revisions.`,
-		Example: `  hull diff ./web-v1 ./web-v2
-  hull diff ./web --from-profile staging --to-profile production
-  hull diff ./web --from-ref main -o markdown`,
-		Args: arguments(1, 2),
+		Long: `Compare what two packages render, two files of manifests, or one of each. This needs no cluster.
+Given only A, compare it with itself, under two sets of values or at two git revisions.
+
+To compare a package with a release, as "helm diff upgrade" does, use "hull plan".`,
+		Example: `  # Compare two versions of a package.
+  hull diff ./web-v1 ./web-v2
+  # Compare the working copy with the main branch, for a pull request.
+  hull diff ./web --from-ref main -o markdown
+  # Compare two sets of values.
+  hull diff ./web --from-values staging.yaml --to-values prod.yaml`,
+		Annotations: commonFlags("values set from-values to-values from-ref to-ref ignore detailed-exitcode output"),
+		Args:        arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			d.from.path, d.to.path = args[0], args[len(args)-1]
 			if len(args) == 1 && !d.from.given() && !d.to.given() && d.from.ref+d.to.ref == "" {
@@ -77,13 +83,14 @@ Given only A, compare it with itself under two sets of values or at two git revi
 	d.from.register(flags, "from-", "old")
 	d.to.register(flags, "to-", "new")
 	d.findingFlags.register(flags, app)
-	flags.VarP(choice[diffreport.Form]{&d.style.Form, diffreport.Forms}, "output", "o", "the form of the report")
+	forms := choice[diffreport.Form]{&d.style.Form, diffreport.Forms}
+	flags.VarP(forms, "output", "o", outputUsage(forms.words()))
 	flags.Func("key", "match list items by these `fields` (repeatable)", d.reader.Key.Add)
-	flags.BoolVar(&d.reader.ByPosition, "by-position", false, "compare other lists index by index")
+	flags.BoolVar(&d.reader.ByPosition, "by-position", false, "compare lists that have no key index by index")
 	flags.BoolVar(&d.reader.Unchanged, "show-unchanged", false, "list equal values too")
 	flags.BoolVar(&d.exitZero, "exit-zero", false, "exit with 0 whatever differs")
-	flags.Var(choice[string]{&d.preset, []string{"kubectl"}}, "preset", "also ignore status and the server's bookkeeping")
-	flags.Func("ignore", "leave these `paths` out (repeatable)", d.reader.Ignore.Add)
+	flags.Var(choice[string]{&d.preset, []string{"kubectl"}}, "preset", "also ignore status and the fields that the API server maintains")
+	flags.Func("ignore", "ignore these `paths` (repeatable)", d.reader.Ignore.Add)
 	flags.Func("fail-on", failOnUsage, d.reader.FailOn.Add)
 	return cmd
 }

@@ -32,18 +32,22 @@ func newDrift(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "drift [RELEASE] [PACKAGE]",
 		Short: "Compare the package, the recorded state and the cluster",
-		Long: `Show what has not been applied yet, and what was changed behind your back. This only reads.
+		Long: `Show what was edited in the cluster, and what in the package is not applied yet. This only reads,
+and works on Helm's releases too.
 
-Given a package, it compares three views. Given only a release's name, or --all,
-it compares the recorded state with what is running.`,
-		Example: `  hull drift ./web
-  hull drift -A --everything -o wide
-  hull drift ./web -o values >keep.yaml
+Given a package, hull compares three views: the package, the recorded state and what is running.
+Given only a release's name, --all or -A, it compares the last two.`,
+		Example: `  # Find edits in every release of the cluster, and who made them.
+  hull drift -A -o wide
+  # Compare the release web with its package too.
+  hull drift web ./web
+  # Exit with 2 if an image was changed.
   hull drift web --fail-on '*.image'`,
-		Annotations: map[string]string{takesContexts: ""},
+		Annotations: commonFlags("all-namespaces all everything values set ignore fail-on detailed-exitcode output namespace"),
 		Args:        arguments(0, 2),
 		RunE:        func(cmd *cobra.Command, args []string) error { return d.run(cmd.Context(), app, args) },
 	}
+	allowManyContexts(cmd)
 	flags := cmd.Flags()
 	d.valueFlags.register(flags)
 	app.registerVersion(flags)
@@ -57,6 +61,7 @@ it compares the recorded state with what is running.`,
 	d.registerEverything(flags)
 	d.registerPolicy(flags)
 	addOutput(cmd, &d.output, report.Text, report.Wide, report.Markdown, report.JSON, report.YAML, report.HTML, report.Values, report.Patch)
+	cmd.Flag("output").Usage += "; the last two print a file that keeps the edits"
 	return cmd
 }
 

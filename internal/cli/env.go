@@ -17,11 +17,13 @@ import (
 
 func newEnv(app *App) *cobra.Command {
 	return &cobra.Command{
-		Use:     "env [NAME]",
-		Short:   "Print the settings that variables and flags have led to",
-		Long:    "Print each setting as a variable of hull's, or just the value of one. NAME may start with HULL_ or HELM_. No token is printed.",
-		Example: "  hull env HULL_NAMESPACE",
-		Args:    arguments(0, 1),
+		Use:   "env [NAME]",
+		Short: "Print the settings that result from variables and flags",
+		Long: `Print each setting in the form of an environment variable, or only the value of one. NAME may
+start with HULL_ or HELM_. Tokens are never printed.`,
+		Example: `  hull env
+  hull env HULL_NAMESPACE`,
+		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			settings := app.settings(cmd.Flags())
 			if len(args) == 1 {

@@ -14,7 +14,7 @@ import (
 	"hull.dev/hull/internal/web"
 )
 
-const failOnUsage = "exit with 2 only for a difference at these `paths` (repeatable)"
+const failOnUsage = "exit with 2 only if these `paths` differ (repeatable)"
 
 // findingFlags are the flags of the commands that report differences.
 type findingFlags struct {
@@ -24,7 +24,7 @@ type findingFlags struct {
 func (f *findingFlags) register(flags *pflag.FlagSet, app *App) {
 	flags.BoolVar(&f.detailedExitCode, "detailed-exitcode", false, "exit with 2 if anything differs")
 	flags.BoolVar(&f.noColor, "no-color", false, "never use colour")
-	flags.BoolVar(&app.console.masker.Lifted, "show-secrets", false, "do not mask secrets")
+	flags.BoolVar(&app.console.masker.Lifted, "show-secrets", false, "print secrets, which are masked by default")
 }
 
 func (f *findingFlags) color(app *App) bool {

@@ -44,9 +44,11 @@ func (c choice[T]) words() []string {
 func addOutput(cmd *cobra.Command, format *report.Format, allowed ...report.Format) {
 	*format = allowed[0]
 	value := choice[report.Format]{format, allowed}
-	cmd.Flags().VarP(value, "output", "o", "the form of the result")
+	cmd.Flags().VarP(value, "output", "o", outputUsage(value.words()))
 	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(value.words(), cobra.ShellCompDirectiveNoFileComp))
 }
+
+func outputUsage(formats []string) string { return "the `format`: " + strings.Join(formats, ", ") }
 
 func addTableOutput(cmd *cobra.Command, format *report.Format) {
 	addOutput(cmd, format, report.Table, report.JSON, report.YAML)
@@ -69,13 +71,13 @@ func addSelectors(flags *pflag.FlagSet, selectors *drift.Selectors, name, usage 
 
 // addDriftFlags adds the flags that say what counts as drift.
 func addDriftFlags(flags *pflag.FlagSet, options *drift.Options) {
-	flags.BoolVar(&options.Strict, "strict", false, "count what was added by hand as cluster drift, which reconcile removes")
-	flags.StringSliceVar(&options.HumanManagers, "human-manager", nil, "a further field `manager` that is a person's tool (repeatable)")
+	flags.BoolVar(&options.Strict, "strict", false, "count fields added by hand as drift, so that reconcile removes them")
+	flags.StringSliceVar(&options.HumanManagers, "human-manager", nil, "treat this field `manager` as a person's tool, like kubectl (repeatable)")
 	addIgnore(flags, options)
 }
 
 func addIgnore(flags *pflag.FlagSet, options *drift.Options) {
-	addSelectors(flags, &options.Ignore, "ignore", "leave these `paths` alone: a pattern, Kind/name, or Kind/name:pattern (repeatable)")
+	addSelectors(flags, &options.Ignore, "ignore", "ignore these `paths`, such as spec.replicas, Deployment/web or Deployment/web:spec.replicas (repeatable)")
 }
 
 // spelt is a flag whose values have several spellings.
@@ -108,8 +110,8 @@ type scopeFlags struct {
 }
 
 func (s *scopeFlags) register(flags *pflag.FlagSet) {
-	flags.BoolVar(&s.all, "all", false, "every release of the namespace")
-	flags.BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "every release of the cluster")
+	flags.BoolVar(&s.all, "all", false, "cover every release in the namespace")
+	flags.BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "cover every release in the cluster")
 }
 
 func (s scopeFlags) many() bool { return s.all || s.allNamespaces }
@@ -123,7 +125,7 @@ func (s scopeFlags) namespaceIn(c *cluster) string {
 }
 
 func (s *scopeFlags) registerEverything(flags *pflag.FlagSet) {
-	flags.BoolVar(&s.everything, "everything", false, "add what is in no release: kubectl's, Argo CD's, Flux's, and what no tool applied")
+	flags.BoolVar(&s.everything, "everything", false, "also cover objects in no release: those of kubectl, Argo CD or Flux, and those that no tool applied")
 }
 
 func (s scopeFlags) scopeIn(c *cluster) inspect.Scope {

@@ -27,7 +27,7 @@ type helmSwitches struct {
 
 // addAlways adds a flag that asks for what hull always does. Its opposite is refused, with the reason.
 func addAlways(flags *pflag.FlagSet, name, always string) {
-	flags.BoolFunc(name, "this is always so: "+always, func(text string) error {
+	flags.BoolFunc(name, "has no effect, since "+always, func(text string) error {
 		if on, _ := strconv.ParseBool(text); !on && text != "auto" {
 			return errors.New(always)
 		}
@@ -46,9 +46,9 @@ func addOptionalBool(flags *pflag.FlagSet, value **bool, name, usage string) {
 func (h *helmSwitches) register(flags *pflag.FlagSet) {
 	rarely(flags, func(flags *pflag.FlagSet) {
 		for _, name := range []string{"atomic", "rollback-on-failure"} {
-			addOptionalBool(flags, &h.undo, name, "wait, and undo a failure, as hull does by default; false is --no-atomic")
+			addOptionalBool(flags, &h.undo, name, "wait, and undo a failure, which is the default; =false means --no-atomic")
 		}
-		addOptionalBool(flags, &h.cleanUp, "cleanup-on-fail", "delete what a failure has created, as the undo does")
+		addOptionalBool(flags, &h.cleanUp, "cleanup-on-fail", "delete what a failed run created; this is part of --atomic")
 		flags.BoolVar(&h.force, "force", false, "also remove the fields that were added by hand; no object is deleted")
 		addAlways(flags, "server-side", "hull applies on the server")
 		addAlways(flags, "force-conflicts", "hull takes the fields that the manifest sets; --ignore leaves some alone")
@@ -72,7 +72,7 @@ func (h helmSwitches) apply(options *deploy.Options) error {
 
 // addLabels adds the labels of a release. Helm's records could not hold some.
 func addLabels(flags *pflag.FlagSet, labels *map[string]string) {
-	flags.FuncP("labels", "l", "`key=value`,... for hull list --selector; the value null removes one", func(text string) error {
+	flags.FuncP("labels", "l", "label the release with `key=value`,... for hull list --selector; the value null removes one", func(text string) error {
 		given, err := kubelabels.ConvertSelectorToLabelsMap(text)
 		if err != nil {
 			return err

@@ -28,17 +28,17 @@ func (r *runFlags) registerWaits(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	r.Wait = true
 	waits := map[string]bool{"true": true, "watcher": true, "legacy": true, "false": false, "hookOnly": false}
-	addSpelt(flags, &r.Wait, "wait", "true", waits, "wait until the objects are ready, unless this is false or hookOnly")
-	flags.BoolVar(&r.noWait, "no-wait", false, "do not wait")
-	flags.DurationVar(&r.Timeout, "timeout", 5*time.Minute, "how long to wait")
+	addSpelt(flags, &r.Wait, "wait", "true", waits, "wait until the objects are ready, unless `mode` is false or hookOnly")
+	flags.BoolVar(&r.noWait, "no-wait", false, "do not wait until the objects are ready")
+	flags.DurationVar(&r.Timeout, "timeout", 5*time.Minute, "how long to wait for the objects")
 	r.registerLockTimeout(cmd)
-	addSpelt(flags, &r.DryRun, "dry-run", "server", dryRuns, "write nothing; with server the cluster checks each write, and with client not")
+	addSpelt(flags, &r.DryRun, "dry-run", "server", dryRuns, "change nothing; `mode` is server, where the cluster checks each write, or client, which only reads")
 	cmd.MarkFlagsMutuallyExclusive("wait", "no-wait")
 	addTableOutput(cmd, &r.output)
 }
 
 func (r *runFlags) registerLockTimeout(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&r.LockTimeout, "lock-timeout", store.DefaultLockTimeout, "how long to wait for another run on the release")
+	cmd.Flags().DurationVar(&r.LockTimeout, "lock-timeout", store.DefaultLockTimeout, "how long to wait for another run to unlock the release")
 }
 
 func (r *runFlags) register(cmd *cobra.Command) {
@@ -50,36 +50,36 @@ func (r *runFlags) register(cmd *cobra.Command) {
 // registerHooks adds the flags of the commands that run hooks, and so may make a revision.
 func (r *runFlags) registerHooks(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.DurationVar(&r.HookTimeout, "hook-timeout", 0, "the longest that any one hook may take")
+	flags.DurationVar(&r.HookTimeout, "hook-timeout", 0, "limit how long each hook may take")
 	flags.BoolVar(&r.NoHooks, "no-hooks", false, "run no hooks")
-	flags.StringVar(&r.Description, "description", "", "a `text` for the release's history")
+	flags.StringVar(&r.Description, "description", "", "record this `text` in the release's history")
 }
 
 func (r *runFlags) registerNoAtomic(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&r.NoAtomic, "no-atomic", false, "after a failure, leave the cluster as it is")
+	cmd.Flags().BoolVar(&r.NoAtomic, "no-atomic", false, "do not undo a failure")
 }
 
 func (r *runFlags) registerAdopt(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&r.Adopt, "adopt", false, "take the release over first if it is Helm's (default $HULL_ADOPT)")
+	cmd.Flags().BoolVar(&r.Adopt, "adopt", false, "first adopt the release, if Helm manages it (default $HULL_ADOPT)")
 }
 
 func (r *runFlags) registerTakeOwnership(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&r.TakeOwnership, "take-ownership", false,
-		"take over objects that are not the release's, or that Argo CD or Flux has applied since")
+		"take over objects that the release does not own, or that Argo CD or Flux has applied since")
 }
 
 const defaultHistory = 10
 
 func (r *runFlags) registerHistoryMax(cmd *cobra.Command) {
-	cmd.Flags().IntVar(&r.HistoryMax, "history-max", defaultHistory, "how many revisions to keep; 0 keeps the most there can be, 250")
+	cmd.Flags().IntVar(&r.HistoryMax, "history-max", defaultHistory, "how many revisions to keep; 0 keeps the maximum of 250")
 }
 
 func (r *runFlags) registerDeleteData(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&r.DeleteData, "delete-data", false, "delete CRDs, Namespaces and PersistentVolumeClaims like any other object")
+	cmd.Flags().BoolVar(&r.DeleteData, "delete-data", false, "also delete PVCs, CRDs and Namespaces, which hull keeps by default")
 }
 
 func (r *runFlags) registerForceReplace(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&r.ForceReplace, "force-replace", false, "delete and create an object that cannot be changed in place")
+	cmd.Flags().BoolVar(&r.ForceReplace, "force-replace", false, "delete and recreate an object whose immutable field has changed")
 }
 
 func (r *runFlags) options() (deploy.Options, error) {

@@ -33,13 +33,13 @@ type valueFlags struct {
 
 func (v *valueFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVarP(&v.Files, "values", "f", nil,
-		"a `file` or URL of values, or - for standard input (repeatable, or with commas between)")
+		"a `file` or URL of values; - is standard input (repeatable, or with commas between)")
 	flags.StringArrayVar(&v.Set, "set", nil, "set values: `key=value`,key2=value2 (repeatable)")
 	flags.StringArrayVar(&v.SetString, "set-string", nil, "set a string: `key=text` (repeatable)")
 	flags.StringArrayVar(&v.SetFile, "set-file", nil, "set a value to a file's content: `key=file` (repeatable)")
 	flags.StringArrayVar(&v.SetJSON, "set-json", nil, "set a value from JSON: `key=json` (repeatable)")
-	addOptional(flags, &v.profile, "profile", "the package's profile of this `name`")
-	addOptional(flags, &v.environment, "env", "the package's environment of this `name`")
+	addOptional(flags, &v.profile, "profile", "use the package's profile of this `name`")
+	addOptional(flags, &v.environment, "env", "use the package's environment of this `name`")
 	rarely(flags, func(flags *pflag.FlagSet) {
 		flags.StringArrayVar(&v.SetLiteral, "set-literal", nil, "set a string, with no escapes: `key=text` (repeatable)")
 	})
@@ -58,16 +58,16 @@ func (v *valueFlags) registerRendering(flags *pflag.FlagSet) {
 	rarely(flags, func(flags *pflag.FlagSet) {
 		addOptional(flags, &v.postRenderer, "post-renderer", "a `program` that reads the rendered objects and prints those to use")
 		flags.StringArrayVar(&v.postRendererArgs, "post-renderer-args", nil, "an `argument` for the post-renderer (repeatable)")
-		flags.BoolVar(&v.switches.SkipCRDs, "skip-crds", false, "leave crds/ out")
-		flags.BoolVar(&v.switches.EnableDNS, "enable-dns", false, "let a chart's getHostByName ask")
+		flags.BoolVar(&v.switches.SkipCRDs, "skip-crds", false, "leave out the CRDs in crds/")
+		flags.BoolVar(&v.switches.EnableDNS, "enable-dns", false, "let a chart's getHostByName make DNS lookups")
 		flags.BoolVar(&v.updateDependencies, "dependency-update", false, "run hull dependency update first, if a dependency is missing")
 	})
 }
 
 // registerRecorded adds the flags that say what becomes of a release's recorded overrides.
 func (v *valueFlags) registerRecorded(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&v.reuse, "reuse-values", false, "lay the given overrides over the recorded ones")
-	cmd.Flags().BoolVar(&v.reset, "reset-values", false, "drop the recorded overrides")
+	cmd.Flags().BoolVar(&v.reuse, "reuse-values", false, "merge -f and --set into the values of the last deploy")
+	cmd.Flags().BoolVar(&v.reset, "reset-values", false, "forget the -f and --set values of earlier deploys")
 	rarely(cmd.Flags(), func(flags *pflag.FlagSet) {
 		flags.BoolVar(&v.resetThenReuse, "reset-then-reuse-values", false, "the same as --reuse-values")
 	})

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -20,10 +21,11 @@ import (
 )
 
 func newGet(app *App) *cobra.Command {
-	cmd := newGroup("get", "Print a part of a release's record, secrets included", "  hull get values web")
+	cmd := newGroup("get", "Print a part of a release's record, secrets included",
+		"  hull get values web\n  hull get manifest web --revision 2")
 
 	var all bool
-	getValues := newGetPart(app, "values", "Print the overrides of a revision", report.YAML,
+	getValues := newGetPart(app, "values", "Print the values that a revision was given with -f and --set", report.YAML,
 		func(c *release.Record, format report.Format) error {
 			if all {
 				return app.printValues(cmp.Or(c.Content.Values, document.NewMap()), format)
@@ -63,7 +65,7 @@ func newGetPart(app *App, part, short string, native report.Format, show func(*r
 	cmd := &cobra.Command{
 		Use:     part + " RELEASE",
 		Short:   short,
-		Example: "  hull get " + part + " web --revision 2",
+		Example: fmt.Sprintf("  hull get %s web\n  hull get %[1]s web -n shop --revision 2", part),
 		Args:    arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, err := app.connect()

@@ -36,7 +36,7 @@ func (app *App) registerGlobal(root *cobra.Command) {
 		}
 		return nil
 	})
-	flags.StringVarP(&app.namespace, "namespace", "n", "", "the release's `namespace` (default $HULL_NAMESPACE, then the context's)")
+	flags.StringVarP(&app.namespace, "namespace", "n", "", "the `namespace` (default $HULL_NAMESPACE, then the context's)")
 	rarely(flags, func(flags *pflag.FlagSet) {
 		server, user := &app.cluster.ClusterInfo, &app.cluster.AuthInfo
 		flags.StringVar(&server.Server, "kube-apiserver", "", "the API server's `address`")
@@ -46,8 +46,8 @@ func (app *App) registerGlobal(root *cobra.Command) {
 		flags.StringVar(&user.Token, "kube-token", "", "the bearer `token` for the API server")
 		flags.StringVar(&user.Impersonate, "kube-as-user", "", "act as this `user`")
 		flags.StringArrayVar(&user.ImpersonateGroups, "kube-as-group", nil, "act as a member of this `group` (repeatable)")
-		flags.Float32Var(&app.qps, "qps", 0, "send the API server at most this `many` requests a second (default no limit)")
-		flags.IntVar(&app.burst, "burst-limit", 100, "how `many` requests may go at once before --qps holds")
+		flags.Float32Var(&app.qps, "qps", 0, "send the API server at most this `number` of requests a second (default no limit)")
+		flags.IntVar(&app.burst, "burst-limit", 100, "the `number` of requests that may exceed --qps in a burst")
 
 		helm := &app.finder.Helm
 		*helm = registry.DefaultHelmFiles()
@@ -65,6 +65,9 @@ func (app *App) registerGlobal(root *cobra.Command) {
 
 // takesContexts is the annotation of a command that works on each --kube-context.
 const takesContexts = "takes-contexts"
+
+// allowManyContexts lets a command take --kube-context more than once.
+func allowManyContexts(cmd *cobra.Command) { cmd.Annotations[takesContexts] = "" }
 
 // checkContexts keeps a command from working on one of several clusters, and passing for all.
 func (app *App) checkContexts(cmd *cobra.Command) error {

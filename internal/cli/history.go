@@ -34,8 +34,10 @@ func newHistory(app *App) *cobra.Command {
 		Use:     "history RELEASE",
 		Aliases: []string{"hist"},
 		Short:   "List a release's revisions",
-		Example: "  hull history web",
-		Args:    arguments(1, 1),
+		Example: `  hull history web
+  hull history web -n shop --max 5 -o json`,
+		Annotations: commonFlags("max output namespace"),
+		Args:        arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, err := app.connect()
 			if err != nil {
@@ -49,7 +51,7 @@ func newHistory(app *App) *cobra.Command {
 			return app.printHistory(head.Revisions[len(head.Revisions)-shown:], output)
 		},
 	}
-	cmd.Flags().UintVar(&limit, "max", 0, "list only this `many`, the newest (default all)")
+	cmd.Flags().UintVar(&limit, "max", 0, "list only this `number` of the newest revisions (default all)")
 	addTableOutput(cmd, &output)
 	return cmd
 }

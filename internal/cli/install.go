@@ -25,12 +25,12 @@ func (d *deployFlags) registerInputs(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	d.valueFlags.register(flags)
 	d.registerRendering(flags)
-	flags.BoolVar(&d.CreateNamespace, "create-namespace", false, "create the release's namespace if it is absent")
+	flags.BoolVar(&d.CreateNamespace, "create-namespace", false, "create the release's namespace if it does not exist")
 	d.registerTakeOwnership(cmd)
 	flags.BoolVar(&d.request.SkipRequires, "skip-requires", false, "do not install the releases that the package requires")
 	d.registerForceReplace(cmd)
 	rarely(flags, func(flags *pflag.FlagSet) {
-		flags.BoolVar(&d.Lenient, "disable-openapi-validation", false, "have the server drop a misplaced field, with a warning")
+		flags.BoolVar(&d.Lenient, "disable-openapi-validation", false, "let the API server drop an unknown field with a warning")
 		flags.BoolVar(&d.switches.SubchartNotes, "render-subchart-notes", false, "add the notes of a chart's subcharts")
 	})
 }
@@ -39,11 +39,11 @@ func (d *deployFlags) registerUpgradeOnly(cmd *cobra.Command) {
 	d.registerRecorded(cmd)
 	d.registerDeleteData(cmd)
 	cmd.Flags().BoolVar(&d.request.NewRevision, "new-revision", false, "make a revision and run the hooks even if nothing has changed")
-	addSelectors(cmd.Flags(), &d.request.Regenerate, "regenerate", "draw the random values at these `paths` anew (repeatable)")
+	addSelectors(cmd.Flags(), &d.request.Regenerate, "regenerate", "generate new random values at these `paths` (repeatable)")
 	addIgnore(cmd.Flags(), &d.Drift)
 	d.registerPolicy(cmd.Flags())
 	cmd.Flags().BoolVar(&d.request.ToManifests, "to-manifests", false,
-		"let plain manifests take the place of a package, a chart or wholly other manifests")
+		"let plain manifests replace a package, a chart or unrelated manifests")
 }
 
 func (d *deployFlags) register(cmd *cobra.Command) {
@@ -131,17 +131,21 @@ func newInstall(app *App) *cobra.Command {
 	flags := deployFlags{request: deploy.Request{Install: true}}
 	cmd := &cobra.Command{
 		Use:   "install [RELEASE] [PACKAGE]",
-		Short: "Install a package",
-		Long: `Install a package, and wait until it is ready. A failed install is undone.
+		Short: "Install a chart or a package",
+		Long: `Install a chart or a package, and wait until it is ready. A failed install is undone.
 
-PACKAGE defaults to the current directory, and RELEASE to the package's name.`,
-		Example: `  hull install ./web
-  hull install shop ./web -n shop --create-namespace --set replicas=3`,
-		Args: arguments(0, 2),
-		RunE: func(cmd *cobra.Command, args []string) error { return flags.run(app, cmd, args) },
+PACKAGE is a directory, an archive, REPOSITORY/NAME, or an oci://, https:// or git:: address. It
+defaults to the current directory, and RELEASE defaults to the package's name.`,
+		Example: `  # Install a local package under its own name.
+  hull install ./web
+  # Install a chart from a repository, into a new namespace.
+  hull install shop team/web --version 1.2.0 -n shop --create-namespace -f prod.yaml`,
+		Annotations: commonFlags("values set version namespace create-namespace dry-run timeout no-wait no-atomic"),
+		Args:        arguments(0, 2),
+		RunE:        func(cmd *cobra.Command, args []string) error { return flags.run(app, cmd, args) },
 	}
 	flags.register(cmd)
-	cmd.Flags().BoolVar(&flags.reset, "reset-values", false, "drop the overrides that a failed install recorded")
+	cmd.Flags().BoolVar(&flags.reset, "reset-values", false, "forget the -f and --set values of a failed install")
 	rarely(cmd.Flags(), func(rare *pflag.FlagSet) {
 		rare.BoolVarP(&flags.generateName, "generate-name", "g", false, "name the release after the package and the time")
 		addAlways(rare, "replace", "hull installs over a release that failed or was uninstalled")

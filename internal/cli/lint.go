@@ -28,11 +28,12 @@ func newLint(app *App) *cobra.Command {
 	var l lintFlags
 	cmd := &cobra.Command{
 		Use:   "lint [PACKAGE...]",
-		Short: "Find a package's mistakes, with no cluster",
-		Long: `Render every profile and environment, and report undefined and unused values, and
-unknown fields and wrong types in built-in kinds. A chart passes or fails by Helm's rules.`,
+		Short: "Find mistakes in a chart or a package, with no cluster",
+		Long: `Render every profile and environment of a package. Report values that are undefined or unused, and
+unknown fields and wrong types in built-in kinds. A chart passes or fails as in "helm lint".`,
 		Example: `  hull lint ./web
   hull lint ./web -f prod.yaml --strict`,
+		Annotations: commonFlags("values set strict quiet with-subcharts kube-version output"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) == 0 {
 				paths = []string{"."}
@@ -49,7 +50,7 @@ unknown fields and wrong types in built-in kinds. A chart passes or fails by Hel
 	app.registerVersion(flags)
 	flags.BoolVar(&l.strict, "strict", false, "fail on warnings too")
 	flags.BoolVar(&l.quiet, "quiet", false, "print only warnings and errors")
-	flags.BoolVar(&l.withSubcharts, "with-subcharts", false, "lint what is in charts/ too")
+	flags.BoolVar(&l.withSubcharts, "with-subcharts", false, "also lint the subcharts in charts/")
 	flags.StringVar(&l.in.Capabilities.KubeVersion, "kube-version", "", "the Kubernetes `version` that templates see")
 	addOutput(cmd, &l.output, report.Text, report.JSON, report.YAML)
 	return cmd

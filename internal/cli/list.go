@@ -68,27 +68,31 @@ func newList(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},
-		Short:   "List releases",
-		Example: "  hull list -A\n  hull list --failed --pending -q",
-		Args:    arguments(0, 0),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return l.run(cmd.Context(), app) },
+		Short:   "List releases, both hull's and Helm's",
+		Example: `  # List the releases of every namespace.
+  hull list -A
+  # Print the names of the releases that failed or are still pending.
+  hull list --failed --pending -q`,
+		Annotations: commonFlags("all-namespaces namespace all filter selector short output"),
+		Args:        arguments(0, 0),
+		RunE:        func(cmd *cobra.Command, _ []string) error { return l.run(cmd.Context(), app) },
 	}
 	flags := cmd.Flags()
 	flags.BoolVarP(&l.allNamespaces, "all-namespaces", "A", false, "list the releases of every namespace")
 	flags.BoolVarP(&l.all, "all", "a", false, "list uninstalled releases too")
 	flags.BoolVarP(&l.short, "short", "q", false, "print only the names")
-	flags.StringVarP(&l.filter, "filter", "f", "", "only the releases whose name matches this regular `expression`")
-	flags.StringVarP(&l.selector, "selector", "l", "", "only the releases whose labels meet this `selector`")
+	flags.StringVarP(&l.filter, "filter", "f", "", "list only names that match this regular `expression`")
+	flags.StringVarP(&l.selector, "selector", "l", "", "list only releases that match this label `selector`")
 	addTableOutput(cmd, &l.output)
 	rarely(flags, func(flags *pflag.FlagSet) {
 		statuses := []release.Status{release.Deployed, release.Failed, release.Pending, release.Superseded, release.Uninstalled, uninstalling}
 		for _, status := range statuses {
-			l.statuses[status] = flags.Bool(string(status), false, "list what is "+string(status)+", and only the other states that are named")
+			l.statuses[status] = flags.Bool(string(status), false, "list only "+string(status)+" releases; such flags add up")
 		}
 		flags.BoolVarP(&l.byDate, "date", "d", false, "sort by the time of the revision")
-		flags.BoolVarP(&l.reverse, "reverse", "r", false, "sort the other way")
-		flags.IntVar(&l.offset, "offset", 0, "leave out this `many` at the start")
-		flags.IntVarP(&l.limit, "max", "m", 0, "list at most this `many` (default all)")
+		flags.BoolVarP(&l.reverse, "reverse", "r", false, "reverse the order")
+		flags.IntVar(&l.offset, "offset", 0, "skip this `number` of releases")
+		flags.IntVarP(&l.limit, "max", "m", 0, "list at most this `number` of releases (default all)")
 		flags.BoolVar(&l.noHeaders, "no-headers", false, "print no header")
 		flags.StringVar(&l.timeFormat, "time-format", time.RFC3339, "print the table's times in this Go `layout`")
 	})

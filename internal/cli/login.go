@@ -48,10 +48,13 @@ func newLogin(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login REGISTRY",
 		Short: "Log in to an OCI registry",
-		Long: "Check credentials, and put them in Docker's store, or in place of Helm's login.\n" +
-			"A login that Docker or Helm has made works without this.",
-		Example: "  hull login registry.example.com -u ci --password-stdin < token",
-		Args:    arguments(1, 1),
+		Long: `Check credentials for an OCI registry, and save them in Docker's store. If Helm has a login for the
+registry, they replace that instead. You do not need this if Docker or Helm is logged in already.`,
+		Example: `  # Ask for the password.
+  hull login registry.example.com -u ana
+  # Read a token from a file.
+  hull login registry.example.com -u ci --password-stdin <token`,
+		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			password, err := login.readPassword(app)
 			if err != nil {
@@ -73,10 +76,11 @@ func newLogin(app *App) *cobra.Command {
 
 func newLogout(app *App) *cobra.Command {
 	return &cobra.Command{
-		Use:     "logout REGISTRY",
-		Short:   "Remove a registry's credentials from Docker's store and Helm's",
-		Example: "  hull logout registry.example.com",
-		Args:    arguments(1, 1),
+		Use:   "logout REGISTRY",
+		Short: "Remove a registry's credentials from Docker's store and Helm's",
+		Example: `  hull logout registry.example.com
+  hull logout localhost:5000`,
+		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := app.finder.Logout(cmd.Context(), args[0]); err != nil {
 				return err
@@ -87,7 +91,8 @@ func newLogout(app *App) *cobra.Command {
 }
 
 func newRegistry(app *App) *cobra.Command {
-	cmd := newGroup("registry", "login and logout, as Helm spells them", "  hull registry login registry.example.com -u ci")
+	cmd := newGroup("registry", "Log in to an OCI registry or out of it, with Helm's command names",
+		"  hull registry login registry.example.com -u ci\n  hull registry logout registry.example.com")
 	for _, sub := range []*cobra.Command{newLogin(app), newLogout(app)} {
 		sub.Example = strings.ReplaceAll(sub.Example, "hull ", "hull registry ")
 		cmd.AddCommand(sub)

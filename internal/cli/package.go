@@ -20,10 +20,13 @@ func newPackage(app *App) *cobra.Command {
 	var update bool
 	var signing signFlags
 	cmd := &cobra.Command{
-		Use:     "package [PACKAGE...]",
-		Short:   "Make a package's archive",
-		Long:    "Write a package or a chart as one archive, and print its name. The same files always give the same bytes.",
-		Example: "  hull package ./web -d dist",
+		Use:   "package [PACKAGE...]",
+		Short: "Pack a chart or a package into an archive",
+		Long: `Pack a chart or a package into one archive, and print the archive's path. The same files always
+give the same bytes.`,
+		Example: `  hull package ./web -d dist
+  hull package ./web --version 1.2.0 --sign --key ci --keyring secret.gpg`,
+		Annotations: commonFlags("destination version app-version dependency-update sign key"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if _, err := semver.NewVersion(version); version != "" && err != nil {
 				return usagef("--version: %q is not a SemVer version", version)

@@ -25,13 +25,17 @@ func newPlan(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan [RELEASE] [PACKAGE]",
 		Short: "Show what an install or upgrade would do",
-		Long: `Show each field that would change, with the template and the value behind it,
-the pods that would restart, the edits that would be overwritten, and what the
-server would refuse. This writes nothing to the cluster.`,
-		Example: `  hull plan ./web --set replicas=3
-  hull plan ./web -f prod.yaml --out web.plan -o markdown`,
-		Args: arguments(0, 2),
-		RunE: func(cmd *cobra.Command, args []string) error { return p.run(app, cmd, args) },
+		Long: `Show what an install or upgrade would do, like "helm diff upgrade". This writes nothing to the
+cluster. The plan has each field that would change, with the template and the value behind it. It
+also names the pods that would restart, the edits that would be overwritten, and what the API
+server would refuse.`,
+		Example: `  # See what a new image would change.
+  hull plan shop ./web --reuse-values --set image.tag=1.29
+  # Print the plan for a pull request, and save it for "hull apply".
+  hull plan shop ./web -f prod.yaml -o markdown --out web.plan`,
+		Annotations: commonFlags("values set reuse-values version namespace out fail-on detailed-exitcode output"),
+		Args:        arguments(0, 2),
+		RunE:        func(cmd *cobra.Command, args []string) error { return p.run(app, cmd, args) },
 	}
 	flags := cmd.Flags()
 	p.registerInputs(cmd)

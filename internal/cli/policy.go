@@ -17,7 +17,7 @@ type policyFlag struct {
 }
 
 func (p *policyFlag) registerPolicy(flags *pflag.FlagSet) {
-	flags.StringVar(&p.policyFile, "policy", "", "a `file` that accepts known drift, each with a reason (default $HULL_POLICY)")
+	flags.StringVar(&p.policyFile, "policy", "", "a `file` that lists accepted drift (default $HULL_POLICY)")
 }
 
 // readPolicy gives the options the entries that are in force, and names the others.

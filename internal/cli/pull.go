@@ -17,10 +17,11 @@ func newPull(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "pull PACKAGE",
 		Aliases: []string{"fetch"},
-		Short:   "Download a package",
+		Short:   "Download a chart or a package",
 		Example: `  hull pull oci://registry.example.com/charts/web --version '^1.2'
   hull pull team/web --untar`,
-		Args: arguments(1, 1),
+		Annotations: commonFlags("version destination untar untardir repo"),
+		Args:        arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if untarDir != "" && !untar {
 				return usagef("--untardir needs --untar")
@@ -53,8 +54,8 @@ func newPull(app *App) *cobra.Command {
 	}
 	app.registerVersion(cmd.Flags())
 	cmd.Flags().StringVarP(&destination, "destination", "d", ".", "the `directory` to write to")
-	cmd.Flags().BoolVar(&untar, "untar", false, "write the package's files, and not its archive")
+	cmd.Flags().BoolVar(&untar, "untar", false, "unpack the archive")
 	cmd.Flags().BoolVar(&app.finder.WithProvenance, "prov", false, "download its provenance file too")
-	cmd.Flags().StringVar(&untarDir, "untardir", "", "with --untar, a `directory` below the destination")
+	cmd.Flags().StringVar(&untarDir, "untardir", "", "with --untar, unpack into this `directory` below the destination")
 	return cmd
 }

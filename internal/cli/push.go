@@ -9,14 +9,17 @@ import (
 func newPush(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "push PACKAGE DESTINATION",
-		Short: "Publish a package",
-		Long: `Publish a directory or an archive to an OCI registry, or to an HTTP repository with ChartMuseum's API.
+		Short: "Publish a chart or a package",
+		Long: `Publish a directory or an archive to an OCI registry, or to an HTTP repository that has
+ChartMuseum's API.
 
-A chart's name is added to an oci:// address that has no tag. So is a package's,
-unless the address ends in it. The tag defaults to the version. A tag that names
-an image is never written over.`,
-		Example: "  hull push ./web oci://registry.example.com/charts",
-		Args:    arguments(2, 2),
+If an oci:// address has no tag, hull adds the name of the chart or package, and the version as the
+tag. A package's name is not added if the address already ends in it. hull never overwrites a tag
+that names an image.`,
+		Example: `  hull push ./web oci://registry.example.com/charts
+  hull push web-1.2.0.tgz oci://localhost:5000/charts --plain-http`,
+		Annotations: commonFlags("username password plain-http"),
+		Args:        arguments(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			artifact, err := app.finder.Artifact(cmd.Context(), app.packageAt(args[0]))
 			if err != nil {

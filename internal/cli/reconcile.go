@@ -24,16 +24,21 @@ func newReconcile(app *App) *cobra.Command {
 	var r reconcileFlags
 	cmd := &cobra.Command{
 		Use:   "reconcile [RELEASE]",
-		Short: "Undo drift",
-		Long: `Put the recorded state back, writing only to objects that drifted or are missing. This makes no revision and runs no hook.
+		Short: "Undo drift, by putting the recorded state back",
+		Long: `Undo drift: put the recorded state back on the objects that were edited or deleted. This makes no
+revision and runs no hook.
 
-With --all or -A, each release writes only in the namespace of its record. An
-object that kubectl or Argo CD applied is touched only if --only names it.`,
-		Example: `  hull reconcile web
+With --all or -A, a release writes only in its own namespace. An object that kubectl or Argo CD
+applied is changed only if --only names it.`,
+		Example: `  # Undo every edit of one release.
+  hull reconcile web
+  # Undo one field.
   hull reconcile web --only Deployment/web:spec.replicas
-  hull reconcile -A --strict --dry-run`,
-		Args: arguments(0, 1),
-		RunE: func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), app, args) },
+  # See what would be undone in the whole cluster.
+  hull reconcile -A --dry-run`,
+		Annotations: commonFlags("dry-run only ignore strict all all-namespaces namespace"),
+		Args:        arguments(0, 1),
+		RunE:        func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), app, args) },
 	}
 	flags := cmd.Flags()
 	r.registerWaits(cmd)

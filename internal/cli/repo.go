@@ -21,8 +21,8 @@ import (
 )
 
 func newRepo(app *App) *cobra.Command {
-	cmd := newGroup("repo", "Set up and publish HTTP repositories; Helm's are known already",
-		"  hull repo add team https://charts.example.com")
+	cmd := newGroup("repo", "Manage HTTP repositories; those that Helm has added work too",
+		"  hull repo add team https://charts.example.com\n  hull repo update")
 	cmd.AddCommand(newRepoAdd(app), newRepoUpdate(app), newRepoList(app), newRepoRemove(app), newRepoIndex(app))
 	return cmd
 }
@@ -32,10 +32,11 @@ func newRepoAdd(app *App) *cobra.Command {
 	var replace bool
 	var timeout time.Duration
 	cmd := &cobra.Command{
-		Use:     "add NAME URL",
-		Short:   "Set up a repository",
-		Example: "  hull repo add team https://charts.example.com --username ci --password-stdin",
-		Args:    arguments(2, 2),
+		Use:   "add NAME URL",
+		Short: "Add a repository",
+		Example: `  hull repo add team https://charts.example.com
+  hull repo add team https://charts.example.com --username ci --password-stdin <token`,
+		Args: arguments(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			r := registry.Repository{Name: args[0], URL: args[1], Username: login.username, TLS: app.finder.TLS}
 			if login.username != "" || login.password != "" || login.fromStdin {
@@ -79,8 +80,9 @@ func newRepoUpdate(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "update [NAME...]",
 		Aliases: []string{"up"},
-		Short:   "Fetch the indexes of repositories anew",
-		Example: "  hull repo update",
+		Short:   "Download the current index of each repository",
+		Example: `  hull repo update
+  hull repo update team`,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			all, err := app.finder.Repositories()
 			failures := []error{err}
@@ -121,9 +123,10 @@ func newRepoList(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},
-		Short:   "List repositories",
-		Example: "  hull repo list",
-		Args:    arguments(0, 0),
+		Short:   "List repositories, both hull's and Helm's",
+		Example: `  hull repo list
+  hull repo list -o json`,
+		Args: arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			all, err := app.finder.Repositories()
 			if err != nil {
@@ -153,9 +156,10 @@ func newRepoRemove(app *App) *cobra.Command {
 	return &cobra.Command{
 		Use:     "remove NAME...",
 		Aliases: []string{"rm"},
-		Short:   "Forget a repository",
-		Example: "  hull repo remove team",
-		Args:    arguments(1, anyNumber),
+		Short:   "Remove repositories from hull's list",
+		Example: `  hull repo remove team
+  hull repo remove team staging`,
+		Args: arguments(1, anyNumber),
 		RunE: func(_ *cobra.Command, names []string) error {
 			for _, name := range names {
 				if err := app.finder.RemoveRepository(name); err != nil {
@@ -174,10 +178,11 @@ func newRepoIndex(app *App) *cobra.Command {
 	var base, merge string
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "index DIRECTORY",
-		Short:   "Write the index.yaml for a directory of archives",
-		Example: "  hull repo index ./public --url https://charts.example.com",
-		Args:    arguments(1, 1),
+		Use:   "index DIRECTORY",
+		Short: "Write the index.yaml for a directory of archives",
+		Example: `  hull repo index ./public --url https://charts.example.com
+  hull repo index ./new --merge ./public/index.yaml`,
+		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			index := registry.Index{}
 			if merge != "" {
@@ -205,7 +210,7 @@ func newRepoIndex(app *App) *cobra.Command {
 			return app.say("Wrote %s: %d package(s).", file, len(index))
 		},
 	}
-	cmd.Flags().StringVar(&base, "url", "", "the repository's `address`, to make the archives' absolute")
+	cmd.Flags().StringVar(&base, "url", "", "the repository's `address`, to make the archives' URLs absolute")
 	cmd.Flags().StringVar(&merge, "merge", "", "keep the entries of this index `file`")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "write index.yaml as JSON, which is read faster")
 	return cmd

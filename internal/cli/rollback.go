@@ -14,10 +14,14 @@ func newRollback(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rollback RELEASE [REVISION]",
 		Short: "Go back to an earlier revision",
-		Long:  "Make a new revision with the content of an earlier one: by default, the last good one.",
-		Example: `  hull rollback web
-  hull rollback web 3`,
-		Args: arguments(1, 2),
+		Long: `Make a new revision with the content of an earlier one, and wait until it is ready. REVISION
+defaults to the last good one. "hull history" lists them.`,
+		Example: `  # Go back to the last good revision.
+  hull rollback web
+  # See what going back to revision 3 would change.
+  hull rollback web 3 --dry-run`,
+		Annotations: commonFlags("namespace dry-run timeout no-wait no-hooks adopt"),
+		Args:        arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := flags.options()
 			if err := cmp.Or(err, policy.readPolicy(app, &options.Drift)); err != nil {

@@ -34,10 +34,11 @@ func newSearch(app *App) *cobra.Command {
 	var s searchFlags
 	var output report.Format
 	inRepositories := &cobra.Command{
-		Use:     "repo [KEYWORD]",
-		Short:   "Find packages by name, description or keyword in the repositories",
-		Example: "  hull search repo nginx --versions",
-		Args:    arguments(0, 1),
+		Use:   "repo [KEYWORD]",
+		Short: "Search the repositories by name, description or keyword",
+		Example: `  hull search repo nginx
+  hull search repo team/web --versions --version '^1.2'`,
+		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			keyword := strings.Join(args, "")
 			if !s.isRegexp {
@@ -72,14 +73,14 @@ func newSearch(app *App) *cobra.Command {
 			})
 		},
 	}
-	inRepositories.Flags().StringVar(&s.version, "version", "", "only versions that meet this `constraint`")
+	inRepositories.Flags().StringVar(&s.version, "version", "", "list only versions that meet this SemVer `constraint`")
 	inRepositories.Flags().BoolVarP(&s.allVersions, "versions", "l", false, "list every version, and not only the newest")
 	inRepositories.Flags().BoolVar(&s.prereleases, "devel", false, "find pre-releases too")
 	inRepositories.Flags().BoolVarP(&s.isRegexp, "regexp", "r", false, "read the keyword as a regular expression")
 	inRepositories.Flags().BoolVar(&s.mustFind, "fail-on-no-result", false, "fail if nothing is found")
 	addTableOutput(inRepositories, &output)
 
-	cmd := newGroup("search", "Find packages", inRepositories.Example)
+	cmd := newGroup("search", "Find charts and packages", inRepositories.Example)
 	cmd.AddCommand(inRepositories)
 	return cmd
 }

@@ -29,7 +29,8 @@ type shown struct {
 type part func(context.Context, shown) (string, error)
 
 func newShow(app *App) *cobra.Command {
-	cmd := newGroup("show", "Print a file of a package", "  hull show values oci://registry.example.com/charts/web")
+	cmd := newGroup("show", "Print a file of a chart or a package",
+		"  hull show values oci://registry.example.com/charts/web\n  hull show readme team/web")
 	cmd.Aliases = []string{"inspect"}
 	manifest, defaults, readme := file(load.Manifests()...), file("values.yaml", "values.yml"), file("readme.md", "readme.txt", "readme")
 
@@ -46,7 +47,7 @@ func newShow(app *App) *cobra.Command {
 		showValues,
 		newShowPart(app, "readme", "Print a package's README", readme),
 		newShowPart(app, "crds", "Print what a package has in crds/", crds),
-		newShowPart(app, "all", "Print all of those", joined(manifest, defaults, readme, crds)),
+		newShowPart(app, "all", "Print a package's metadata, values, README and CRDs", joined(manifest, defaults, readme, crds)),
 	)
 	return cmd
 }
@@ -55,7 +56,7 @@ func newShowPart(app *App, name, short string, read part) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     name + " [PACKAGE]",
 		Short:   short,
-		Example: "  hull show " + name + " team/web --version 1.2.0",
+		Example: fmt.Sprintf("  hull show %s ./web\n  hull show %[1]s team/web --version 1.2.0", name),
 		Args:    arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			_, address := releaseAndPackage(args)

@@ -23,8 +23,8 @@ type trustFlags struct {
 
 func (t *trustFlags) register(flags *pflag.FlagSet) {
 	rarely(flags, func(flags *pflag.FlagSet) {
-		flags.StringVar(&t.keyFile, "verify-key", "", "take only what was signed with the cosign key in this `file`")
-		flags.BoolVar(&t.verify, "verify", false, "take only what has a provenance file, signed by someone on --keyring")
+		flags.StringVar(&t.keyFile, "verify-key", "", "accept only packages signed with the cosign key in this `file`")
+		flags.BoolVar(&t.verify, "verify", false, "accept only packages whose provenance file is signed by a key on --keyring")
 	})
 	t.registerKeyring(flags)
 }
@@ -64,11 +64,13 @@ func (app *App) readTrust(cmd *cobra.Command) error {
 
 func newVerify(app *App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "verify PACKAGE",
-		Short:   "Check who signed a package",
-		Long:    "Check a package's provenance file or, with --verify-key, its cosign signature.",
-		Example: "  hull verify web-1.2.0.tgz --keyring team.gpg",
-		Args:    arguments(1, 1),
+		Use:   "verify PACKAGE",
+		Short: "Check who signed a package",
+		Long:  "Check a package's PGP provenance file or, with --verify-key, its cosign signature.",
+		Example: `  hull verify web-1.2.0.tgz --keyring team.gpg
+  hull verify oci://registry.example.com/charts/web --version 1.2.0 --verify-key cosign.pub`,
+		Annotations: commonFlags("keyring verify-key version"),
+		Args:        arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !app.finder.Trust.Asks() || app.trust.keyring != "" {
 				app.finder.Trust.Keyring = app.trust.keyringFile()
@@ -81,7 +83,7 @@ func newVerify(app *App) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&app.spec.Version, "version", "", "the package's version, or a SemVer `constraint`")
-	cmd.Flags().StringVar(&app.trust.keyFile, "verify-key", "", "check for the cosign key in this `file`")
+	cmd.Flags().StringVar(&app.trust.keyFile, "verify-key", "", "check the signature with the cosign public key in this `file`")
 	app.trust.registerKeyring(cmd.Flags())
 	app.registerAccess(cmd.Flags())
 	return cmd
@@ -94,7 +96,7 @@ type signFlags struct {
 }
 
 func (s *signFlags) register(app *App, flags *pflag.FlagSet) {
-	flags.BoolVar(&s.sign, "sign", false, "write a provenance file too")
+	flags.BoolVar(&s.sign, "sign", false, "sign the archive, and write its provenance file")
 	flags.StringVar(&s.key, "key", "", "sign with the key on --keyring whose owner has this `name`")
 	flags.StringVar(&s.passphraseFile, "passphrase-file", "", "the `file` with that key's passphrase, or - for standard input")
 	app.trust.registerKeyring(flags)

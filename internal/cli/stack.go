@@ -35,17 +35,18 @@ type stackFlags struct {
 
 func newStack(app *App) *cobra.Command {
 	s := &stackFlags{concurrency: defaultConcurrency}
-	cmd := newGroup("stack", "Work on all the releases of a helmfile", `  hull stack drift -e production
+	cmd := newGroup("stack", "Plan, apply and check all the releases of a helmfile", `  hull stack drift -e production
   hull stack plan -o markdown
   hull stack apply -l tier=web`)
+	cmd.Annotations = commonFlags("file environment selector")
 	flags := cmd.PersistentFlags()
-	flags.StringVarP(&s.Path, "file", "f", "", "the helmfile's `path` (default $HELMFILE_FILE_PATH, then helmfile.yaml, .yaml.gotmpl or .d)")
+	flags.StringVarP(&s.Path, "file", "f", "", "the helmfile's `path` (default $HELMFILE_FILE_PATH, then helmfile.yaml, helmfile.yaml.gotmpl or helmfile.d)")
 	flags.StringVarP(&s.Environment, "environment", "e", "", "the environment's `name` (default $HELMFILE_ENVIRONMENT, then default)")
-	flags.StringArrayVarP(&s.Selectors, "selector", "l", nil, "only the releases with these `labels`: k=v,k!=v (repeatable, for any of them)")
+	flags.StringArrayVarP(&s.Selectors, "selector", "l", nil, "select releases by `labels`, as in k=v,k!=v; repeat it to select more")
 	flags.StringArrayVar(&s.set, "state-values-set", nil, "set state values: `key=value`,key2=value2 (repeatable)")
 	flags.StringArrayVar(&s.setString, "state-values-set-string", nil, "set a state value to a string: `key=text` (repeatable)")
-	flags.StringArrayVar(&s.ValueFiles, "state-values-file", nil, "a `file` of state values, from the helmfile's folder (repeatable)")
-	flags.BoolVar(&s.untrusted, "untrusted", false, "refuse commands, variables and files outside the checkout, and use stand-ins for secrets")
+	flags.StringArrayVar(&s.ValueFiles, "state-values-file", nil, "a `file` of state values, relative to the helmfile (repeatable)")
+	flags.BoolVar(&s.untrusted, "untrusted", false, "refuse the helmfile's commands, variables and files outside the checkout, and use stand-ins for secrets")
 	cmd.AddCommand(s.newList(app), s.newTemplate(app), s.newPlan(app), s.newApply(app), s.newDrift(app), s.newDestroy(app))
 	return cmd
 }
@@ -53,8 +54,9 @@ func newStack(app *App) *cobra.Command {
 const defaultConcurrency = 16
 
 // command returns a subcommand that loads the stack.
-func (s *stackFlags) command(app *App, name, short string, run func(context.Context, *stack.Runner) error) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Example: "  hull stack " + name + " -e production", Args: arguments(0, 0)}
+func (s *stackFlags) command(app *App, cmd *cobra.Command, run func(context.Context, *stack.Runner) error) *cobra.Command {
+	name := cmd.Name()
+	cmd.Args = arguments(0, 0)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		runner, err := s.load(cmd.Context(), app, s.access(name))
 		if err != nil {
@@ -64,8 +66,8 @@ func (s *stackFlags) command(app *App, name, short string, run func(context.Cont
 		return run(cmd.Context(), runner)
 	}
 	if name != "list" {
-		cmd.Flags().BoolVar(&s.needs, "include-needs", false, "with a selector, take the releases that the selected ones need")
-		cmd.Flags().BoolVar(&s.allNeeds, "include-transitive-needs", false, "and those that these need in turn")
+		cmd.Flags().BoolVar(&s.needs, "include-needs", false, "also select the releases that the selected ones need")
+		cmd.Flags().BoolVar(&s.allNeeds, "include-transitive-needs", false, "like --include-needs, but follow needs to any depth")
 	}
 	if name != "list" && name != "destroy" {
 		app.registerTransport(cmd.Flags())

@@ -32,7 +32,13 @@ type stackRow struct {
 
 func (s *stackFlags) newList(app *App) *cobra.Command {
 	var output report.Format
-	cmd := s.command(app, "list", "List the releases, with no repository and no cluster", func(_ context.Context, r *stack.Runner) error {
+	cmd := s.command(app, &cobra.Command{
+		Use:   "list",
+		Short: "List the releases of the helmfile, with no repository and no cluster",
+		Example: `  hull stack list -e production
+  hull stack list -l tier=web -o json`,
+		Annotations: commonFlags("file environment selector output"),
+	}, func(_ context.Context, r *stack.Runner) error {
 		rows := []stackRow{}
 		for _, file := range r.Files {
 			for _, one := range file.Releases {
@@ -69,7 +75,13 @@ func (s *stackFlags) newList(app *App) *cobra.Command {
 func (s *stackFlags) newTemplate(app *App) *cobra.Command {
 	var includeCRDs, skipTests bool
 	var kubeVersion string
-	cmd := s.command(app, "template", "Render the releases, with no cluster", func(ctx context.Context, runner *stack.Runner) error {
+	cmd := s.command(app, &cobra.Command{
+		Use:   "template",
+		Short: "Render the releases of the helmfile, with no cluster",
+		Example: `  hull stack template -e production
+  hull stack template -l name=shop --include-crds`,
+		Annotations: commonFlags("file environment selector include-crds skip-tests kube-version"),
+	}, func(ctx context.Context, runner *stack.Runner) error {
 		var mu sync.Mutex
 		texts := map[int][]byte{}
 		namespace := sync.OnceValue(func() string { return cmp.Or(variable("NAMESPACE"), app.contextNamespace(source.Environment{})) })
@@ -102,7 +114,7 @@ func (s *stackFlags) newTemplate(app *App) *cobra.Command {
 		_, err = all.WriteTo(app.Stdout)
 		return err
 	})
-	cmd.Flags().BoolVar(&includeCRDs, "include-crds", false, "print crds/ too")
+	cmd.Flags().BoolVar(&includeCRDs, "include-crds", false, "also print the CRDs in crds/")
 	cmd.Flags().BoolVar(&skipTests, "skip-tests", false, "leave the charts' tests out")
 	cmd.Flags().StringVar(&kubeVersion, "kube-version", "", "the Kubernetes `version` that templates see")
 	return cmd
@@ -115,13 +127,20 @@ func (s *stackFlags) registerReport(app *App, cmd *cobra.Command, findings *find
 }
 
 func (s *stackFlags) registerName(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&s.name, "name", "", "the stack's `name`, which its releases record, so that those which leave the file are found")
+	cmd.Flags().StringVar(&s.name, "name", "", "a `name` for the stack; its releases record it, so that hull finds those that leave the helmfile")
 }
 
 func (s *stackFlags) newPlan(app *App) *cobra.Command {
 	var findings findingFlags
 	var output report.Format
-	cmd := s.command(app, "plan", "Show what apply would do", func(ctx context.Context, r *stack.Runner) error {
+	cmd := s.command(app, &cobra.Command{
+		Use:   "plan",
+		Short: "Show what \"hull stack apply\" would do",
+		Example: `  hull stack plan -e production
+  # Write a comment for a pull request whose helmfile you do not trust.
+  hull stack plan -e production -o markdown --untrusted >comment.md`,
+		Annotations: commonFlags("file environment selector untrusted fail-on detailed-exitcode output"),
+	}, func(ctx context.Context, r *stack.Runner) error {
 		planned, err := r.Plan(ctx)
 		if planned == nil || err != nil && len(planned.Releases) == 0 {
 			return err
@@ -148,7 +167,15 @@ func (s *stackFlags) newPlan(app *App) *cobra.Command {
 func (s *stackFlags) newDrift(app *App) *cobra.Command {
 	var findings findingFlags
 	var output report.Format
-	cmd := s.command(app, "drift", "Compare the file, the recorded states and the cluster", func(ctx context.Context, r *stack.Runner) error {
+	cmd := s.command(app, &cobra.Command{
+		Use:   "drift",
+		Short: "Compare the helmfile, the recorded states and the cluster",
+		Long: `Show what was edited in the cluster, and what in the helmfile is not applied yet. This writes
+nothing to the cluster, and works on the releases that helmfile installed.`,
+		Example: `  hull stack drift -e production
+  hull stack drift -l tier=web -o wide --detailed-exitcode`,
+		Annotations: commonFlags("file environment selector ignore fail-on detailed-exitcode output"),
+	}, func(ctx context.Context, r *stack.Runner) error {
 		found, err := r.Drift(ctx)
 		if found == nil || err != nil && len(found.Releases) == 0 {
 			return err

@@ -16,42 +16,56 @@ import (
 
 func (s *stackFlags) registerWrites(cmd *cobra.Command, yes *bool) {
 	flags := cmd.Flags()
-	flags.IntVar(&s.concurrency, "concurrency", defaultConcurrency, "work on this `many` releases at once")
-	flags.BoolVar(&s.options.Adopt, "adopt", false, "take Helm's releases over first (default $HULL_ADOPT)")
+	flags.IntVar(&s.concurrency, "concurrency", defaultConcurrency, "the `number` of releases to work on at once")
+	flags.BoolVar(&s.options.Adopt, "adopt", false, "first adopt the releases that Helm manages (default $HULL_ADOPT)")
 	flags.BoolVarP(yes, "yes", "y", false, "uninstall without asking")
 }
 
 func (s *stackFlags) newApply(app *App) *cobra.Command {
 	var prune, yes bool
-	cmd := s.command(app, "apply", "Bring each release up to date, after those that it needs",
-		func(ctx context.Context, r *stack.Runner) error {
-			if s.Variables.Interactive && !yes {
-				return errors.New("HELMFILE_INTERACTIVE asks for a question before each apply, which hull does not put; " +
-					"read hull stack plan, and then pass --yes")
-			}
-			var confirm stack.Confirm
-			if prune && s.name == "" {
-				return usagef("--prune needs --name")
-			} else if prune {
-				confirm = app.confirmer(&yes)
-			}
-			return r.Progress.(*board).finish(r.Apply(ctx, confirm))
-		})
+	cmd := s.command(app, &cobra.Command{
+		Use:   "apply",
+		Short: "Install or upgrade each release, after those that it needs",
+		Long: `Install or upgrade each release of the helmfile, after those that it needs. hull first plans them
+all, and writes nothing if a plan fails.`,
+		Example: `  # Take the releases over from Helm, and apply them.
+  hull stack apply -e production --adopt
+  # Also uninstall the releases that were removed from the helmfile.
+  hull stack apply -e production --name platform --prune`,
+		Annotations: commonFlags("file environment selector adopt name prune yes concurrency"),
+	}, func(ctx context.Context, r *stack.Runner) error {
+		if s.Variables.Interactive && !yes {
+			return errors.New("HELMFILE_INTERACTIVE asks for a question before each apply, which hull does not put; " +
+				"read hull stack plan, and then pass --yes")
+		}
+		var confirm stack.Confirm
+		if prune && s.name == "" {
+			return usagef("--prune needs --name")
+		} else if prune {
+			confirm = app.confirmer(&yes)
+		}
+		return r.Progress.(*board).finish(r.Apply(ctx, confirm))
+	})
 	cmd.Aliases = []string{"sync"}
 	s.registerWrites(cmd, &yes)
 	s.registerName(cmd)
 	s.registerPolicy(cmd.Flags())
 	addIgnore(cmd.Flags(), &s.options.Drift)
-	cmd.Flags().BoolVar(&prune, "prune", false, "uninstall the releases that have left the file; this needs --name")
+	cmd.Flags().BoolVar(&prune, "prune", false, "uninstall the releases that left the helmfile; needs --name")
 	return cmd
 }
 
 func (s *stackFlags) newDestroy(app *App) *cobra.Command {
 	var yes bool
-	cmd := s.command(app, "destroy", "Uninstall the releases, each before those that it needs",
-		func(ctx context.Context, r *stack.Runner) error {
-			return r.Progress.(*board).finish(r.Destroy(ctx, app.confirmer(&yes)))
-		})
+	cmd := s.command(app, &cobra.Command{
+		Use:   "destroy",
+		Short: "Uninstall each release, before those that it needs",
+		Example: `  hull stack destroy -e staging
+  hull stack destroy -e staging -l name=shop --yes`,
+		Annotations: commonFlags("file environment selector yes adopt"),
+	}, func(ctx context.Context, r *stack.Runner) error {
+		return r.Progress.(*board).finish(r.Destroy(ctx, app.confirmer(&yes)))
+	})
 	s.registerWrites(cmd, &yes)
 	return cmd
 }

@@ -41,14 +41,17 @@ type statusFlags struct {
 func newStatus(app *App) *cobra.Command {
 	var s statusFlags
 	cmd := &cobra.Command{
-		Use:     "status [RELEASE]",
-		Short:   "Show how each object of a release is doing",
-		Example: "  hull status web\n  hull status -A --detailed-exitcode",
-		Args:    arguments(0, 1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return s.run(cmd.Context(), app, args) },
+		Use:   "status [RELEASE]",
+		Short: "Show whether each object of a release is ready",
+		Example: `  hull status web
+  # Exit with 2 if any release of the cluster is not healthy.
+  hull status -A --detailed-exitcode`,
+		Annotations: commonFlags("namespace all all-namespaces revision detailed-exitcode output"),
+		Args:        arguments(0, 1),
+		RunE:        func(cmd *cobra.Command, args []string) error { return s.run(cmd.Context(), app, args) },
 	}
 	flags := cmd.Flags()
-	flags.IntVar(&s.revision, "revision", 0, "the `number` of the revision whose objects to show (default the current one)")
+	flags.IntVar(&s.revision, "revision", 0, "show the objects of this revision `number` (default the current one)")
 	flags.BoolVar(&s.detailedExitCode, "detailed-exitcode", false, "exit with 2 unless the last change succeeded and every object is ready")
 	s.register(flags)
 	rarely(flags, func(flags *pflag.FlagSet) {

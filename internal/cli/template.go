@@ -29,13 +29,14 @@ func newTemplate(app *App) *cobra.Command {
 	var t templateFlags
 	cmd := &cobra.Command{
 		Use:   "template [RELEASE] [PACKAGE]",
-		Short: "Render a package, with no cluster",
-		Long: `Print the objects that a package renders, in the order of an install. Its hooks,
-tests and notes are left out. For a chart, print what helm template prints.`,
+		Short: "Render a chart or a package, with no cluster",
+		Long: `Print the objects that a package renders, in the order of an install, without its hooks, tests and
+notes. For a chart, print what "helm template" prints. This needs no cluster.`,
 		Example: `  hull template ./web --set replicas=3
-  hull template ./web -s templates/service.yaml`,
-		Args: arguments(0, 2),
-		RunE: func(cmd *cobra.Command, args []string) error { return t.run(cmd.Context(), app, args) },
+  hull template shop ./web -f prod.yaml -s templates/service.yaml`,
+		Annotations: commonFlags("values set version namespace show-only output-dir include-crds kube-version"),
+		Args:        arguments(0, 2),
+		RunE:        func(cmd *cobra.Command, args []string) error { return t.run(cmd.Context(), app, args) },
 	}
 	flags := cmd.Flags()
 	t.register(flags)
@@ -44,15 +45,15 @@ tests and notes are left out. For a chart, print what helm template prints.`,
 	flags.StringVar(&t.releaseName, "release-name", "", "the release's `name` (default the package's, and release-name for a chart)")
 	flags.StringArrayVarP(&t.showOnly, "show-only", "s", nil, "print only the objects of this `template` (repeatable)")
 	flags.StringVar(&t.outputDir, "output-dir", "", "write each template's objects to a file in this `directory`")
-	flags.BoolVar(&t.includeCRDs, "include-crds", false, "print crds/ too")
+	flags.BoolVar(&t.includeCRDs, "include-crds", false, "also print the CRDs in crds/")
 	flags.BoolVar(&t.noHooks, "no-hooks", false, "leave a chart's hooks and tests out")
 	flags.BoolVar(&t.skipTests, "skip-tests", false, "leave a chart's tests out")
 	flags.BoolVar(&t.in.IsUpgrade, "is-upgrade", false, "render as for an upgrade")
 	flags.StringVar(&t.in.Capabilities.KubeVersion, "kube-version", "", "the Kubernetes `version` that templates see")
-	flags.StringSliceVarP(&t.in.Capabilities.APIVersions, "api-versions", "a", nil, "further API `versions` that templates see (repeatable)")
+	flags.StringSliceVarP(&t.in.Capabilities.APIVersions, "api-versions", "a", nil, "more API `versions` that templates see (repeatable)")
 	rarely(flags, func(flags *pflag.FlagSet) {
 		flags.BoolVarP(&t.generateName, "generate-name", "g", false, "name the release after the package and the time")
-		addSpelt(flags, &t.dryRun, "dry-run", "client", dryRuns, "with server, templates see the cluster's APIs and can look objects up")
+		addSpelt(flags, &t.dryRun, "dry-run", "client", dryRuns, "the `mode` server lets templates see the cluster's APIs and look objects up")
 	})
 	return cmd
 }

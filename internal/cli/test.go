@@ -23,10 +23,12 @@ func newTest(app *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test RELEASE",
 		Short: "Run a release's tests",
-		Long:  "Create the objects of each test, wait for its Pods and Jobs to succeed, and delete them.",
+		Long: `Run a release's tests: create the objects of each, wait for its Pods and Jobs to succeed, and
+delete them.`,
 		Example: `  hull test web
   hull test web --filter 'smoke*' --logs`,
-		Args: arguments(1, 1),
+		Annotations: commonFlags("filter logs timeout output namespace"),
+		Args:        arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, filter := range filters {
 				if _, err := path.Match(filter, ""); err != nil {
@@ -53,7 +55,7 @@ func newTest(app *App) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringSliceVar(&filters, "filter", nil,
-		"run the tests whose `name` fits this pattern, or with ! before it the others (repeatable)")
+		"run the tests that match this `pattern`; a leading ! excludes them (repeatable)")
 	cmd.Flags().BoolVar(&request.Logs, "logs", false, "print the output of the tests' containers")
 	cmd.Flags().DurationVar(&request.Timeout, "timeout", 5*time.Minute, "how long each test may take")
 	rarely(cmd.Flags(), func(flags *pflag.FlagSet) {

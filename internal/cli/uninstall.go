@@ -16,10 +16,16 @@ func newUninstall(app *App) *cobra.Command {
 		Use:     "uninstall RELEASE...",
 		Aliases: []string{"delete", "del", "un"},
 		Short:   "Delete a release",
-		Long:    "Delete a release's objects and its record. What holds data stays, with its volume and Secrets, and is listed.",
-		Example: `  hull uninstall web
+		Long: `Delete a release's objects and its record.
+
+Unlike Helm, hull keeps what holds data: PVCs with their volumes and Secrets, CRDs and Namespaces.
+It lists what it keeps. Pass --delete-data to delete the data too.`,
+		Example: `  # See what would be deleted, and what kept.
+  hull uninstall db --dry-run
+  # Delete the release with its data.
   hull uninstall db --delete-data`,
-		Args: arguments(1, anyNumber),
+		Annotations: commonFlags("namespace dry-run delete-data keep-history ignore-not-found timeout no-wait"),
+		Args:        arguments(1, anyNumber),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := flags.options()
 			if err != nil {
@@ -55,7 +61,7 @@ func newUninstall(app *App) *cobra.Command {
 	cmd.Flags().Var(spelt[metav1.DeletionPropagation]{&flags.Cascade, map[string]metav1.DeletionPropagation{
 		"background": metav1.DeletePropagationBackground, "foreground": metav1.DeletePropagationForeground,
 		"orphan": metav1.DeletePropagationOrphan,
-	}}, "cascade", "delete what the objects own in the background or the foreground, or orphan it")
+	}}, "cascade", "the `policy` for dependents, such as Pods: background (the default), foreground or orphan")
 	cmd.Flags().BoolVar(&flags.KeepHistory, "keep-history", false, "keep the record, so that a rollback can bring the release back")
 	cmd.Flags().BoolVar(&ignoreNotFound, "ignore-not-found", false, "succeed if there is no such release")
 	return cmd

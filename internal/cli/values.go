@@ -17,10 +17,13 @@ func newValues(app *App) *cobra.Command {
 	var output report.Format
 	cmd := &cobra.Command{
 		Use:   "values [PACKAGE]",
-		Short: "Print the merged values, or where one comes from",
-		Example: `  hull values ./web --env prod
+		Short: "Print a package's merged values, or where one comes from",
+		Example: `  # Print the values that the templates would see.
+  hull values ./web -f prod.yaml
+  # List every file and flag that sets one of them.
   hull values ./web -f prod.yaml --trace image.tag`,
-		Args: arguments(0, 1),
+		Annotations: commonFlags("values set profile env trace output"),
+		Args:        arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			_, path := releaseAndPackage(args)
 			s, err := app.open(cmd.Context(), "", path, &given)
@@ -48,7 +51,7 @@ func newValues(app *App) *cobra.Command {
 	}
 	given.register(cmd.Flags())
 	app.registerVersion(cmd.Flags())
-	cmd.Flags().StringVar(&key, "trace", "", "list every source that sets this `key`, the weakest first")
+	cmd.Flags().StringVar(&key, "trace", "", "list every source that sets this `key`; the last one wins")
 	addOutput(cmd, &output, report.YAML, report.JSON)
 	return cmd
 }

@@ -16,10 +16,11 @@ func versionLine() string {
 func newVersion(app *App) *cobra.Command {
 	var short bool
 	cmd := &cobra.Command{
-		Use:     "version",
-		Short:   "Print hull's version",
-		Example: "  hull version",
-		Args:    arguments(0, 0),
+		Use:   "version",
+		Short: "Print hull's version",
+		Example: `  hull version
+  hull version --short`,
+		Args: arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			if short {
 				return app.say("%s", version.String())

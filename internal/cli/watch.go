@@ -33,24 +33,27 @@ func newWatch(app *App) *cobra.Command {
 	var w watchFlags
 	cmd := &cobra.Command{
 		Use:   "watch",
-		Short: "Report drift as it happens: here, in a browser, in Prometheus and in chat",
-		Long: `Print a line for each finding that appears or goes, and serve a page, /api/drift
-and /metrics. This only gets, lists and watches. Secrets are always masked.`,
-		Example: `  hull watch
-  hull watch -A --everything --policy policy.yaml --listen 127.0.0.1:8080`,
-		Annotations: map[string]string{takesContexts: ""},
+		Short: "Report drift as it happens: in the terminal, a browser, Prometheus or chat",
+		Long: `Report drift as it happens. hull prints a line whenever a finding appears or is resolved, and serves
+a web page, /api/drift and /metrics. It only gets, lists and watches, and always masks secrets.`,
+		Example: `  # Watch the releases of the current namespace.
+  hull watch
+  # Watch everything in the cluster, and serve the page on a fixed port.
+  hull watch -A --everything --listen 127.0.0.1:8080`,
+		Annotations: commonFlags("all-namespaces everything namespace listen token-file notify policy output"),
 		Args:        arguments(0, 0),
 		RunE:        func(cmd *cobra.Command, _ []string) error { return w.run(cmd.Context(), app) },
 	}
+	allowManyContexts(cmd)
 	flags := cmd.Flags()
 	w.register(flags)
 	w.registerEverything(flags)
 	w.registerPolicy(flags)
 	addDriftFlags(flags, &w.options)
-	flags.StringVar(&w.listen, "listen", "127.0.0.1:0", "serve at this `address`; any but loopback needs a token")
+	flags.StringVar(&w.listen, "listen", "127.0.0.1:0", "serve at this `address`; beyond loopback it needs a token")
 	flags.StringVar(&w.tokenFile, "token-file", "", "the `file` with the token that readers need (default $HULL_WATCH_TOKEN)")
 	flags.StringVar(&w.notify, "notify", "", "post the events to this `URL` (default $HULL_NOTIFY)")
-	flags.BoolVar(&w.notifyValues, "notify-values", false, "post the values of fields too")
+	flags.BoolVar(&w.notifyValues, "notify-values", false, "include the values of fields in what --notify posts")
 	addOutput(cmd, &w.output, report.Text, report.JSON)
 	return cmd
 }

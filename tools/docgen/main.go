@@ -33,28 +33,6 @@ func main() {
 	}
 }
 
-func reference(root *cobra.Command) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "# Commands\n\nThis page is made from `--help` by `make generate`. Every command takes:\n\n```text\n%s```\n",
-		cli.FlagUsages(root.PersistentFlags()))
-	var describe func(*cobra.Command)
-	describe = func(cmd *cobra.Command) {
-		if cmd.HasSubCommands() {
-			for _, sub := range cmd.Commands() {
-				describe(sub)
-			}
-			return
-		}
-		fmt.Fprintf(&out, "\n## %s\n\n%s\n\n```text\n%s\n\n%s\n", cmd.CommandPath(), cmp.Or(cmd.Long, cmd.Short+"."), cmd.UseLine(), cmd.Example)
-		if flags := cli.FlagUsages(cmd.LocalFlags()); flags != "" {
-			out.WriteString("\n" + flags)
-		}
-		out.WriteString("```\n")
-	}
-	describe(root)
-	return out.String()
-}
-
 func dist(dir string) error {
 	man, completions := filepath.Join(dir, "man"), filepath.Join(dir, "completions")
 	if err := cmp.Or(os.MkdirAll(man, 0o755), os.MkdirAll(completions, 0o755)); err != nil {

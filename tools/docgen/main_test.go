@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"hull.dev/hull/internal/cli"
 )
@@ -18,6 +19,30 @@ func TestReferenceIsCurrent(t *testing.T) {
 	}
 	if string(page) != reference(cli.Commands()) {
 		t.Error("docs/reference/commands.md is out of date; run go generate ./tools/docgen")
+	}
+}
+
+func TestReferenceHasEveryFlagOfEveryCommand(t *testing.T) {
+	page := reference(cli.Commands())
+	section := func(heading string) string {
+		_, rest, _ := strings.Cut(page, "\n## "+heading+"\n")
+		text, _, _ := strings.Cut(rest, "\n## ")
+		return text
+	}
+	describes := func(text string, flag *pflag.Flag) bool {
+		return strings.Contains(strings.Join(strings.Fields(text), " "), strings.Join(strings.Fields(describe(flag)), " "))
+	}
+	shared, global := strings.NewReplacer("`", "", "|", "").Replace(section("Shared flags")), section("Global flags")
+	for _, cmd := range leavesOf(cli.Commands()) {
+		own := section(cmd.CommandPath())
+		check := func(flag *pflag.Flag) {
+			isShared := strings.Contains(own, "`--"+flag.Name+"`") && describes(shared, flag)
+			if !isShared && !describes(own+global, flag) {
+				t.Errorf("the reference lacks --%s of %s", flag.Name, cmd.CommandPath())
+			}
+		}
+		cmd.LocalFlags().VisitAll(check)
+		cmd.InheritedFlags().VisitAll(check)
 	}
 }
 
