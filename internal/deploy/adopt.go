@@ -1,15 +1,14 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
@@ -18,11 +17,11 @@ import (
 	"hull.dev/hull/internal/sys/parallel"
 )
 
-// Adopt makes one of Helm's releases hull's, with its values and history. It
-// changes only the marks of its objects. Run again, it finishes what it began.
+// Adopt makes one of Helm's releases hull's, with its values and history. Of the objects it changes only
+// the labels, annotations and field manager that name their owner. Run again, it finishes what it began.
 func (d *Deployer) Adopt(ctx context.Context, target inspect.Target, options Options) (*Result, error) {
-	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
-		h, err := r.openOwn(ctx, target, options)
+	return perform(ctx, d, func(ctx context.Context, r *Run) (*Result, error) {
+		h, err := openOwnHistory(ctx, r, target, options)
 		if err != nil {
 			return nil, err
 		}
@@ -30,35 +29,55 @@ func (d *Deployer) Adopt(ctx context.Context, target inspect.Target, options Opt
 		if err != nil {
 			return nil, err
 		}
-		c := r.begin(release.Adopt, h, h.deployed.Revision.Package, options)
-		switch {
-		case helms == nil && h.Adopted > 0:
-			return c.leave(ctx)
-		case helms == nil && len(h.Revisions) == 0:
-			return nil, &inspect.NotFoundError{Target: target}
-		case helms == nil:
-			return nil, fmt.Errorf("release %s in namespace %s is hull's already", target.Name, target.Namespace)
-		case len(h.Revisions) > 0 && !wasAdopted(*helms.Newest(), h.Release):
-			return nil, fmt.Errorf("release %s in namespace %s is hull's already, and Helm's revision %d is no part of it",
-				target.Name, target.Namespace, helms.Newest().Number)
-		case len(h.Revisions) > 0:
-			return c.finishAdoption(ctx)
-		case helms.Newest().Status == release.Pending && !helms.Uninstalling:
-			return nil, installerAtWork(helms)
-		case helms.Newest().Status == release.Uninstalled:
-			return nil, inspect.NotDeployed(helms)
+		if err := checkAdoptable(h.Release, helms, target); err != nil {
+			return nil, err
 		}
-		return c.adopt(ctx, helms)
+
+		c := onDeployed(release.Adopt, h, options)
+		switch {
+		case helms == nil:
+			return doNothing(ctx, r, c)
+		case len(h.Revisions) > 0:
+			return finishAdoption(ctx, r, c)
+		}
+		return adopt(ctx, r, c, helms)
 	})
 }
 
-// wasAdopted tells a revision that an unfinished adoption left in Helm's sight from one that Helm has made since.
-func wasAdopted(helms release.Revision, head *release.Release) bool {
-	copied := head.Find(helms.Number)
-	return helms.Number <= head.Adopted && copied != nil && copied.Time.Equal(helms.Time)
+// checkAdoptable compares hull's record with Helm's, which is nil if there is none.
+// It accepts a release that only Helm has, and one whose adoption is half-way or finished.
+func checkAdoptable(ours, helms *release.Release, target inspect.Target) error {
+	isOurs := len(ours.Revisions) > 0
+	switch {
+	case helms == nil && ours.Adopted > 0:
+		return nil
+	case helms == nil && !isOurs:
+		return &inspect.NotFoundError{Target: target}
+	case helms == nil:
+		return fmt.Errorf("release %s in namespace %s is hull's already", target.Name, target.Namespace)
+	case isOurs && wasAdopted(*helms.Newest(), ours):
+		return nil
+	case isOurs:
+		return fmt.Errorf("release %s in namespace %s is hull's already, and Helm's revision %d is no part of it",
+			target.Name, target.Namespace, helms.Newest().Number)
+	case helms.Newest().Status == release.Pending && !helms.Uninstalling:
+		return installerAtWork(helms)
+	case helms.Newest().Status == release.Uninstalled:
+		return inspect.NotDeployed(helms)
+	}
+	return nil
 }
 
-// DrivenError refuses to adopt a release that another program would install again.
+// wasAdopted reports whether hull's record has a copy of Helm's revision. If not, Helm has made that revision since the adoption.
+func wasAdopted(helms release.Revision, ours *release.Release) bool {
+	copied := ours.Find(helms.Number)
+	if copied == nil || helms.Number > ours.Adopted {
+		return false
+	}
+	return copied.Time.Equal(helms.Time)
+}
+
+// DrivenError refuses to adopt a release that another program, such as Flux, would install again with Helm.
 type DrivenError struct {
 	object.Owner
 	Driver release.Driver
@@ -69,182 +88,144 @@ func (e *DrivenError) Error() string {
 		e.Driver.Title, e.Name, e.Namespace, e.Driver.LetGo)
 }
 
-func installerAtWork(head *release.Release) error {
-	return fmt.Errorf("revision %d of %s is pending: %s is at work on it, or was killed; wait for it, or clear it with %s rollback",
-		head.Newest().Number, head.Name, head.Tool.Title, head.Tool.Name)
-}
+func adopt(ctx context.Context, r *Run, c Change, helms *release.Release) (*Result, error) {
+	records, err := readHelmHistory(ctx, r, helms)
+	if err != nil {
+		return nil, err
+	}
+	state, current := currentRecords(records)
+	newest := records[len(records)-1]
+	c.Package = state.Revision.Package
+	accumulateInventories(current)
 
-func (c *job) adopt(ctx context.Context, helms *release.Release) (*Result, error) {
-	records, err := c.readHistory(ctx, helms)
+	kept := keptByHelm(records)
+	steps, err := planMove(ctx, r, helms.Marks(), state, withEntries(newest.Content.Holdings, kept))
 	if err != nil {
 		return nil, err
 	}
-	current := records[max(slices.IndexFunc(records, isDeployed), 0):]
-	deployed, newest := current[0], records[len(records)-1]
-	if !isDeployed(deployed) { // The newest attempt best describes what is running.
-		deployed = newest
-	}
-	c.pkg = deployed.Revision.Package
-	accumulateHoldings(current)
-	kept := keptIn(records)
-	steps, err := c.planMove(ctx, helms.Marks(), deployed, hold(newest.Content.Holdings, kept))
-	if err != nil {
-		return nil, err
-	}
-	if c.options.leavesTakenOver {
+	if c.Options.skipsTakenOver {
 		steps = steps.Where(func(s *plan.Step) bool { return !s.Synced() })
 	}
-	if err := inspect.CheckCurrent(helms.Owner, steps.Views()); err != nil && !c.options.TakeOwnership {
+	if err := checkAdoption(ctx, r, c, state, steps); err != nil {
 		return nil, err
 	}
-	if driver := c.Driver(ctx, deployed, steps.Running()); driver.Name != "" && !c.options.Released {
-		return nil, &DrivenError{helms.Owner, driver}
-	}
-	if target := helms.Marks().Namespace; target != helms.Namespace {
-		return nil, fmt.Errorf("release %s has its objects in namespace %s, and hull keeps a record beside its objects; "+
-			"move Helm's Secrets there first", helms.Name, document.Printable(target))
-	}
-	// What has lost its policy since only changes its marks. On record, the next change would delete it.
-	kept = slices.DeleteFunc(kept, func(held release.Holding) bool {
-		step := steps.Find(held.ID())
+	// A kept object that has since lost its keep policy gets hull's marks, but stays out of the inventory: the next upgrade would prune it.
+	kept = slices.DeleteFunc(kept, func(entry release.Holding) bool {
+		step := steps.Find(entry.ID())
 		return step == nil || !step.Running.Kept()
 	})
 	for _, record := range current {
-		record.Content.Holdings = hold(record.Content.Holdings, kept)
+		record.Content.Holdings = withEntries(record.Content.Holdings, kept)
 	}
-	records = records[max(len(records)-release.MaxHistory, 0):]
-	if err := apply.CheckPermissions(ctx, c.Client, c.needs(steps)); err != nil {
+	if state.Outcome, err = dryRunOutcome(ctx, r, c, state, steps); err != nil {
 		return nil, err
-	}
-	if deployed.Outcome, err = c.rehearse(ctx, steps, deployed); err != nil {
-		return nil, err
-	}
-	result := c.changed(deployed.Revision.Number, steps)
-	move := apply.Move{From: helms.Owner, To: c.history.Owner, Objects: steps.Running()}
-	if err := move.Check(ctx, c.Client); err != nil || c.options.DryRun != "" {
-		return result, err
 	}
 
+	result := resultOf(r, c, state.Revision.Number, steps)
+	move := apply.Move{From: helms.Owner, To: c.History.Owner, Objects: steps.Running()}
+	if err := move.Check(ctx, r.Client); err != nil {
+		return result, err
+	}
+	if c.Options.isDryRun() {
+		return result, nil
+	}
 	// Helm can still upgrade objects that have hull's marks, so until the last step a crash leaves it a working release.
-	return result, c.locked(ctx, func(ctx context.Context, w *store.Writer) error {
+	err = withLock(ctx, r, c, func(ctx context.Context, w *store.Writer) error {
 		if err := move.Make(ctx, w.Client()); err != nil {
 			return err
 		}
-		if err := storeHistory(ctx, w, records, helms); err != nil {
+		if err := storeHelmHistory(ctx, w, records, helms); err != nil {
 			return err
 		}
 		return helm.Store{Client: w.Client()}.Hide(ctx, helms.Namespace, helms.Name)
 	})
+	return result, err
 }
 
-func (c *job) finishAdoption(ctx context.Context) (*Result, error) {
-	result := c.changed(c.history.deployed.Revision.Number, nil)
-	if c.options.DryRun != "" {
+// checkAdoption refuses a release whose objects another tool would go on writing, or that hull may not or cannot manage.
+func checkAdoption(ctx context.Context, r *Run, c Change, state *release.Record, steps plan.Plan) error {
+	helms := state.Release
+	if !c.Options.TakeOwnership {
+		if err := inspect.CheckCurrent(helms.Owner, steps.Views()); err != nil {
+			return err
+		}
+	}
+	driver := r.Driver(ctx, state, steps.Running())
+	if driver.Name != "" && !c.Options.Released {
+		return &DrivenError{helms.Owner, driver}
+	}
+	if target := helms.Marks().Namespace; target != helms.Namespace {
+		return fmt.Errorf("release %s has its objects in namespace %s, and hull keeps a record beside its objects; "+
+			"move Helm's Secrets there first", helms.Name, document.Printable(target))
+	}
+	return checkPermissions(ctx, r, c, steps)
+}
+
+// finishAdoption does the last step of an adoption that was cut off: it hides Helm's records.
+func finishAdoption(ctx context.Context, r *Run, c Change) (*Result, error) {
+	result := resultOf(r, c, c.History.deployed.Revision.Number, nil)
+	if c.Options.isDryRun() {
 		return result, nil
 	}
-	return result, c.locked(ctx, func(ctx context.Context, w *store.Writer) error {
-		return helm.Store{Client: w.Client()}.Hide(ctx, c.history.Namespace, c.history.Name)
+	err := withLock(ctx, r, c, func(ctx context.Context, w *store.Writer) error {
+		return helm.Store{Client: w.Client()}.Hide(ctx, c.History.Namespace, c.History.Name)
 	})
+	return result, err
 }
 
-func isDeployed(record *release.Record) bool { return record.Revision.Status == release.Deployed }
-
-// readHistory needs the deployed revision and those after it. An older one that cannot be read is left behind.
-func (c *job) readHistory(ctx context.Context, helms *release.Release) (records []*release.Record, err error) {
-	firstNeeded := cmp.Or(helms.Deployed(), helms.Newest()).Number
-	for _, revision := range helms.Revisions {
-		record, err := c.Load(ctx, helms, revision)
-		if _, corrupt := errors.AsType[*release.CorruptError](err); corrupt && revision.Number < firstNeeded {
-			c.Warn("%v", err)
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		if record.Revision.Status == release.Pending {
-			record.Revision.Status = release.Interrupted
-		}
-		records = append(records, record)
-	}
-	return records, nil
-}
-
-// accumulateHoldings has each revision hold what those before it did, since what a failed upgrade created is still there.
-func accumulateHoldings(records []*release.Record) {
-	var holdings []release.Holding
-	for _, record := range records {
-		holdings = hold(holdings, record.Content.Holdings)
-		record.Content.Holdings = hold(holdings, hookHoldings(&record.Content))
-	}
-}
-
-// keptIn returns the objects that Helm would have kept by their policy, had they left the chart.
-func keptIn(records []*release.Record) (kept []release.Holding) {
-	for _, record := range slices.Backward(records) {
-		for _, o := range record.Content.Objects {
-			if o.Kept() {
-				kept = append(kept, release.Holding{Ref: o.Ref()})
-			}
-		}
-	}
-	return hold(nil, kept)
-}
-
-// planMove has a step for each of the holdings that runs, and is one tool's release's or the other's.
-func (c *job) planMove(ctx context.Context, from object.Owner, deployed *release.Record, holdings []release.Holding) (plan.Plan, error) {
-	live, err := c.ReadLive(ctx, from.Tool, deployed.Content.Objects, refsOf(holdings)...)
+// planMove has a step for each object of the inventory that is running, and that belongs to the release under either tool.
+func planMove(ctx context.Context, r *Run, from object.Owner, state *release.Record, inventory []release.Holding) (plan.Plan, error) {
+	live, err := r.ReadLive(ctx, from.Tool, state.Content.Objects, refsOf(inventory)...)
 	if err != nil {
 		return nil, err
 	}
-	views := live.Views(slices.Concat(object.Refs(deployed.Content.Objects), refsOf(holdings)), deployed, inspect.Scaled(live.Autoscalers))
+	refs := slices.Concat(object.Refs(state.Content.Objects), refsOf(inventory))
+	views := live.Views(refs, state, inspect.Scaled(live.Autoscalers))
 	var steps plan.Plan
-	for _, held := range holdings {
-		v := views[held.ID()]
-		owner, marked := v.Running.Owner()
-		ours := marked && owner.Namespace == from.Namespace && owner.Name == from.Name
-		switch {
-		case v.Unreadable != nil:
-			return nil, fmt.Errorf("%s cannot be read: %w", held.Ref, v.Unreadable)
-		case marked && !ours && v.State.Exists():
-			return nil, &plan.ForeignError{Ref: held.Ref, Owner: owner}
-		case ours, v.Running.Exists() && !marked && (v.State.Exists() || v.Running.Annotation("helm.sh/hook") != ""):
+	for _, entry := range inventory {
+		v := views[entry.ID()]
+		moves, err := shouldMove(entry.Ref, v, from)
+		if err != nil {
+			return nil, err
+		}
+		if moves {
 			v.Package = v.State
-			steps = append(steps, &plan.Step{Action: plan.Update, Ref: held.Ref, Views: v})
+			steps = append(steps, &plan.Step{Action: plan.Update, Ref: entry.Ref, Views: v})
 		}
 	}
 	return steps, nil
 }
 
-// rehearse learns from dry runs what the server makes of the manifest, which Helm did not record.
-func (c *job) rehearse(ctx context.Context, all plan.Plan, deployed *release.Record) (release.Outcome, error) {
+// shouldMove reports whether an object changes tools with its release. It refuses an object of the manifest that another release owns.
+func shouldMove(ref object.Ref, v drift.Views, from object.Owner) (bool, error) {
+	if v.Unreadable != nil {
+		return false, fmt.Errorf("%s cannot be read: %w", ref, v.Unreadable)
+	}
+	if !v.Running.Exists() {
+		return false, nil
+	}
+	owner, marked := v.Running.Owner()
+	switch {
+	case !marked: // An edit can strip the marks, and Helm puts none on a hook's objects.
+		return v.State.Exists() || v.Running.Annotation("helm.sh/hook") != "", nil
+	case owner.Namespace == from.Namespace && owner.Name == from.Name:
+		return true, nil
+	case v.State.Exists():
+		return false, &plan.ForeignError{Ref: ref, Owner: owner}
+	}
+	return false, nil
+}
+
+// dryRunOutcome learns from dry runs what the server makes of each manifest. Drift needs those accepted forms, and Helm records none.
+func dryRunOutcome(ctx context.Context, r *Run, c Change, state *release.Record, all plan.Plan) (release.Outcome, error) {
 	steps := all.Where(func(s *plan.Step) bool { return s.State.Exists() && s.State.APIVersion() == s.Running.APIVersion() })
 	accepted := make([]object.Object, len(steps))
-	applier := c.newApplier(c.Client, all)
-	applier.Lenient = deployed.Release.ClientSide()
+	applier := r.applier(c, all)
+	applier.Lenient = state.Release.ClientSide()
 	err := parallel.Each(steps, func(i int, step *plan.Step) (err error) {
 		accepted[i], err = applier.Rehearse(ctx, step)
 		return err
 	})
 	accepted = slices.DeleteFunc(accepted, func(o object.Object) bool { return !o.Exists() })
-	return release.Outcome{Accepted: accepted, Holdings: deployed.Content.Holdings}, err
-}
-
-func storeHistory(ctx context.Context, w *store.Writer, records []*release.Record, helms *release.Release) error {
-	revisions := make([]release.Revision, len(records))
-	err := parallel.Each(records, func(i int, record *release.Record) (err error) {
-		revisions[i] = record.Revision
-		if revisions[i].Content, err = w.Put(ctx, record.Content); err == nil && record.Revision.Status == release.Deployed {
-			revisions[i].Outcome, err = w.Put(ctx, record.Outcome)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return w.Update(ctx, func(head *release.Release) {
-		head.Revisions = revisions
-		head.Adopted = helms.Newest().Number
-		head.ServerSide = helms.ServerSide
-		head.Uninstalling = helms.Uninstalling
-		head.Labels = helms.Labels
-	})
+	return release.Outcome{Accepted: accepted, Holdings: state.Content.Holdings}, err
 }

@@ -17,16 +17,18 @@ import (
 // UndoAdoption gives a release of a chart to Helm, with the revisions that hull has made of it.
 // Run again, it finishes what it began.
 func (d *Deployer) UndoAdoption(ctx context.Context, target inspect.Target, options Options) (*Result, error) {
-	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
-		h, err := r.openOwn(ctx, target, options)
-		switch {
-		case err != nil:
+	return perform(ctx, d, func(ctx context.Context, r *Run) (*Result, error) {
+		h, err := openOwnHistory(ctx, r, target, options)
+		if err != nil {
 			return nil, err
+		}
+		c := Change{Action: release.UndoAdoption, History: h, Options: options}
+		switch {
 		case !h.Stored():
 			_, err := r.Find(ctx, inspect.Target{Namespace: target.Namespace, Name: target.Name})
 			return nil, cmp.Or(err, fmt.Errorf("release %s in namespace %s is Helm's already", target.Name, target.Namespace))
-		case len(h.Revisions) == 0: // Only the head is left to remove.
-			return r.begin(release.UndoAdoption, h, release.Package{}, options).leave(ctx)
+		case len(h.Revisions) == 0: // An earlier run was cut off, and has left only the empty head to remove.
+			return doNothing(ctx, r, c)
 		case h.Uninstalling:
 			return nil, fmt.Errorf("%w; finish that first", inspect.NotDeployed(h.Release))
 		}
@@ -34,31 +36,38 @@ func (d *Deployer) UndoAdoption(ctx context.Context, target inspect.Target, opti
 		if !current.Package.Chart {
 			return nil, fmt.Errorf("release %s cannot go to Helm: revision %d is not of a Helm chart", target.Name, current.Number)
 		}
-		return r.begin(release.UndoAdoption, h, current.Package, options).giveToHelm(ctx, current.Number)
+		c.Package = current.Package
+		return giveToHelm(ctx, r, c, current.Number)
 	})
 }
 
-func (c *job) giveToHelm(ctx context.Context, revision int) (*Result, error) {
-	h := c.history
-	records, err := c.contents(ctx)
+func giveToHelm(ctx context.Context, r *Run, c Change, revision int) (*Result, error) {
+	h := c.History
+	records, err := readAllRevisions(ctx, r, h)
 	if err != nil {
 		return nil, err
 	}
-	steps, err := c.planMove(ctx, h.Owner, h.deployed, h.newest.Holdings())
+	steps, err := planMove(ctx, r, h.Owner, h.deployed, h.newest.Holdings())
 	if err != nil {
 		return nil, err
 	}
-	result := c.changed(revision, steps)
+	result := resultOf(r, c, revision, steps)
 	helms := object.Owner{Tool: object.Helm, Namespace: h.Namespace, Name: h.Name}
 	move := apply.Move{From: h.Owner, To: helms, Objects: steps.Running()}
-	err = helm.Store{Client: c.Client}.Export(ctx, h.Release, records, kube.WriteOptions{Manager: object.Hull, DryRun: true})
-	if err := cmp.Or(err, move.Check(ctx, c.Client)); err != nil || c.options.DryRun != "" {
+	dryRun := kube.WriteOptions{Manager: object.Hull, DryRun: true}
+	if err := (helm.Store{Client: r.Client}).Export(ctx, h.Release, records, dryRun); err != nil {
 		return result, err
+	}
+	if err := move.Check(ctx, r.Client); err != nil {
+		return result, err
+	}
+	if c.Options.isDryRun() {
+		return result, nil
 	}
 
 	// Until the last step hull's record is whole, so a crash leaves a release that either tool can go on with.
-	return result, c.locked(ctx, func(ctx context.Context, w *store.Writer) error {
-		// From here on, an uninstall has hidden records to clear.
+	err = withLock(ctx, r, c, func(ctx context.Context, w *store.Writer) error {
+		// Export writes Helm's records hidden. Adopted tells an uninstall after a crash that there are such records to delete.
 		err := w.Update(ctx, func(head *release.Release) {
 			head.ServerSide = !head.ClientSide()
 			head.Adopted = head.Newest().Number
@@ -79,17 +88,18 @@ func (c *job) giveToHelm(ctx context.Context, revision int) (*Result, error) {
 		// Unlocking removes a head that has no revisions.
 		return w.Update(ctx, func(head *release.Release) { head.Revisions, head.Adopted = nil, 0 })
 	})
+	return result, err
 }
 
-// contents reads each revision of the history. One that is pending has lost its run, or the lock would not be free.
-func (c *job) contents(ctx context.Context) ([]*release.Record, error) {
+// readAllRevisions reads the content of each revision.
+func readAllRevisions(ctx context.Context, r *Run, h *History) ([]*release.Record, error) {
 	var records []*release.Record
-	for _, revision := range c.history.Revisions {
+	for _, revision := range h.Revisions {
 		revision.Outcome = release.Blob{}
-		if revision.Status == release.Pending {
+		if revision.Status == release.Pending { // Its run is dead, or the lock would not be free.
 			revision.Status = release.Interrupted
 		}
-		record, err := c.Load(ctx, c.history.Release, revision)
+		record, err := r.Load(ctx, h.Release, revision)
 		if err != nil {
 			return nil, err
 		}

@@ -1,88 +1,64 @@
 package deploy
 
 import (
-	"context"
-	"maps"
-	"slices"
-
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/plan"
-	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/release"
 )
 
-// change is a revision in the making.
-type change struct {
-	*rollout
-	// oldHooks are the objects of earlier revisions' hooks that are still there.
-	oldHooks []release.Holding
-	// pendingRequired are the required releases that a dry run has found absent or outdated.
-	pendingRequired []string
-	// expected is what a saved plan showed, or nil.
-	expected map[string]string
-	// newNamespace says that the release's namespace has yet to be created.
-	newNamespace bool
-	// skipped is what a rollback cannot take back.
-	skipped []*apply.Refusal
+// Change is what a run means to do to one release. It is passed by value: a function that learns more returns a new one.
+type Change struct {
+	Action  release.Action
+	History *History
+	Options Options
+	Package release.Package
+	// Content is what the release is to have.
+	Content release.Content
+	// Steps say what happens to each object.
+	Steps plan.Plan
+	// KeepsRevision says that the deployed revision already has this content, so that no new one is needed.
+	KeepsRevision bool
+	// Required are the releases that have to be installed or upgraded before this one.
+	Required []Request
 
+	// Refusals are the writes that the server has refused in [Check], and that nothing in the run can make acceptable.
+	Refusals []*apply.Refusal
+	// Skipped are the refused writes that a rollback goes on without.
+	Skipped []*apply.Refusal
+	// CreatesNamespace says that the release's namespace does not exist yet.
+	CreatesNamespace bool
+
+	// before is what was running before the first write, for [Undo] to restore.
 	before snapshot
-	// uncompared is what a render with stand-ins cannot tell.
+	// oldHooks are the objects that the hooks of earlier revisions have left in the cluster.
+	oldHooks []release.Holding
+	// approved is what a saved plan showed its reviewers, or nil. The change is refused if it would do anything else.
+	approved map[string]string
+	// uncompared is what a render with stand-ins for its secrets cannot compare.
 	uncompared release.Uncompared
+	// fieldManager, unless it is empty, is the name to write under in place of the installer's own.
+	fieldManager string
 }
 
-// snapshot is what was running before the first hook, for an undo to return to.
-type snapshot struct {
-	objects, hooks []object.Object
-	// bystanders are none of the run's business, but a hook may delete them: kept objects, and earlier hooks'.
-	bystanders []object.Object
-}
-
-// newDeployment begins an install or, of a release that is deployed, an upgrade.
-func (r *run) newDeployment(h *history, pkg release.Package, content release.Content, options Options) *change {
-	action := release.Install
+// installOrUpgrade returns an upgrade for a release that is deployed, and otherwise an install. It has no steps yet.
+func installOrUpgrade(h *History, pkg release.Package, content release.Content, options Options) Change {
+	c := Change{Action: release.Install, History: h, Options: options, Package: pkg, Content: content}
 	if h.isDeployed() {
-		action = release.Upgrade
+		c.Action = release.Upgrade
 	}
-	return &change{rollout: r.begin(action, h, pkg, options).rollOut(content)}
+	return c
 }
 
-// planner is plan.Make for a new revision, or plan.Repair within the deployed one.
-type planner func(plan.Situation) (plan.Plan, error)
-
-// decide plans how to get from the deployed revision, and whatever later runs left, to the content.
-func (c *change) decide(ctx context.Context, makePlan planner) error {
-	situation, err := c.readSituation(ctx)
-	if err != nil {
-		return err
-	}
-	views := slices.Collect(maps.Values(situation.Views))
-	if err := inspect.CheckCurrent(c.history.Owner, views); err != nil && !c.options.TakeOwnership {
-		return err
-	}
-	c.WarnEach(situation.Drift.PrefixWarnings(views))
-	for _, held := range c.oldHooks {
-		if running := situation.Views[held.ID()].Running; running.Exists() {
-			c.before.bystanders = append(c.before.bystanders, running)
-		}
-	}
-	c.steps, err = makePlan(situation)
-	c.LearnOwners(ctx, c.steps.Where(func(s *plan.Step) bool { return s.Adopts }).Running()...)
-	for _, step := range c.steps.Only(plan.None) {
-		if step.Reason != "" {
-			c.Warn("%s from crds/ is left as it is: %s", step.Ref, step.Reason)
-		}
-	}
-	return err
+// onDeployed returns a change that works with the deployed revision's package and content. It has no steps yet.
+func onDeployed(action release.Action, h *History, options Options) Change {
+	return Change{Action: action, History: h, Options: options, Package: h.deployed.Revision.Package, Content: h.deployed.Content}
 }
 
-// readSituation also notes which objects of earlier hooks are still there.
-func (c *change) readSituation(ctx context.Context) (plan.Situation, error) {
-	hooks := c.history.heldHooks()
-	situation, err := c.situation(ctx, c.content, c.history.heldObjects(), refsOf(hooks)...)
-	c.oldHooks = slices.DeleteFunc(hooks, func(held release.Holding) bool {
-		v := situation.Views[held.ID()]
-		return !v.Running.Exists() && v.Unreadable == nil
-	})
-	return situation, err
+func (c Change) namespaceRef() object.Ref { return kube.Namespaces.Ref("", c.History.Namespace) }
+
+// namespaceSteps returns the step for the release's own namespace, if the package has that Namespace.
+func (c Change) namespaceSteps(steps plan.Plan) plan.Plan {
+	return steps.Where(func(s *plan.Step) bool { return s.Ref == c.namespaceRef() })
 }

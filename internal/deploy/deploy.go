@@ -1,22 +1,26 @@
 // Package deploy holds the workflows that write, for the command line and the controller alike.
 //
-// A workflow has two halves. The first reads, renders, plans and
-// has the server check the plan, and can fail without leaving a trace. The
-// second takes the lock, on condition that the record is still as the first
-// half read it, and notes what it may create before it creates anything. So a
-// run can be killed between any two requests, and the next one knows what to finish.
+// An install, an upgrade and a rollback are the same five functions over two values. A [Change]
+// is what the run means to do, and a [Journal] is what it did.
 //
-// Each type builds on the one before:
+//   - [Propose] reads the cluster, renders the package and plans. It returns a Change.
+//   - [Check] asks the API server, with dry runs, whether it would accept each write.
+//   - [Execute] runs the hooks, applies, waits and prunes. It returns a Journal, also if it fails.
+//   - [Undo] takes the Change and its Journal, and puts back what was running before.
+//   - [OutcomeOf] names how the run ended. It makes no request.
 //
-//   - a run is one pass through a workflow, and opens records;
-//   - a job is an action on one release, and takes its lock;
-//   - a rollout is a job that writes objects, runs hooks and waits;
-//   - a change is a rollout that makes a revision, and can undo it.
+// Start reading at makeRevision in revision.go, which calls the last four in order.
+//
+// Propose and Check write nothing, so they can fail without leaving a trace. Before Execute, the run
+// takes the release's lock, provided that the record is still as Propose read it, and stores a pending
+// revision that lists all it may create. So a run can be killed between any two requests, and the next
+// one knows what to finish.
+//
+// Reconcile, uninstall, test and adopt each have a file. They use a Change and a Journal too, and
+// share the functions that write objects, run hooks and wait.
 package deploy
 
 import (
-	"context"
-	"errors"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,15 +29,14 @@ import (
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
-	"hull.dev/hull/internal/release/store"
 )
 
 // Deployer runs workflows against one cluster. It is safe for concurrent use.
 type Deployer struct {
 	inspect.Inspector
-	// Patient waits with few requests, and so learns later why a pod is not ready.
+	// Patient makes a wait poll less and less often, for a process with many waits. It then learns later why a pod is not ready.
 	Patient bool
-	// Actor is who the history and the lock name.
+	// Actor is the name that goes into the history and the lock.
 	Actor string
 	// Lease is how long this program's locks outlive it. Zero means store.DefaultLease.
 	Lease time.Duration
@@ -48,35 +51,42 @@ const (
 	ServerDryRun DryRun = "server"
 )
 
-// Options adjust a workflow that writes.
+// Options adjust a workflow that writes. Most are the flags of the same name.
 type Options struct {
 	Wait, WaitForJobs bool
-	// HookTimeout caps each hook's own, unless it is zero.
-	Timeout, HookTimeout, LockTimeout time.Duration
-	NoHooks                           bool
-	Description                       string
-	DryRun                            DryRun
+	// Timeout is for each wait, and for a hook that has none of its own.
+	Timeout time.Duration
+	// HookTimeout caps the timeout of each hook, unless it is zero.
+	HookTimeout time.Duration
+	// LockTimeout is how long to wait for another run to free the release's lock.
+	LockTimeout time.Duration
+	NoHooks     bool
+	Description string
+	DryRun      DryRun
 
-	// NoAtomic leaves the cluster as it is after a failure.
-	NoAtomic                                                 bool
-	CreateNamespace, TakeOwnership, ForceReplace, DeleteData bool
-	// Test makes the release's tests a part of an install or an upgrade, which fails if they do.
+	// NoAtomic leaves the cluster as it is after a failure, and undoes nothing.
+	NoAtomic        bool
+	CreateNamespace bool
+	TakeOwnership   bool
+	ForceReplace    bool
+	DeleteData      bool
+	// Test runs the release's tests as a part of an install or an upgrade, which fails if they do.
 	Test bool
-	// Adopt takes a release over from Helm on the way.
+	// Adopt first takes the release over from Helm, if it is Helm's.
 	Adopt bool
-	// Ahead are the objects that other releases are to create before this one, for a dry run to count on.
+	// Ahead are the objects that other releases will create before this one. A dry run assumes that they exist.
 	Ahead []object.Object
-	// Claimed has the objects that other releases of the same run take over, each with that release's name.
+	// Claimed has the objects that move to other releases of the same stack, each with that release's name. They are not pruned.
 	Claimed map[object.ID]string
-	// Released says that the program which drove the release has let go of it.
+	// Released is the user's word that the program which ran Helm for this release, such as Flux, no longer does.
 	Released bool
-	// Lenient has the server drop a misplaced field with a warning.
+	// Lenient has the server drop an unknown field with a warning, where it would otherwise refuse the object.
 	Lenient bool
-	// Labels are laid over the release's own.
+	// Labels are merged into the release's own.
 	Labels map[string]string
-	// Order, unless it is nil, takes the place of the release's own.
+	// Order, unless it is nil, replaces the release's recorded place in its stack.
 	Order *release.StackOrder
-	// Cascade is how an uninstall treats what its objects own. Empty means in the background.
+	// Cascade is how an uninstall deletes the dependents of its objects. Empty means in the background.
 	Cascade metav1.DeletionPropagation
 	// KeepHistory has an uninstall keep the record.
 	KeepHistory bool
@@ -84,30 +94,8 @@ type Options struct {
 	HistoryMax int
 	Drift      drift.Options
 
-	// leavesTakenOver has an adoption pass over the objects that Argo CD or Flux has taken over.
-	leavesTakenOver bool
+	// skipsTakenOver has an adoption leave out the objects that Argo CD or Flux has taken over.
+	skipsTakenOver bool
 }
 
-// run is one pass through a workflow.
-type run struct {
-	*inspect.Session
-	deployer *Deployer
-	// salvages says that the pass does without a part of the record that an earlier pass found lost.
-	salvages bool
-}
-
-func perform[T any](ctx context.Context, d *Deployer, pass func(context.Context, *run) (T, error)) (T, error) {
-	return inspect.Perform(ctx, &d.Inspector, func(ctx context.Context, s *inspect.Session) (T, error) {
-		return pass(ctx, &run{Session: s, deployer: d})
-	})
-}
-
-// performDespiteLoss is perform for the workflows that get a release out of any state.
-func performDespiteLoss[T any](ctx context.Context, d *Deployer, pass func(context.Context, *run) (T, error)) (T, error) {
-	lost := false
-	return inspect.Perform(ctx, &d.Inspector, func(ctx context.Context, s *inspect.Session) (T, error) {
-		result, err := pass(ctx, &run{Session: s, deployer: d, salvages: lost})
-		lost = lost || errors.Is(err, store.ErrPartMissing)
-		return result, err
-	})
-}
+func (o Options) isDryRun() bool { return o.DryRun != "" }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/kube"
@@ -27,117 +26,147 @@ func (e *HookError) Error() string {
 
 func (e *HookError) Unwrap() error { return e.Err }
 
-// phases returns the pre and the post phase of the action.
-func (c *rollout) phases() []string {
-	return []string{"pre-" + string(c.action), "post-" + string(c.action)}
+func (c Change) prePhase() string  { return "pre-" + string(c.Action) }
+func (c Change) postPhase() string { return "post-" + string(c.Action) }
+
+// hooksOf returns the hooks that run in any of the phases. With --no-hooks there are none.
+func (c Change) hooksOf(phases ...string) []release.Hook {
+	if c.Options.NoHooks {
+		return nil
+	}
+	var hooks []release.Hook
+	for _, hook := range c.Content.Hooks {
+		runsIn := func(phase string) bool { return slices.Contains(hook.Phases, phase) }
+		if slices.ContainsFunc(phases, runsIn) {
+			hooks = append(hooks, hook)
+		}
+	}
+	return hooks
 }
 
-func (c *rollout) hooksOf(phases ...string) []release.Hook {
-	return slices.DeleteFunc(slices.Clone(c.content.Hooks), func(hook release.Hook) bool {
-		return c.options.NoHooks || !slices.ContainsFunc(phases, func(phase string) bool { return slices.Contains(hook.Phases, phase) })
-	})
+func (c Change) hookObjects(phases ...string) []object.Object { return objectsOf(c.hooksOf(phases...)) }
+
+func objectsOf(hooks []release.Hook) []object.Object {
+	var objects []object.Object
+	for _, hook := range hooks {
+		objects = append(objects, hook.Objects...)
+	}
+	return objects
 }
 
-func (c *rollout) hookObjects(phases ...string) []object.Object {
-	return (&release.Content{Hooks: c.hooksOf(phases...)}).HookObjects()
-}
-
-func (c *rollout) hookSituation(objects []object.Object) plan.HookSituation {
-	s := plan.HookSituation{Owner: c.history.Owner, Objects: objects, TakeOwnership: c.options.TakeOwnership}
-	if c.action != release.Uninstall {
-		s.Regular = c.content.Objects
+// hookSituation describes some hook objects for the planner. [planHook] adds what is running.
+func (c Change) hookSituation(objects []object.Object) plan.HookSituation {
+	s := plan.HookSituation{Owner: c.History.Owner, Objects: objects, TakeOwnership: c.Options.TakeOwnership}
+	if c.Action != release.Uninstall {
+		s.Regular = c.Content.Objects
 	}
 	return s
 }
 
 // planHook reads a hook's objects, and plans to create them.
-func (c *rollout) planHook(ctx context.Context, s plan.HookSituation) (plan.HookPlan, error) {
-	found, err := c.ReadLive(ctx, c.history.Tool, s.Objects)
+func planHook(ctx context.Context, r *Run, c Change, s plan.HookSituation) (plan.HookPlan, error) {
+	live, err := r.ReadLive(ctx, c.History.Tool, s.Objects)
 	if err != nil {
 		return plan.HookPlan{}, err
 	}
-	s.Views = found.Views(object.Refs(s.Objects), &release.Record{}, nil)
+	s.Views = live.Views(object.Refs(s.Objects), &release.Record{}, nil)
 	return plan.MakeHook(s)
 }
 
-// lookUpKinds gives an earlier hook, or an operator that has just started, a moment to register the kinds of a hook's objects.
-func (c *rollout) lookUpKinds(ctx context.Context, objects []object.Object) ([]object.Object, error) {
-	const patience = 10 * time.Second
-	for start := time.Now(); ; {
-		placed := slices.Clone(objects)
-		err := c.Place(ctx, placed, c.history.Namespace, refuseUnresolved)
-		if !isGone(err) || time.Since(start) > min(patience, c.options.Timeout) {
-			return placed, err
-		}
-		if err := kube.Sleep(ctx, patience/20); err != nil {
-			return nil, err
-		}
-		c.Client.Forget()
-	}
-}
-
-// runHooks runs the hooks of a phase, one after another. What one leaves is
-// there for the next, so delete policies take effect at the end.
-func (c *rollout) runHooks(ctx context.Context, client *kube.Client, phase string) error {
-	var spent plan.Plan
+// runHooks runs the hooks of a phase one after another, and stops at the first that fails.
+//
+// Delete policies take effect only at the end of the phase, since one hook may need the ServiceAccount that another has made.
+// Helm does the same: https://github.com/helm/helm/blob/v4.3.2/pkg/action/hooks.go#L151
+func runHooks(ctx context.Context, r *Run, c Change, j *Journal, phase string) error {
+	var cleanup plan.Plan
 	var failure error
 	for _, hook := range c.hooksOf(phase) {
-		c.Note("Running the %s hook %s.", phase, hook.Name)
-		created, err := c.runHook(ctx, client, hook, c.hookSituation(hook.Objects))
+		r.Note("Running the %s hook %s.", phase, hook.Name)
+		deletions, err := runHook(ctx, r, c, j, hook, c.hookSituation(hook.Objects))
 		policy := "hook-succeeded"
 		if err != nil {
 			policy = "hook-failed"
-			failure = &HookError{phase, hook.Name, err}
 		}
 		if slices.Contains(hook.DeletePolicies, policy) {
-			spent = append(spent, created...)
+			cleanup = append(cleanup, deletions...)
 		}
 		if err != nil {
+			failure = &HookError{phase, hook.Name, err}
 			break
 		}
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	_, err := c.applier(client).Delete(ctx, spent)
+	_, err := r.applier(c, j.Steps).Delete(ctx, cleanup)
 	return cmp.Or(failure, err)
 }
 
-// runHook creates a hook's objects and waits for its Jobs and Pods to end. It
-// returns the steps that would delete them again.
-func (c *rollout) runHook(ctx context.Context, client *kube.Client, hook release.Hook, s plan.HookSituation) (_ plan.Plan, err error) {
-	if s.Objects, err = c.lookUpKinds(ctx, s.Objects); err != nil {
+// runHook creates the objects of a hook or a test, and waits for its Jobs and Pods to end.
+// It returns the steps that would delete them again, also if it fails.
+func runHook(ctx context.Context, r *Run, c Change, j *Journal, hook release.Hook, s plan.HookSituation) (plan.Plan, error) {
+	var err error
+	if s.Objects, err = awaitKinds(ctx, r, c, s.Objects); err != nil {
 		return nil, err
 	}
-	steps, err := c.planHook(ctx, s)
+	steps, err := planHook(ctx, r, c, s)
 	if err != nil {
 		return nil, err
 	}
-	applier := c.applier(client)
-	applier.Run = slices.Concat(c.steps, steps.Plan)
+
+	applier := r.applier(c, slices.Concat(j.Steps, steps.Plan))
 	written, err := applier.Write(ctx, steps.Plan)
-	c.touch(written)
-	var made []object.Object
+	j.touch(written)
+	var created []object.Object
 	for _, step := range steps.Plan {
 		if answer := written[step.Ref.ID()].Answer; answer.Exists() {
-			made = append(made, answer)
-			c.programsRan = c.programsRan || answer.RunsToEnd()
+			created = append(created, answer)
 		}
 	}
-	if err == nil {
-		err = ready.Wait(ctx, client, made, c.hookWait(applier, hook))
+	if slices.ContainsFunc(created, object.Object.RunsToEnd) {
+		j.HookPodsRan = true
 	}
-	return steps.Cleanup(made), err
+	if err != nil {
+		return steps.Cleanup(created), err
+	}
+
+	wait := r.waitOptions(c)
+	wait.Goal = ready.Finished
+	wait.Timeout = hookTimeout(hook, c.Options)
+	if j.Written != nil { // Until the new objects are written, the old workloads must not be deleted to make room.
+		wait.Meanwhile = unblockPods(r, applier, j)
+	}
+	err = ready.Wait(ctx, r.Client, created, wait)
+	return steps.Cleanup(created), err
 }
 
-// hookWait gives a hook with no timeout of its own that of the run.
-func (c *rollout) hookWait(applier *apply.Applier, hook release.Hook) ready.Options {
-	wait := applier.Wait
-	wait.Goal = ready.Finished
-	if c.written != nil { // Before the new objects are written, the old ones are all there is.
-		wait.Meanwhile = c.unblock(applier)
+// hookTimeout is the hook's own timeout or else the run's, and at most --hook-timeout.
+func hookTimeout(hook release.Hook, options Options) time.Duration {
+	own := time.Duration(hook.TimeoutSeconds * float64(time.Second))
+	timeout := cmp.Or(own, options.Timeout)
+	if options.HookTimeout == 0 {
+		return timeout
 	}
-	wait.Timeout = cmp.Or(time.Duration(hook.TimeoutSeconds*float64(time.Second)), wait.Timeout)
-	wait.Timeout = min(wait.Timeout, cmp.Or(c.options.HookTimeout, wait.Timeout))
-	return wait
+	return min(timeout, options.HookTimeout)
+}
+
+// awaitKinds returns a hook's objects, each in the namespace that its kind needs.
+// It gives an earlier hook, or an operator that has just started, a moment to register those kinds.
+func awaitKinds(ctx context.Context, r *Run, c Change, objects []object.Object) ([]object.Object, error) {
+	const (
+		longestWait = 10 * time.Second
+		pause       = 500 * time.Millisecond
+	)
+	deadline := time.Now().Add(min(longestWait, c.Options.Timeout))
+	for {
+		placed := slices.Clone(objects)
+		err := r.Place(ctx, placed, c.History.Namespace, refuseUnknownKind)
+		if !isUnknownKind(err) || time.Now().After(deadline) {
+			return placed, err
+		}
+		if err := kube.Sleep(ctx, pause); err != nil {
+			return nil, err
+		}
+		r.Client.Forget()
+	}
 }

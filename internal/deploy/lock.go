@@ -10,37 +10,35 @@ import (
 	"hull.dev/hull/internal/release/store"
 )
 
-// locked does some work under the release's lock.
-func (c *job) locked(ctx context.Context, work func(context.Context, *store.Writer) error) error {
-	w, err := c.lock(ctx, c.history, c.action)
+// withLock does some work under the release's lock. The work's context ends if the lock is lost.
+func withLock(ctx context.Context, r *Run, c Change, work func(context.Context, *store.Writer) error) error {
+	w, err := lock(ctx, r, c.History, c.Action)
 	if err != nil {
 		return err
 	}
 	defer w.Abandon()
-	if err = work(w.While(ctx), w); errors.Is(err, store.ErrLockLost) {
+	err = work(w.While(ctx), w)
+	if errors.Is(err, store.ErrLockLost) {
 		return err
 	}
-	return errors.Join(err, c.unlock(ctx, w, unchanged))
+	unlockErr := unlock(ctx, r, w, noEdit)
+	return errors.Join(err, unlockErr)
 }
 
-func (r *run) lock(ctx context.Context, h *history, action release.Action) (*store.Writer, error) {
+// lock takes the release's lock. It fails with store.ErrChanged if the record is no longer as it was read, and the run starts over.
+func lock(ctx context.Context, r *Run, h *History, action release.Action) (*store.Writer, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	// A write that is cut off may still arrive, and would leave a lock that nobody frees.
-	ctx, cancel := afterward(ctx)
+	// A request that is cancelled may still arrive, and would leave a lock that nobody frees.
+	ctx, cancel := uninterruptible(ctx)
 	defer cancel()
 	return r.Store().Lock(ctx, h.Release, r.deployer.Actor, action, cmp.Or(r.deployer.Lease, store.DefaultLease))
 }
 
-// afterward returns a context for setting the record straight, which an interruption does not end.
-func afterward(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
-}
-
-// unlock makes a last change to the head, even after an interruption, and clears what that leaves unnamed.
-func (r *run) unlock(ctx context.Context, w *store.Writer, edit func(*release.Release)) error {
-	ctx, cancel := afterward(ctx)
+// unlock makes a last edit to the head, deletes the blobs that it no longer names, and frees the lock. It does so even after Ctrl-C.
+func unlock(ctx context.Context, r *Run, w *store.Writer, edit headEdit) error {
+	ctx, cancel := uninterruptible(ctx)
 	defer cancel()
 	defer w.Abandon()
 	if err := w.Update(ctx, edit); err != nil {
@@ -49,7 +47,17 @@ func (r *run) unlock(ctx context.Context, w *store.Writer, edit func(*release.Re
 	if err := w.Sweep(ctx); err != nil {
 		r.Warn("%v", err)
 	}
-	return w.Unlock(ctx, unchanged)
+	return w.Unlock(ctx, noEdit)
 }
 
-func unchanged(*release.Release) {}
+// updateHead edits the head, even after Ctrl-C, and keeps the lock.
+func updateHead(ctx context.Context, w *store.Writer, edit headEdit) error {
+	ctx, cancel := uninterruptible(ctx)
+	defer cancel()
+	return w.Update(ctx, edit)
+}
+
+// uninterruptible returns a context that Ctrl-C does not end, for the writes that keep the record true. It has a timeout of its own.
+func uninterruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+}

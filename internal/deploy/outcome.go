@@ -1,105 +1,98 @@
 package deploy
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"slices"
-	"time"
 
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/release"
-	"hull.dev/hull/internal/release/store"
 )
 
-func (c *job) revision(status release.Status, content release.Blob) release.Revision {
-	return release.Revision{
-		Number: c.history.NextNumber(), Status: status, Action: c.action, Package: c.pkg, Content: content,
-		Description: c.options.Description, By: c.deployer.Actor, Time: time.Now().UTC().Truncate(time.Second),
+// Outcome names the state in which a run that failed has left the cluster.
+type Outcome int
+
+// The outcomes with no undo come first.
+const (
+	// LockLost means that another run may have taken over, so this one stopped at once.
+	LockLost Outcome = iota + 1
+	// NotUndone means that what the run applied is still there: it was interrupted, or told not to undo.
+	NotUndone
+	// NotUninstalled means that an uninstall has left objects, and so has kept the record.
+	NotUninstalled
+
+	// LockLostInUndo means that the undo stopped half-way, since another run may have taken over.
+	LockLostInUndo
+	// PartlyUndone means that the undo could not restore or delete some object.
+	PartlyUndone
+	// UndoneToUnfinished means that the undo worked, but that the run before this one had not finished either.
+	UndoneToUnfinished
+	// UndoneButHookFailed means that the deployed revision's objects are back, and one of its rollback hooks failed.
+	UndoneButHookFailed
+	// RolledBack means that the cluster is as it was, at the deployed revision.
+	RolledBack
+	// Removed means that a first install has been taken back.
+	Removed
+)
+
+// OutcomeOf names how a change that failed has ended. Undone is the Journal of its undo, or nil if there was none.
+func OutcomeOf(c Change, done, undone *Journal) Outcome {
+	switch {
+	case c.Action == release.Uninstall:
+		return NotUninstalled
+	case done.lostLock():
+		return LockLost
+	case undone == nil:
+		return NotUndone
+	case undone.lostLock():
+		return LockLostInUndo
+	case undone.Err != nil:
+		return PartlyUndone
+	case c.History.Unsettled():
+		return UndoneToUnfinished
+	case undone.HookErr != nil:
+		return UndoneButHookFailed
+	case c.History.isDeployed():
+		return RolledBack
 	}
+	return Removed
 }
 
-// putOutcome stores as much of an outcome as there is room for. A revision can do without one.
-func (c *job) putOutcome(ctx context.Context, w *store.Writer, outcome release.Outcome) (release.Blob, error) {
-	blob, err := w.PutWithin(ctx, outcome, c.options.HistoryMax)
-	_, full := errors.AsType[store.QuotaError](err)
-	if !full && !errors.Is(err, release.ErrTooLarge) {
-		return blob, err
-	}
-	c.Warn("%v; so the server's answers are not on record, and drift has to infer them", err)
-	if full {
-		return release.Blob{}, nil
-	}
-	return w.Put(ctx, release.Outcome{Holdings: outcome.Holdings})
+// isClean reports whether the objects are as the deployed revision has them, so that the failed one may be marked as undone.
+func (o Outcome) isClean() bool {
+	return slices.Contains([]Outcome{UndoneButHookFailed, RolledBack, Removed}, o)
 }
 
-// renewAccepted stores the server's new answers for the deployed revision, and returns the edit that adopts them.
-func (c *job) renewAccepted(ctx context.Context, w *store.Writer, written map[object.ID]apply.Written) (func(*release.Release), error) {
-	if len(written) == 0 {
-		return unchanged, nil
+// shouldUndo is false after Ctrl-C, since the user wants hull to stop, and an undo may take as long as the change.
+func shouldUndo(c Change, done *Journal) bool { return !done.Interrupted && !c.Options.NoAtomic }
+
+// failedStatus is the status that the revision of a failed run gets.
+func failedStatus(done *Journal) release.Status {
+	if done.Interrupted {
+		return release.Interrupted
 	}
-	ctx, cancel := afterward(ctx)
-	defer cancel()
-	deployed := c.history.deployed
-	accepted := renewed(deployed.Content.Objects, deployed.Outcome.Accepted, written)
-	outcome, err := c.putOutcome(ctx, w, release.Outcome{Accepted: accepted, Holdings: deployed.Holdings()})
-	if err != nil || outcome.ID == "" {
-		return unchanged, err
-	}
-	return func(head *release.Release) { head.Deployed().Outcome = outcome }, nil
+	return release.Failed
 }
 
-// renewed returns each object's accepted form: from its write if it had one, and otherwise as it was.
-func renewed(objects, accepted []object.Object, written map[object.ID]apply.Written) []object.Object {
-	before := object.Index(accepted)
-	forms := make([]object.Object, len(objects))
-	for i, o := range objects {
-		forms[i] = cmp.Or(written[o.ID()].Accepted, before[o.ID()])
-	}
-	return slices.DeleteFunc(forms, func(o object.Object) bool { return !o.Exists() })
+// keptObject is an object that a failed run has made, and that its undo has left on purpose.
+type keptObject struct {
+	ref    object.Ref
+	reason string
 }
 
-func supersede(head *release.Release) {
-	if deployed := head.Deployed(); deployed != nil {
-		deployed.Status = release.Superseded
-	}
-}
-
-// withHooks adds the objects of the content's hooks to the holdings, and those that earlier hooks left.
-func (c *rollout) withHooks(holdings []release.Holding, left ...release.Holding) []release.Holding {
-	holdings = hold(holdings, slices.Concat(hookHoldings(&c.content), left))
-	return c.steps.Remembering(holdings, c.history.newest.Holdings())
-}
-
-// hold adds the objects that are not held yet.
-func hold(holdings, more []release.Holding) []release.Holding {
-	holdings = slices.Clone(holdings)
-	held := map[object.ID]bool{}
-	for _, holding := range holdings {
-		held[holding.ID()] = true
-	}
-	for _, holding := range more {
-		if !held[holding.ID()] {
-			held[holding.ID()] = true
-			holdings = append(holdings, release.Holding{Ref: holding.Ref, Hook: holding.Hook})
+func keptByUndo(c Change, done, undone *Journal) []keptObject {
+	var kept []keptObject
+	for _, step := range undone.Steps.Only(plan.Keep) {
+		if !step.Restores {
+			kept = append(kept, keptObject{step.Ref, step.Reason})
 		}
 	}
-	return holdings
-}
-
-func hookHoldings(content *release.Content) []release.Holding {
-	var holdings []release.Holding
-	for _, o := range content.HookObjects() {
-		holdings = append(holdings, release.Holding{Ref: o.Ref(), Hook: true})
+	for _, step := range done.Steps {
+		if step.Shared && step.Writes() {
+			kept = append(kept, keptObject{step.Ref, "what crds/ holds is never deleted or taken back"})
+		}
 	}
-	return holdings
-}
-
-func refsOf(holdings []release.Holding) []object.Ref {
-	refs := make([]object.Ref, len(holdings))
-	for i, holding := range holdings {
-		refs[i] = holding.Ref
+	if c.CreatesNamespace && undone.Steps.Find(c.namespaceRef().ID()) == nil {
+		kept = append(kept, keptObject{c.namespaceRef(), "it holds the release's record"})
 	}
-	return refs
+	return kept
 }

@@ -13,6 +13,7 @@ import (
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube/manifest"
 	"hull.dev/hull/internal/kube/schema"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/values"
 )
@@ -27,7 +28,7 @@ type PlanRequest struct {
 // Planned is what an install or upgrade would do.
 type Planned struct {
 	plan.Preview
-	// Refusal is nil if the server would take every write.
+	// Refusal is nil if the server would accept every write.
 	Refusal error
 	// Saved is set if it was asked for, and nothing is refused.
 	Saved *SavedPlan
@@ -43,119 +44,140 @@ type Planned struct {
 
 // Plan works out an install or upgrade, has the server check it, and writes nothing.
 func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, error) {
-	request.Install, request.Upgrade = true, true
-	request.DryRun = ServerDryRun
 	if d.Secrets == inspect.StandInSecrets && request.Save {
 		return nil, errStandIns
 	}
+	request.Install, request.Upgrade = true, true
+	request.DryRun = ServerDryRun
 	request.Search = false // The upgrade would not look in other namespaces either.
-	return performDespiteLoss(ctx, d, func(ctx context.Context, r *run) (*Planned, error) {
-		open := r.open
-		if request.Save {
-			open = r.openToChange
-		}
-		h, err := open(ctx, request.Target, request.Options)
+	open := openHistory
+	if request.Save {
+		open = openToChange
+	}
+
+	return performDespiteLoss(ctx, d, func(ctx context.Context, r *Run) (*Planned, error) {
+		h, err := open(ctx, r, request.Target, request.Options)
 		if err != nil {
 			return nil, err
 		}
-		c, needed, err := r.propose(ctx, h, request.Request)
+		c, err := proposeAfterRequired(ctx, r, h, request.Request)
 		if err != nil {
 			return nil, err
 		}
-		if err := r.CheckGate(request.Drift.FailOn, c.gated()); err != nil {
+		if err := r.CheckGate(request.Drift.FailOn, c.allViews()); err != nil {
 			return nil, err
 		}
-		var refusals []*apply.Refusal
-		if needed {
-			refusals, err = c.preflight(ctx)
+		if !c.KeepsRevision {
+			c, err = Check(ctx, r, c)
 		}
-		// A pull request's check often has only the right to read.
+		// The job that checks a pull request often may only read.
 		if lacking, ok := errors.AsType[*apply.PermissionError](err); ok {
 			r.Warn("the server has not checked this plan: %v", lacking)
 		} else if err != nil {
 			return nil, err
 		}
+		c.Refusals = realRefusals(r, c.Refusals)
 
-		refusals = c.withoutStandIns(refusals)
-		planned := &Planned{Preview: c.preview(ctx, request.Source, refusals), Refusal: r.Masker.Error(apply.Join(refusals))}
-		if needed {
-			c.announceRevision(&planned.Preview)
-		}
-		planned.Brings = c.brings()
-		planned.Takes = object.Refs(c.steps.Where(func(s *plan.Step) bool { return s.Adopts }).Running())
-		planned.Changed = planned.Changed || len(c.pendingRequired) > 0
-		planned.Settled = !planned.Changed && c.settled()
+		planned := plannedOf(ctx, r, c, request.Source)
 		if request.Save && planned.Refusal == nil {
-			planned.Saved, err = c.save(ctx, planned.Preview)
+			planned.Saved, err = savePlan(ctx, r, c)
 		}
 		return planned, err
 	})
 }
 
-func (c *change) preview(ctx context.Context, src source.Source, refusals []*apply.Refusal) plan.Preview {
-	p := plan.Preview{
-		Name: c.history.Name, Namespace: c.history.Namespace, ManagedBy: c.history.Tool, Action: c.action,
-		Revision: c.history.deployed.Revision.Number, Package: c.pkg, Hooks: []plan.Hook{}, Uncompared: c.uncompared,
+func plannedOf(ctx context.Context, r *Run, c Change, src source.Source) *Planned {
+	adopted := c.Steps.Where(func(s *plan.Step) bool { return s.Adopts })
+	planned := &Planned{
+		Preview: previewOf(ctx, r, c, src),
+		Refusal: r.Masker.Error(apply.Join(c.Refusals)),
+		Brings:  newObjectsAndCRDs(c.Steps),
+		Takes:   object.Refs(adopted.Running()),
 	}
-	refused := map[*plan.Step]string{}
-	for _, refusal := range refusals {
-		refused[refusal.Step] = refusal.Cause()
+	if len(c.Required) > 0 {
+		planned.Changed = true
 	}
-	options := c.driftOptions()
-	sources := c.sources(src)
-	p.Describe(c.steps, options, refused, sources)
-	p.DescribeHooks(&c.history.deployed.Content, &c.content, func(o object.Object) *schema.Type {
-		t, _ := c.Client.Type(ctx, o.APIVersion(), o.Kind()) // Without one, lists are compared by their content.
-		return t
-	}, options, sources)
-	return p
+	planned.Settled = !planned.Changed && hasNothingToDo(r, c)
+	return planned
 }
 
-// announceRevision adds the number of the new revision to a preview, and the hooks that would run.
-func (c *change) announceRevision(p *plan.Preview) {
+func previewOf(ctx context.Context, r *Run, c Change, src source.Source) plan.Preview {
+	p := plan.Preview{
+		Name: c.History.Name, Namespace: c.History.Namespace, ManagedBy: c.History.Tool, Action: c.Action,
+		Revision: c.History.deployed.Revision.Number, Package: c.Package, Hooks: []plan.Hook{}, Uncompared: c.uncompared,
+	}
+	refused := map[*plan.Step]string{}
+	for _, refusal := range c.Refusals {
+		refused[refusal.Step] = refusal.Cause()
+	}
+	typeOf := func(o object.Object) *schema.Type {
+		t, _ := r.Client.Type(ctx, o.APIVersion(), o.Kind()) // Without one, lists are compared by their content.
+		return t
+	}
+	options := r.driftOptions(c)
+	sources := valueSources(r, c, src)
+	p.Describe(c.Steps, options, refused, sources)
+	p.DescribeHooks(&c.History.deployed.Content, &c.Content, typeOf, options, sources)
+	if c.KeepsRevision {
+		return p
+	}
+
 	p.Changed = true
-	p.Revision = c.history.NextNumber()
-	for _, phase := range c.phases() {
+	p.Revision = c.History.NextNumber()
+	for _, phase := range []string{c.prePhase(), c.postPhase()} {
 		for _, hook := range c.hooksOf(phase) {
 			p.Hooks = append(p.Hooks, plan.Hook{Phase: phase, Name: hook.Name})
 		}
 	}
+	return p
 }
 
-// gated returns all that a plan's gate is held against.
-func (c *change) gated() []drift.Views {
-	views := c.steps.Where(func(s *plan.Step) bool { return s.Package.Exists() || s.Running.Exists() }).Views()
-	for _, o := range slices.Concat(c.content.HookObjects(), c.history.deployed.Content.HookObjects()) {
+// allViews returns every object that --fail-on could match in a plan, hooks included.
+func (c Change) allViews() []drift.Views {
+	views := c.Steps.Where(func(s *plan.Step) bool { return s.Package.Exists() || s.Running.Exists() }).Views()
+	for _, o := range slices.Concat(c.Content.HookObjects(), c.History.deployed.Content.HookObjects()) {
 		views = append(views, drift.Views{Package: o})
 	}
 	return views
 }
 
-// sources names a flag without its value if that value goes into a masked field or any Secret, wherever else it goes.
-func (c *change) sources(src source.Source) plan.Sources {
-	inputsOf := src.Tracer(&c.content, c.history.deployed.Content.Given)
-	allInputsOf := src.Tracer(&c.content, nil)
-	secret := map[document.Position]bool{} // By flag, since one can set several keys.
-	for _, o := range c.content.AllObjects() {
-		if object.Secret.Is(o) {
-			data := manifest.Normalize(o, nil).Get("data")
-			for _, input := range allInputsOf(data) {
-				secret[input.At] = true
-			}
-		}
-	}
+// valueSources returns what tells, for a changed field, which values file or flag it comes from.
+// A --set flag is named without its value if that value goes into a masked field or into any Secret.
+func valueSources(r *Run, c Change, src source.Source) plan.Sources {
+	changedInputsOf := src.Tracer(&c.Content, c.History.deployed.Content.Given)
+	feedsSecret := inputsOfSecrets(c.Content, src)
 	return func(rendered *document.Node, masked bool) []plan.Value {
 		var found []plan.Value
-		for _, input := range inputsOf(rendered) {
+		for _, input := range changedInputsOf(rendered) {
 			at := input.At.String()
-			isSecret := masked || secret[input.At] || c.Masker.Text(at) != at
-			if isSecret && !c.Masker.Lifted {
+			knownSecret := masked || feedsSecret[input.At]
+			isSecret := knownSecret || r.Masker.Text(at) != at
+			if isSecret && !r.Masker.Lifted {
 				at = values.WithoutValue(input.At).String()
 			}
-			if value := (plan.Value{Key: input.Key, At: at}); at != "" && !slices.Contains(found, value) {
+			value := plan.Value{Key: input.Key, At: at}
+			if at != "" && !slices.Contains(found, value) {
 				found = append(found, value)
 			}
 		}
 		return found
 	}
 }
+
+// inputsOfSecrets returns the flags and lines whose values end up in a Secret. It goes by position, since one flag can set several keys.
+func inputsOfSecrets(content release.Content, src source.Source) map[document.Position]bool {
+	inputsOf := src.Tracer(&content, nil)
+	positions := map[document.Position]bool{}
+	for _, o := range content.AllObjects() {
+		if !object.Secret.Is(o) {
+			continue
+		}
+		for _, input := range inputsOf(manifest.Normalize(o, nil).Get("data")) {
+			positions[input.At] = true
+		}
+	}
+	return positions
+}
+
+// noSources is for a preview whose fields are not traced to values.
+func noSources(*document.Node, bool) []plan.Value { return nil }

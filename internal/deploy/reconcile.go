@@ -1,14 +1,11 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
@@ -25,21 +22,23 @@ import (
 // it. It makes no revision and runs no hook. An object that cannot be restored
 // does not stop the others, so there may be both a result and an error.
 func (d *Deployer) Reconcile(ctx context.Context, target inspect.Target, options Options) (*Result, error) {
-	return d.reconcile(ctx, target, options, func(object.Ref) bool { return true })
+	return d.reconcileWithin(ctx, target, options, func(object.Ref) bool { return true })
 }
 
-// reconcile looks only at the objects that are within reach.
-func (d *Deployer) reconcile(ctx context.Context, target inspect.Target, options Options, within func(object.Ref) bool) (*Result, error) {
-	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
+// reconcileWithin is Reconcile for only those of the release's objects that within accepts.
+func (d *Deployer) reconcileWithin(
+	ctx context.Context, target inspect.Target, options Options, within func(object.Ref) bool,
+) (*Result, error) {
+	return perform(ctx, d, func(ctx context.Context, r *Run) (*Result, error) {
 		head, err := r.Find(ctx, target)
 		if err != nil {
 			return nil, err
 		}
-		// Anyone with a namespace can plant a record in it.
+		// Anyone with a namespace can plant a record in it. So one that only a search has found may write nowhere else.
 		if head.Namespace != target.Namespace {
-			r.Session = r.With(r.Client.Confined(head.Namespace))
+			r = r.withClient(r.Client.Confined(head.Namespace))
 		}
-		h, err := r.open(ctx, inspect.Target{Namespace: head.Namespace, Name: head.Name}, options)
+		h, err := openHistory(ctx, r, inspect.Target{Namespace: head.Namespace, Name: head.Name}, options)
 		if err != nil {
 			return nil, err
 		}
@@ -52,176 +51,145 @@ func (d *Deployer) reconcile(ctx context.Context, target inspect.Target, options
 		if err := r.LoadAttempts(ctx, h.deployed); err != nil {
 			return nil, err
 		}
+
 		objects := slices.DeleteFunc(slices.Clone(h.deployed.Content.Objects), func(o object.Object) bool { return !within(o.Ref()) })
 		leftOver := slices.DeleteFunc(h.deployed.LeftOver(), func(ref object.Ref) bool { return !within(ref) })
-		if only := options.Drift.Only; len(only) > 0 && !slices.ContainsFunc(append(object.Refs(objects), leftOver...), only.Covers) {
+		only := options.Drift.Only
+		if len(only) > 0 && !slices.ContainsFunc(slices.Concat(object.Refs(objects), leftOver), only.Covers) {
 			return nil, fmt.Errorf("release %s has no object for %s", h.Name, document.Printable(strings.Join(only.Strings(), ", ")))
 		}
-		return r.begin(release.Reconcile, h, h.Deployed().Package, options).rollOut(release.Content{Objects: objects}).reconcile(ctx, leftOver)
+		c := onDeployed(release.Reconcile, h, options)
+		c.Content = release.Content{Objects: objects}
+		return reconcile(ctx, r, c, leftOver)
 	})
 }
 
-// reconcile also deletes the objects that a failed revision has left over.
-func (c *rollout) reconcile(ctx context.Context, leftOver []object.Ref) (*Result, error) {
-	c.Client.Expect(c.content.Objects)
-	var holdings []release.Holding
-	for _, ref := range leftOver {
-		only := c.options.Drift.Only
-		whole := len(only) == 0 || only.Patterns(ref.ID()).Match(nil)
-		if whole && !drift.Examine(drift.Views{Running: ref.Object()}, c.driftOptions()).SparesAbsence() {
-			holdings = append(holdings, release.Holding{Ref: ref})
-		}
-	}
-	situation, err := c.situation(ctx, c.content, holdings)
+// reconcile restores the change's objects, and deletes those that a failed revision has left over.
+func reconcile(ctx context.Context, r *Run, c Change, leftOver []object.Ref) (*Result, error) {
+	c, unplanned, err := proposeRepair(ctx, r, c, leftOver)
 	if err != nil {
 		return nil, err
 	}
-	views := slices.Collect(maps.Values(situation.Views))
-	if err := inspect.CheckCurrent(c.history.Owner, views); err != nil {
+	if c.Steps.Idle() && unplanned == nil {
+		return confirmNoDrift(ctx, r, c)
+	}
+
+	if err := checkPermissions(ctx, r, c, c.Steps); err != nil {
 		return nil, err
 	}
-	c.WarnEach(situation.Drift.PrefixWarnings(views))
-	var refused error
-	c.steps, refused = plan.Repair(situation)
-	c.manager = cmp.Or(c.manager, c.Driver(ctx, c.history.deployed, c.steps.Running()).Manager)
-	c.spareLeftOver()
-	for _, step := range c.steps.Only(plan.Keep) {
-		c.Warn("%s, which a failed revision has left, stays: %s", step.Ref, step.Reason)
+	c, refused := dropRefusedSteps(ctx, r, c)
+	if kube.Fatal(refused) {
+		return nil, refused
 	}
-	if only := c.options.Drift.Only; len(only) > 0 {
-		if _, err := only.Among(slices.Collect(maps.Keys(situation.Views))).CheckGate(views); err != nil {
-			return nil, checkOnly(err)
-		}
-		c.steps = c.steps.Where(func(s *plan.Step) bool { return only.Covers(s.Ref) })
+	steps := c.Steps
+	if !c.Options.isDryRun() {
+		steps, err = executeRepair(ctx, r, c)
 	}
-	hasAdditions := func(s *plan.Step) bool {
-		return s.Own() && len(drift.Examine(s.Views, situation.Drift).AddedByHand()) > 0
+
+	err = errors.Join(unplanned, refused, err)
+	changed := steps.Only(plan.Create, plan.Update, plan.Replace, plan.Delete)
+	if len(changed) == 0 {
+		return nil, err
 	}
-	if !c.options.Drift.Strict && slices.ContainsFunc(c.steps, hasAdditions) {
-		c.Advise(inspect.AdditionsStay, "Fields that were added by hand stay")
-	}
-	if !c.steps.Idle() || refused != nil {
-		return c.restore(ctx, refused)
-	}
-	result, err := c.leave(ctx)
-	if err != nil || c.options.DryRun != "" {
+	return resultOf(r, c, c.History.Deployed().Number, changed), err
+}
+
+// confirmNoDrift ends a reconcile that has nothing to write. It still waits for the workloads.
+func confirmNoDrift(ctx context.Context, r *Run, c Change) (*Result, error) {
+	result, err := doNothing(ctx, r, c)
+	if err != nil || c.Options.isDryRun() {
 		return result, err
 	}
-	if err := c.await(ctx, c.Client, c.steps.Where(isWorkload)); err != nil {
-		return nil, &DownError{c.history.Name, result.Revision, err}
+	if err := awaitReady(ctx, r, c, newJournal(c), c.Steps.Where(isWorkload)); err != nil {
+		return nil, &NotReadyError{c.History.Name, result.Revision, err}
 	}
 	return result, nil
 }
 
-// spareLeftOver keeps an object that is older than the failed revision, or that drift which stays may still refer to.
-func (c *rollout) spareLeftOver() {
-	views := c.steps.Where((*plan.Step).Own).Views()
-	unspared := c.driftOptions()
-	unspared.Ignore, unspared.Only, unspared.Policy = nil, nil, nil
-	for _, step := range c.steps.Only(plan.Delete) {
-		created, _ := time.Parse(time.RFC3339, step.Running.GetText("metadata", "creationTimestamp"))
-		switch {
-		case c.options.Drift.Only.Names(step.Ref.ID()):
-		case created.Before(c.history.Attempts()[0].Time):
-			step.Action, step.Reason = plan.Keep, "it was there before that revision"
-		case drift.Compare(views, unspared).Summary.ClusterDrift > drift.Compare(views, c.driftOptions()).Summary.ClusterDrift:
-			step.Action, step.Reason = plan.Keep, "some drift stays too, and may refer to it"
-		}
-	}
-}
-
-// checkOnly refuses a selector that can select nothing, given the fault of a gate with the same selectors.
-func checkOnly(gateFault error) error {
-	if never, ok := errors.AsType[*drift.GateError](gateFault); ok {
-		return errors.New(document.Printable(never.Gate + " selects nothing: " + never.Reason))
-	}
-	return gateFault
-}
-
 func isWorkload(s *plan.Step) bool { return s.Package.PodSpec() != nil }
 
-func (c *rollout) restore(ctx context.Context, refused error) (*Result, error) {
-	if err := apply.CheckPermissions(ctx, c.Client, c.needs(c.steps)); err != nil {
-		return nil, err
+// dropRefusedSteps is [Check] for a reconcile. It returns the change without the steps that the server refuses, and their refusals.
+func dropRefusedSteps(ctx context.Context, r *Run, c Change) (Change, error) {
+	if c.Options.DryRun == ClientDryRun {
+		return c, nil
 	}
-	err := c.dropRefused(ctx)
-	if kube.Fatal(err) {
-		return nil, err
-	}
-	if c.options.DryRun == "" {
-		err = errors.Join(err, c.restoreLocked(ctx))
-		c.steps = c.steps.Where(func(s *plan.Step) bool {
-			return c.written[s.Ref.ID()].Answer.Exists() || s.Action == plan.None && isWorkload(s) || s.Action == plan.Delete
-		})
-		err = errors.Join(err, c.await(ctx, c.Client, c.steps.Where((*plan.Step).Own)))
-	}
-	err = errors.Join(refused, err)
-	if c.steps = c.steps.Only(plan.Create, plan.Update, plan.Replace, plan.Delete); len(c.steps) == 0 {
-		return nil, err
-	}
-	return c.changed(c.history.Deployed().Number, c.steps), err
-}
-
-// dropRefused leaves out the steps that the server will not take, and returns their refusals.
-func (c *rollout) dropRefused(ctx context.Context) error {
-	if c.options.DryRun == ClientDryRun {
-		return nil
-	}
-	verdicts, err := c.applier(c.Client).Check(ctx, c.steps)
+	verdicts, err := r.applier(c, c.Steps).Check(ctx, c.Steps)
 	if err != nil {
-		return err
+		return c, err
 	}
-	refusals := c.standing(plan.Outlook{Steps: c.steps}, c.replaceImmutable(verdicts.Refusals))
-	c.steps = c.steps.Where(func(s *plan.Step) bool {
-		return !slices.ContainsFunc(refusals, func(r *apply.Refusal) bool { return r.Step.Ref == s.Ref })
+	steps, refusals := forceReplace(c, c.Steps, verdicts.Refusals)
+	refusals = fatalRefusals(r, plan.Outlook{Steps: c.Steps}, refusals)
+	c.Steps = steps.Where(func(s *plan.Step) bool {
+		return !slices.ContainsFunc(refusals, func(refusal *apply.Refusal) bool { return refusal.Step.Ref == s.Ref })
 	})
-	return apply.Join(refusals)
+	return c, apply.Join(refusals)
 }
 
-// restoreLocked holds the lock for the writes alone, so that no upgrade has to wait for a rollout.
-func (c *rollout) restoreLocked(ctx context.Context) error {
-	if c.history.Tool.Foreign { // There is no lock to take, and the record stays as it is.
-		err := c.writeBack(ctx, c.Client)
-		c.warnRewritten(c.written)
+// executeRepair writes, and then waits. It returns the steps that it has carried out, also if others failed.
+func executeRepair(ctx context.Context, r *Run, c Change) (plan.Plan, error) {
+	j := newJournal(c)
+	writeErr := repairUnderLock(ctx, r, c, j)
+	j.Steps = j.Steps.Where(func(s *plan.Step) bool {
+		switch s.Action {
+		case plan.Delete:
+			return true
+		case plan.None: // A workload that had no drift may need what was just restored, so it is waited for too.
+			return isWorkload(s)
+		}
+		return j.answer(s).Exists()
+	})
+	waitErr := awaitReady(ctx, r, c, j, j.Steps.Where((*plan.Step).Own))
+	return j.Steps, errors.Join(writeErr, waitErr)
+}
+
+// repairUnderLock holds the lock for the writes alone, so that no upgrade has to wait for a rollout.
+func repairUnderLock(ctx context.Context, r *Run, c Change, j *Journal) error {
+	if c.History.Tool.Foreign { // There is no lock to take, and the record stays as it is.
+		err := writeRepair(ctx, r, c, j)
+		warnOfRewrites(r, c, j)
 		return err
 	}
-	w, err := c.lock(ctx, c.history, c.action)
+	w, err := lock(ctx, r, c.History, c.Action)
 	if err != nil {
 		return err
 	}
 	defer w.Abandon()
-	if err = c.writeBack(w.While(ctx), w.Client()); errors.Is(err, store.ErrLockLost) {
+	err = writeRepair(w.While(ctx), r.withClient(w.Client()), c, j)
+	if errors.Is(err, store.ErrLockLost) {
 		return err
 	}
-	renew, renewErr := c.renewAccepted(ctx, w, c.written)
-	return errors.Join(err, renewErr, c.unlock(ctx, w, renew))
+	useAccepted, storeErr := storeAccepted(ctx, r, w, c, j.Written)
+	unlockErr := unlock(ctx, r, w, useAccepted)
+	return errors.Join(err, storeErr, unlockErr)
 }
 
-// writeBack deletes only once all else is back, since until then the failed revision's objects may be what serves.
-func (c *rollout) writeBack(ctx context.Context, client *kube.Client) error {
-	applier := c.applier(client)
-	if err := c.write(ctx, applier, applier.WriteAll); err != nil {
-		c.steps = c.steps.Where((*plan.Step).Own)
+// writeRepair deletes only once all else is restored, since until then the failed revision's objects may be what serves.
+func writeRepair(ctx context.Context, r *Run, c Change, j *Journal) error {
+	if err := writeObjects(ctx, r, c, j, continuePastFailure); err != nil {
+		j.Steps = j.Steps.Where((*plan.Step).Own)
 		return err
 	}
-	kept, err := applier.Delete(ctx, c.steps)
-	c.steps = c.steps.Keeping(kept)
+	kept, err := r.applier(c, j.Steps).Delete(ctx, j.Steps)
+	j.Steps = j.Steps.Keeping(kept)
 	return err
 }
 
-// warnRewritten tells of fields that came back from a write changed again. Helm's record cannot tell that from an edit.
-func (c *rollout) warnRewritten(written map[object.ID]apply.Written) {
+// warnOfRewrites tells of the fields that still differ in the server's answer to the write.
+// Helm's record has no accepted form, so drift cannot tell such a field from a hand edit.
+func warnOfRewrites(r *Run, c Change, j *Journal) {
 	var views []drift.Views
-	for _, step := range c.steps {
-		if v := step.Views; written[step.Ref.ID()].Answer.Exists() {
-			v.Running = written[step.Ref.ID()].Answer
+	for _, step := range j.Steps {
+		if answer := j.answer(step); answer.Exists() {
+			v := step.Views
+			v.Running = answer
 			views = append(views, v)
 		}
 	}
-	for _, resource := range drift.Compare(views, c.driftOptions()).Resources {
+	for _, resource := range drift.Compare(views, r.driftOptions(c)).Resources {
 		for _, field := range resource.Fields {
-			c.Advise(inspect.RewrittenField,
-				"%s: %s came back changed again, probably by an admission webhook, and will go on showing as drift", resource.Ref, field.Path)
+			r.Advise(inspect.RewrittenField,
+				"%s: %s came back changed again, probably by an admission webhook, and will go on showing as drift",
+				resource.Ref, field.Path)
 		}
 	}
 }

@@ -29,11 +29,13 @@ type Reconciliation struct {
 // a record there, so each release may write only in the namespace that stores it.
 func (d *Deployer) ReconcileAll(ctx context.Context, scope inspect.Scope, options Options) ([]Reconciliation, error) {
 	const atOnce = 8
-	gated := options.Drift
-	gated.FailOn = gated.Only
-	report, err := d.DriftAll(ctx, scope, gated)
-	if _, never := errors.AsType[*drift.GateError](err); report == nil || never {
-		return nil, checkOnly(err)
+	// Passing the selectors as --fail-on has DriftAll refuse one that can match nothing.
+	comparing := options.Drift
+	comparing.FailOn = comparing.Only
+	report, err := d.DriftAll(ctx, scope, comparing)
+	_, matchesNothing := errors.AsType[*drift.GateError](err)
+	if report == nil || matchesNothing {
+		return nil, asSelectorError(err)
 	}
 	if !options.Drift.Strict && report.Summary.AddedByHand > 0 {
 		d.Observer.Advise(inspect.AdditionsStay, "Fields that were added by hand stay")
@@ -47,7 +49,7 @@ func (d *Deployer) ReconcileAll(ctx context.Context, scope inspect.Scope, option
 			drifted = append(drifted, found)
 		}
 	}
-	quiet := *d
+	quiet := *d // The advice above is given once, and not again for each release.
 	quiet.Observer = withoutAdvice{d.Observer, inspect.AdditionsStay}
 	all := make([]Reconciliation, len(drifted))
 	_ = parallel.Some(atOnce, drifted, func(i int, found drift.Release) error {
@@ -74,6 +76,7 @@ func (w withoutAdvice) Advise(topic inspect.Topic, text string) {
 	}
 }
 
+// reconcileConfined reconciles those of a release's objects that are in its own namespace.
 func (d *Deployer) reconcileConfined(ctx context.Context, into *Reconciliation, found drift.Release, options Options) {
 	within := func(ref object.Ref) bool { return ref.Namespace == found.Namespace }
 	into.Left = slices.DeleteFunc(slices.Clone(found.Undoable), within)
@@ -82,16 +85,18 @@ func (d *Deployer) reconcileConfined(ctx context.Context, into *Reconciliation, 
 	}
 	confined := *d
 	confined.Client = d.Client.Confined(found.Namespace)
-	result, err := confined.reconcile(ctx, inspect.Target{Namespace: found.Namespace, Name: found.Name}, options, within)
+	result, err := confined.reconcileWithin(ctx, inspect.Target{Namespace: found.Namespace, Name: found.Name}, options, within)
 	into.add(result, err)
 }
 
 func (r *Reconciliation) add(result *Result, err error) {
-	if r.Err = errors.Join(r.Err, err); result != nil && result.Changed {
+	r.Err = errors.Join(r.Err, err)
+	if result != nil && result.Changed {
 		r.Results = append(r.Results, result)
 	}
 }
 
+// reconcileNamed is for a tool that keeps no record. It restores only the objects that the user has named.
 func (d *Deployer) reconcileNamed(ctx context.Context, into *Reconciliation, found drift.Release, options Options) {
 	for _, ref := range found.Undoable {
 		if options.Drift.Only.Names(ref.ID()) {
@@ -104,7 +109,7 @@ func (d *Deployer) reconcileNamed(ctx context.Context, into *Reconciliation, fou
 
 // reconcileApplied puts one object back as its last-applied annotation has it.
 func (d *Deployer) reconcileApplied(ctx context.Context, owner object.Owner, ref object.Ref, options Options) (*Result, error) {
-	return perform(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
+	return perform(ctx, d, func(ctx context.Context, r *Run) (*Result, error) {
 		running, err := r.Client.Get(ctx, ref)
 		if err != nil {
 			return nil, err
@@ -113,11 +118,12 @@ func (d *Deployer) reconcileApplied(ctx context.Context, owner object.Owner, ref
 		if !state.Exists() {
 			return nil, fmt.Errorf("%s has no state on record, so only %s can put it back", ref, owner.Tool.Title)
 		}
+		// The annotation serves as a history of one revision, which is never stored.
 		head := &release.Release{Owner: owner, Revisions: []release.Revision{{Status: release.Deployed}}}
 		record := &release.Record{Release: head, Content: release.Content{Objects: []object.Object{state}}}
 		record.Content.Teach(r.Masker)
-		c := r.begin(release.Reconcile, &history{Release: head, deployed: record, newest: record}, release.Package{}, options)
-		c.manager = applied.WriterOf(running)
-		return c.rollOut(record.Content).reconcile(ctx, nil)
+		c := onDeployed(release.Reconcile, &History{Release: head, deployed: record, newest: record}, options)
+		c.fieldManager = applied.WriterOf(running)
+		return reconcile(ctx, r, c, nil)
 	})
 }

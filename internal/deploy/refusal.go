@@ -8,31 +8,42 @@ import (
 	"hull.dev/hull/internal/release"
 )
 
-// NoteRefusal is for an upgrade that failed before it came to Deploy, as on a file that is not there. It returns the cause.
+// Pipelines run `hull upgrade || hull rollback`. If the upgrade failed before its first write, that rollback would leave a
+// healthy revision for an older one. So such an upgrade is noted on the record, and the rollback then stays where it is.
+
+// NoteRefusal notes an upgrade that failed before it came to Deploy, as on a missing values file. It returns the cause.
 func (d *Deployer) NoteRefusal(ctx context.Context, target inspect.Target, options Options, cause error) error {
 	options.LockTimeout = 0
-	_, _ = perform(ctx, d, func(ctx context.Context, r *run) (struct{}, error) {
-		h, err := r.openOwn(ctx, target, options)
+	_, _ = perform(ctx, d, func(ctx context.Context, r *Run) (struct{}, error) {
+		h, err := openOwnHistory(ctx, r, target, options)
 		if err == nil {
 			// The cause may quote a value, and nothing is known here of which are secret.
-			err = r.noteRefusal(ctx, h, options, errors.New("its package or its values could not be read"))
+			err = recordRefusal(ctx, r, h, options, errors.New("its package or its values could not be read"))
 		}
 		return struct{}{}, err
 	})
 	return cause
 }
 
-// noteRefusal puts an upgrade that failed before its first write on record, so
-// that a rollback after it does not go back too far. It returns the cause.
-func (r *run) noteRefusal(ctx context.Context, h *history, options Options, cause error) error {
-	attempt := r.attempt(cause)
-	known := h.Refused != nil && h.Refused.Reason == attempt.Reason
-	if known || h.Tool.Foreign || !h.isDeployed() || options.DryRun != "" || ctx.Err() != nil || errors.Is(cause, inspect.ErrStartOver) {
+// recordRefusal notes an upgrade that failed before its first write. It returns the cause.
+func recordRefusal(ctx context.Context, r *Run, h *History, options Options, cause error) error {
+	attempt := refusedAttempt(r, cause)
+	switch {
+	case h.Tool.Foreign || !h.isDeployed(): // hull has nothing to roll back.
+		return cause
+	case options.isDryRun(), ctx.Err() != nil, errors.Is(cause, inspect.ErrStartOver): // No upgrade has been refused.
+		return cause
+	case h.Refused != nil && h.Refused.Reason == attempt.Reason:
 		return cause
 	}
-	// Whoever may not write the record cannot roll back either.
-	if w, err := r.lock(ctx, h, release.Upgrade); err == nil {
-		return errors.Join(cause, r.unlock(ctx, w, func(head *release.Release) { head.Refused = attempt }))
+	w, err := lock(ctx, r, h, release.Upgrade)
+	if err != nil { // Whoever may not write the record cannot roll back either.
+		return cause
 	}
-	return cause
+	err = unlock(ctx, r, w, func(head *release.Release) { head.Refused = attempt })
+	return errors.Join(cause, err)
+}
+
+func refusedAttempt(r *Run, cause error) *release.Attempt {
+	return &release.Attempt{By: r.deployer.Actor, Time: recordTime(), Reason: storedReason(r, cause)}
 }

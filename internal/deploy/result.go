@@ -1,9 +1,11 @@
 package deploy
 
 import (
+	"fmt"
 	"slices"
 
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/kube/offer"
@@ -24,9 +26,9 @@ type Result struct {
 	// Objects leaves out those that were as they should be.
 	Objects []ObjectResult `json:"objects"`
 	Notes   string         `json:"notes,omitempty"`
-	// NotesMasked says that a secret was taken out of them.
+	// NotesMasked says that a secret in the notes has been masked.
 	NotesMasked bool `json:"-"`
-	// Brings are the new objects and the changed CRDs, for the Ahead of a later dry run.
+	// Brings are the new objects and the changed CRDs, for Options.Ahead of a later release's dry run.
 	Brings []object.Object `json:"-"`
 	// Partial says that a rollback has left objects that cannot go back.
 	Partial bool `json:"partial,omitempty"`
@@ -34,7 +36,7 @@ type Result struct {
 	Previous int `json:"previous,omitempty"`
 	// FurtherBack is the command that goes there.
 	FurtherBack string `json:"-"`
-	// OutdatedBy is what an uninstall has left to Argo CD or Flux.
+	// OutdatedBy names the objects that an uninstall has left, since Argo CD or Flux has taken them over.
 	OutdatedBy *drift.Takeover `json:"outdatedBy,omitempty"`
 	// Target is for the commands that are offered with the result.
 	Target offer.Target `json:"-"`
@@ -49,44 +51,50 @@ type ObjectResult struct {
 	Fields []string `json:"fields,omitempty"`
 }
 
-// unchanged is the result of a job that has left the release at its deployed revision, and written nothing.
-func (c *job) unchanged(steps plan.Plan) *Result {
-	result := c.changed(c.history.deployed.Revision.Number, steps)
-	result.Changed = false
-	return result
-}
-
-func (c *job) changed(revision int, steps plan.Plan) *Result {
+// resultOf is the result of a run that has carried out the steps, and left the release at a revision.
+func resultOf(r *Run, c Change, revision int, steps plan.Plan) *Result {
 	result := &Result{
-		Name: c.history.Name, Namespace: c.history.Namespace, Action: c.action, Revision: revision, Package: c.pkg,
-		Changed: true, DryRun: c.options.DryRun != "", Objects: []ObjectResult{}, Target: c.target(),
+		Name: c.History.Name, Namespace: c.History.Namespace, Action: c.Action, Revision: revision, Package: c.Package,
+		Changed: true, DryRun: c.Options.isDryRun(), Objects: []ObjectResult{}, Target: r.target(c),
 	}
-	writesFields := slices.Contains([]release.Action{release.Install, release.Upgrade, release.Rollback, release.Reconcile}, c.action)
+	writesFields := slices.Contains([]release.Action{release.Install, release.Upgrade, release.Rollback, release.Reconcile}, c.Action)
 	for _, step := range steps.Where(func(s *plan.Step) bool { return s.Action != plan.None }) {
-		o := ObjectResult{Ref: step.Ref, Action: step.Action, Reason: c.Masker.Text(step.Reason)}
+		o := ObjectResult{Ref: step.Ref, Action: step.Action, Reason: r.Masker.Text(step.Reason)}
 		if result.DryRun && writesFields {
-			o.Fields = step.ChangedPaths(c.driftOptions())
+			o.Fields = step.ChangedPaths(r.driftOptions(c))
 		}
 		result.Objects = append(result.Objects, o)
 	}
 	return result
 }
 
-// result is that of the new revision.
-func (c *change) result() *Result {
-	result := c.changed(c.history.NextNumber(), c.steps)
-	result.Partial = len(c.skipped) > 0
-	result.Brings = c.brings()
-	if c.action != release.Rollback {
-		result.Notes = c.Masker.Notes(c.content.Notes)
-		result.NotesMasked = result.Notes != c.content.Notes
-	}
+// unchangedResult is the result of a run that has written nothing, and left the release at its deployed revision.
+func unchangedResult(r *Run, c Change, steps plan.Plan) *Result {
+	result := resultOf(r, c, c.History.deployed.Revision.Number, steps)
+	result.Changed = false
 	return result
 }
 
-func (c *change) brings() (objects []object.Object) {
-	for _, step := range c.steps {
-		if step.Action == plan.Create || step.Writes() && object.CRD.Is(step.Package) {
+// revisionResult is the result of a new revision. A rollback that has skipped objects gets an error too, which names them.
+func revisionResult(r *Run, c Change, steps plan.Plan, skipped []*apply.Refusal) (*Result, error) {
+	result := resultOf(r, c, c.History.NextNumber(), steps)
+	result.Brings = newObjectsAndCRDs(steps)
+	if c.Action != release.Rollback {
+		result.Notes = r.Masker.Notes(c.Content.Notes)
+		result.NotesMasked = result.Notes != c.Content.Notes
+	}
+	if len(skipped) == 0 {
+		return result, nil
+	}
+	result.Partial = true
+	return result, fmt.Errorf("%s cannot go back:\n%w", count(len(skipped), "object"), apply.Join(skipped))
+}
+
+// newObjectsAndCRDs returns the objects that the steps create, and the CRDs that they change.
+func newObjectsAndCRDs(steps plan.Plan) []object.Object {
+	var objects []object.Object
+	for _, step := range steps.Where((*plan.Step).Writes) {
+		if step.Action == plan.Create || object.CRD.Is(step.Package) {
 			objects = append(objects, step.Package)
 		}
 	}

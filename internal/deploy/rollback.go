@@ -9,16 +9,17 @@ import (
 
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release"
 )
 
-// Rollback makes a new revision with the content of an earlier one. Revision 0
-// means the last good one: the deployed one if a run has since broken off, and
-// otherwise the one that was deployed before it. After an upgrade that came to
-// nothing, the deployed one is the last good one, and there is nothing to do.
+// Rollback makes a new revision with the content of an earlier one.
+//
+// Number 0 means the last good revision. That is usually the one before the deployed one. But it is the deployed one
+// if a later run did not finish, and there is nothing to do if the last upgrade was refused or undone.
 func (d *Deployer) Rollback(ctx context.Context, target inspect.Target, number int, options Options) (*Result, error) {
-	return performDespiteLoss(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
-		h, err := r.openToChange(ctx, target, options)
+	return performDespiteLoss(ctx, d, func(ctx context.Context, r *Run) (*Result, error) {
+		h, err := openToChange(ctx, r, target, options)
 		if err != nil {
 			return nil, err
 		}
@@ -26,59 +27,75 @@ func (d *Deployer) Rollback(ctx context.Context, target inspect.Target, number i
 			return nil, &inspect.NotFoundError{Target: target}
 		}
 		if number == 0 && h.UpgradeCameToNothing() {
-			return r.stay(ctx, h, options)
+			return stayAtDeployed(ctx, r, onDeployed(release.Rollback, h, options))
 		}
-		revision, err := rollbackTarget(h, number)
+		c, err := proposeRollback(ctx, r, h, number, options)
 		if err != nil {
 			return nil, err
 		}
-		if number != 0 && (revision.Status == release.Failed || revision.Status == release.Interrupted) {
-			r.Warn("revision %d was never deployed: it is %s", number, revision.Status)
-		}
-		contentOnly := *revision
-		contentOnly.Outcome = release.Blob{}
-		record, err := r.Load(ctx, h.Release, contentOnly)
-		if err != nil {
-			return nil, err
-		}
-
-		record.Content.InheritSecrecy(&h.deployed.Content)
-		c := &change{rollout: r.begin(release.Rollback, h, revision.Package, options).rollOut(record.Content)}
-		c.options.Description = cmp.Or(options.Description, fmt.Sprintf("back to revision %d", revision.Number))
-		r.Client.Expect(slices.Concat(c.content.CRDs, c.content.Objects))
-		if err := c.decide(ctx, plan.Make); err != nil {
-			return nil, err
-		}
-		return c.execute(ctx)
+		return makeRevision(ctx, r, c)
 	})
 }
 
-func (r *run) stay(ctx context.Context, h *history, options Options) (*Result, error) {
-	c := r.begin(release.Rollback, h, h.Deployed().Package, options)
-	result, err := c.leave(ctx)
-	if previous := h.Previous(); previous != nil {
-		result.Previous, result.FurtherBack = previous.Number, c.rollbackLine(previous.Number)
+// proposeRollback is [Propose] for content that comes from the record, and needs no render.
+func proposeRollback(ctx context.Context, r *Run, h *History, number int, options Options) (Change, error) {
+	revision, err := rollbackTarget(h, number)
+	if err != nil {
+		return Change{}, err
+	}
+	neverDeployed := revision.Status == release.Failed || revision.Status == release.Interrupted
+	if number != 0 && neverDeployed {
+		r.Warn("revision %d was never deployed: it is %s", number, revision.Status)
+	}
+	contentOnly := *revision
+	contentOnly.Outcome = release.Blob{}
+	record, err := r.Load(ctx, h.Release, contentOnly)
+	if err != nil {
+		return Change{}, err
+	}
+	record.Content.InheritSecrecy(&h.deployed.Content)
+
+	options.Description = cmp.Or(options.Description, fmt.Sprintf("back to revision %d", revision.Number))
+	c := Change{Action: release.Rollback, History: h, Options: options, Package: revision.Package, Content: record.Content}
+	r.Client.Expect(slices.Concat(c.Content.CRDs, c.Content.Objects))
+	return planSteps(ctx, r, c, plan.Make)
+}
+
+// rollbackTarget returns the revision whose content a rollback applies.
+func rollbackTarget(h *History, number int) (*release.Revision, error) {
+	if number != 0 {
+		if revision := h.Find(number); revision != nil {
+			return revision, nil
+		}
+		return nil, inspect.NoRevision(h.Release, number)
+	}
+	if h.Unsettled() {
+		unfinishedRollback := h.Newest().Action == release.Rollback && h.Newest() != h.Deployed()
+		if unfinishedRollback { // Run again, a rollback finishes what it began.
+			return h.Newest(), nil
+		}
+		if h.isDeployed() {
+			return h.Deployed(), nil
+		}
+	}
+	if h.Previous() == nil {
+		return nil, fmt.Errorf("release %s has no earlier revision that was deployed", h.Name)
+	}
+	return h.Previous(), nil
+}
+
+// stayAtDeployed ends a rollback that has nothing to take back, and offers the command that goes one revision further.
+func stayAtDeployed(ctx context.Context, r *Run, c Change) (*Result, error) {
+	result, err := doNothing(ctx, r, c)
+	if previous := c.History.Previous(); previous != nil {
+		result.Previous = previous.Number
+		result.FurtherBack = rollbackLine(c, previous.Number, r.target(c))
 	}
 	return result, err
 }
 
-// rollbackLine is the command that goes back to a revision, and leaves alone what this job does.
-func (c *job) rollbackLine(revision int) string {
-	return c.target().Line("hull", append([]string{"rollback", c.history.Name, strconv.Itoa(revision)}, c.options.Drift.SparingFlags()...)...)
-}
-
-func rollbackTarget(h *history, number int) (*release.Revision, error) {
-	switch {
-	case number != 0 && h.Find(number) == nil:
-		return nil, inspect.NoRevision(h.Release, number)
-	case number != 0:
-		return h.Find(number), nil
-	case h.Unsettled() && h.Newest().Action == release.Rollback && h.Newest() != h.Deployed():
-		return h.Newest(), nil // Run again, a rollback finishes what it began.
-	case h.Unsettled() && h.isDeployed():
-		return h.Deployed(), nil
-	case h.Previous() == nil:
-		return nil, fmt.Errorf("release %s has no earlier revision that was deployed", h.Name)
-	}
-	return h.Previous(), nil
+// rollbackLine is the command that goes back to a revision. It ignores the same fields as the change does.
+func rollbackLine(c Change, revision int, target offer.Target) string {
+	words := append([]string{"rollback", c.History.Name, strconv.Itoa(revision)}, c.Options.Drift.SparingFlags()...)
+	return target.Line("hull", words...)
 }

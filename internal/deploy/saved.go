@@ -10,140 +10,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/release"
 )
 
-// PlanFormat is the version of the saved plans that this program writes.
-const PlanFormat = 1
-
-// SavedPlan is all that it takes to apply a plan without its package, and to
-// tell that it no longer holds. Users keep its JSON, so fields may be added, and
-// any other change needs a new format version.
-type SavedPlan struct {
-	Format    int     `json:"hullPlan"`
-	Cluster   Cluster `json:"cluster"`
-	Namespace string  `json:"namespace"`
-	Name      string  `json:"name"`
-	// Base names the content of the newest revision when the plan was made.
-	Base string `json:"base,omitzero"`
-
-	Changed bool            `json:"changed"`
-	Package release.Package `json:"package"`
-	Content release.Content `json:"content"`
-
-	CreateNamespace bool     `json:"createNamespace,omitzero"`
-	TakeOwnership   bool     `json:"takeOwnership,omitzero"`
-	ForceReplace    bool     `json:"forceReplace,omitzero"`
-	DeleteData      bool     `json:"deleteData,omitzero"`
-	Ignore          []string `json:"ignore,omitzero"`
-	// Policy is the text of a policy with the entries that were in force.
-	Policy string `json:"policy,omitzero"`
-
-	// Shown has a digest of what the plan showed of each object, by group, kind, namespace and name.
-	Shown map[string]string `json:"shown"`
-}
-
-// Cluster tells one cluster from another.
-type Cluster struct {
-	Server string `json:"server"`
-	// UID is that of kube-system, if the caller may read it. Unlike the address, it is the same from everywhere.
-	UID string `json:"uid,omitzero"`
-}
-
-func (c Cluster) is(other Cluster) bool {
-	if c.UID != "" && other.UID != "" {
-		return c.UID == other.UID
-	}
-	return c.Server == other.Server
-}
-
-func (r *run) cluster(ctx context.Context) (Cluster, error) {
-	system, err := r.Client.Get(ctx, kube.Namespaces.Ref("", "kube-system"))
-	if apierrors.IsForbidden(err) {
-		err = nil
-	}
-	return Cluster{r.Client.Host(), system.UID()}, err
-}
-
-// Encode returns the plan's file. It holds the release's secrets.
-func (p *SavedPlan) Encode() ([]byte, error) {
-	return json.Marshal(p, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-}
-
-// DecodePlan reads a plan's file. Its errors quote nothing of the content.
-func DecodePlan(file string, data []byte) (*SavedPlan, error) {
-	p := &SavedPlan{}
-	text, err := document.Decode(file, data)
-	if err != nil {
-		return nil, err
-	}
-	switch err := json.Unmarshal(text, p); {
-	case p.Format > PlanFormat:
-		return nil, fmt.Errorf("%s is a plan of format %d, and this hull reads up to %d; upgrade hull", file, p.Format, PlanFormat)
-	case err != nil || p.Format < 1 || p.Name == "" || p.Shown == nil:
-		return nil, fmt.Errorf("%s is not a whole plan; hull plan --out writes one", file)
-	}
-	return p, nil
-}
-
-func (h *history) base() string {
-	if h.Newest() == nil {
-		return ""
-	}
-	return fmt.Sprintf("%d/%s", h.Newest().Number, h.Newest().Content.ID)
-}
+// This file saves a plan, and applies it later provided that it would still do what its reviewers saw.
 
 // ErrRequiredAbsent refuses to save a plan that would have to install another release first.
 var ErrRequiredAbsent = errors.New("a saved plan cannot install or change the releases that a package requires")
-
-func (c *change) save(ctx context.Context, p plan.Preview) (*SavedPlan, error) {
-	if len(c.pendingRequired) > 0 {
-		return nil, ErrRequiredAbsent
-	}
-	cluster, err := c.cluster(ctx)
-	o := c.options
-	return &SavedPlan{
-		Format: PlanFormat, Cluster: cluster, Namespace: c.history.Namespace, Name: c.history.Name, Base: c.history.base(),
-		Changed: p.Changed, Package: c.pkg, Content: c.content, Shown: c.shown(),
-		CreateNamespace: o.CreateNamespace, TakeOwnership: o.TakeOwnership, ForceReplace: o.ForceReplace, DeleteData: o.DeleteData,
-		Ignore: o.Drift.Ignore.Strings(), Policy: o.Drift.Policy.Text(),
-	}, err
-}
-
-// shown covers what would be done to each object, and the values that it would be done to.
-func (c *change) shown() map[string]string {
-	options := c.driftOptions()
-	uids := map[object.ID]string{}
-	for _, step := range c.steps.Only(plan.Delete, plan.Replace) {
-		uids[step.Ref.ID()] = step.Running.UID()
-	}
-	options.Masker = &mask.Masker{Lifted: true}
-	var p plan.Preview
-	p.Describe(c.steps.Where(func(s *plan.Step) bool { return !s.Bystander }), options, nil, noSources)
-
-	digests := map[string]string{}
-	for _, r := range p.Resources {
-		id := r.ID()
-		hash := sha256.New()
-		fmt.Fprintln(hash, r.Action, uids[id])
-		for _, f := range r.Fields {
-			fmt.Fprintf(hash, "%q %s %s\n", f.Path, f.From, f.To)
-		}
-		digests[fmt.Sprintf("%s/%s/%s/%s", id.Group, id.Kind, id.Namespace, id.Name)] = fmt.Sprintf("%x", hash.Sum(nil))
-	}
-	return digests
-}
 
 // StaleError means that a saved plan no longer says what would happen.
 type StaleError struct {
@@ -152,28 +32,36 @@ type StaleError struct {
 
 func (e *StaleError) Error() string { return "the plan is stale: " + e.Reason }
 
-// Apply carries out a saved plan. It plans again from the saved content, and goes on only if that comes out as it did.
-func (d *Deployer) Apply(ctx context.Context, saved *SavedPlan, options Options) (_ *Result, err error) {
-	options.CreateNamespace = saved.CreateNamespace
-	options.TakeOwnership = saved.TakeOwnership
-	options.ForceReplace = saved.ForceReplace
-	options.DeleteData = saved.DeleteData
-	if options.Drift.Ignore, err = drift.ParseSelectors(saved.Ignore...); err != nil {
-		return nil, err
+func savePlan(ctx context.Context, r *Run, c Change) (*SavedPlan, error) {
+	if len(c.Required) > 0 {
+		return nil, ErrRequiredAbsent
 	}
-	policy, err := drift.ParsePolicy("the plan's policy", []byte(saved.Policy))
+	cluster, err := identifyCluster(ctx, r)
+	o := c.Options
+	return &SavedPlan{
+		Format: PlanFormat, Cluster: cluster, Namespace: c.History.Namespace, Name: c.History.Name, Base: c.History.base(),
+		Changed: !c.KeepsRevision, Package: c.Package, Content: c.Content, Shown: stepDigests(c.Steps, r.driftOptions(c)),
+		CreateNamespace: o.CreateNamespace, TakeOwnership: o.TakeOwnership, ForceReplace: o.ForceReplace, DeleteData: o.DeleteData,
+		Ignore: o.Drift.Ignore.Strings(), Policy: o.Drift.Policy.Text(),
+	}, err
+}
+
+// Apply carries out a saved plan. It plans again from the saved content, and goes on only if that gives the same steps.
+func (d *Deployer) Apply(ctx context.Context, saved *SavedPlan, options Options) (*Result, error) {
+	options, err := withSavedOptions(options, saved)
 	if err != nil {
 		return nil, err
 	}
-	options.Drift.Policy, _ = policy.On(time.Now())
-	return performDespiteLoss(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
+	return performDespiteLoss(ctx, d, func(ctx context.Context, r *Run) (*Result, error) {
 		saved.Content.Teach(r.Masker)
-		if cluster, err := r.cluster(ctx); err != nil {
+		cluster, err := identifyCluster(ctx, r)
+		if err != nil {
 			return nil, err
-		} else if !cluster.is(saved.Cluster) {
+		}
+		if !cluster.is(saved.Cluster) {
 			return nil, &StaleError{"it was made for another cluster, at " + saved.Cluster.Server}
 		}
-		h, err := r.openToChange(ctx, inspect.Target{Namespace: saved.Namespace, Name: saved.Name}, options)
+		h, err := openToChange(ctx, r, inspect.Target{Namespace: saved.Namespace, Name: saved.Name}, options)
 		if err != nil {
 			return nil, err
 		}
@@ -181,33 +69,94 @@ func (d *Deployer) Apply(ctx context.Context, saved *SavedPlan, options Options)
 			return nil, &StaleError{fmt.Sprintf("release %s has changed since, and is now at revision %d", h.Name, h.NextNumber()-1)}
 		}
 
-		c := r.newDeployment(h, saved.Package, saved.Content, options)
-		c.expected = saved.Shown
-		r.Client.Expect(slices.Concat(c.content.HookObjects(), c.content.CRDs, c.content.Objects))
+		c := installOrUpgrade(h, saved.Package, saved.Content, options)
+		c.approved = saved.Shown
+		r.Client.Expect(slices.Concat(c.Content.HookObjects(), c.Content.CRDs, c.Content.Objects))
 		if saved.Changed {
-			if err := c.decide(ctx, plan.Make); err != nil {
+			if c, err = planSteps(ctx, r, c, plan.Make); err != nil {
 				return nil, err
 			}
-			return c.execute(ctx)
+			return makeRevision(ctx, r, c)
 		}
-		if err := c.decide(ctx, plan.Repair); err != nil {
+		if c, err = planSteps(ctx, r, c, plan.Repair); err != nil {
 			return nil, err
 		}
-		if err := c.checkExpected(); err != nil {
+		if err := checkApproved(r, c); err != nil {
 			return nil, err
 		}
-		return c.confirm(ctx)
+		return keepRevision(ctx, r, c)
 	})
 }
 
-func (c *change) checkExpected() error {
-	if c.expected == nil {
+// withSavedOptions takes the options that shape the steps from the plan, and leaves those about waiting to the caller.
+func withSavedOptions(options Options, saved *SavedPlan) (_ Options, err error) {
+	options.CreateNamespace = saved.CreateNamespace
+	options.TakeOwnership = saved.TakeOwnership
+	options.ForceReplace = saved.ForceReplace
+	options.DeleteData = saved.DeleteData
+	if options.Drift.Ignore, err = drift.ParseSelectors(saved.Ignore...); err != nil {
+		return Options{}, err
+	}
+	policy, err := drift.ParsePolicy("the plan's policy", []byte(saved.Policy))
+	if err != nil {
+		return Options{}, err
+	}
+	options.Drift.Policy, _ = policy.On(time.Now())
+	return options, nil
+}
+
+func identifyCluster(ctx context.Context, r *Run) (Cluster, error) {
+	system, err := r.Client.Get(ctx, kube.Namespaces.Ref("", "kube-system"))
+	if apierrors.IsForbidden(err) {
+		err = nil
+	}
+	return Cluster{r.Client.Host(), system.UID()}, err
+}
+
+// base identifies the newest revision and its content, for SavedPlan.Base.
+func (h *History) base() string {
+	if h.Newest() == nil {
+		return ""
+	}
+	return fmt.Sprintf("%d/%s", h.Newest().Number, h.Newest().Content.ID)
+}
+
+// stepDigests returns a digest for each object that a plan shows. It covers the action, the old and new value of
+// each field, and the UID of an object that is to be deleted. The digests are stored, so what they cover is fixed.
+func stepDigests(steps plan.Plan, options drift.Options) map[string]string {
+	uids := map[object.ID]string{}
+	for _, step := range steps.Only(plan.Delete, plan.Replace) {
+		uids[step.Ref.ID()] = step.Running.UID()
+	}
+	options.Masker = &mask.Masker{Lifted: true} // A changed secret makes the plan stale too.
+	var p plan.Preview
+	p.Describe(steps.Where(func(s *plan.Step) bool { return !s.Bystander }), options, nil, noSources)
+
+	digests := map[string]string{}
+	for _, resource := range p.Resources {
+		id := resource.ID()
+		hash := sha256.New()
+		fmt.Fprintln(hash, resource.Action, uids[id])
+		for _, f := range resource.Fields {
+			fmt.Fprintf(hash, "%q %s %s\n", f.Path, f.From, f.To)
+		}
+		key := strings.Join([]string{id.Group, id.Kind, id.Namespace, id.Name}, "/")
+		digests[key] = fmt.Sprintf("%x", hash.Sum(nil))
+	}
+	return digests
+}
+
+// checkApproved refuses a change from a saved plan if its steps are no longer those that the plan showed.
+func checkApproved(r *Run, c Change) error {
+	if c.approved == nil {
 		return nil
 	}
-	now := c.shown()
-	for _, key := range slices.Concat(slices.Sorted(maps.Keys(now)), slices.Sorted(maps.Keys(c.expected))) {
-		if parts := strings.SplitN(key+"///", "/", 5); now[key] != c.expected[key] {
-			return &StaleError{fmt.Sprintf("%s/%s has changed in the cluster since", parts[1], parts[3])}
+	current := stepDigests(c.Steps, r.driftOptions(c))
+	for _, key := range slices.Concat(slices.Sorted(maps.Keys(current)), slices.Sorted(maps.Keys(c.approved))) {
+		if current[key] != c.approved[key] {
+			parts := strings.Split(key+"///", "/") // The file may have been edited, and a key cut short.
+			kind, name := parts[1], parts[3]
+			return &StaleError{fmt.Sprintf("%s/%s has changed in the cluster since", kind, name)}
 		}
 	}
 	return nil

@@ -15,22 +15,40 @@ import (
 	"hull.dev/hull/internal/values"
 )
 
+// A revision records which of its values are secret, so that commands with no keys can mask them.
+// That can change while the render stays the same, as when a values file is encrypted. It then takes no new revision.
+
 var errStandIns = errors.New("a render with stand-ins for its secrets is never applied or saved")
 
-// knowsMoreSecrets reports whether a run with nothing to deploy knows of secrets that the deployed revision does not note.
-// A run that read no encrypted file leaves the note as it is.
-func (c *change) knowsMoreSecrets() bool {
-	secrecy := c.content.Secrecy
-	hasSecrets := len(c.content.SecretTexts())+len(c.content.Inputs.Encrypted) > 0
-	traced := secrecy.Untraceable || secrecy.StandIns != nil && (hasSecrets || len(secrecy.StandIns.Objects) > 0)
-	// Until a helmfile has said which of Helm's values are encrypted, all are kept from a stranger.
-	isHelms := func(o values.Override) bool { return o.Arg == helm.RecordedValues }
-	if c.IsForStack() && slices.ContainsFunc(c.history.deployed.Content.Inputs.Overrides, isHelms) {
-		return !slices.ContainsFunc(c.content.Inputs.Overrides, isHelms)
+// knowsMoreSecrets reports whether a run that keeps its revision knows of secrets that the revision does not record.
+// A run that read no encrypted file leaves the record as it is.
+func knowsMoreSecrets(c Change, forStack bool) bool {
+	deployed := &c.History.deployed.Content
+	// Helm's record does not say which values came from encrypted files, so all count as secret until a helmfile tells.
+	if forStack && hasHelmsValues(deployed) {
+		return !hasHelmsValues(&c.Content)
 	}
-	return traced && !document.Equal(secrecyOf(&c.content), secrecyOf(&c.history.deployed.Content))
+	return wasTraced(&c.Content) && !document.Equal(secrecyOf(&c.Content), secrecyOf(deployed))
 }
 
+func hasHelmsValues(content *release.Content) bool {
+	return slices.ContainsFunc(content.Inputs.Overrides, func(o values.Override) bool { return o.Arg == helm.RecordedValues })
+}
+
+// wasTraced reports whether the render has had secrets, and has tried to find the fields that derive from them.
+func wasTraced(content *release.Content) bool {
+	secrecy := content.Secrecy
+	if secrecy.Untraceable {
+		return true
+	}
+	if secrecy.StandIns == nil {
+		return false
+	}
+	hasSecrets := len(content.SecretTexts()) > 0 || len(content.Inputs.Encrypted) > 0
+	return hasSecrets || len(secrecy.StandIns.Objects) > 0
+}
+
+// secrecyOf returns all that the content records of its secrets, in a form that can be compared.
 func secrecyOf(content *release.Content) *document.Node {
 	tree, _ := document.FromNative(struct { // Each of these has a JSON form.
 		Overrides []string
@@ -40,24 +58,28 @@ func secrecyOf(content *release.Content) *document.Node {
 	return tree
 }
 
-// putSecrecy returns the deployed revision's content blob, which it stores anew if the run knows more secrets.
-// A crash before the head names the new blob leaves the old one, and the next run does this again.
-func (c *change) putSecrecy(ctx context.Context, w *store.Writer) (release.Blob, error) {
-	if !c.knowsMoreSecrets() {
-		return c.history.Deployed().Content, nil
+// storeSecrecy returns the blob of the deployed revision's content, which it stores again if the run knows more secrets.
+func storeSecrecy(ctx context.Context, r *Run, w *store.Writer, c Change) (release.Blob, error) {
+	if !knowsMoreSecrets(c, r.IsForStack()) {
+		return c.History.Deployed().Content, nil
 	}
-	noted := c.history.deployed.Content
-	noted.Inputs, noted.Secrecy = c.content.Inputs, c.content.Secrecy
-	return w.Put(ctx, noted)
+	content := c.History.deployed.Content
+	content.Inputs, content.Secrecy = c.Content.Inputs, c.Content.Secrecy
+	return w.Put(ctx, content)
 }
 
-// withoutStandIns drops the server's refusals of objects that hold stand-ins, which it might take with the real values.
-func (c *change) withoutStandIns(refusals []*apply.Refusal) []*apply.Refusal {
-	return slices.DeleteFunc(refusals, func(r *apply.Refusal) bool {
-		doubtful := c.UsesStandIns() && r.Objection.Cause != plan.Immutable && mask.HoldsStandIn(r.Step.Package.Node)
-		if doubtful {
-			c.Warn("the server refuses %s with its stand-ins, and may take it with the real values: %s", r.Step.Ref, r.Cause())
+// realRefusals drops the refusals of objects that hold stand-ins, since the server might accept those with the real values.
+func realRefusals(r *Run, refusals []*apply.Refusal) []*apply.Refusal {
+	if !r.UsesStandIns() {
+		return refusals
+	}
+	var certain []*apply.Refusal
+	for _, refusal := range refusals {
+		if refusal.Objection.Cause == plan.Immutable || !mask.HoldsStandIn(refusal.Step.Package.Node) {
+			certain = append(certain, refusal)
+			continue
 		}
-		return doubtful
-	})
+		r.Warn("the server refuses %s with its stand-ins, and may take it with the real values: %s", refusal.Step.Ref, refusal.Cause())
+	}
+	return certain
 }

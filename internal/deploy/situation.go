@@ -19,115 +19,180 @@ import (
 	"hull.dev/hull/internal/release"
 )
 
-// situation reads what is wanted, what is held and some others, for a plan to be made from.
-func (c *rollout) situation(
-	ctx context.Context, wanted release.Content, holdings []release.Holding, others ...object.Ref,
+// This file reads the cluster into a plan.Situation, from which the plan then follows without a request.
+
+// readRelease reads all objects that the release has or is to have. It also returns the objects of earlier hooks that are still there.
+func readRelease(ctx context.Context, r *Run, c Change) (plan.Situation, []release.Holding, error) {
+	hooks := c.History.hookInventory()
+	situation, err := readSituation(ctx, r, c, c.Content, c.History.objectInventory(), refsOf(hooks)...)
+	if err != nil {
+		return plan.Situation{}, nil, err
+	}
+	isGone := func(entry release.Holding) bool {
+		v := situation.Views[entry.ID()]
+		return !v.Running.Exists() && v.Unreadable == nil
+	}
+	return situation, slices.DeleteFunc(hooks, isGone), nil
+}
+
+// readSituation reads the wanted objects, those of the inventory, and any others that the caller needs views of.
+// The plan will apply the first, and prune those of the inventory that are not among them.
+func readSituation(
+	ctx context.Context, r *Run, c Change, wanted release.Content, inventory []release.Holding, others ...object.Ref,
 ) (plan.Situation, error) {
-	state := c.history.deployed
-	if c.action == release.Uninstall {
-		state = c.history.latest()
+	state := c.History.deployed
+	if c.Action == release.Uninstall {
+		state = c.History.latest()
 	}
 	objects := slices.Concat(wanted.CRDs, wanted.Objects)
-	refs := refsOf(holdings)
-	for _, held := range holdings {
-		others = append(others, held.KeptFor...)
+	for _, entry := range inventory {
+		others = append(others, entry.KeptFor...)
 	}
-	refs = append(refs, others...)
-	live, err := c.ReadLive(ctx, c.history.Tool, slices.Concat(objects, state.Content.Objects), refs...)
+	refs := append(refsOf(inventory), others...)
+	live, err := r.ReadLive(ctx, c.History.Tool, slices.Concat(objects, state.Content.Objects), refs...)
 	if err != nil {
 		return plan.Situation{}, err
 	}
 
-	// A Secret may have been kept by an uninstall whose record is gone.
-	recalled := slices.Clone(holdings)
-	for i, held := range holdings {
-		recalled[i] = plan.Recall(held, live.Running(held.Ref))
+	// A Secret's annotation may name PVCs that the record does not: an earlier uninstall kept it for them. Read those too.
+	if recalled, grew := recallPVCs(inventory, live.Running); grew {
+		return readSituation(ctx, r, c, wanted, recalled, others...)
 	}
-	if !slices.EqualFunc(recalled, holdings, func(a, b release.Holding) bool { return len(a.KeptFor) == len(b.KeptFor) }) {
-		return c.situation(ctx, wanted, recalled, others...)
-	}
+	noteUnservedKinds(ctx, r, inventory)
 
-	// It is the autoscalers after the change that have a say in it.
-	autoscalers := maps.Clone(live.Autoscalers)
-	for _, held := range holdings {
-		delete(autoscalers, held.ID())
-		maps.DeleteFunc(autoscalers, func(_ object.ID, hpa object.Object) bool {
-			return hpa.Namespace() == held.Namespace && hpa.OwnedBy(held.Object()) && !slices.Contains(object.Refs(objects), held.Ref)
-		})
-		if _, err := c.Client.Resolve(ctx, held.APIVersion, held.Kind); isGone(err) && !held.Hook {
-			c.Note("%s counts as gone: %v.", held.Ref, err)
+	scaled := inspect.Scaled(autoscalersAfter(live.Autoscalers, inventory, objects))
+	views := live.Views(slices.Concat(object.Refs(objects), refs), state, scaled)
+	outdated := slices.ContainsFunc(slices.Collect(maps.Values(views)), drift.Views.Outdates)
+	if outdated {
+		if err := r.NoteListed(ctx, views); err != nil {
+			return plan.Situation{}, err
 		}
 	}
-	for _, o := range objects {
+	for _, v := range views {
+		r.Masker.LearnDocuments(v.Running.Node)
+	}
+
+	situation := plan.Situation{
+		Owner:         c.History.Marks(),
+		Action:        c.Action,
+		Objects:       wanted.Objects,
+		CRDs:          wanted.CRDs,
+		Hooks:         wanted.HookObjects(),
+		Holdings:      inventory,
+		Views:         views,
+		HookClaims:    droppedHookPVCs(state.Content, slices.Concat(objects, c.Content.HookObjects()), views),
+		Chart:         c.Package.Chart,
+		Downgrade:     isOlder(c.Package, state.Revision.Package),
+		Rewrite:       c.History.needsRewrite(),
+		TakeOwnership: c.Options.TakeOwnership,
+		Claimed:       c.Options.Claimed,
+		Outdated:      outdated,
+		DeleteData:    c.Options.DeleteData,
+		Drift:         r.driftOptions(c),
+		Target:        r.deployer.Offer,
+	}
+	situation.Sets, err = droppedStatefulSets(ctx, r, c.History, situation)
+	return situation, err
+}
+
+// recallPVCs ties each Secret of the inventory to the PVCs that its annotation names, and reports whether that adds any.
+func recallPVCs(inventory []release.Holding, running func(object.Ref) object.Object) (_ []release.Holding, grew bool) {
+	recalled := make([]release.Holding, len(inventory))
+	for i, entry := range inventory {
+		recalled[i] = plan.Recall(entry, running(entry.Ref))
+		if len(recalled[i].KeptFor) != len(entry.KeptFor) {
+			grew = true
+		}
+	}
+	return recalled, grew
+}
+
+// noteUnservedKinds tells the user of the inventory's objects whose CRD has been removed.
+func noteUnservedKinds(ctx context.Context, r *Run, inventory []release.Holding) {
+	for _, entry := range inventory {
+		_, err := r.Client.Resolve(ctx, entry.APIVersion, entry.Kind)
+		if isUnknownKind(err) && !entry.Hook {
+			r.Note("%s counts as gone: %v.", entry.Ref, err)
+		}
+	}
+}
+
+// isUnknownKind reports whether the error is for a kind that the cluster serves in no version at all.
+func isUnknownKind(err error) bool {
+	missing, ok := errors.AsType[*kube.NotServedError](err)
+	return ok && missing.Instead == nil
+}
+
+// autoscalersAfter returns the autoscalers that there will be after the change, since those decide whose replicas hull leaves alone.
+func autoscalersAfter(
+	running map[object.ID]object.Object, inventory []release.Holding, wanted []object.Object,
+) map[object.ID]object.Object {
+	autoscalers := map[object.ID]object.Object{}
+	maps.Copy(autoscalers, running)
+	for _, entry := range inventory {
+		delete(autoscalers, entry.ID())
+		// An HPA also goes with the object that owns it, such as KEDA's ScaledObject.
+		maps.DeleteFunc(autoscalers, func(_ object.ID, hpa object.Object) bool {
+			owned := hpa.Namespace() == entry.Namespace && hpa.OwnedBy(entry.Object())
+			return owned && !slices.Contains(object.Refs(wanted), entry.Ref)
+		})
+	}
+	for _, o := range wanted {
 		if object.Autoscaler.Is(o) {
 			autoscalers[o.ID()] = o
 		}
 	}
-	situation := plan.Situation{
-		Owner: c.history.Marks(), Action: c.action,
-		Objects: wanted.Objects, CRDs: wanted.CRDs, Hooks: wanted.HookObjects(), Holdings: holdings,
-		Views: live.Views(slices.Concat(object.Refs(objects), refs), state, inspect.Scaled(autoscalers)),
-		Chart: c.pkg.Chart, Downgrade: isOlder(c.pkg, state.Revision.Package),
-		Rewrite:       c.history.needsRewrite(),
-		TakeOwnership: c.options.TakeOwnership, DeleteData: c.options.DeleteData, Drift: c.driftOptions(), Target: c.deployer.Offer,
-		Claimed: c.options.Claimed,
-	}
-	situation.Outdated = slices.ContainsFunc(slices.Collect(maps.Values(situation.Views)), drift.Views.Outdates)
-	if situation.Outdated {
-		if err := c.NoteListed(ctx, situation.Views); err != nil {
-			return plan.Situation{}, err
-		}
-	}
-	for _, o := range state.Content.HookObjects() {
-		claim := situation.Views[o.ID()].Running
-		dropped := object.PersistentVolumeClaim.Is(claim) &&
-			!slices.Contains(object.Refs(slices.Concat(objects, c.content.HookObjects())), o.Ref())
-		if dropped {
-			situation.HookClaims = append(situation.HookClaims, claim)
-		}
-	}
-	for _, v := range situation.Views {
-		c.Masker.LearnDocuments(v.Running.Node)
-	}
-	situation.Sets, err = c.leavingSets(ctx, situation)
-	return situation, err
+	return autoscalers
 }
 
+// droppedHookPVCs returns the running PVCs that the state's hooks made, and that the package no longer has.
+func droppedHookPVCs(state release.Content, wanted []object.Object, views map[object.ID]drift.Views) []object.Object {
+	var pvcs []object.Object
+	for _, o := range state.HookObjects() {
+		running := views[o.ID()].Running
+		if object.PersistentVolumeClaim.Is(running) && !slices.Contains(object.Refs(wanted), o.Ref()) {
+			pvcs = append(pvcs, running)
+		}
+	}
+	return pvcs
+}
+
+// isOlder reports whether pkg is an earlier version of the same package.
 func isOlder(pkg, than release.Package) bool {
 	version, err := semver.NewVersion(pkg.Version)
 	other, otherErr := semver.NewVersion(than.Version)
-	return err == nil && otherErr == nil && pkg.Name == than.Name && version.LessThan(other)
+	if err != nil || otherErr != nil {
+		return false
+	}
+	return pkg.Name == than.Name && version.LessThan(other)
 }
 
-// leavingSets finds the claims of the StatefulSets that are not wanted. A set that is gone already is known by its manifest.
-func (c *rollout) leavingSets(ctx context.Context, s plan.Situation) ([]plan.Set, error) {
+// droppedStatefulSets returns the StatefulSets that the package no longer has, each with the PVCs of its volumeClaimTemplates.
+// A set that has been deleted already is known by its recorded manifest, since its PVCs may still be there.
+func droppedStatefulSets(ctx context.Context, r *Run, h *History, s plan.Situation) ([]plan.Set, error) {
 	var sets []plan.Set
-	listed := map[string][]object.Object{}
-	for _, held := range s.Holdings {
-		isHeld := func(o object.Object) bool { return o.ID() == held.ID() }
-		if held.ID().GroupKind != object.StatefulSet || slices.ContainsFunc(slices.Concat(s.Objects, s.Hooks), isHeld) {
+	pvcsIn := map[string][]object.Object{} // By namespace.
+	for _, entry := range s.Holdings {
+		id := entry.ID()
+		isSet := func(o object.Object) bool { return o.ID() == id }
+		if id.GroupKind != object.StatefulSet || slices.ContainsFunc(slices.Concat(s.Objects, s.Hooks), isSet) {
 			continue
 		}
-		v := s.Views[held.ID()]
-		set := plan.Set{Object: cmp.Or(v.Running, v.State, object.Index(c.history.newest.Content.Objects)[held.ID()])}
+		v := s.Views[id]
+		set := plan.Set{Object: cmp.Or(v.Running, v.State, object.Index(h.newest.Content.Objects)[id])}
 		if set.Get("spec", "volumeClaimTemplates").IsZero() {
 			continue
 		}
-		if listed[held.Namespace] == nil {
-			var err error
-			listed[held.Namespace], err = c.Client.List(ctx, kube.Claims, kube.Query{Namespace: held.Namespace})
-			if set.Unlisted = apierrors.IsForbidden(err); err != nil && !set.Unlisted {
-				return nil, fmt.Errorf("list the claims of %s: %w", held.Ref, err)
+		if pvcsIn[entry.Namespace] == nil {
+			pvcs, err := r.Client.List(ctx, kube.Claims, kube.Query{Namespace: entry.Namespace})
+			set.Unlisted = apierrors.IsForbidden(err)
+			if err != nil && !set.Unlisted {
+				return nil, fmt.Errorf("list the claims of %s: %w", entry.Ref, err)
 			}
+			pvcsIn[entry.Namespace] = pvcs
 		}
-		set.Claims = object.ClaimsOf(set.Object, listed[held.Namespace])
+		set.Claims = object.ClaimsOf(set.Object, pvcsIn[entry.Namespace])
 		sets = append(sets, set)
 	}
 	return sets, nil
-}
-
-// isGone reports whether a kind is served in no version at all.
-func isGone(err error) bool {
-	missing, ok := errors.AsType[*kube.NotServedError](err)
-	return ok && missing.Instead == nil
 }

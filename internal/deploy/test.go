@@ -43,9 +43,9 @@ type Log struct {
 // Test runs the tests of the deployed revision, one after another, and deletes
 // their objects at the end. A test that fails is a result, and not an error.
 func (d *Deployer) Test(ctx context.Context, request TestRequest) ([]TestResult, error) {
-	return perform(ctx, d, func(ctx context.Context, r *run) ([]TestResult, error) {
-		// Tests take no lock: they change neither the record nor the release's objects.
-		h, err := r.open(ctx, request.Target, Options{DryRun: ClientDryRun})
+	return perform(ctx, d, func(ctx context.Context, r *Run) ([]TestResult, error) {
+		// Tests change neither the record nor the release's objects. So like a dry run, they do not wait for the lock.
+		h, err := openHistory(ctx, r, request.Target, Options{DryRun: ClientDryRun})
 		switch {
 		case err != nil:
 			return nil, err
@@ -54,25 +54,18 @@ func (d *Deployer) Test(ctx context.Context, request TestRequest) ([]TestResult,
 		case !h.isDeployed():
 			return nil, inspect.NotDeployed(h.Release)
 		}
-		if takeover, _ := r.Takeover(ctx, h.deployed); takeover != nil { // Whoever runs tests need not be able to read the objects.
+		// The error is dropped, since whoever runs tests need not be able to read the objects.
+		if takeover, _ := r.Takeover(ctx, h.deployed); takeover != nil {
 			r.Warn("these tests may be too old: %v", &inspect.OutdatedError{Owner: h.Owner, Takeover: takeover})
 		}
-		c := r.begin(release.Test, h, h.Deployed().Package, Options{Timeout: request.Timeout}).rollOut(h.deployed.Content)
-		return c.test(ctx, request)
+		c := onDeployed(release.Test, h, Options{Timeout: request.Timeout})
+		return runTests(ctx, r, c, newJournal(c), request)
 	})
 }
 
-func (c *rollout) test(ctx context.Context, request TestRequest) ([]TestResult, error) {
-	results, created := c.runTests(ctx, request)
-	cleaning, cancel := afterward(ctx)
-	defer cancel()
-	_, err := c.applier(c.Client).Delete(cleaning, created)
-	return results, errors.Join(context.Cause(ctx), err)
-}
-
-// passTests runs them all, and has an error for each that fails.
-func (c *rollout) passTests(ctx context.Context) error {
-	results, err := c.test(ctx, TestRequest{Selects: func(string) bool { return true }})
+// requireTests runs all tests as a part of a change, and has an error for each that fails.
+func requireTests(ctx context.Context, r *Run, c Change, j *Journal) error {
+	results, err := runTests(ctx, r, c, j, TestRequest{Selects: func(string) bool { return true }})
 	for _, result := range results {
 		if !result.Passed {
 			err = errors.Join(err, fmt.Errorf("the test %s failed: %s", result.Name, result.Reason))
@@ -81,59 +74,81 @@ func (c *rollout) passTests(ctx context.Context) error {
 	return err
 }
 
-func (c *rollout) runTests(ctx context.Context, request TestRequest) (results []TestResult, created plan.Plan) {
-	results = []TestResult{}
-	for _, test := range c.content.Tests {
-		// A chart makes a test of each object, so one that runs nothing is there for the others.
-		runs := slices.ContainsFunc(test.Objects, object.Object.RunsToEnd)
-		if runs && !request.Selects(test.Name) || ctx.Err() != nil {
-			continue
+func runTests(ctx context.Context, r *Run, c Change, j *Journal, request TestRequest) ([]TestResult, error) {
+	results := []TestResult{}
+	var cleanup plan.Plan
+	for _, test := range c.Content.Tests {
+		if ctx.Err() != nil {
+			break
 		}
-		start := time.Now()
-		if runs {
-			c.Note("Running the test %s.", test.Name)
+		// In a chart each object is a test of its own. One with no Job or Pod, such as a ConfigMap, is a fixture for the others.
+		isFixture := !slices.ContainsFunc(test.Objects, object.Object.RunsToEnd)
+		if !isFixture {
+			if !request.Selects(test.Name) {
+				continue
+			}
+			r.Note("Running the test %s.", test.Name)
 		}
-		s := c.hookSituation(test.Objects)
-		s.Test = true
-		s.Others = (&release.Content{Hooks: c.content.Hooks}).HookObjects()
-		steps, err := c.runHook(ctx, c.Client, test, s)
-		created = append(created, steps...)
-		result := TestResult{Name: test.Name, Passed: err == nil, Seconds: time.Since(start).Round(time.Millisecond).Seconds()}
-		if err != nil {
-			result.Reason = c.Masker.Text(err.Error())
-		}
+		result, deletions := runTest(ctx, r, c, j, test)
+		cleanup = append(cleanup, deletions...)
 		if request.Logs {
-			result.Logs = c.logsOf(ctx, test)
+			result.Logs = logsOf(ctx, r, test)
 		}
-		if runs || err != nil {
+		if !isFixture || !result.Passed {
 			results = append(results, result)
 		}
 	}
-	return results, created
+
+	cleaning, cancel := uninterruptible(ctx)
+	defer cancel()
+	_, err := r.applier(c, j.Steps).Delete(cleaning, cleanup)
+	return results, errors.Join(context.Cause(ctx), err)
 }
 
-func (c *rollout) logsOf(ctx context.Context, test release.Hook) []Log {
-	var pods []object.Object
-	for _, o := range test.Objects {
-		if object.Pod.Is(o) {
-			pods = append(pods, o)
-		} else if object.Job.Is(o) {
-			own, err := c.Client.List(ctx, kube.Pods, kube.Query{Namespace: o.Namespace(), Labels: "job-name=" + o.Name()})
-			if pods = append(pods, own...); err != nil {
-				c.Warn("list the pods of %s: %v", o.Ref(), err)
-			}
-		}
+// runTest also returns the steps that delete the test's objects.
+func runTest(ctx context.Context, r *Run, c Change, j *Journal, test release.Hook) (TestResult, plan.Plan) {
+	start := time.Now()
+	s := c.hookSituation(test.Objects)
+	s.Test = true
+	s.Others = objectsOf(c.Content.Hooks)
+	deletions, err := runHook(ctx, r, c, j, test, s)
+	result := TestResult{Name: test.Name, Passed: err == nil, Seconds: time.Since(start).Round(time.Millisecond).Seconds()}
+	if err != nil {
+		result.Reason = r.Masker.Text(err.Error())
 	}
+	return result, deletions
+}
+
+// logsOf reads the log of each container of a test. One that cannot be read gets a warning.
+func logsOf(ctx context.Context, r *Run, test release.Hook) []Log {
 	var logs []Log
-	for _, pod := range pods {
-		for _, container := range slices.Concat(pod.Get("spec", "initContainers").Elements(), pod.Get("spec", "containers").Elements()) {
-			text, err := c.Client.Logs(ctx, pod.Ref(), container.GetText("name"))
+	for _, pod := range podsOf(ctx, r, test) {
+		containers := slices.Concat(pod.Get("spec", "initContainers").Elements(), pod.Get("spec", "containers").Elements())
+		for _, container := range containers {
+			text, err := r.Client.Logs(ctx, pod.Ref(), container.GetText("name"))
 			if err != nil {
-				c.Warn("read the log of %s: %v", pod.Ref(), err)
+				r.Warn("read the log of %s: %v", pod.Ref(), err)
 				continue
 			}
-			logs = append(logs, Log{pod.Name(), container.GetText("name"), c.Masker.Text(text)})
+			logs = append(logs, Log{pod.Name(), container.GetText("name"), r.Masker.Text(text)})
 		}
 	}
 	return logs
+}
+
+func podsOf(ctx context.Context, r *Run, test release.Hook) []object.Object {
+	var pods []object.Object
+	for _, o := range test.Objects {
+		switch {
+		case object.Pod.Is(o):
+			pods = append(pods, o)
+		case object.Job.Is(o):
+			ofJob, err := r.Client.List(ctx, kube.Pods, kube.Query{Namespace: o.Namespace(), Labels: "job-name=" + o.Name()})
+			if err != nil {
+				r.Warn("list the pods of %s: %v", o.Ref(), err)
+			}
+			pods = append(pods, ofJob...)
+		}
+	}
+	return pods
 }

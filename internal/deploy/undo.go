@@ -5,143 +5,167 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/store"
 )
 
-// takeSnapshot notes the objects as the plan found them. One that moves to another version is read in the one it has.
-func (c *change) takeSnapshot(ctx context.Context) error {
-	kept := c.steps.Only(plan.Keep).Where(func(s *plan.Step) bool { return s.Running.UID() != "" })
-	c.before.bystanders = append(slices.DeleteFunc(c.before.bystanders, object.Object.RunsToEnd), kept.Running()...)
-	for _, step := range c.steps.Only(plan.Update, plan.Replace, plan.None, plan.Delete) {
+// An undo restores a snapshot of the running objects, and does not apply the previous revision's manifests.
+// So it also brings back what no manifest has: a hand edit that the upgrade overwrote, or an object that it took over.
+
+// snapshot is what was running before the first hook.
+type snapshot struct {
+	// objects are those that the steps cover, and hooks those that the run's hooks replace.
+	objects, hooks []object.Object
+	// unrelated are kept objects, and those of earlier hooks. The run does not write them, but a hook's Job may delete them.
+	unrelated []object.Object
+}
+
+// takeSnapshot completes the change's snapshot with the objects of its steps, as the plan found them.
+func takeSnapshot(ctx context.Context, r *Run, c Change) (snapshot, error) {
+	before := c.before
+	// To create an earlier hook's Job or Pod again would run it again.
+	before.unrelated = slices.DeleteFunc(slices.Clone(before.unrelated), object.Object.RunsToEnd)
+	kept := c.Steps.Only(plan.Keep).Where(func(s *plan.Step) bool { return s.Running.UID() != "" })
+	before.unrelated = append(before.unrelated, kept.Running()...)
+
+	for _, step := range c.Steps.Only(plan.Update, plan.Replace, plan.None, plan.Delete) {
 		o := step.Running
-		if o.Exists() && step.State.Exists() && step.State.APIVersion() != o.APIVersion() {
-			old, err := c.Client.Get(ctx, step.State.Ref())
+		if !o.Exists() || step.Shared {
+			continue
+		}
+		// The plan has read the object in the package's new API version. It has to go back in its old one.
+		if step.State.Exists() && step.State.APIVersion() != o.APIVersion() {
+			old, err := r.Client.Get(ctx, step.State.Ref())
 			if kube.Fatal(err) {
-				return err
+				return snapshot{}, err
 			}
 			o = cmp.Or(old, o)
 		}
-		if o.Exists() && !step.Shared {
-			c.before.objects = append(c.before.objects, o)
-		}
+		before.objects = append(before.objects, o)
 	}
-	return nil
+	return before, nil
 }
 
-// undoing is the rollout that takes a change back.
-type undoing struct {
-	*rollout
-	// hookFailures do not stop it.
-	hookFailures []error
+// Undo takes back a change that failed, given the Journal of what it did. It restores the snapshot and deletes
+// what the change created, between the deployed revision's rollback hooks. It makes no revision.
+//
+// It goes on past a hook that fails and past an object that it cannot restore. Its own Journal has those errors.
+func Undo(ctx context.Context, r *Run, c Change, done *Journal) *Journal {
+	back := onDeployed(release.Rollback, c.History, c.Options)
+	r.Client.Expect(back.Content.Objects)
+	j := newJournal(back)
+	j.Err = undoSteps(ctx, r, c, done, back, j)
+	if cause := context.Cause(ctx); errors.Is(cause, store.ErrLockLost) {
+		j.Err = cause
+	}
+	return j
 }
 
-// undo returns the release's objects to their state before the run, between the
-// deployed revision's rollback hooks. It makes no revision, and goes on past
-// what it cannot restore.
-func (c *change) undo(ctx context.Context, client *kube.Client) (*undoing, error) {
-	deployed := c.history.deployed
-	back := &undoing{rollout: c.begin(release.Rollback, c.history, deployed.Revision.Package, c.options).rollOut(deployed.Content)}
-	c.Client.Expect(deployed.Content.Objects)
+// undoSteps carries out the change back, which reverses the failed one, and notes what it does in j.
+func undoSteps(ctx context.Context, r *Run, failed Change, done *Journal, back Change, j *Journal) error {
+	j.HookErr = runHooks(ctx, r, back, j, back.prePhase())
 
-	back.hookFailures = []error{back.runHooks(ctx, client, "pre-rollback")}
-	refused := c.planUndo(ctx, back)
-	if back.steps == nil && refused != nil {
-		return back, refused
-	}
-	applier := back.applier(client)
-	failures := []error{refused, back.write(ctx, applier, applier.WriteAll)}
-
-	restored := back.steps.Where(func(s *plan.Step) bool { return s.Own() && back.written[s.Ref.ID()].Answer.Exists() })
-	if err := back.await(ctx, client, restored); ctx.Err() != nil {
-		return back, context.Cause(ctx)
-	} else if err != nil {
-		c.Warn("the objects are back as they were, but %v", err)
-	}
-	back.hookFailures = append(back.hookFailures, back.runHooks(ctx, client, "post-rollback"))
-	failures = append(failures, back.remove(ctx, client, back.steps))
-
-	for _, step := range back.steps.Where(func(s *plan.Step) bool { return s.Restores }) {
-		if step.Reason != "" {
-			failures = append(failures, fmt.Errorf("%s is not restored: %s", step.Ref, step.Reason))
-		} else if step.Action == plan.Create && step.HoldsData() {
-			failures = append(failures, fmt.Errorf("%s had been deleted, and is back without what it held", step.Ref))
-		}
-	}
-	return back, errors.Join(failures...)
-}
-
-// planUndo gives back its steps. They leave alone what its hooks have written, or will.
-func (c *change) planUndo(ctx context.Context, back *undoing) error {
-	hooks := object.Index(c.content.HookObjects())
-	rollbackHooks := object.Index(back.hookObjects(back.phases()...))
-	own := object.Index(c.content.Objects)
-	known := object.Index(slices.Concat(c.before.hooks, c.before.objects))
-	for _, o := range c.before.bystanders {
-		if c.programsRan && !known[o.ID()].Exists() {
-			known[o.ID()] = o
-		}
-	}
-	before := slices.SortedFunc(maps.Values(known), func(a, b object.Object) int { return a.ID().Compare(b.ID()) })
-	before = slices.DeleteFunc(before, func(o object.Object) bool { return back.touched[o.ID()] && !own[o.ID()].Exists() })
-
-	var created []release.Holding
-	var wanted release.Content
-	deployed := object.Index(back.content.Objects)
-	for _, held := range c.content.Holdings {
-		if id := held.ID(); c.touched[id] && !known[id].Exists() && !rollbackHooks[id].Exists() {
-			created = append(created, release.Holding{Ref: held.Ref, Hook: held.Hook})
-			if o := deployed[id]; o.Exists() && !o.Expires() { // It had been deleted by hand.
-				wanted.Objects = append(wanted.Objects, o)
-			}
-		}
-	}
-	situation, err := back.situation(ctx, wanted, created, object.Refs(before)...)
+	// The plan is made only now, so that it sees what those hooks have done.
+	existed := existedBefore(failed.before, done)
+	toRestore := restorable(existed, failed.Content, j)
+	created, missing := createdBy(failed, done, back, existed)
+	situation, err := readSituation(ctx, r, back, release.Content{Objects: missing}, created, object.Refs(toRestore)...)
 	if err != nil {
 		return err
 	}
-	back.steps, err = plan.Undo(plan.UndoSituation{
-		Situation: situation, Before: before, Touched: c.touched, HookObjects: hooks, ProgramsRan: c.programsRan,
+	steps, planErr := plan.Undo(plan.UndoSituation{
+		Situation:   situation,
+		Before:      toRestore,
+		Touched:     done.Touched,
+		HookObjects: object.Index(failed.Content.HookObjects()),
+		ProgramsRan: done.HookPodsRan,
 	})
-	return err
+	if planErr != nil && len(steps) == 0 {
+		return planErr
+	}
+	j.Steps = steps
+
+	writeErr := writeObjects(ctx, r, back, j, continuePastFailure)
+	restored := j.Steps.Where(func(s *plan.Step) bool { return s.Own() && j.answer(s).Exists() })
+	waitErr := awaitReady(ctx, r, back, j, restored)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if waitErr != nil { // They may not have been ready before the change either.
+		r.Warn("the objects are back as they were, but %v", waitErr)
+	}
+
+	postErr := runHooks(ctx, r, back, j, back.postPhase())
+	j.HookErr = errors.Join(j.HookErr, postErr)
+	deleteErr := deleteObjects(ctx, r, back, j, j.Steps)
+	return errors.Join(planErr, writeErr, deleteErr, notRestored(j.Steps))
 }
 
-// recordUndo stores what the release holds after its undo, and returns the edit that marks the revision as undone.
-func (c *change) recordUndo(ctx context.Context, w *store.Writer, back *undoing) (func(*release.Release), error) {
-	ctx, cancel := afterward(ctx)
-	defer cancel()
-	holdings := back.steps.Where(func(s *plan.Step) bool { return !s.Restores && !s.Own() }).HoldingsAfter()
-	for _, held := range c.history.newest.Holdings() {
-		if !slices.ContainsFunc(holdings, func(kept release.Holding) bool { return kept.ID() == held.ID() }) {
-			holdings = append(holdings, held)
+// existedBefore returns the objects of the snapshot that the run may have changed.
+func existedBefore(before snapshot, done *Journal) map[object.ID]object.Object {
+	existed := object.Index(slices.Concat(before.hooks, before.objects))
+	if !done.HookPodsRan {
+		return existed
+	}
+	for _, o := range before.unrelated {
+		if !existed[o.ID()].Exists() {
+			existed[o.ID()] = o
 		}
 	}
-	outcome, err := c.putOutcome(ctx, w, release.Outcome{Holdings: back.withHooks(holdings)})
-	if err != nil {
-		return unchanged, err
-	}
+	return existed
+}
 
-	// An object that was made anew is the deployed revision's as before, under another UID.
-	renewals := map[object.ID]apply.Written{}
-	accepted := object.Index(c.history.deployed.Outcome.Accepted)
-	for id, written := range back.written {
-		if written.Accepted.Exists() {
-			renewals[id] = written
-		} else if old := accepted[id]; old.Exists() && written.Answer.Exists() && old.UID() != written.Answer.UID() {
-			renewals[id] = apply.Written{Accepted: old.SetText(written.Answer.UID(), "metadata", "uid")}
+// restorable returns the snapshot's objects in order, without those that the undo's own pre-rollback hooks have just written.
+// An object that is also a regular one of the failed revision is restored all the same.
+func restorable(existed map[object.ID]object.Object, failed release.Content, undo *Journal) []object.Object {
+	regular := object.Index(failed.Objects)
+	var objects []object.Object
+	for id, o := range existed {
+		if !undo.Touched[id] || regular[id].Exists() {
+			objects = append(objects, o)
 		}
 	}
-	renew, err := c.renewAccepted(ctx, w, renewals)
-	return func(head *release.Release) {
-		renew(head)
-		head.Newest().Undone = true
-		head.Newest().Outcome = outcome
-	}, err
+	slices.SortFunc(objects, func(a, b object.Object) int { return a.ID().Compare(b.ID()) })
+	return objects
+}
+
+// createdBy returns the objects that the failed change may have created, for the undo to delete.
+//
+// The deployed revision may have some of them too: they had been deleted by hand, and the change made them again.
+// Those stay, and missing has the manifests that they go back to.
+func createdBy(failed Change, done *Journal, back Change, existed map[object.ID]object.Object) (
+	created []release.Holding, missing []object.Object,
+) {
+	rollbackHooks := object.Index(back.hookObjects(back.prePhase(), back.postPhase()))
+	deployed := object.Index(back.Content.Objects)
+	for _, entry := range failed.Content.Holdings {
+		id := entry.ID()
+		isNew := done.Touched[id] && !existed[id].Exists()
+		if !isNew || rollbackHooks[id].Exists() {
+			continue
+		}
+		created = append(created, release.Holding{Ref: entry.Ref, Hook: entry.Hook})
+		if o := deployed[id]; o.Exists() && !o.Expires() {
+			missing = append(missing, o)
+		}
+	}
+	return created, missing
+}
+
+// notRestored has an error for each object of the snapshot that is not as it was.
+func notRestored(steps plan.Plan) error {
+	var errs []error
+	for _, step := range steps.Where(func(s *plan.Step) bool { return s.Restores }) {
+		if step.Reason != "" {
+			errs = append(errs, fmt.Errorf("%s is not restored: %s", step.Ref, step.Reason))
+		} else if step.Action == plan.Create && step.HoldsData() {
+			errs = append(errs, fmt.Errorf("%s had been deleted, and is back without what it held", step.Ref))
+		}
+	}
+	return errors.Join(errs...)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
@@ -16,74 +15,80 @@ import (
 	"hull.dev/hull/internal/release/store"
 )
 
-// Uninstall deletes what is the release's, and then its record. While an object
+// Uninstall deletes the release's objects, and then its record. As long as an object
 // can be neither deleted nor seen to be gone, the record stays.
 //
 // What Argo CD or Flux has taken over stays, and no hook runs then, since the application lives on.
 func (d *Deployer) Uninstall(ctx context.Context, target inspect.Target, options Options) (*Result, error) {
-	return performDespiteLoss(ctx, d, func(ctx context.Context, r *run) (*Result, error) {
-		h, err := r.open(ctx, target, options)
-		if err == nil && h.Tool.Foreign {
-			err = r.adoptToUninstall(ctx, h, options)
-		}
+	return performDespiteLoss(ctx, d, func(ctx context.Context, r *Run) (*Result, error) {
+		h, err := openToUninstall(ctx, r, target, options)
 		if err != nil {
 			return nil, err
 		}
-		if !h.Stored() && !h.Tool.Foreign {
-			return nil, &inspect.NotFoundError{Target: target}
-		}
-		// Only a deployed revision has what its hooks need.
-		c := removal{r.begin(release.Uninstall, h, h.newest.Revision.Package, options).rollOut(h.deployed.Content)}
-		if c.steps, err = c.plan(ctx); err != nil {
+		// The content is there for the delete hooks, and only a deployed revision has made what those need.
+		c := onDeployed(release.Uninstall, h, options)
+		c.Package = h.newest.Revision.Package
+		if c.Steps, err = planUninstall(ctx, r, c); err != nil {
 			return nil, err
 		}
-		takeover := drift.TakeoverOf(c.steps.Views())
+		takeover := drift.TakeoverOf(c.Steps.Views())
 		if takeover != nil {
-			c.options.NoHooks = true
+			c.Options.NoHooks = true
 			r.Note("The record of %s is outdated: %s. Those stay, and no hook runs.", h.Name, takeover)
 		}
-		hooks, err := c.planHook(ctx, c.hookSituation(c.hookObjects("pre-delete", "post-delete")))
-		if err == nil && options.DryRun != ClientDryRun {
-			err = apply.CheckPermissions(ctx, r.Client, c.needs(slices.Concat(c.steps, hooks.Plan)))
-		}
-		if err == nil && options.DryRun == "" {
-			err = c.uninstall(ctx)
-		}
-		if err != nil {
+		if err := checkUninstall(ctx, r, c); err != nil {
 			return nil, err
 		}
-		result := c.changed(h.deployed.Revision.Number, c.steps)
+
+		j := newJournal(c)
+		if !options.isDryRun() {
+			if err := executeUninstall(ctx, r, c, j); err != nil {
+				return nil, err
+			}
+		}
+		result := resultOf(r, c, h.deployed.Revision.Number, j.Steps)
 		result.OutdatedBy = takeover
 		return result, nil
 	})
 }
 
-// adoptToUninstall needs no Options.Adopt for an outdated record. Helm no longer
-// manages that release, and its own uninstall would delete the other tool's objects.
-func (r *run) adoptToUninstall(ctx context.Context, h *history, options Options) error {
+// openToUninstall is [openToChange], but adopts a Helm release that Argo CD or Flux has taken over even without --adopt.
+// Helm no longer manages that release, and helm uninstall would delete the other tool's objects.
+func openToUninstall(ctx context.Context, r *Run, target inspect.Target, options Options) (*History, error) {
+	h, err := openHistory(ctx, r, target, options)
+	if err != nil {
+		return nil, err
+	}
+	if !h.Tool.Foreign {
+		if !h.Stored() {
+			return nil, &inspect.NotFoundError{Target: target}
+		}
+		return h, nil
+	}
+
 	takeover, err := r.Takeover(ctx, h.latest())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	options.Adopt = options.Adopt || takeover != nil
-	options.leavesTakenOver = true
-	return r.adoptOnTheWay(ctx, h, options)
+	if takeover != nil {
+		options.Adopt = true
+	}
+	options.skipsTakenOver = true
+	err = adoptFirst(ctx, r, h, options)
+	return h, err
 }
 
-// removal is the rollout of an uninstall. Its content is there for the hooks.
-type removal struct {
-	*rollout
+// dropsRecord reports whether an uninstall deletes the record too.
+func (c Change) dropsRecord() bool { return !c.Options.KeepHistory || len(c.History.Revisions) == 0 }
+
+// uninstallInventory is the release's inventory, and what the delete hooks may add to it.
+func uninstallInventory(c Change) []release.Holding {
+	return withEntries(c.History.newest.Holdings(), hookEntries(&c.Content))
 }
 
-func (c removal) dropsRecord() bool { return !c.options.KeepHistory || len(c.history.Revisions) == 0 }
-
-func (c removal) allHoldings() []release.Holding {
-	return hold(c.history.newest.Holdings(), hookHoldings(&c.content))
-}
-
-// plan decides what becomes of each object, now that none is wanted.
-func (c removal) plan(ctx context.Context) (plan.Plan, error) {
-	situation, err := c.situation(ctx, release.Content{}, c.allHoldings())
+// planUninstall reads the whole inventory, and decides what becomes of each object now that none is wanted.
+func planUninstall(ctx context.Context, r *Run, c Change) (plan.Plan, error) {
+	situation, err := readSituation(ctx, r, c, release.Content{}, uninstallInventory(c))
 	if err != nil {
 		return nil, err
 	}
@@ -91,96 +96,121 @@ func (c removal) plan(ctx context.Context) (plan.Plan, error) {
 	return plan.Make(situation)
 }
 
-func (c removal) uninstall(ctx context.Context) error {
-	w, err := c.lock(ctx, c.history, c.action)
+func checkUninstall(ctx context.Context, r *Run, c Change) error {
+	hooks, err := planHook(ctx, r, c, c.hookSituation(c.hookObjects("pre-delete", "post-delete")))
+	if err != nil || c.Options.DryRun == ClientDryRun {
+		return err
+	}
+	return checkPermissions(ctx, r, c, slices.Concat(c.Steps, hooks.Plan))
+}
+
+func executeUninstall(ctx context.Context, r *Run, c Change, j *Journal) error {
+	w, err := lock(ctx, r, c.History, c.Action)
 	if err != nil {
 		return err
 	}
 	defer w.Abandon()
-	held := w.While(ctx)
-	if err := c.removeAll(held, w); err != nil {
-		failure := &FailedError{c.action, c.history.Name, err, "The release is still on record. Run this again to finish."}
-		if errors.Is(err, store.ErrLockLost) {
-			return failure
-		}
-		return errors.Join(failure, c.unlock(ctx, w, unchanged))
+	locked := r.withClient(w.Client())
+	j.Err = deleteRelease(w.While(ctx), locked, w, c, j)
+	if j.lostLock() {
+		return failedError(r, c, j, nil)
+	}
+	if j.Err != nil {
+		err := unlock(ctx, r, w, noEdit)
+		return errors.Join(failedError(r, c, j, nil), err)
 	}
 
-	closing, cancel := afterward(ctx)
-	defer cancel()
-	switch {
-	case !c.dropsRecord():
-		return c.recordUninstall(closing, w)
-	case len(c.ownNamespace().Only(plan.Delete)) == 0:
-		if err := c.applier(w.Client()).NoteKept(closing, c.steps); err != nil {
-			c.Warn("%v", err)
-		}
-		// Left behind, Helm's hidden records would keep Helm from ever using the name again.
-		if c.history.Adopted > 0 {
-			if err := (helm.Store{Client: w.Client()}).DeleteHidden(closing, c.history.Namespace, c.history.Name); err != nil {
-				return err
-			}
-		}
-		return w.Purge(closing)
+	if !c.dropsRecord() {
+		return recordUninstalled(ctx, r, w, c, j)
 	}
-	// The record goes with the namespace, so no crash can leave one without the other.
-	return cmp.Or(c.unlock(ctx, w, unchanged), c.remove(ctx, c.Client, c.ownNamespace()))
+	namespace := c.namespaceSteps(j.Steps)
+	if len(namespace.Only(plan.Delete)) == 0 {
+		return deleteRecord(ctx, locked, w, c, j)
+	}
+	// The record goes with its namespace, so no crash can leave one without the other.
+	unlockErr := unlock(ctx, r, w, noEdit)
+	deleteErr := deleteObjects(ctx, r, c, j, namespace)
+	return cmp.Or(unlockErr, deleteErr)
 }
 
-// removeAll deletes everything but the namespace that holds the record.
-func (c removal) removeAll(ctx context.Context, w *store.Writer) error {
-	if !c.history.Uninstalling {
-		if err := c.runHooks(ctx, w.Client(), "pre-delete"); err != nil {
+// deleteRelease runs the delete hooks, and deletes all but the namespace that holds the record.
+func deleteRelease(ctx context.Context, r *Run, w *store.Writer, c Change, j *Journal) error {
+	if !c.History.Uninstalling {
+		if err := runHooks(ctx, r, c, j, "pre-delete"); err != nil {
 			return err
 		}
-		// After a crash, the hooks must not run again without the objects that they need.
+		// After a crash, those hooks must not run again without the objects that they need.
 		if err := w.Update(ctx, func(head *release.Release) { head.Uninstalling = true }); err != nil {
 			return err
 		}
 	}
-	// Each plan covers all holdings, since a hook's Secret may open another object's claim.
-	c.steps = nil
-	remove := func(chosen func(*plan.Step) bool) error {
-		steps, err := c.plan(ctx)
-		if err != nil {
-			return err
-		}
-		steps = steps.Where(chosen)
-		c.steps = append(c.steps, steps...)
-		return c.remove(ctx, w.Client(), steps.Where(func(s *plan.Step) bool { return s.Ref != c.namespaceRef() }))
-	}
-	if err := remove(func(s *plan.Step) bool { return !s.Hook() }); err != nil {
+
+	// The hooks may have changed anything, so each round of deletions is planned afresh.
+	j.Steps = nil
+	if err := planAndDelete(ctx, r, c, j, func(s *plan.Step) bool { return !s.Hook() }); err != nil {
 		return err
 	}
-	if err := c.runHooks(ctx, w.Client(), "post-delete"); err != nil {
+	if err := runHooks(ctx, r, c, j, "post-delete"); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(c.allHoldings(), func(held release.Holding) bool { return held.Hook }) {
-		if err := remove((*plan.Step).Hook); err != nil {
+	if slices.ContainsFunc(uninstallInventory(c), isHookEntry) {
+		if err := planAndDelete(ctx, r, c, j, (*plan.Step).Hook); err != nil {
 			return err
 		}
 	}
 
-	var unknown []error
-	for _, step := range c.steps.Only(plan.Keep) {
+	var unreadable []error
+	for _, step := range j.Steps.Only(plan.Keep) {
 		if step.Unreadable != nil {
-			unknown = append(unknown, fmt.Errorf("%s is unknown: %w", step.Ref, step.Unreadable))
+			unreadable = append(unreadable, fmt.Errorf("%s is unknown: %w", step.Ref, step.Unreadable))
 		}
 	}
-	return errors.Join(unknown...)
+	return errors.Join(unreadable...)
 }
 
-// recordUninstall ends the history with a revision that holds only what was kept.
-func (c removal) recordUninstall(ctx context.Context, w *store.Writer) error {
-	if c.history.Newest().Status == release.Uninstalled {
-		return c.unlock(ctx, w, func(head *release.Release) { head.Uninstalling = false })
-	}
-	revision := c.revision(release.Uninstalled, cmp.Or(c.history.Deployed(), c.history.Newest()).Content)
-	var err error
-	if revision.Outcome, err = w.Put(ctx, release.Outcome{Holdings: c.steps.HoldingsAfter()}); err != nil {
+// planAndDelete carries out the chosen steps of a fresh plan. That plan covers the whole inventory,
+// since a hook's Secret may hold the password for the PVC of a regular object.
+func planAndDelete(ctx context.Context, r *Run, c Change, j *Journal, chosen func(*plan.Step) bool) error {
+	all, err := planUninstall(ctx, r, c)
+	if err != nil {
 		return err
 	}
-	return c.unlock(ctx, w, func(head *release.Release) {
+	steps := all.Where(chosen)
+	j.Steps = append(j.Steps, steps...)
+	return deleteObjects(ctx, r, c, j, steps.Where(func(s *plan.Step) bool { return s.Ref != c.namespaceRef() }))
+}
+
+// deleteRecord first writes on each kept Secret which PVCs it was kept for, since the record that says so is about to go.
+func deleteRecord(ctx context.Context, r *Run, w *store.Writer, c Change, j *Journal) error {
+	ctx, cancel := uninterruptible(ctx)
+	defer cancel()
+	if err := r.applier(c, j.Steps).NoteKept(ctx, j.Steps); err != nil {
+		r.Warn("%v", err)
+	}
+	// An adoption has hidden Helm's records. Left behind, they would keep Helm from ever using the name again.
+	if c.History.Adopted > 0 {
+		if err := (helm.Store{Client: r.Client}).DeleteHidden(ctx, c.History.Namespace, c.History.Name); err != nil {
+			return err
+		}
+	}
+	return w.Purge(ctx)
+}
+
+// recordUninstalled ends the history with a revision whose inventory is what was kept.
+func recordUninstalled(ctx context.Context, r *Run, w *store.Writer, c Change, j *Journal) error {
+	ctx, cancel := uninterruptible(ctx)
+	defer cancel()
+	h := c.History
+	if h.Newest().Status == release.Uninstalled {
+		return unlock(ctx, r, w, func(head *release.Release) { head.Uninstalling = false })
+	}
+	revision := newRevision(r, c, release.Uninstalled, cmp.Or(h.Deployed(), h.Newest()).Content)
+	outcome, err := w.Put(ctx, release.Outcome{Holdings: j.Steps.HoldingsAfter()})
+	if err != nil {
+		return err
+	}
+	revision.Outcome = outcome
+	return unlock(ctx, r, w, func(head *release.Release) {
 		supersede(head)
 		head.Append(revision, 0)
 	})

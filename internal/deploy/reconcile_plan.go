@@ -1,0 +1,102 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/release"
+)
+
+// proposeRepair is [Propose] for a reconcile. Unplanned is the error of the objects that have no step, such as one
+// that cannot be read. It does not stop the others.
+func proposeRepair(ctx context.Context, r *Run, c Change, leftOver []object.Ref) (_ Change, unplanned, err error) {
+	r.Client.Expect(c.Content.Objects)
+	options := r.driftOptions(c)
+	situation, err := readSituation(ctx, r, c, c.Content, deletable(leftOver, options))
+	if err != nil {
+		return Change{}, nil, err
+	}
+	views := slices.Collect(maps.Values(situation.Views))
+	if err := inspect.CheckCurrent(c.History.Owner, views); err != nil {
+		return Change{}, nil, err
+	}
+	r.WarnEach(options.PrefixWarnings(views))
+
+	steps, unplanned := plan.Repair(situation)
+	driver := r.Driver(ctx, c.History.deployed, steps.Running())
+	c.fieldManager = cmp.Or(c.fieldManager, driver.Manager)
+	steps = steps.Keeping(leftOverToKeep(steps, c.History, options))
+	for _, step := range steps.Only(plan.Keep) {
+		r.Warn("%s, which a failed revision has left, stays: %s", step.Ref, step.Reason)
+	}
+
+	if only := options.Only; len(only) > 0 {
+		ids := slices.Collect(maps.Keys(situation.Views))
+		if _, err := only.Among(ids).CheckGate(views); err != nil {
+			return Change{}, nil, asSelectorError(err)
+		}
+		steps = steps.Where(func(s *plan.Step) bool { return only.Covers(s.Ref) })
+	}
+	hasAdditions := func(s *plan.Step) bool { return s.Own() && len(drift.Examine(s.Views, options).AddedByHand()) > 0 }
+	if !options.Strict && slices.ContainsFunc(steps, hasAdditions) {
+		r.Advise(inspect.AdditionsStay, "Fields that were added by hand stay")
+	}
+	c.Steps = steps
+	return c, unplanned, nil
+}
+
+// deletable returns the left-over objects that the user has selected as a whole, and that are not ignored.
+func deletable(leftOver []object.Ref, options drift.Options) []release.Holding {
+	var entries []release.Holding
+	for _, ref := range leftOver {
+		selected := len(options.Only) == 0 || options.Only.Patterns(ref.ID()).Match(nil)
+		if selected && !drift.Examine(drift.Views{Running: ref.Object()}, options).SparesAbsence() {
+			entries = append(entries, release.Holding{Ref: ref})
+		}
+	}
+	return entries
+}
+
+// leftOverToKeep returns the objects of a failed revision that are not safe to delete, each with the reason.
+// An object that the user has named is always deleted.
+func leftOverToKeep(steps plan.Plan, h *History, options drift.Options) map[object.ID]string {
+	reasons := map[object.ID]string{}
+	for _, step := range steps.Only(plan.Delete) {
+		id := step.Ref.ID()
+		created, _ := time.Parse(time.RFC3339, step.Running.GetText("metadata", "creationTimestamp"))
+		switch {
+		case options.Only.Names(id):
+		case created.Before(h.Attempts()[0].Time):
+			reasons[id] = "it was there before that revision"
+		case someDriftStays(steps, options):
+			reasons[id] = "some drift stays too, and may refer to it"
+		}
+	}
+	return reasons
+}
+
+// someDriftStays reports whether a selector or a policy keeps the reconcile from undoing all drift.
+func someDriftStays(steps plan.Plan, options drift.Options) bool {
+	views := steps.Where((*plan.Step).Own).Views()
+	unrestricted := options
+	unrestricted.Ignore, unrestricted.Only, unrestricted.Policy = nil, nil, nil
+	return drift.Compare(views, unrestricted).Summary.ClusterDrift > drift.Compare(views, options).Summary.ClusterDrift
+}
+
+// asSelectorError rewords the error of a --fail-on that can match nothing, for a reconcile's selector that can match nothing.
+// The two are checked by the same code.
+func asSelectorError(err error) error {
+	if never, ok := errors.AsType[*drift.GateError](err); ok {
+		return errors.New(document.Printable(never.Gate + " selects nothing: " + never.Reason))
+	}
+	return err
+}

@@ -1,0 +1,177 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/store"
+)
+
+// This file writes to the release's record what a run sets out to do, and what came of it.
+//
+// A record is a head, which lists the revisions, and blobs that the head names. A blob is stored first, and counts
+// only once the head names it. So a crash in between leaves the record as it was, and the next run sweeps the blob.
+
+// headEdit changes the head of a record, as a part of one write.
+type headEdit = func(*release.Release)
+
+func noEdit(*release.Release) {}
+
+// recordTime is the present time, as records have it.
+func recordTime() time.Time { return time.Now().UTC().Truncate(time.Second) }
+
+func newRevision(r *Run, c Change, status release.Status, content release.Blob) release.Revision {
+	return release.Revision{
+		Number: c.History.NextNumber(), Status: status, Action: c.Action, Package: c.Package, Content: content,
+		Description: c.Options.Description, By: r.deployer.Actor, Time: recordTime(),
+	}
+}
+
+// recordPending stores the change as a pending revision.
+func recordPending(ctx context.Context, r *Run, w *store.Writer, c Change) error {
+	ctx, cancel := uninterruptible(ctx)
+	defer cancel()
+	blob, err := w.PutWithin(ctx, c.Content, c.Options.HistoryMax)
+	if err != nil {
+		return err
+	}
+	return w.Update(ctx, func(head *release.Release) {
+		head.Append(newRevision(r, c, release.Pending, blob), c.Options.HistoryMax)
+	})
+}
+
+// recordDeployed makes the pending revision the deployed one, in a single write of the head, and frees the lock.
+func recordDeployed(ctx context.Context, r *Run, w *store.Writer, c Change, done *Journal) error {
+	ctx, cancel := uninterruptible(ctx)
+	defer cancel()
+	isSkipped := func(o object.Object) bool {
+		return slices.ContainsFunc(done.Skipped, func(refusal *apply.Refusal) bool { return refusal.Step.Ref.ID() == o.ID() })
+	}
+	applied := slices.DeleteFunc(slices.Clone(c.Content.Objects), isSkipped)
+	outcome, err := storeOutcome(ctx, r, w, c, release.Outcome{
+		Accepted: acceptedForms(applied, c.History.deployed.Outcome.Accepted, done.Written),
+		Holdings: inventoryAfter(c, done),
+	})
+	if err != nil {
+		return err
+	}
+
+	markDeployed := func(head *release.Release) {
+		supersede(head)
+		setLabelsAndOrder(head, c.Options)
+		head.Newest().Status = release.Deployed
+		head.Newest().Outcome = outcome
+	}
+	if !c.History.Stored() { // No run came before this one, so there are no blobs to sweep.
+		return w.Unlock(ctx, markDeployed)
+	}
+	return unlock(ctx, r, w, markDeployed)
+}
+
+// storeUndo stores what the release has in the cluster after an undo. It returns the edit that marks the failed revision as undone.
+func storeUndo(ctx context.Context, r *Run, w *store.Writer, c Change, undone *Journal) (headEdit, error) {
+	ctx, cancel := uninterruptible(ctx)
+	defer cancel()
+	outcome, err := storeOutcome(ctx, r, w, c, release.Outcome{Holdings: inventoryAfterUndo(c.History, undone)})
+	if err != nil {
+		return noEdit, err
+	}
+	useAccepted, err := storeAccepted(ctx, r, w, c, acceptedAfterUndo(c.History.deployed.Outcome.Accepted, undone))
+	return func(head *release.Release) {
+		useAccepted(head)
+		head.Newest().Undone = true
+		head.Newest().Outcome = outcome
+	}, err
+}
+
+// acceptedAfterUndo returns the accepted forms that an undo has changed. An object that it had to create again
+// is the deployed revision's as before, but has another UID.
+func acceptedAfterUndo(accepted []object.Object, undone *Journal) map[object.ID]apply.Written {
+	changed := map[object.ID]apply.Written{}
+	before := object.Index(accepted)
+	for id, written := range undone.Written {
+		old, answer := before[id], written.Answer
+		switch {
+		case written.Accepted.Exists():
+			changed[id] = written
+		case !old.Exists() || !answer.Exists():
+		case old.UID() != answer.UID():
+			changed[id] = apply.Written{Accepted: old.SetText(answer.UID(), "metadata", "uid")}
+		}
+	}
+	return changed
+}
+
+// storeAccepted stores the server's new answers for objects of the deployed revision. It returns the edit that makes them count.
+func storeAccepted(ctx context.Context, r *Run, w *store.Writer, c Change, written map[object.ID]apply.Written) (headEdit, error) {
+	if len(written) == 0 {
+		return noEdit, nil
+	}
+	ctx, cancel := uninterruptible(ctx)
+	defer cancel()
+	deployed := c.History.deployed
+	accepted := acceptedForms(deployed.Content.Objects, deployed.Outcome.Accepted, written)
+	outcome, err := storeOutcome(ctx, r, w, c, release.Outcome{Accepted: accepted, Holdings: deployed.Holdings()})
+	if err != nil || outcome.ID == "" {
+		return noEdit, err
+	}
+	return func(head *release.Release) { head.Deployed().Outcome = outcome }, nil
+}
+
+// acceptedForms returns each object's accepted form: from its write if it had one, and otherwise as it was before.
+func acceptedForms(objects, before []object.Object, written map[object.ID]apply.Written) []object.Object {
+	old := object.Index(before)
+	forms := make([]object.Object, 0, len(objects))
+	for _, o := range objects {
+		if form := cmp.Or(written[o.ID()].Accepted, old[o.ID()]); form.Exists() {
+			forms = append(forms, form)
+		}
+	}
+	return forms
+}
+
+// storeOutcome stores as much of an outcome as there is room for, since a revision can do without one.
+// The blob is zero if a ResourceQuota leaves no room at all.
+func storeOutcome(ctx context.Context, r *Run, w *store.Writer, c Change, outcome release.Outcome) (release.Blob, error) {
+	blob, err := w.PutWithin(ctx, outcome, c.Options.HistoryMax)
+	_, overQuota := errors.AsType[store.QuotaError](err)
+	if !overQuota && !errors.Is(err, release.ErrTooLarge) {
+		return blob, err
+	}
+	r.Warn("%v; so the server's answers are not on record, and drift has to infer them", err)
+	if overQuota {
+		return release.Blob{}, nil
+	}
+	return w.Put(ctx, release.Outcome{Holdings: outcome.Holdings})
+}
+
+func supersede(head *release.Release) {
+	if deployed := head.Deployed(); deployed != nil {
+		deployed.Status = release.Superseded
+	}
+}
+
+// setLabelsAndOrder stores the options that belong to the release as a whole, and not to one revision.
+func setLabelsAndOrder(head *release.Release, options Options) {
+	head.Labels = head.Relabel(options.Labels)
+	if options.Order != nil {
+		head.Order = *options.Order
+	}
+}
+
+// storedReason returns an error's text for the record. It is masked, and cut short, since all revisions share the head's one Secret.
+func storedReason(r *Run, cause error) string {
+	const longest = 1000
+	text := r.Masker.Text(cause.Error())
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "…"
+	}
+	return text
+}

@@ -1,0 +1,109 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/engine/ready"
+	"hull.dev/hull/internal/sys/parallel"
+)
+
+// awaitReady waits until the steps' objects are ready, unless the options say not to wait.
+func awaitReady(ctx context.Context, r *Run, c Change, j *Journal, steps plan.Plan) error {
+	var objects []object.Object
+	for _, step := range steps {
+		o := cmp.Or(j.answer(step), step.Running)
+		if !o.Exists() || !needsWait(step) {
+			continue
+		}
+		if step.Writes() && o.Paused() {
+			r.Warn("%s was paused by hand, and rolls nothing out until it is resumed", step.Ref)
+		}
+		objects = append(objects, o)
+	}
+	if !c.Options.Wait {
+		return nil
+	}
+	options := r.waitOptions(c)
+	if c.Options.WaitForJobs {
+		options.Goal = ready.JobsFinished
+	}
+	if j.Written != nil {
+		options.Meanwhile = unblockPods(r, r.applier(c, j.Steps), j)
+	}
+	return ready.Wait(ctx, r.Client, objects, options)
+}
+
+// needsWait is false for a workload that its own manifest pauses, and for a finished Job that its TTL has deleted.
+func needsWait(step *plan.Step) bool {
+	if step.Package.Paused() {
+		return false
+	}
+	return step.Writes() || !step.Expired()
+}
+
+// unblockPods returns what a wait calls, again and again, with the objects that are not ready. It helps the pods that can never
+// start by themselves: those of a stuck StatefulSet, and those that need the quota, port or volume of a workload that is to be pruned.
+func unblockPods(r *Run, applier *apply.Applier, j *Journal) func(context.Context, []object.Object) error {
+	deleted := map[object.ID]apply.Written{}
+	return func(ctx context.Context, notReady []object.Object) error {
+		defer j.touch(deleted)
+		oldWorkloads := j.Steps.Only(plan.Delete).Where(func(s *plan.Step) bool {
+			return s.Running.PodSpec() != nil && !j.Touched[s.Ref.ID()]
+		})
+		for _, o := range notReady {
+			if object.StatefulSet.Is(o) {
+				deleteStuckPods(ctx, r, o)
+			}
+			if len(oldWorkloads) == 0 || o.PodSpec() == nil {
+				continue
+			}
+			why := ready.Explain(ctx, r.Client, o, ready.Health{}).Message
+			blocking := oldWorkloads.Blocking(o, why)
+			for _, step := range blocking {
+				r.Note("Deleting %s now, since %s needs its place.", step.Ref, o.Ref())
+			}
+			if err := applier.Clear(ctx, blocking, deleted); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// replaceStuckPods deletes the stuck pods of each StatefulSet that was not ready, and has just been updated.
+// It does so even in a run that does not wait.
+func replaceStuckPods(ctx context.Context, r *Run, j *Journal) error {
+	return parallel.Each(j.Steps.Only(plan.Update), func(_ int, step *plan.Step) error {
+		set := j.answer(step)
+		if !object.StatefulSet.Is(set) || set.UpdatesOnDelete() {
+			return nil
+		}
+		if ready.Judge(step.Running, ready.Started).State == ready.Ready {
+			return nil
+		}
+		set, err := ready.Observed(ctx, r.Client, set)
+		if err == nil && set.Exists() {
+			deleteStuckPods(ctx, r, set)
+		}
+		return context.Cause(ctx)
+	})
+}
+
+// deleteStuckPods deletes the set's pods that are not ready, and run an old template. The StatefulSet controller waits for
+// such a pod to become ready before it replaces it, so a fix never rolls out: https://github.com/kubernetes/kubernetes/issues/67250
+func deleteStuckPods(ctx context.Context, r *Run, set object.Object) {
+	stillStuck := func(pod object.Object) bool { return len(ready.StuckPods(set, []object.Object{pod}, time.Now())) > 0 }
+	for _, pod := range ready.StuckPods(set, ready.PodsOf(ctx, r.Client, set), time.Now()) {
+		spared, err := r.Client.Delete(ctx, pod, stillStuck)
+		if err != nil {
+			r.Warn("%s is stuck on a template that %s has left, and could not be deleted: %v", pod.Ref(), set.Ref(), err)
+		} else if !spared {
+			r.Note("Deleted %s, which was stuck on a template that %s has left.", pod.Ref(), set.Ref())
+		}
+	}
+}
