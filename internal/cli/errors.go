@@ -30,10 +30,10 @@ func (e usageError) Unwrap() error { return e.error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// anyNumber is the most of a command that takes a list.
+// anyNumber is the upper limit for a command that takes a list of arguments.
 const anyNumber = math.MaxInt
 
-// arguments accepts from least to most of them.
+// arguments checks that a command has from least to most arguments.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
@@ -46,6 +46,7 @@ func arguments(least, most int) cobra.PositionalArgs {
 	}
 }
 
+// is reports whether the error is, or wraps, one of type E. Unlike errors.AsType, it fits into a case of a switch.
 func is[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok
@@ -56,7 +57,7 @@ func (app *App) hint(cmd *cobra.Command, err error) string {
 	if is[*deploy.ForeignReleaseError](err) && cmd.Parent().Name() == "stack" {
 		return "--adopt takes Helm's releases over, with no restart"
 	}
-	// Of several errors, a line and its cluster must be the same one's.
+	// A stack's errors may come from several clusters. A command to paste must name the cluster of the error that it is for.
 	located, _ := errors.AsType[*offer.Error](app.offerFor(source.Environment{}).Wrap(err))
 	return cmp.Or(hintWithLine(cmd, located.Err, located.Target), hintInWords(cmd, err))
 }
@@ -67,6 +68,7 @@ func hintInWords(cmd *cobra.Command, err error) string {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && InsteadOfFlag(cmd, unknown.GetSpecifiedName()) != "" {
 		return InsteadOfFlag(cmd, unknown.GetSpecifiedName())
 	}
+	crdForbidden := apierrors.IsForbidden(err) && strings.Contains(err.Error(), "customresourcedefinitions")
 	switch {
 	case is[usageError](err):
 		return "see " + cmd.CommandPath() + " --help"
@@ -88,7 +90,7 @@ func hintInWords(cmd *cobra.Command, err error) string {
 		return "--take-ownership makes it part of this release"
 	case errors.Is(err, registry.ErrNoRepository):
 		return "hull repo list shows the repositories, and hull repo add sets one up"
-	case apierrors.IsForbidden(err) && has("skip-crds") && strings.Contains(err.Error(), "customresourcedefinitions"):
+	case crdForbidden && has("skip-crds"):
 		return "if the CRDs are installed already, pass --skip-crds"
 	case is[*chart.MissingDependencyError](err):
 		return "hull dependency build fetches it"

@@ -23,7 +23,7 @@ import (
 // hintWithLine is for the hints that offer a command to paste, which has to reach the error's cluster.
 func hintWithLine(cmd *cobra.Command, err error, target offer.Target) string {
 	if refusal, ok := errors.AsType[*apply.Refusal](err); ok && refusal.Objection.Cause == plan.Immutable {
-		return "that cannot be changed in place; " + wayPastImmutable(refusal.Step, cmd, target)
+		return "that cannot be changed in place; " + immutableHint(refusal.Step, cmd, target)
 	}
 	if helms, ok := errors.AsType[*deploy.ForeignReleaseError](err); ok && helms.Tool == object.Helm {
 		return "use helm, or take it over first with: " + target.In(helms.Namespace).Line("hull", "adopt", helms.Name)
@@ -32,7 +32,7 @@ func hintWithLine(cmd *cobra.Command, err error, target offer.Target) string {
 		return "once that is done: " + target.In(driven.Namespace).Line("hull", "adopt", driven.Name, "--released")
 	}
 	if outdated, ok := errors.AsType[*inspect.OutdatedError](err); ok {
-		return wayPastOutdated(outdated, cmd, target)
+		return outdatedHint(outdated, cmd, target)
 	}
 	if corrupt, ok := errors.AsType[*release.CorruptError](err); ok && release.CheckName(corrupt.Name) == nil {
 		return "see its Secrets with: " +
@@ -46,20 +46,23 @@ func hintWithLine(cmd *cobra.Command, err error, target offer.Target) string {
 	case errors.Is(err, controller.ErrNoCRD):
 		return target.Line("hull", "controller", "install-crd") + " adds them"
 	case is[*kube.UnreachableError](err), apierrors.IsUnauthorized(err):
-		return "check the context and its credentials with " + target.Line("kubectl", "cluster-info") + ", or choose another with --kube-context"
+		return "check the context and its credentials with " + target.Line("kubectl", "cluster-info") +
+			", or choose another with --kube-context"
 	}
 	return ""
 }
 
-// wayPastImmutable names no step that deletes data. A custom resource may stand for a database.
-func wayPastImmutable(step *plan.Step, cmd *cobra.Command, target offer.Target) string {
+// immutableHint says how to change an immutable field. It never suggests deleting an object that may hold data.
+func immutableHint(step *plan.Step, cmd *cobra.Command, target offer.Target) string {
 	remove := []string{"delete", strings.ToLower(strings.TrimSuffix(step.Ref.Kind+"."+step.Ref.ID().Group, ".")), step.Ref.Name}
 	target = target.In(step.Ref.Namespace)
 	keep := fmt.Sprintf("keep the value that %s has, or give the new object another name", step.Ref)
 	// Under another selector a new StatefulSet cannot adopt the old pods, and their names would block its own.
 	sameSelector := document.Equal(step.Running.Get("spec", "selector"), step.Package.Get("spec", "selector"))
+	// A custom resource may stand for a database.
+	mayHoldData := plan.StageOf(step.Ref) == plan.CustomResources || object.PersistentVolume.Is(step.Running)
 	switch {
-	case !step.Replaceable() || plan.StageOf(step.Ref) == plan.CustomResources || object.PersistentVolume.Is(step.Running):
+	case mayHoldData || !step.Replaceable():
 		return keep
 	case cmd.Flags().Lookup("force-replace") != nil:
 		return "--force-replace deletes the object and creates it anew"
@@ -72,8 +75,9 @@ func wayPastImmutable(step *plan.Step, cmd *cobra.Command, target offer.Target) 
 	return fmt.Sprintf("if %s can go, delete it and run this again: %s", step.Ref, target.Line("kubectl", remove...))
 }
 
-// wayPastOutdated offers no line that writes. Which of the two tools is to go on is for the user to decide.
-func wayPastOutdated(outdated *inspect.OutdatedError, cmd *cobra.Command, target offer.Target) string {
+// outdatedHint is for a release that Argo CD or Flux has taken over. It offers no command that writes,
+// since only the user can decide which of the two tools is to go on.
+func outdatedHint(outdated *inspect.OutdatedError, cmd *cobra.Command, target offer.Target) string {
 	tool := outdated.Takeover.Tool.Title
 	const effect = "takes back the objects that the package still has"
 	switch {

@@ -11,7 +11,7 @@ import (
 	"hull.dev/hull/internal/report"
 )
 
-// printResult leaves the exit status to tell how the change went, even if nobody reads the output any more.
+// printResult prints what a change did. A closed pipe is no error here, so that the exit code still tells how the change went.
 func (app *App) printResult(result *deploy.Result, format report.Format) error {
 	if err := app.writeResult(result, format); !isClosedOutput(err) {
 		return err
@@ -19,7 +19,7 @@ func (app *App) printResult(result *deploy.Result, format report.Format) error {
 	return nil
 }
 
-// printResults prints those of many releases: a line for each, or one list.
+// printResults prints the results of many releases: a line for each, or one JSON or YAML list.
 func (app *App) printResults(results []*deploy.Result, format report.Format) error {
 	if format != report.Table {
 		return report.Data(app.Stdout, format, results)
@@ -54,73 +54,85 @@ func (app *App) writeResult(result *deploy.Result, format report.Format) error {
 	return err
 }
 
+// headline is the first line of a result, which says what became of the release.
 func headline(r *deploy.Result) string {
-	switch {
-	case r.Action == release.Reconcile && !r.Changed:
+	if !r.Changed {
+		return unchangedHeadline(r)
+	}
+	did := map[release.Action]verb{
+		release.Install:      {"Installed", "Would install"},
+		release.Upgrade:      {"Upgraded", "Would upgrade"},
+		release.Rollback:     {"Rolled back", "Would roll back"},
+		release.Uninstall:    {"Uninstalled", "Would uninstall"},
+		release.Reconcile:    {"Reconciled", "Would reconcile"},
+		release.Adopt:        {"Adopted", "Would adopt"},
+		release.UndoAdoption: {"Gave", "Would give"},
+	}[r.Action].tense(r)
+	if r.Partial {
+		did += " a part of"
+	}
+
+	switch r.Action {
+	case release.Reconcile:
+		return fmt.Sprintf("%s %d resource(s):", did, len(r.Objects))
+	case release.Uninstall:
+		return fmt.Sprintf("%s %s from namespace %s.", did, r.Name, r.Namespace)
+	case release.UndoAdoption:
+		return fmt.Sprintf("%s %s in namespace %s back to Helm, at revision %d.", did, r.Name, r.Namespace, r.Revision)
+	}
+	return fmt.Sprintf("%s %s in namespace %s: revision %d, %s %s.",
+		did, r.Name, r.Namespace, r.Revision, r.Package.Name, r.Package.Version)
+}
+
+func unchangedHeadline(r *deploy.Result) string {
+	switch r.Action {
+	case release.Reconcile:
 		return "No drift to reconcile."
-	case r.Action == release.Reconcile && r.DryRun:
-		return fmt.Sprintf("Would reconcile %d resource(s):", len(r.Objects))
-	case r.Action == release.Reconcile:
-		return fmt.Sprintf("Reconciled %d resource(s):", len(r.Objects))
-	case r.Action == release.Uninstall && !r.Changed:
+	case release.Uninstall:
 		return fmt.Sprintf("There is no release %s in namespace %s.", r.Name, r.Namespace)
-	case r.Action == release.Adopt && !r.Changed:
+	case release.Adopt:
 		return fmt.Sprintf("Release %s was adopted already.", r.Name)
-	case r.Action == release.UndoAdoption && !r.Changed:
+	case release.UndoAdoption:
 		return fmt.Sprintf("Release %s is Helm's.", r.Name)
-	case r.Action == release.UndoAdoption:
-		return fmt.Sprintf("%s %s in namespace %s back to Helm, at revision %d.", tense(r, [2]string{"Gave", "Would give"}),
-			r.Name, r.Namespace, r.Revision)
-	case r.Action == release.Rollback && !r.Changed:
+	case release.Rollback:
 		text := fmt.Sprintf("The last upgrade came to nothing, so %s stays at revision %d.", r.Name, r.Revision)
 		if r.Previous > 0 {
 			text += " To go further back: " + r.FurtherBack
 		}
 		return text
-	case !r.Changed:
-		return fmt.Sprintf("Nothing changed: %s stays at revision %d.", r.Name, r.Revision)
 	}
-	verbs := map[release.Action][2]string{
-		release.Install: {"Installed", "Would install"}, release.Upgrade: {"Upgraded", "Would upgrade"},
-		release.Rollback: {"Rolled back", "Would roll back"}, release.Uninstall: {"Uninstalled", "Would uninstall"},
-		release.Adopt: {"Adopted", "Would adopt"},
-	}[r.Action]
-	if r.Partial {
-		verbs = [2]string{"Rolled back a part of", "Would roll back a part of"}
-	}
-	if r.Action == release.Uninstall {
-		return fmt.Sprintf("%s %s from namespace %s.", tense(r, verbs), r.Name, r.Namespace)
-	}
-	return fmt.Sprintf("%s %s in namespace %s: revision %d, %s %s.", tense(r, verbs), r.Name, r.Namespace, r.Revision,
-		r.Package.Name, r.Package.Version)
+	return fmt.Sprintf("Nothing changed: %s stays at revision %d.", r.Name, r.Revision)
 }
 
+// objectLine says what became of one object.
 func objectLine(r *deploy.Result, o deploy.ObjectResult) string {
 	if r.Action == release.Reconcile && o.Action == plan.Delete {
-		return "- " + o.String() + tense(r, [2]string{" was deleted", " would be deleted"}) + ", since only a failed revision has it"
+		return "- " + o.String() + verb{" was deleted", " would be deleted"}.tense(r) + ", since only a failed revision has it"
 	}
 	if r.Action == release.Reconcile {
 		return "- " + o.String()
 	}
 	if r.Action == release.Adopt || r.Action == release.UndoAdoption {
-		return tense(r, [2]string{"marked   ", "mark     "}) + o.String()
+		return verb{"marked   ", "mark     "}.tense(r) + o.String()
 	}
-	verbs := map[plan.Action][2]string{
+	did := map[plan.Action]verb{
 		plan.Create: {"created", "create"}, plan.Update: {"updated", "update"}, plan.Replace: {"replaced", "replace"},
 		plan.Delete: {"deleted", "delete"}, plan.Keep: {"kept", "keep"}, plan.Disown: {"left", "leave"},
-	}[o.Action]
-	return strings.TrimSuffix(fmt.Sprintf("%-8s %s: %s", tense(r, verbs), o.Ref, o.Reason), ": ")
+	}[o.Action].tense(r)
+	return strings.TrimSuffix(fmt.Sprintf("%-8s %s: %s", did, o.Ref, o.Reason), ": ")
 }
 
-// tense picks the verb for what was done, or for what would be.
-func tense(r *deploy.Result, verbs [2]string) string {
+// verb has the word for what a run did, and the one for what a dry run would do.
+type verb struct{ done, dryRun string }
+
+func (v verb) tense(r *deploy.Result) string {
 	if r.DryRun {
-		return verbs[1]
+		return v.dryRun
 	}
-	return verbs[0]
+	return v.done
 }
 
-// say prints a result that ends its last line.
+// say prints a line of a command's result, with control characters escaped.
 func (app *App) say(format string, args ...any) error {
 	app.console.settle()
 	_, err := fmt.Fprintln(app.Stdout, printableLines(fmt.Sprintf(format, args...)))
