@@ -46,17 +46,29 @@ but hidden from Helm until you pass --undo.`,
 	return cmd
 }
 
-func (a *adoptFlags) run(ctx context.Context, app *App, args []string) error {
+func (a *adoptFlags) validate(args []string) error {
+	const oneOrMany = "name one release, or pass --all or -A"
+	hasSingleReleaseFlag := anyTrue(a.undo, a.Released, a.TakeOwnership)
 	switch {
 	case a.LockTimeout < 0:
 		return usagef("--lock-timeout cannot be negative")
-	case a.many() == (len(args) == 1):
-		return usagef("name one release, or pass --all or -A")
-	case a.many() && (a.undo || a.Released || a.TakeOwnership):
+	case a.many() && len(args) > 0:
+		return usagef(oneOrMany)
+	case !a.many() && len(args) == 0:
+		return usagef(oneOrMany)
+	case a.many() && hasSingleReleaseFlag:
 		return usagef("--undo, --released and --take-ownership take one release")
 	case a.undo && a.TakeOwnership:
 		return usagef("--take-ownership cannot go with --undo")
-	case a.dryRun:
+	}
+	return nil
+}
+
+func (a *adoptFlags) run(ctx context.Context, app *App, args []string) error {
+	if err := a.validate(args); err != nil {
+		return err
+	}
+	if a.dryRun {
 		a.DryRun = deploy.ServerDryRun
 	}
 	c, err := app.connect()
@@ -78,6 +90,7 @@ func (a *adoptFlags) run(ctx context.Context, app *App, args []string) error {
 	return app.printResult(result, a.output)
 }
 
+// report prints the outcome of adopting many releases. One that hull skips on purpose is a warning, and not an error.
 func (a *adoptFlags) report(app *App, target offer.Target, adoptions []deploy.Adoption) error {
 	if len(adoptions) == 0 {
 		app.console.Warn("Helm has no release here")

@@ -1,10 +1,15 @@
-// Package cli is hull's command line. A command parses, calls and prints:
-// results go to standard output, progress and warnings to standard error.
+// Package cli is hull's command line, with one file for each command.
+//
+// A command parses, calls and prints. Its flags fill a struct, it calls one
+// workflow of deploy, inspect or stack, and it prints the value that comes back.
+// Results go to standard output, and progress and warnings to standard error.
 // Nothing reads a kubeconfig until a command asks for the cluster.
+//
+// The workflows know nothing of flags, so advice on what to type next is added
+// here. To add a command, write its file and list it in newRoot.
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -30,7 +35,7 @@ type App struct {
 
 	globalFlags
 	finder load.Finder
-	// spec has what the flags say of a PACKAGE, and no address.
+	// spec holds the flags that choose a PACKAGE, such as --version. packageAt adds the address.
 	spec    load.Spec
 	trust   trustFlags
 	console *console
@@ -39,14 +44,15 @@ type App struct {
 	decrypt    sops.Decrypter
 }
 
-// errFindings ends a command that worked, and was asked to tell what it found by exit status 2.
+// errFindings makes hull exit with 2. A command returns it if it worked, found something, and a flag such as
+// --detailed-exitcode asks to report that in the exit status.
 var errFindings = errors.New("there are findings")
 
 // Main runs the command line, and returns the exit status.
 func Main() int {
 	chart.RenderInChildren()
 	delayFirstCollection()
-	klog.SetLogger(logr.Discard()) // What matters of it reaches the user as an error.
+	klog.SetLogger(logr.Discard()) // client-go's log only repeats the errors that hull prints.
 	app := newApp()
 	root := newRoot(app)
 	root.SetArgs(joinOptionalValues(os.Args[1:]))
@@ -61,7 +67,7 @@ func Main() int {
 	case errors.Is(err, errFindings):
 		return 2
 	case isClosedOutput(err):
-		return 128 + int(syscall.SIGPIPE) // As a shell reports any program whose reader has left.
+		return 128 + int(syscall.SIGPIPE) // A shell gives this status to any program that writes to a closed pipe.
 	}
 	app.console.fail(err.Error(), app.hint(cmd, err))
 	return 1
@@ -70,7 +76,10 @@ func Main() int {
 // isClosedOutput reports whether the reader of standard output has gone, as head does.
 func isClosedOutput(err error) bool {
 	write, ok := errors.AsType[*fs.PathError](err)
-	return ok && write.Path == os.Stdout.Name() && errors.Is(err, syscall.EPIPE)
+	if !ok || write.Path != os.Stdout.Name() {
+		return false
+	}
+	return errors.Is(err, syscall.EPIPE)
 }
 
 func newApp() *App {
@@ -81,7 +90,7 @@ func newApp() *App {
 	}
 }
 
-// newDecrypter tells a masker of each secret as it is decrypted.
+// newDecrypter returns a decrypter that adds each secret to the masker, so that no later message can print it.
 func newDecrypter(m *mask.Masker) sops.Decrypter {
 	decrypt := sops.WithKeys()
 	return func(ctx context.Context, f *sops.File) (sops.Plain, error) {
@@ -91,7 +100,7 @@ func newDecrypter(m *mask.Masker) sops.Decrypter {
 	}
 }
 
-// Commands returns the command tree, for the manual and the man pages to be made from.
+// Commands returns the command tree, from which the manual and the man pages are generated.
 func Commands() *cobra.Command { return newRoot(newApp()) }
 
 func newRoot(app *App) *cobra.Command {
@@ -107,7 +116,13 @@ state and the cluster differ. It reads Helm's releases as they are, and takes mo
 		Annotations: commonFlags("namespace kube-context"),
 		Version:     versionLine(),
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			return cmp.Or(app.checkContexts(cmd), readVariables(cmd), app.readTrust(cmd))
+			if err := app.checkContexts(cmd); err != nil {
+				return err
+			}
+			if err := readVariables(cmd); err != nil {
+				return err
+			}
+			return app.readTrust(cmd)
 		},
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -138,7 +153,8 @@ state and the cluster differ. It reads Helm's releases as they are, and takes mo
 	return root
 }
 
-// newGroup returns a command that only holds others. Unlike cobra's own, it fails on an unknown one.
+// newGroup returns a command that only holds others. It fails on an unknown subcommand, where cobra would print
+// the help and succeed. See https://github.com/spf13/cobra/issues/1703.
 func newGroup(name, short, example string) *cobra.Command {
 	return &cobra.Command{
 		Use: name, Short: short, Example: example,

@@ -23,19 +23,20 @@ import (
 	"hull.dev/hull/internal/source/fetch/registry"
 )
 
-// cluster is a connection, and the namespace that the command line leads to.
+// cluster is a connection, and the namespace in which the command works.
 type cluster struct {
 	*deploy.Deployer
 	namespace string
-	// chosen is false if the namespace is merely the context's.
-	chosen bool
+	// namespaceChosen is false if the namespace is only the default of the kubeconfig's context.
+	namespaceChosen bool
 }
 
+// target names a release. Unless the user chose the namespace, hull may search the others for it.
 func (c *cluster) target(name string) inspect.Target {
-	return inspect.Target{Namespace: c.namespace, Name: name, Search: !c.chosen}
+	return inspect.Target{Namespace: c.namespace, Name: name, Search: !c.namespaceChosen}
 }
 
-// chosenNamespace is empty if nothing names one.
+// chosenNamespace returns the namespace of -n, the package's environment or a variable. It is empty if none names one.
 func (app *App) chosenNamespace(env source.Environment) (string, error) {
 	namespace := cmp.Or(app.namespace, env.Namespace, variable("NAMESPACE"))
 	if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
@@ -46,14 +47,15 @@ func (app *App) chosenNamespace(env source.Environment) (string, error) {
 
 func (app *App) connect() (*cluster, error) { return app.connectTo(source.Environment{}) }
 
-// in returns the app as it would be with one --kube-context.
-func (app *App) in(context string) *App {
+// inContext returns a copy of the app that has only this --kube-context.
+func (app *App) inContext(context string) *App {
 	other := *app
-	other.cluster.CurrentContext, other.contexts = context, nil
+	other.cluster.CurrentContext = context
+	other.contexts = nil
 	return &other
 }
 
-// connectTo reads the kubeconfig, and makes no request. Flags beat the environment.
+// connectTo reads the kubeconfig, and makes no request. Flags take precedence over the package's environment.
 func (app *App) connectTo(env source.Environment) (*cluster, error) {
 	chosen, err := app.chosenNamespace(env)
 	if err != nil {
@@ -76,21 +78,22 @@ func (app *App) connectTo(env source.Environment) (*cluster, error) {
 	}
 	client.CacheDir = ownDir(os.UserCacheDir)
 	inspector := inspect.Inspector{
-		Client: client, Observer: app.console, AllowEnv: allowEnv(), Trusted: true, Decrypt: app.decrypt, ShowSecrets: app.console.masker.Lifted,
-		Offer: app.offerFor(env),
+		Client: client, Observer: app.console, AllowEnv: allowEnv(), Trusted: true,
+		Decrypt: app.decrypt, ShowSecrets: app.console.masker.Lifted, Offer: app.offerFor(env),
 	}
 	return &cluster{
 		Deployer:  &deploy.Deployer{Inspector: inspector, Actor: actor(), Lease: lease},
-		namespace: cmp.Or(chosen, contextNamespace), chosen: chosen != "",
+		namespace: cmp.Or(chosen, contextNamespace), namespaceChosen: chosen != "",
 	}, nil
 }
 
-// contextFor is empty for the kubeconfig's current one.
+// contextFor returns the name of the context to use, or "" for the kubeconfig's current one.
 func (app *App) contextFor(env source.Environment) string {
 	return cmp.Or(app.cluster.CurrentContext, env.Cluster, variable("KUBECONTEXT"))
 }
 
-// offerFor is how the lines that hull offers name the cluster. They may be pasted in another directory.
+// offerFor returns the cluster as the commands that hull offers must name it.
+// Its paths are absolute, because the user may paste a command in another directory.
 func (app *App) offerFor(env source.Environment) offer.Target {
 	absolute := func(path string) string {
 		if full, err := filepath.Abs(path); err == nil && path != "" {
@@ -106,7 +109,7 @@ func (app *App) offerFor(env source.Environment) offer.Target {
 	}
 }
 
-// config also returns the context's namespace.
+// config returns the client's configuration, and the namespace of its context.
 func (app *App) config(env source.Environment) (*rest.Config, string, error) {
 	overrides := app.cluster
 	overrides.CurrentContext = app.contextFor(env)
@@ -114,38 +117,45 @@ func (app *App) config(env source.Environment) (*rest.Config, string, error) {
 	if errors.Is(err, kube.ErrNoConfig) {
 		return nil, "", fmt.Errorf("%w; set KUBECONFIG or pass --kubeconfig", err)
 	}
-	if err == nil && app.qps > 0 && app.burst > 0 {
+	if err != nil {
+		return nil, namespace, err
+	}
+	if app.qps > 0 && app.burst > 0 {
 		config.QPS, config.Burst = app.qps, app.burst
 	}
-	return config, namespace, err
+	return config, namespace, nil
 }
 
-// contextNamespace is for the commands that work without a cluster too.
+// contextNamespace ignores a missing kubeconfig, because its callers also work without a cluster.
 func (app *App) contextNamespace(env source.Environment) string {
 	_, namespace, _ := app.config(env)
 	return cmp.Or(namespace, "default")
 }
 
+// allowEnv reports whether templates may read environment variables.
 func allowEnv() bool { return os.Getenv("HULL_RENDER_ENV") == "1" }
 
+// lockLease returns how long a release's lock outlives a run that has died.
 func lockLease() (time.Duration, error) {
 	text := cmp.Or(os.Getenv("HULL_LOCK_LEASE"), store.DefaultLease.String())
 	lease, err := time.ParseDuration(text)
-	if err != nil || lease < time.Second || lease > store.DefaultLease {
+	inRange := time.Second <= lease && lease <= store.DefaultLease
+	if err != nil || !inRange {
 		return 0, fmt.Errorf("HULL_LOCK_LEASE must be a duration from 1s to %s, not %q", store.DefaultLease, text)
 	}
 	return lease, nil
 }
 
-// ownDir returns hull's folder in one of the user's, or "" for a user who has no home.
-func ownDir(users func() (string, error)) string {
-	dir, err := users()
+// ownDir returns hull's folder in the user's cache or config directory, or "" for a user who has no home.
+func ownDir(userDir func() (string, error)) string {
+	dir, err := userDir()
 	if err != nil {
 		return ""
 	}
 	return filepath.Join(dir, "hull")
 }
 
+// actor returns user@host, for a release's history and its lock.
 func actor() string {
 	name := "unknown"
 	if current, err := user.Current(); err == nil {
@@ -153,22 +163,4 @@ func actor() string {
 	}
 	host, _ := os.Hostname()
 	return strings.TrimSuffix(name+"@"+host, "@")
-}
-
-// requestLog prints no header and no body, since those hold secrets.
-type requestLog struct {
-	next    http.RoundTripper
-	console *console
-}
-
-func (l requestLog) RoundTrip(request *http.Request) (*http.Response, error) {
-	start := time.Now()
-	response, err := l.next.RoundTrip(request)
-	outcome := fmt.Sprint(err)
-	if err == nil {
-		outcome = response.Status
-	}
-	l.console.print(fmt.Sprintf("debug: %s %s: %s in %s", request.Method, request.URL.RequestURI(), outcome,
-		time.Since(start).Round(time.Millisecond)))
-	return response, err
 }

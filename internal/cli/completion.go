@@ -13,21 +13,19 @@ import (
 	"hull.dev/hull/internal/source/hullpkg/pack"
 )
 
-// addCompletions goes by each command's usage line and flags, so a new command has them too.
+// addCompletions adds shell completion to a command and all below it. It goes by their usage lines and the names
+// of their flags, so a new command needs no code here.
 func (app *App) addCompletions(cmd *cobra.Command) {
-	if _, operands, _ := strings.Cut(cmd.Use, " "); strings.HasPrefix(operands, "RELEASE") || operands == "[RELEASE]" {
-		cmd.ValidArgsFunction = complete(app.releaseNames)
-	} else if strings.Contains(operands, "RELEASE") && cmd.Name() != "install" {
-		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-			names, _ := complete(app.releaseNames)(cmd, args, typed)
-			return names, cobra.ShellCompDirectiveDefault
-		}
-	}
-	profiles := app.ofPackage((*pack.Package).Profiles)
-	environments := app.ofPackage((*pack.Package).Environments)
+	cmd.ValidArgsFunction = app.argumentCompletion(cmd)
+
+	profiles := app.namesInPackage((*pack.Package).Profiles)
 	for flag, names := range map[string]completer{
-		"namespace": app.namespaceNames, "release": func(ctx context.Context, _ []string) []string { return app.releaseNames(ctx, nil) },
-		"profile": profiles, "from-profile": profiles, "to-profile": profiles, "env": environments,
+		"namespace":    app.namespaceNames,
+		"release":      func(ctx context.Context, _ []string) []string { return app.releaseNames(ctx, nil) },
+		"profile":      profiles,
+		"from-profile": profiles,
+		"to-profile":   profiles,
+		"env":          app.namesInPackage((*pack.Package).Environments),
 	} {
 		if cmd.LocalFlags().Lookup(flag) != nil {
 			_ = cmd.RegisterFlagCompletionFunc(flag, complete(names))
@@ -38,7 +36,24 @@ func (app *App) addCompletions(cmd *cobra.Command) {
 	}
 }
 
-// completer returns nothing if anything goes wrong: a shell has no place for an error.
+// argumentCompletion returns nil for a command that takes no existing release. The shell then completes files.
+func (app *App) argumentCompletion(cmd *cobra.Command) cobra.CompletionFunc {
+	_, operands, _ := strings.Cut(cmd.Use, " ")
+	if !strings.Contains(operands, "RELEASE") || cmd.Name() == "install" {
+		return nil
+	}
+	releases := complete(app.releaseNames)
+	if !strings.Contains(operands, "PACKAGE") {
+		return releases
+	}
+	// The first argument may be a release or a path, so the shell completes files too.
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		names, _ := releases(cmd, args, typed)
+		return names, cobra.ShellCompDirectiveDefault
+	}
+}
+
+// completer lists the words that may come next. It returns none after an error, because a shell cannot show one.
 type completer func(ctx context.Context, args []string) []string
 
 func complete(names completer) cobra.CompletionFunc {
@@ -49,18 +64,24 @@ func complete(names completer) cobra.CompletionFunc {
 	}
 }
 
+// releaseNames completes only the first argument.
 func (app *App) releaseNames(ctx context.Context, args []string) (names []string) {
-	if c, err := app.connect(); err == nil && len(args) == 0 {
-		heads, _ := c.List(ctx, release.Query{Namespace: c.namespace})
-		for _, head := range heads {
-			names = append(names, head.Name)
-		}
+	if len(args) > 0 {
+		return nil
+	}
+	c, err := app.connect()
+	if err != nil {
+		return nil
+	}
+	heads, _ := c.List(ctx, release.Query{Namespace: c.namespace})
+	for _, head := range heads {
+		names = append(names, head.Name)
 	}
 	return names
 }
 
 func (app *App) namespaceNames(ctx context.Context, _ []string) (names []string) {
-	app.namespace = "" // It is only half typed.
+	app.namespace = "" // The user is still typing it, so connect might refuse it.
 	if c, err := app.connect(); err == nil {
 		namespaces, _ := c.Client.Names(ctx, kube.Namespaces, kube.Query{})
 		for _, namespace := range namespaces {
@@ -70,7 +91,8 @@ func (app *App) namespaceNames(ctx context.Context, _ []string) (names []string)
 	return names
 }
 
-func (app *App) ofPackage(names func(*pack.Package) []string) completer {
+// namesInPackage completes names from the package that the arguments lead to. Only hull packages have any.
+func (app *App) namesInPackage(names func(*pack.Package) []string) completer {
 	return func(ctx context.Context, args []string) []string {
 		_, path := releaseAndPackage(args)
 		src, _ := app.finder.Open(ctx, app.packageAt(path))

@@ -14,31 +14,34 @@ import (
 	"hull.dev/hull/internal/sys/markup"
 )
 
-// console is standard error. On a terminal its last line shows how a wait stands.
+// console writes to standard error, and is the observer of the workflows. On a terminal, its last lines show
+// progress and are overwritten by the next output.
 type console struct {
 	out      io.Writer
 	terminal bool
-	// masker sees each line last. It knows what this run has decrypted or was given, and the workflows' own maskers know the rest.
+	// masker is the last filter of every line. It knows the secrets that this run decrypted or was given.
+	// The workflows have already masked those of each release.
 	masker mask.Masker
 
 	mu sync.Mutex
-	// transient is how many of the last lines are to be overwritten.
-	transient int
-	// told holds the reasons for waiting that were printed already.
-	told map[ready.Health]bool
-	// download is the one under way, and nextReport when to tell of it.
+	// progressLines is the number of lines at the bottom that the next output overwrites.
+	progressLines int
+	// announced holds the reasons for waiting that were printed already, so that each is printed once.
+	announced map[ready.Health]bool
+	// download is the name of the current download, and nextReport the earliest time to print its progress.
 	download   string
 	nextReport time.Time
 }
 
 func newConsole(out io.Writer) *console {
-	return &console{out: out, terminal: markup.IsTerminal(out), told: map[ready.Health]bool{}}
+	return &console{out: out, terminal: markup.IsTerminal(out), announced: map[ready.Health]bool{}}
 }
 
 func (c *console) Warn(text string) { c.print("warning: " + text) }
 
 func (c *console) Note(text string) { c.print(text) }
 
+// Advise adds the flag that would help to a workflow's message.
 func (c *console) Advise(topic inspect.Topic, text string) {
 	switch topic {
 	case inspect.UndeployedOverrides:
@@ -52,18 +55,19 @@ func (c *console) Advise(topic inspect.Topic, text string) {
 	}
 }
 
+// Waiting prints each new reason for waiting, and on a terminal a running count.
 func (c *console) Waiting(progress ready.Progress) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, health := range progress.Pending {
-		if !c.told[health] {
-			c.told[health] = true
+		if !c.announced[health] {
+			c.announced[health] = true
 			c.println("Waiting for " + health.String())
 		}
 	}
 	if c.terminal && progress.Total > 0 {
 		fmt.Fprintf(c.out, "\r\x1b[K%d of %d done", progress.Done, progress.Total)
-		c.transient = 1
+		c.progressLines = 1
 	}
 }
 
@@ -80,12 +84,13 @@ func (c *console) print(text string) {
 	c.println(text)
 }
 
+// println and erase expect the caller to hold the mutex.
 func (c *console) println(text string) {
 	c.erase()
 	fmt.Fprintln(c.out, printableLines(c.masker.Text(text)))
 }
 
-// settle makes way for a result on standard output.
+// settle erases the progress lines, so that a result on standard output does not mix with them.
 func (c *console) settle() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -93,25 +98,26 @@ func (c *console) settle() {
 }
 
 func (c *console) erase() {
-	if c.transient > 0 {
-		fmt.Fprint(c.out, strings.Repeat("\r\x1b[K\x1b[A", c.transient-1)+"\r\x1b[K")
-		c.transient = 0
+	if c.progressLines > 0 {
+		fmt.Fprint(c.out, strings.Repeat("\r\x1b[K\x1b[A", c.progressLines-1)+"\r\x1b[K")
+		c.progressLines = 0
 	}
 }
 
-// show puts lines in the place of the last ones that it was given, on a terminal. Each is cut at the edge.
-func (c *console) show(lines ...string) {
+// showProgress replaces the progress lines, on a terminal. It turns wrapping off, because erase counts on one row for each line.
+func (c *console) showProgress(lines ...string) {
 	const noWrap, wrap = "\x1b[?7l", "\x1b[?7h"
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.erase(); !c.terminal || len(lines) == 0 {
+	c.erase()
+	if !c.terminal || len(lines) == 0 {
 		return
 	}
 	for i, text := range lines {
 		lines[i] = document.Printable(c.masker.Text(text))
 	}
 	fmt.Fprint(c.out, noWrap+strings.Join(lines, "\n")+wrap)
-	c.transient = len(lines)
+	c.progressLines = len(lines)
 }
 
 // printableLines keeps line breaks and tabs, and escapes every other control character.
@@ -127,7 +133,7 @@ func printableLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// downloading stays silent for the first second, and off a terminal prints a line every few.
+// downloading reports a download's progress once it has taken a second. Without a terminal, it prints a line every five seconds.
 func (c *console) downloading(name string, done, total int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -144,7 +150,7 @@ func (c *console) downloading(name string, done, total int64) {
 	}
 	if c.terminal {
 		fmt.Fprint(c.out, "\r\x1b[K"+text+" MB")
-		c.transient = 1
+		c.progressLines = 1
 		return
 	}
 	c.nextReport = time.Now().Add(5 * time.Second)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"time"
@@ -17,7 +18,12 @@ import (
 func newController(app *App) *cobra.Command {
 	cmd := newGroup("controller", "Run the operator that turns HullRelease objects into releases",
 		"  hull controller install-crd\n  hull controller run --package-root ./packages")
-	cmd.AddCommand(newControllerRun(app), &cobra.Command{
+	cmd.AddCommand(newControllerRun(app), newControllerCRD(app), newControllerInstallCRD(app))
+	return cmd
+}
+
+func newControllerCRD(app *App) *cobra.Command {
+	return &cobra.Command{
 		Use:   "crd",
 		Short: "Print the HullRelease CRD",
 		Example: `  hull controller crd >crd.yaml
@@ -27,7 +33,11 @@ func newController(app *App) *cobra.Command {
 			_, err := io.WriteString(app.Stdout, hullv1.CRD())
 			return err
 		},
-	}, &cobra.Command{
+	}
+}
+
+func newControllerInstallCRD(app *App) *cobra.Command {
+	return &cobra.Command{
 		Use:   "install-crd",
 		Short: "Apply the HullRelease CRD, and wait until it is served",
 		Example: `  hull controller install-crd
@@ -45,8 +55,7 @@ func newController(app *App) *cobra.Command {
 			_, err = fmt.Fprintln(app.Stdout, "The cluster serves HullRelease objects.")
 			return err
 		},
-	})
-	return cmd
+	}
 }
 
 func newControllerRun(app *App) *cobra.Command {
@@ -66,35 +75,7 @@ in the namespace of -n.`,
   hull controller run --leader-elect --allow-source oci://registry.example.com/charts`,
 		Annotations: commonFlags("package-root allow-source watch-namespace interval default-service-account leader-elect"),
 		Args:        arguments(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if options.Interval <= 0 || options.Concurrency <= 0 || options.SourceInterval <= 0 {
-				return usagef("--interval, --source-interval and --concurrency must be above zero")
-			}
-			if options.AllowedSources, err = registry.ParsePrefixes(allowed); err != nil {
-				return usagef("--allow-source: %v", err)
-			}
-			options.PlainHTTP, options.TLS, options.Trust = app.finder.PlainHTTP, app.finder.TLS, app.finder.Trust
-			if app.namespace != "" && !options.LeaderElect {
-				app.console.Warn("-n only says where the Lease of --leader-elect is kept; --watch-namespace limits what is served")
-			}
-			c, err := app.connect()
-			if err != nil {
-				return err
-			}
-			// Not the connection of c: with --debug, that prints every request.
-			config, _, err := app.config(source.Environment{})
-			if err != nil {
-				return err
-			}
-			options.LeaderNamespace, options.Lease = c.namespace, c.Lease
-			options.Warn = func(line string) { app.console.print("[WARN] " + document.Printable(line)) }
-			options.Debug = func(line string) {
-				if app.debug {
-					app.console.print("[DEBUG] " + document.Printable(line))
-				}
-			}
-			return controller.Run(cmd.Context(), config, options)
-		},
+		RunE:        func(cmd *cobra.Command, _ []string) error { return runController(cmd.Context(), app, options, allowed) },
 	}
 	flags := cmd.Flags()
 	flags.DurationVar(&options.Interval, "interval", 30*time.Second, "how often to check every HullRelease")
@@ -115,4 +96,38 @@ in the namespace of -n.`,
 	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", "", "serve /metrics at this `address`")
 	flags.StringVar(&options.ProbeAddress, "health-probe-bind-address", "", "serve /healthz and /readyz at this `address`")
 	return cmd
+}
+
+func runController(ctx context.Context, app *App, options controller.Options, allowedSources []string) (err error) {
+	if min(options.Interval, options.SourceInterval) <= 0 || options.Concurrency <= 0 {
+		return usagef("--interval, --source-interval and --concurrency must be above zero")
+	}
+	if options.AllowedSources, err = registry.ParsePrefixes(allowedSources); err != nil {
+		return usagef("--allow-source: %v", err)
+	}
+	if app.namespace != "" && !options.LeaderElect {
+		app.console.Warn("-n only says where the Lease of --leader-elect is kept; --watch-namespace limits what is served")
+	}
+	c, err := app.connect()
+	if err != nil {
+		return err
+	}
+	// The controller gets a configuration of its own, because under --debug that of c prints every request.
+	config, _, err := app.config(source.Environment{})
+	if err != nil {
+		return err
+	}
+
+	options.PlainHTTP = app.finder.PlainHTTP
+	options.TLS = app.finder.TLS
+	options.Trust = app.finder.Trust
+	options.LeaderNamespace = c.namespace
+	options.Lease = c.Lease
+	options.Warn = func(line string) { app.console.print("[WARN] " + document.Printable(line)) }
+	options.Debug = func(line string) {
+		if app.debug {
+			app.console.print("[DEBUG] " + document.Printable(line))
+		}
+	}
+	return controller.Run(ctx, config, options)
 }

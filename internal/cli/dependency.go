@@ -31,7 +31,7 @@ func newDependency(app *App) *cobra.Command {
 	return cmd
 }
 
-// newDependencyStep lists the dependencies once it has done its step.
+// newDependencyStep returns a subcommand that runs step, and then lists the dependencies.
 func newDependencyStep(app *App, name, short string, step func(context.Context, string) error) *cobra.Command {
 	var output report.Format
 	cmd := &cobra.Command{

@@ -24,7 +24,7 @@ import (
 	"hull.dev/hull/internal/source/standin"
 )
 
-// diffSide is A or B.
+// diffSide holds the path of A or B, and the flags that apply to that side alone.
 type diffSide struct {
 	valueFlags
 	path, ref string
@@ -37,6 +37,9 @@ func (s *diffSide) register(flags *pflag.FlagSet, prefix, side string) {
 	flags.StringVar(&s.ref, prefix+"ref", "", "take the "+side+" side from this git `revision`")
 }
 
+// hasOwnFlags reports whether a --from- or --to- flag was given for the side.
+func (s *diffSide) hasOwnFlags() bool { return s.given() || s.ref != "" }
+
 type diffFlags struct {
 	valueFlags
 	findingFlags
@@ -46,11 +49,15 @@ type diffFlags struct {
 	preset   string
 	exitZero bool
 
-	// What the two renders share, so that only the packages and their values differ.
+	// The first render sets these and the second reuses them, so that the two get the same release name,
+	// the same shared values and the same random values.
 	common  inspect.Values
 	release string
 	first   release.Content
 }
+
+// hasRendered reports whether a side has turned out to be a package so far.
+func (d *diffFlags) hasRendered() bool { return d.release != "" }
 
 func newDiff(app *App) *cobra.Command {
 	d := diffFlags{style: diffreport.Style{Form: diffreport.Text}}
@@ -71,7 +78,8 @@ To compare a package with a release, as "helm diff upgrade" does, use "hull plan
 		Args:        arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			d.from.path, d.to.path = args[0], args[len(args)-1]
-			if len(args) == 1 && !d.from.given() && !d.to.given() && d.from.ref+d.to.ref == "" {
+			sidesDiffer := d.from.hasOwnFlags() || d.to.hasOwnFlags()
+			if len(args) == 1 && !sidesDiffer {
 				return usagef("name a second package or file, or say how the sides differ with a --from- or --to- flag")
 			}
 			return d.run(cmd.Context(), app)
@@ -96,7 +104,8 @@ To compare a package with a release, as "helm diff upgrade" does, use "hull plan
 }
 
 func (d *diffFlags) run(ctx context.Context, app *App) error {
-	d.reader.Stdin, d.reader.Masker = app.Stdin, &app.console.masker
+	d.reader.Stdin = app.Stdin
+	d.reader.Masker = &app.console.masker
 	d.reader.Warn = func(warning error) { app.console.Warn(warning.Error()) }
 	d.reader.WholeLists = d.style.Form == diffreport.Patch
 	d.style.Color = d.color(app)
@@ -116,24 +125,33 @@ func (d *diffFlags) run(ctx context.Context, app *App) error {
 		return err
 	}
 	switch {
-	case d.release == "" && d.given():
+	case !d.hasRendered() && d.given():
 		return usagef("values need a package, and both sides are files")
-	case d.release == "" && app.spec.Version != "":
+	case !d.hasRendered() && app.spec.Version != "":
 		return usagef("--version needs a package, and both sides are files")
 	}
 
-	d.reader.Split = d.release != "" && !d.reader.WholeLists
+	d.reader.Split = d.hasRendered() && !d.reader.WholeLists
 	report := compare.Report{Sections: d.reader.Files(old, current)}
-	warnings, misspelt := d.reader.Check(report)
+	warnings, patternErr := d.reader.Check(report)
 	for _, warning := range warnings {
 		d.reader.Warn(warning)
 	}
-	if err := errors.Join(diffreport.Write(app.Stdout, report, d.style), misspelt); err != nil || d.exitZero {
+	writeErr := diffreport.Write(app.Stdout, report, d.style)
+	if err := errors.Join(writeErr, patternErr); err != nil {
 		return err
 	}
-	return d.verdict(compare.Summarize(report.Sections...).Total() > 0, len(d.reader.FailOn) > 0, report.Gated())
+	if d.exitZero {
+		return nil
+	}
+	return d.exitError(comparison{
+		differs:       compare.Summarize(report.Sections...).Total() > 0,
+		hasFailOn:     len(d.reader.FailOn) > 0,
+		matchesFailOn: report.Gated(),
+	})
 }
 
+// documents returns one side's documents, from the working copy or from a git revision.
 func (d *diffFlags) documents(ctx context.Context, app *App, side *diffSide) (*format.File, error) {
 	if side.ref == "" {
 		return d.documentsAt(ctx, app, side, side.path)
@@ -142,7 +160,7 @@ func (d *diffFlags) documents(ctx context.Context, app *App, side *diffSide) (*f
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch) //nolint:errcheck // The system clears what is left.
+	defer os.RemoveAll(scratch) //nolint:errcheck // What cannot be removed stays in the temporary directory.
 	path, err := git.Export(ctx, side.path, side.ref, scratch)
 	if err != nil {
 		return nil, err
@@ -152,7 +170,7 @@ func (d *diffFlags) documents(ctx context.Context, app *App, side *diffSide) (*f
 		return &format.File{}, nil
 	}
 	documents, err := d.documentsAt(ctx, app, side, path)
-	if err != nil {
+	if err != nil { // Name the user's path, and not the temporary copy.
 		return nil, fmt.Errorf("at %s: %s", side.ref, strings.ReplaceAll(err.Error(), path, side.path))
 	}
 	return documents, nil
@@ -172,7 +190,8 @@ func (d *diffFlags) documentsAt(ctx context.Context, app *App, side *diffSide, p
 	return d.reader.Parse(in)
 }
 
-// isPackage takes what does not exist for a package, unless it is named like a file of data.
+// isPackage tells a package from a file of manifests. A path that does not exist counts as a package, unless its
+// extension is that of a data format. That decides which of the two errors the user gets.
 func (app *App) isPackage(path string) bool {
 	info, err := os.Stat(path)
 	switch {
@@ -186,13 +205,14 @@ func (app *App) isPackage(path string) bool {
 	return info.IsDir() || archive.HasExtension(path)
 }
 
+// render renders one side, and teaches the console's masker the secrets in it.
 func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path string) (*format.File, error) {
 	side.environment = d.environment
 	s, err := app.open(ctx, d.release, path, &side.valueFlags)
 	if err != nil {
 		return nil, err
 	}
-	if d.release == "" { // Standard input can be read only once.
+	if !d.hasRendered() { // Read the shared values once, because they may come from standard input.
 		if d.common, err = d.read(app.opener(ctx), s.Grammar()); err != nil {
 			return nil, err
 		}
@@ -211,10 +231,11 @@ func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path s
 		return nil, err
 	}
 	rendered.Teach(d.reader.Masker)
-	if d.release == "" { // The second side is compared with this one, as with a record.
+	if !d.hasRendered() { // The second render needs these to tell random values from real changes.
 		rendered.Probes = s.Probes(ctx, s.Render, in, rendered)
 	}
-	d.release, d.first = s.release, rendered.Content
+	d.release = s.release
+	d.first = rendered.Content
 
 	var documents []*document.Node
 	for _, o := range slices.Concat(rendered.CRDs, rendered.Objects, rendered.HookObjects()) {

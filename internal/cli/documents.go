@@ -17,6 +17,7 @@ import (
 	"hull.dev/hull/internal/sys/parallel"
 )
 
+// documentsOf turns objects into YAML, each with the name of its template.
 func documentsOf(objects []object.Object, templates map[object.ID]string, role source.Role) []source.Document {
 	documents := make([]source.Document, len(objects))
 	parallel.Compute(objects, func(i int, o object.Object) {
@@ -25,6 +26,7 @@ func documentsOf(objects []object.Object, templates map[object.ID]string, role s
 	return documents
 }
 
+// joinDocuments returns one YAML stream, with the "# Source:" comments that helm template prints.
 func joinDocuments(documents []source.Document) []byte {
 	var text bytes.Buffer
 	for _, d := range documents {
@@ -37,7 +39,8 @@ func joinDocuments(documents []source.Document) []byte {
 	return text.Bytes()
 }
 
-// fromTemplates returns the documents of the templates that each pattern names, in turn. No pattern keeps all.
+// fromTemplates returns the documents whose template matches a pattern of --show-only, in the order of the patterns.
+// With no pattern it returns them all.
 func fromTemplates(documents []source.Document, patterns []string, packageName string) ([]source.Document, error) {
 	if len(patterns) == 0 {
 		return documents, nil
@@ -50,7 +53,8 @@ func fromTemplates(documents []source.Document, patterns []string, packageName s
 			if !matchesTemplate(pattern, strings.TrimPrefix(d.File, packageName+"/")) {
 				continue
 			}
-			if found = true; !taken[i] {
+			found = true
+			if !taken[i] {
 				taken[i] = true
 				chosen = append(chosen, d)
 			}
@@ -62,13 +66,14 @@ func fromTemplates(documents []source.Document, patterns []string, packageName s
 	return chosen, nil
 }
 
+// matchesTemplate lets a pattern leave out the leading "templates/".
 func matchesTemplate(pattern, file string) bool {
 	whole, _ := path.Match(path.Clean(pattern), file)
 	short, _ := path.Match(path.Clean(pattern), strings.TrimPrefix(file, "templates/"))
 	return whole || short
 }
 
-// writeDocuments writes a file for each template. No name of one leads out of the directory.
+// writeDocuments writes a file for each template. The package chooses those names, so an os.Root keeps them inside dir.
 func (app *App) writeDocuments(documents []source.Document, dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
@@ -84,7 +89,10 @@ func (app *App) writeDocuments(documents []source.Document, dir string) error {
 		byFile[file] = append(byFile[file], d)
 	}
 	for _, file := range slices.Sorted(maps.Keys(byFile)) {
-		if err := cmp.Or(root.MkdirAll(path.Dir(file), 0o755), root.WriteFile(file, joinDocuments(byFile[file]), 0o644)); err != nil {
+		if err := root.MkdirAll(path.Dir(file), 0o755); err != nil {
+			return err
+		}
+		if err := root.WriteFile(file, joinDocuments(byFile[file]), 0o644); err != nil {
 			return err
 		}
 		if err := app.say("wrote %s", filepath.Join(dir, file)); err != nil {

@@ -73,60 +73,77 @@ func (d *driftFlags) run(ctx context.Context, app *App, args []string) error {
 	case d.everything && !d.many():
 		return usagef("--everything goes with --all or -A")
 	case d.output == report.Values || d.output == report.Patch:
-		return d.keep(ctx, app, args)
+		return d.printKeepFile(ctx, app, args)
 	}
-	find, err := d.finder(ctx, app, args)
+	compare, err := d.comparer(ctx, app, args)
 	if err != nil {
 		return err
 	}
-	found, err := inEachContext(app, find)
+	found, err := compareInEachContext(app, compare)
 	if found == nil {
 		return err
 	}
-	app.nameUnused(d.options.Policy, *found)
+	app.warnOfUnusedEntries(d.options.Policy, *found)
 	if err := errors.Join(d.printDrift(app, *found, d.output), err); err != nil {
 		return err
 	}
-	return d.judge(*found, d.options)
+	return d.driftExitError(*found, d.options)
 }
 
-// finder reads the command line's files, and returns what compares in one cluster.
-func (d *driftFlags) finder(ctx context.Context, app *App, args []string) (func(*App) (*drift.Report, error), error) {
-	if d.many() && (len(args) > 0 || d.release != "" || d.given() || app.spec.Version != "") {
-		return nil, usagef("--all and -A take no package, release or values")
-	}
+// needsPackage reports whether a flag was given that makes sense only with a package.
+func (d *driftFlags) needsPackage(app *App) bool { return d.given() || app.spec.Version != "" }
+
+// compareFunc looks for drift in the one cluster that an App is set to.
+type compareFunc func(*App) (*drift.Report, error)
+
+// comparer reads the package and the values once, and returns the comparison to run in each cluster.
+func (d *driftFlags) comparer(ctx context.Context, app *App, args []string) (compareFunc, error) {
 	if d.many() {
-		return func(app *App) (*drift.Report, error) {
-			c, err := app.connect()
-			if err != nil {
-				return nil, err
-			}
-			return c.DriftAll(ctx, d.scopeIn(c), d.options)
-		}, nil
+		namesRelease := len(args) > 0 || d.release != ""
+		if namesRelease || d.needsPackage(app) {
+			return nil, usagef("--all and -A take no package, release or values")
+		}
+		return func(app *App) (*drift.Report, error) { return d.compareAll(ctx, app) }, nil
 	}
 	s, err := d.subject(ctx, app, args)
-	return func(app *App) (*drift.Report, error) {
-		c, request, err := d.request(app, s)
-		if err != nil {
-			return nil, err
-		}
-		found, err := c.Drift(ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		return new(drift.NewReport(found)), nil
-	}, err
+	if err != nil {
+		return nil, err
+	}
+	return func(app *App) (*drift.Report, error) { return d.compareOne(ctx, app, s) }, nil
 }
 
-// inEachContext makes one report of several clusters. One that fails is named in it, and holds up no other.
-func inEachContext(app *App, find func(*App) (*drift.Report, error)) (*drift.Report, error) {
-	if len(app.contexts) < 2 {
-		return find(app)
+func (d *driftFlags) compareAll(ctx context.Context, app *App) (*drift.Report, error) {
+	c, err := app.connect()
+	if err != nil {
+		return nil, err
 	}
-	found, faults := make([]*drift.Report, len(app.contexts)), make([]error, len(app.contexts))
+	return c.DriftAll(ctx, d.scopeIn(c), d.options)
+}
+
+func (d *driftFlags) compareOne(ctx context.Context, app *App, s *subject) (*drift.Report, error) {
+	c, request, err := d.request(app, s)
+	if err != nil {
+		return nil, err
+	}
+	found, err := c.Drift(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return new(drift.NewReport(found)), nil
+}
+
+// compareInEachContext makes one report of several clusters. If one fails, the report names it and still covers the others.
+func compareInEachContext(app *App, compare compareFunc) (*drift.Report, error) {
+	if len(app.contexts) < 2 {
+		return compare(app)
+	}
+	found := make([]*drift.Report, len(app.contexts))
+	errs := make([]error, len(app.contexts))
 	_ = parallel.Each(app.contexts, func(i int, context string) error {
-		if found[i], faults[i] = find(app.in(context)); faults[i] != nil {
-			faults[i] = fmt.Errorf("the context %s: %w", context, faults[i])
+		report, err := compare(app.inContext(context))
+		found[i] = report
+		if err != nil {
+			errs[i] = fmt.Errorf("the context %s: %w", context, err)
 		}
 		return nil
 	})
@@ -134,16 +151,16 @@ func inEachContext(app *App, find func(*App) (*drift.Report, error)) (*drift.Rep
 	var unreachable []string
 	for i, one := range found {
 		if one == nil {
-			unreachable = append(unreachable, faults[i].Error())
+			unreachable = append(unreachable, errs[i].Error())
 		} else {
 			reports = append(reports, one.In(app.contexts[i]))
 		}
 	}
-	return new(drift.Join(reports, unreachable)), errors.Join(faults...)
+	return new(drift.Join(reports, unreachable)), errors.Join(errs...)
 }
 
 func (d *driftFlags) request(app *App, s *subject) (*cluster, inspect.DriftRequest, error) {
-	if s.Source == nil && (d.given() || app.spec.Version != "") {
+	if s.Source == nil && d.needsPackage(app) {
 		return nil, inspect.DriftRequest{}, usagef("values need a package, and only the release %s was named", s.release)
 	}
 	c, err := app.connectTo(s.env)
@@ -153,18 +170,28 @@ func (d *driftFlags) request(app *App, s *subject) (*cluster, inspect.DriftReque
 	return c, inspect.DriftRequest{Target: c.target(s.release), Source: s.Source, Values: s.values, Options: d.options}, nil
 }
 
-// subject has no Source where the command line names only a release.
+// subject returns what to compare. It has no Source if the command line names only a release.
 func (d *driftFlags) subject(ctx context.Context, app *App, args []string) (*subject, error) {
 	name, path, err := namedOnce(d.release, args)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(cmp.Or(path, ".")); err != nil && name == "" && app.spec.Repository == "" && release.CheckName(path) == nil {
+	if name == "" && app.isReleaseName(path) {
 		return &subject{release: path}, nil
 	}
 	s, err := app.open(ctx, name, path, &d.valueFlags)
-	if errors.Is(err, load.ErrNotPackage) && len(args) == 0 && d.release != "" {
+	// With -r alone, the working directory is used if it is a package, but it need not be one.
+	onlyReleaseFlag := len(args) == 0 && d.release != ""
+	if onlyReleaseFlag && errors.Is(err, load.ErrNotPackage) {
 		return &subject{release: d.release}, nil
 	}
 	return s, err
+}
+
+// isReleaseName reports whether a lone argument names a release, and not a package. A path that exists wins.
+func (app *App) isReleaseName(argument string) bool {
+	if _, err := os.Stat(cmp.Or(argument, ".")); err == nil {
+		return false
+	}
+	return app.spec.Repository == "" && release.CheckName(argument) == nil
 }

@@ -17,9 +17,12 @@ import (
 	"hull.dev/hull/internal/source/fetch/registry"
 )
 
-// keep prints the file that makes the package render what is running.
-func (d *driftFlags) keep(ctx context.Context, app *App, args []string) error {
-	if d.many() || len(app.contexts) > 1 || !d.Empty() || d.reset || d.profile != nil || d.patchFiles != nil {
+// printKeepFile serves -o values and -o patch. It prints a file with which the package renders what is running,
+// so that an upgrade keeps the edits. The file's first line is a comment with the command for that upgrade.
+func (d *driftFlags) printKeepFile(ctx context.Context, app *App, args []string) error {
+	manyReleases := d.many() || len(app.contexts) > 1
+	changesValues := anyTrue(!d.Empty(), d.reset, d.profile != nil, d.patchFiles != nil)
+	if manyReleases || changesValues {
 		return usagef("-o %s is for one release with its recorded values, and takes no others", d.output)
 	}
 	s, err := d.subject(ctx, app, args)
@@ -54,26 +57,28 @@ func (d *driftFlags) keep(ctx context.Context, app *App, args []string) error {
 	}
 	_, path := releaseAndPackage(args)
 	comment := d.upgradeLine(app, request, kept, path)
-	if differs := d.otherChanges(request, kept); differs != "" {
-		comment = "No upgrade is offered, since it would do more than record this file: " + differs + "."
+	if reason := d.otherChanges(request, kept); reason != "" {
+		comment = "No upgrade is offered, since it would do more than record this file: " + reason + "."
 		app.console.Note(comment)
 	}
 	if _, err := io.WriteString(app.Stdout, "# "+document.Printable(comment)+"\n"+kept.Text); err != nil {
 		return err
 	}
-	return d.judge(drift.NewReport(kept.Findings), d.options)
+	return d.driftExitError(drift.NewReport(kept.Findings), d.options)
 }
 
-// atDeployedVersion fetches a remote package again where the newest version is not the one that runs, unless --version rules that out.
+// atDeployedVersion switches a remote package to the version that the release runs, so that the offered upgrade
+// does not also change the version. It leaves the request alone if --version excludes that version.
 func (d *driftFlags) atDeployedVersion(
 	ctx context.Context, app *App, c *cluster, args []string, request inspect.DriftRequest,
 ) (inspect.DriftRequest, error) {
-	if _, path := releaseAndPackage(args); request.Source == nil || !app.finder.Fetches(app.packageAt(path)) {
+	_, path := releaseAndPackage(args)
+	if request.Source == nil || !app.finder.Fetches(app.packageAt(path)) {
 		return request, nil
 	}
 	head, err := c.History(ctx, request.Target)
 	if err != nil || head.Deployed() == nil {
-		return request, nil //nolint:nilerr // The comparison says what is wrong with the release.
+		return request, nil //nolint:nilerr // The comparison that follows reports what is wrong with the release.
 	}
 	deployed := head.Deployed().Package
 	allowed := app.spec.Version == "" || registry.Meets(deployed.Version, app.spec.Version)
@@ -91,7 +96,7 @@ func (d *driftFlags) atDeployedVersion(
 
 func isFromGit(p release.Package) bool { return strings.HasPrefix(p.Source.Address, "git::") }
 
-// exactVersion is the --version that fetches a package again.
+// exactVersion returns the value of --version that fetches exactly this package again.
 func exactVersion(p release.Package) string {
 	if isFromGit(p) {
 		return p.Source.Digest
@@ -106,26 +111,34 @@ func sameVersion(a, b release.Package) bool {
 	return a.Version == b.Version
 }
 
-// otherChanges says what an upgrade from the package would change besides the drift, or nothing.
+// otherChanges says what an upgrade with the file would change besides recording it. It returns "" if nothing.
 func (d *driftFlags) otherChanges(request inspect.DriftRequest, kept *inspect.Keeping) string {
-	summary, left := kept.Findings.Summary, kept.Left()
-	byHelm := kept.Findings.ManagedBy.Foreign && d.output == report.Values
-	switch {
-	case kept.Findings.ManagedBy.Recordless:
-	case slices.Contains(left, ""):
+	installer, summary := kept.Findings.ManagedBy, kept.Findings.Summary
+	if installer.Recordless {
+		return ""
+	}
+	notKept := kept.Left()
+	if slices.Contains(notKept, "") { // No selector fits that edit alone, so --ignore cannot spare it.
 		return "it would undo an edit that the file does not keep"
-	case byHelm && len(left)+len(d.options.Ignore)+summary.Accepted > 0:
+	}
+	upgradesWithHelm := installer.Foreign && d.output == report.Values
+	editsToSpare := len(notKept) + len(d.options.Ignore) + summary.Accepted
+	if upgradesWithHelm && editsToSpare > 0 { // Helm has no --ignore.
 		return "Helm would undo the edits that the file does not keep, or that are ignored or accepted"
-	case request.Source == nil:
-	case !sameVersion(request.Source.Package(), kept.Deployed):
-		return fmt.Sprintf("the package is at %s, and the release at %s", exactVersion(request.Source.Package()), exactVersion(kept.Deployed))
-	case summary.PendingApply+summary.Orphan+summary.ToCreate > 0:
+	}
+	if request.Source == nil {
+		return ""
+	}
+	if given := request.Source.Package(); !sameVersion(given, kept.Deployed) {
+		return fmt.Sprintf("the package is at %s, and the release at %s", exactVersion(given), exactVersion(kept.Deployed))
+	}
+	if summary.PendingApply+summary.Orphan+summary.ToCreate > 0 {
 		return "the package has changes that are not applied yet"
 	}
 	return ""
 }
 
-// upgradeLine is the command by which a release's own installer records the file, and changes nothing else.
+// upgradeLine returns the command with which the release's installer records the file, and changes nothing else.
 func (d *driftFlags) upgradeLine(app *App, request inspect.DriftRequest, kept *inspect.Keeping, path string) string {
 	r := kept.Findings
 	version := ""
@@ -139,7 +152,7 @@ func (d *driftFlags) upgradeLine(app *App, request inspect.DriftRequest, kept *i
 		offer.Flag("--repo", registry.Redacted(app.spec.Repository)), offer.Flag("--version", version), d.sourceFlags(app),
 	)
 	file := []string{"--reuse-values", "-f", "THIS_FILE"}
-	if d.output == report.Patch { // Helm takes no patch, so hull takes the release over.
+	if d.output == report.Patch { // Helm cannot record a patch, so hull has to adopt its release.
 		file = append(offer.Switch("--adopt", r.ManagedBy.Foreign), "--patch", "THIS_FILE")
 	} else if r.ManagedBy.Foreign {
 		return r.Target.In(r.Namespace).Line(r.ManagedBy.Name, append(words, file...)...)
@@ -150,7 +163,8 @@ func (d *driftFlags) upgradeLine(app *App, request inspect.DriftRequest, kept *i
 	)...)
 }
 
-// sourceFlags are those that say how the package is fetched and rendered. Helm spells them alike. A password is left out.
+// sourceFlags repeats the flags that say how to fetch and render the package. Helm has the same names for them.
+// The password is left out, because the line is printed.
 func (d *driftFlags) sourceFlags(app *App) []string {
 	tls := app.finder.TLS
 	return slices.Concat(

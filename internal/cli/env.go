@@ -42,6 +42,7 @@ start with HULL_ or HELM_. Tokens are never printed.`,
 	}
 }
 
+// settings returns the value of each variable, by its name without HULL_. The token is left out.
 func (app *App) settings(flags *pflag.FlagSet) map[string]string {
 	settings := map[string]string{
 		"KUBECONTEXT": app.contextFor(source.Environment{}),

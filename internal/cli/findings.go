@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -28,35 +27,51 @@ func (f *findingFlags) register(flags *pflag.FlagSet, app *App) {
 }
 
 func (f *findingFlags) color(app *App) bool {
-	if app.color == "always" {
-		return !f.noColor && os.Getenv("NO_COLOR") == ""
+	switch {
+	case f.noColor, app.color == "never":
+		return false
+	case app.color == "always":
+		return os.Getenv("NO_COLOR") == ""
 	}
-	return !f.noColor && app.color != "never" && markup.WantsColor(app.Stdout)
+	return markup.WantsColor(app.Stdout)
 }
 
-// verdict gives errFindings if the flags ask for it. Where --fail-on sets a gate, only that counts.
-func (f *findingFlags) verdict(differs, hasGate, gated bool) error {
-	if gated || differs && f.detailedExitCode && !hasGate {
+// comparison holds the facts about a diff, a plan or a drift report that decide the exit status.
+type comparison struct {
+	differs bool
+	// hasFailOn says that --fail-on was given, and matchesFailOn that a difference is at one of its paths.
+	hasFailOn, matchesFailOn bool
+	// undecided says that a field depends on a secret that this run could not decrypt.
+	undecided bool
+}
+
+// exitError returns errFindings if hull is to exit with 2. --fail-on takes precedence over --detailed-exitcode.
+func (f *findingFlags) exitError(c comparison) error {
+	// A CI check must not succeed on a comparison that may have missed a change.
+	isCheck := c.hasFailOn || f.detailedExitCode
+	if isCheck && c.undecided {
+		return errors.New("without the keys, hull cannot tell whether what depends on a secret has changed; check this with a trusted run")
+	}
+	switch {
+	case c.matchesFailOn:
+		return errFindings
+	case c.hasFailOn:
+		return nil
+	case c.differs && f.detailedExitCode:
 		return errFindings
 	}
 	return nil
 }
 
-// checkDecided keeps a gate from passing what a comparison without keys may have missed.
-func (f *findingFlags) checkDecided(undecided, hasGate bool) error {
-	if undecided && (hasGate || f.detailedExitCode) {
-		return errors.New("without the keys, hull cannot tell whether what depends on a secret has changed; check this with a trusted run")
-	}
-	return nil
-}
-
-// judge is the verdict on a report of drift.
-func (f *findingFlags) judge(found drift.Report, options drift.Options) error {
+// driftExitError is exitError for a drift report. An incomplete report is an error, whatever the flags say.
+func (f *findingFlags) driftExitError(found drift.Report, options drift.Options) error {
 	if found.Summary.Unknown > 0 {
 		return fmt.Errorf("%d object(s) could not be read, so the report is incomplete", found.Summary.Unknown)
 	}
-	hasGate := len(options.FailOn) > 0
-	return cmp.Or(f.checkDecided(found.Undecided(), hasGate), f.verdict(found.Differs, hasGate, found.Gated))
+	return f.exitError(comparison{
+		differs: found.Differs, undecided: found.Undecided(),
+		hasFailOn: len(options.FailOn) > 0, matchesFailOn: found.Gated,
+	})
 }
 
 func (f *findingFlags) printDrift(app *App, found drift.Report, format report.Format) error {

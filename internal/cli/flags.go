@@ -10,9 +10,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"hull.dev/hull/internal/engine/drift"
-	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/report"
 )
+
+// anyTrue lets a list of flags read as a list, as in "was any of these given?".
+func anyTrue(conditions ...bool) bool { return slices.Contains(conditions, true) }
 
 // choice is a flag with a fixed set of values.
 type choice[T ~string] struct {
@@ -54,6 +56,7 @@ func addTableOutput(cmd *cobra.Command, format *report.Format) {
 	addOutput(cmd, format, report.Table, report.JSON, report.YAML)
 }
 
+// addOptional adds a string flag whose value stays nil unless it is given, so that an empty one can be told from none.
 func addOptional(flags *pflag.FlagSet, value **string, name, usage string) {
 	flags.Func(name, usage, func(text string) error {
 		*value = &text
@@ -72,62 +75,36 @@ func addSelectors(flags *pflag.FlagSet, selectors *drift.Selectors, name, usage 
 // addDriftFlags adds the flags that say what counts as drift.
 func addDriftFlags(flags *pflag.FlagSet, options *drift.Options) {
 	flags.BoolVar(&options.Strict, "strict", false, "count fields added by hand as drift, so that reconcile removes them")
-	flags.StringSliceVar(&options.HumanManagers, "human-manager", nil, "treat this field `manager` as a person's tool, like kubectl (repeatable)")
+	flags.StringSliceVar(&options.HumanManagers, "human-manager", nil,
+		"treat this field `manager` as a person's tool, like kubectl (repeatable)")
 	addIgnore(flags, options)
 }
 
 func addIgnore(flags *pflag.FlagSet, options *drift.Options) {
-	addSelectors(flags, &options.Ignore, "ignore", "ignore these `paths`, such as spec.replicas, Deployment/web or Deployment/web:spec.replicas (repeatable)")
+	addSelectors(flags, &options.Ignore, "ignore",
+		"ignore these `paths`, such as spec.replicas, Deployment/web or Deployment/web:spec.replicas (repeatable)")
 }
 
-// spelt is a flag whose values have several spellings.
-type spelt[T any] struct {
-	value     *T
-	spellings map[string]T
+// mapped is a flag whose words map to values. Several words may mean the same, as Helm 3 and Helm 4 use different ones.
+type mapped[T any] struct {
+	value  *T
+	byWord map[string]T
 }
 
-func (spelt[T]) String() string { return "" }
+func (mapped[T]) String() string { return "" }
 
-func (spelt[T]) Type() string { return "word" }
+func (mapped[T]) Type() string { return "word" }
 
-func (s spelt[T]) Set(text string) error {
-	value, known := s.spellings[text]
+func (s mapped[T]) Set(text string) error {
+	value, known := s.byWord[text]
 	if !known {
-		return errors.New("choose one of " + strings.Join(slices.Sorted(maps.Keys(s.spellings)), ", "))
+		return errors.New("choose one of " + strings.Join(slices.Sorted(maps.Keys(s.byWord)), ", "))
 	}
 	*s.value = value
 	return nil
 }
 
-// addSpelt adds such a flag. Given with no value, it is as if spelt bare.
-func addSpelt[T any](flags *pflag.FlagSet, value *T, name, bare string, spellings map[string]T, usage string) {
-	flags.VarPF(spelt[T]{value, spellings}, name, "", usage).NoOptDefVal = bare
-}
-
-// scopeFlags choose many releases.
-type scopeFlags struct {
-	all, allNamespaces, everything bool
-}
-
-func (s *scopeFlags) register(flags *pflag.FlagSet) {
-	flags.BoolVar(&s.all, "all", false, "cover every release in the namespace")
-	flags.BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "cover every release in the cluster")
-}
-
-func (s scopeFlags) many() bool { return s.all || s.allNamespaces }
-
-// namespaceIn is "" for the whole cluster.
-func (s scopeFlags) namespaceIn(c *cluster) string {
-	if s.allNamespaces {
-		return ""
-	}
-	return c.namespace
-}
-
-func (s *scopeFlags) registerEverything(flags *pflag.FlagSet) {
-	flags.BoolVar(&s.everything, "everything", false, "also cover objects in no release: those of kubectl, Argo CD or Flux, and those that no tool applied")
-}
-
-func (s scopeFlags) scopeIn(c *cluster) inspect.Scope {
-	return inspect.Scope{Namespace: s.namespaceIn(c), Everything: s.everything}
+// addMapped adds a mapped flag whose word is optional. Without one, it takes the word bare.
+func addMapped[T any](flags *pflag.FlagSet, value *T, name, bare string, byWord map[string]T, usage string) {
+	flags.VarPF(mapped[T]{value, byWord}, name, "", usage).NoOptDefVal = bare
 }

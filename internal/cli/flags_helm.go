@@ -18,17 +18,18 @@ import (
 	"hull.dev/hull/internal/release/helm"
 )
 
-// helmSwitches are flags of Helm's that speak of what hull does by default.
+// helmSwitches are Helm's flags for what hull does by default. hull takes them so that Helm's command lines work.
 type helmSwitches struct {
-	// undo and cleanUp are nil where they were not given.
-	undo, cleanUp *bool
-	force         bool
+	// atomic and cleanUp are nil if their flags were not given.
+	atomic, cleanUp *bool
+	force           bool
 }
 
-// addAlways adds a flag that asks for what hull always does. Its opposite is refused, with the reason.
+// addAlways adds a flag of Helm's that asks for what hull always does. Turning it off is an error that says why.
 func addAlways(flags *pflag.FlagSet, name, always string) {
 	flags.BoolFunc(name, "has no effect, since "+always, func(text string) error {
-		if on, _ := strconv.ParseBool(text); !on && text != "auto" {
+		on, _ := strconv.ParseBool(text)
+		if !on && text != "auto" { // Helm 4 has --server-side=auto.
 			return errors.New(always)
 		}
 		return nil
@@ -46,7 +47,7 @@ func addOptionalBool(flags *pflag.FlagSet, value **bool, name, usage string) {
 func (h *helmSwitches) register(flags *pflag.FlagSet) {
 	rarely(flags, func(flags *pflag.FlagSet) {
 		for _, name := range []string{"atomic", "rollback-on-failure"} {
-			addOptionalBool(flags, &h.undo, name, "wait, and undo a failure, which is the default; =false means --no-atomic")
+			addOptionalBool(flags, &h.atomic, name, "wait, and undo a failure, which is the default; =false means --no-atomic")
 		}
 		addOptionalBool(flags, &h.cleanUp, "cleanup-on-fail", "delete what a failed run created; this is part of --atomic")
 		flags.BoolVar(&h.force, "force", false, "also remove the fields that were added by hand; no object is deleted")
@@ -55,39 +56,46 @@ func (h *helmSwitches) register(flags *pflag.FlagSet) {
 	})
 }
 
+// apply translates the switches into hull's options, and refuses the combinations that hull cannot honour.
 func (h helmSwitches) apply(options *deploy.Options) error {
-	if h.undo != nil && *h.undo && options.NoAtomic {
-		return usagef("--atomic and --rollback-on-failure cannot go with --no-atomic")
+	if h.atomic != nil {
+		if *h.atomic && options.NoAtomic {
+			return usagef("--atomic and --rollback-on-failure cannot go with --no-atomic")
+		}
+		options.NoAtomic = !*h.atomic
+		options.Wait = options.Wait || *h.atomic
 	}
-	if h.undo != nil {
-		options.NoAtomic = !*h.undo
-		options.Wait = options.Wait || *h.undo
+	if h.force {
+		options.Drift.Strict = true
 	}
-	options.Drift.Strict = options.Drift.Strict || h.force
-	if h.cleanUp != nil && *h.cleanUp == options.NoAtomic {
+	undoesFailure := !options.NoAtomic
+	if h.cleanUp != nil && *h.cleanUp != undoesFailure {
 		return usagef("hull deletes what a failure has created just if it undoes that failure; drop --cleanup-on-fail")
 	}
 	return nil
 }
 
-// addLabels adds the labels of a release. Helm's records could not hold some.
+// addLabels adds --labels. It refuses the labels that Helm reserves for its records, because the release may go
+// back to Helm. See https://github.com/helm/helm/blob/v4.3.2/pkg/storage/driver/util.go.
 func addLabels(flags *pflag.FlagSet, labels *map[string]string) {
-	flags.FuncP("labels", "l", "label the release with `key=value`,... for hull list --selector; the value null removes one", func(text string) error {
-		given, err := kubelabels.ConvertSelectorToLabelsMap(text)
-		if err != nil {
-			return err
-		}
-		for key := range given {
-			if slices.Contains(helm.OwnLabels, key) {
-				return fmt.Errorf("the label %s is reserved", key)
+	flags.FuncP("labels", "l",
+		"label the release with `key=value`,... for hull list --selector; the value null removes one", func(text string) error {
+			given, err := kubelabels.ConvertSelectorToLabelsMap(text)
+			if err != nil {
+				return err
 			}
-		}
-		*labels = kubelabels.Merge(*labels, given)
-		return nil
-	})
+			for key := range given {
+				if slices.Contains(helm.OwnLabels, key) {
+					return fmt.Errorf("the label %s is reserved", key)
+				}
+			}
+			*labels = kubelabels.Merge(*labels, given)
+			return nil
+		})
 }
 
-// generatedName makes a release's name of a package's address and the time, as Helm does.
+// generatedName makes a release's name from a package's address and the time, as Helm's --generate-name does.
+// See NameAndChart in https://github.com/helm/helm/blob/v4.3.2/pkg/action/install.go.
 func generatedName(address string) string {
 	base, _, _ := strings.Cut(path.Base(filepath.ToSlash(address)), ".")
 	base, _, _ = strings.Cut(base, ":")

@@ -11,6 +11,11 @@ import (
 	"hull.dev/hull/internal/report"
 )
 
+const (
+	defaultTimeout = 5 * time.Minute
+	defaultHistory = 10
+)
+
 // runFlags are the flags of the commands that write.
 type runFlags struct {
 	deploy.Options
@@ -19,6 +24,7 @@ type runFlags struct {
 	output            report.Format
 }
 
+// dryRuns has the words that --dry-run takes in Helm 3 and 4.
 var dryRuns = map[string]deploy.DryRun{
 	"server": deploy.ServerDryRun, "client": deploy.ClientDryRun, "true": deploy.ClientDryRun, "none": "", "false": "",
 }
@@ -27,18 +33,21 @@ var dryRuns = map[string]deploy.DryRun{
 func (r *runFlags) registerWaits(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	r.Wait = true
+	// Helm 3 takes a boolean here, and Helm 4 the name of a strategy.
 	waits := map[string]bool{"true": true, "watcher": true, "legacy": true, "false": false, "hookOnly": false}
-	addSpelt(flags, &r.Wait, "wait", "true", waits, "wait until the objects are ready, unless `mode` is false or hookOnly")
+	addMapped(flags, &r.Wait, "wait", "true", waits, "wait until the objects are ready, unless `mode` is false or hookOnly")
 	flags.BoolVar(&r.noWait, "no-wait", false, "do not wait until the objects are ready")
-	flags.DurationVar(&r.Timeout, "timeout", 5*time.Minute, "how long to wait for the objects")
+	flags.DurationVar(&r.Timeout, "timeout", defaultTimeout, "how long to wait for the objects")
 	r.registerLockTimeout(cmd)
-	addSpelt(flags, &r.DryRun, "dry-run", "server", dryRuns, "change nothing; `mode` is server, where the cluster checks each write, or client, which only reads")
+	addMapped(flags, &r.DryRun, "dry-run", "server", dryRuns,
+		"change nothing; `mode` is server, where the cluster checks each write, or client, which only reads")
 	cmd.MarkFlagsMutuallyExclusive("wait", "no-wait")
 	addTableOutput(cmd, &r.output)
 }
 
 func (r *runFlags) registerLockTimeout(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&r.LockTimeout, "lock-timeout", store.DefaultLockTimeout, "how long to wait for another run to unlock the release")
+	cmd.Flags().DurationVar(&r.LockTimeout, "lock-timeout", store.DefaultLockTimeout,
+		"how long to wait for another run to unlock the release")
 }
 
 func (r *runFlags) register(cmd *cobra.Command) {
@@ -68,8 +77,6 @@ func (r *runFlags) registerTakeOwnership(cmd *cobra.Command) {
 		"take over objects that the release does not own, or that Argo CD or Flux has applied since")
 }
 
-const defaultHistory = 10
-
 func (r *runFlags) registerHistoryMax(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&r.HistoryMax, "history-max", defaultHistory, "how many revisions to keep; 0 keeps the maximum of 250")
 }
@@ -82,6 +89,7 @@ func (r *runFlags) registerForceReplace(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&r.ForceReplace, "force-replace", false, "delete and recreate an object whose immutable field has changed")
 }
 
+// options checks the flags, and returns them as the options of a workflow.
 func (r *runFlags) options() (deploy.Options, error) {
 	const longestDescription = 1000
 	options := r.Options
@@ -92,7 +100,7 @@ func (r *runFlags) options() (deploy.Options, error) {
 	switch {
 	case r.WaitForJobs && !options.Wait:
 		return options, usagef("--wait-for-jobs cannot go with --no-wait")
-	case r.Timeout <= 0 || r.HookTimeout < 0 || r.LockTimeout < 0 || r.HistoryMax < 0:
+	case r.Timeout <= 0, r.HookTimeout < 0, r.LockTimeout < 0, r.HistoryMax < 0:
 		return options, usagef("a timeout or a limit must be above zero")
 	case len(r.Description) > longestDescription:
 		return options, usagef("--description takes at most %d bytes", longestDescription)
@@ -100,7 +108,8 @@ func (r *runFlags) options() (deploy.Options, error) {
 	return options, nil
 }
 
-// joinOptionalValues lets "--dry-run server" stand beside a bare --dry-run, which pflag cannot.
+// joinOptionalValues rewrites "--dry-run server" to "--dry-run=server". If a flag's value is optional, pflag reads it
+// only after "=". See parseLongArg in https://github.com/spf13/pflag/blob/v1.0.10/flag.go.
 func joinOptionalValues(args []string) []string {
 	words := map[string][]string{"--dry-run": {"client", "server"}, "--server-side": {"true", "false", "auto"}}
 	args = slices.Clone(args)

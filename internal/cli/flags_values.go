@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -73,47 +72,65 @@ func (v *valueFlags) registerRecorded(cmd *cobra.Command) {
 	})
 }
 
+// given reports whether any of the flags was given.
 func (v *valueFlags) given() bool {
-	choices := v.profile != nil || v.environment != nil || v.reuse || v.reset || v.resetThenReuse
-	return !v.Empty() || choices || v.postRenderer != nil || v.patchFiles != nil || v.switches != source.Switches{} || v.updateDependencies
+	return anyTrue(
+		!v.Empty(), v.profile != nil, v.environment != nil,
+		v.reuse, v.reset, v.resetThenReuse,
+		v.postRenderer != nil, v.patchFiles != nil, v.switches != source.Switches{}, v.updateDependencies,
+	)
 }
 
+// read opens the files that the flags name. The grammar says how to read --set, which differs between charts and packages.
 func (v *valueFlags) read(open values.Opener, grammar values.Grammar) (inspect.Values, error) {
 	overrides, err := grammar.Read(v.Flags, open)
 	if err != nil {
 		return inspect.Values{}, err
 	}
 	patches, err := v.readPatches(open)
+	// As in Helm, --reset-values wins over --reuse-values.
+	// See reuseValues in https://github.com/helm/helm/blob/v4.3.2/pkg/action/upgrade.go.
+	reuse := v.reuse || v.resetThenReuse
 	return inspect.Values{
 		Patches: patches, PostRenderer: v.postRenderer,
 		Overrides: overrides, Profile: v.profile, Environment: v.environment, Switches: v.switches,
-		Reset: v.reset, Reuse: (v.reuse || v.resetThenReuse) && !v.reset, // As in Helm, a reset wins.
+		Reset: v.reset, Reuse: reuse && !v.reset,
 	}, err
 }
 
-// readPatches returns nil if the flag was not given.
+// readPatches returns nil if --patch was not given, and so the release keeps its recorded patches.
+// "--patch=" gives an empty list, which drops them.
 func (v *valueFlags) readPatches(open values.Opener) (*[]release.Patch, error) {
 	if v.patchFiles == nil {
 		return nil, nil
 	}
 	var patches []release.Patch
-	for _, name := range slices.DeleteFunc(slices.Clone(v.patchFiles), func(name string) bool { return name == "" }) {
-		file, err := open(name)
-		if err == nil && file.StandIn != nil {
-			err = fmt.Errorf("%s is encrypted with SOPS; only files of values may be", file.Name)
+	for _, name := range v.patchFiles {
+		if name == "" {
+			continue
 		}
-		if err == nil {
-			file.Data, err = document.Decode(file.Name, file.Data)
-		}
+		patch, err := readPatch(open, name)
 		if err != nil {
 			return nil, fmt.Errorf("--patch: %w", err)
 		}
-		patches = append(patches, release.Patch{File: file.Name, Content: string(file.Data)})
+		patches = append(patches, patch)
 	}
 	return &patches, nil
 }
 
-// opener reads a file of this machine, or fetches an http or https address.
+func readPatch(open values.Opener, name string) (release.Patch, error) {
+	file, err := open(name)
+	if err != nil {
+		return release.Patch{}, err
+	}
+	if file.StandIn != nil {
+		return release.Patch{}, fmt.Errorf("%s is encrypted with SOPS; only files of values may be", file.Name)
+	}
+	text, err := document.Decode(file.Name, file.Data)
+	return release.Patch{File: file.Name, Content: string(text)}, err
+}
+
+// opener returns a function that reads a local file or an http or https address, and decrypts it if need be.
 func (app *App) opener(ctx context.Context) values.Opener {
 	return values.Opener(func(name string) (values.Opened, error) {
 		if strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://") {

@@ -3,8 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,41 +24,31 @@ func newGet(app *App) *cobra.Command {
 	cmd := newGroup("get", "Print a part of a release's record, secrets included",
 		"  hull get values web\n  hull get manifest web --revision 2")
 
-	var all bool
-	getValues := newGetPart(app, "values", "Print the values that a revision was given with -f and --set", report.YAML,
-		func(c *release.Record, format report.Format) error {
-			if all {
-				return app.printValues(cmp.Or(c.Content.Values, document.NewMap()), format)
-			}
-			return app.printValues(overridesOf(c), format)
-		})
-	getValues.Flags().BoolVarP(&all, "all", "a", false, "print the merged values, as templates saw them")
-
 	cmd.AddCommand(
-		getValues,
+		newGetValues(app),
 		newGetPart(app, "all", "Print all parts of a revision", report.Text, app.printAll),
 		newGetPart(app, "metadata", "Print what a revision was made from, and when", report.Text, app.printMetadata),
-		newGetPart(app, "manifest", "Print the objects of a revision", report.YAML, func(c *release.Record, format report.Format) error {
-			return app.printObjects(c.Content.Objects, format)
-		}),
-		newGetPart(app, "hooks", "Print the objects of a revision's hooks and tests", report.YAML,
-			func(c *release.Record, format report.Format) error {
-				return app.printObjects(c.Content.HookObjects(), format)
-			}),
-		newGetPart(app, "notes", "Print the notes of a revision", report.Text, func(c *release.Record, format report.Format) error {
-			if format != report.Text {
-				return report.Data(app.Stdout, format, c.Content.Notes)
-			}
-			if c.Content.Notes == "" {
-				return nil
-			}
-			_, err := io.WriteString(app.Stdout, printableLines(strings.TrimRight(c.Content.Notes, "\n"))+"\n")
-			return err
-		}),
+		newGetPart(app, "manifest", "Print the objects of a revision", report.YAML, app.printManifest),
+		newGetPart(app, "hooks", "Print the objects of a revision's hooks and tests", report.YAML, app.printHooks),
+		newGetPart(app, "notes", "Print the notes of a revision", report.Text, app.printNotes),
 	)
 	return cmd
 }
 
+func newGetValues(app *App) *cobra.Command {
+	var merged bool
+	show := func(record *release.Record, format report.Format) error {
+		if merged {
+			return app.printValues(mergedValuesOf(record), format)
+		}
+		return app.printValues(overridesOf(record), format)
+	}
+	cmd := newGetPart(app, "values", "Print the values that a revision was given with -f and --set", report.YAML, show)
+	cmd.Flags().BoolVarP(&merged, "all", "a", false, "print the merged values, as templates saw them")
+	return cmd
+}
+
+// newGetPart returns a subcommand that reads a revision and hands it to show. native is its default format.
 func newGetPart(app *App, part, short string, native report.Format, show func(*release.Record, report.Format) error) *cobra.Command {
 	var revision int
 	var output report.Format
@@ -76,7 +66,7 @@ func newGetPart(app *App, part, short string, native report.Format, show func(*r
 			if err != nil {
 				return err
 			}
-			if output == report.Table { // Helm's name for the default.
+			if output == report.Table { // Helm calls the default format "table", whatever it looks like.
 				output = native
 			}
 			return show(record, output)
@@ -85,6 +75,25 @@ func newGetPart(app *App, part, short string, native report.Format, show func(*r
 	cmd.Flags().IntVar(&revision, "revision", 0, "the revision's `number` (default the deployed one)")
 	addOutput(cmd, &output, slices.Compact([]report.Format{native, report.YAML, report.JSON, report.Table})...)
 	return cmd
+}
+
+func (app *App) printManifest(record *release.Record, format report.Format) error {
+	return app.printObjects(record.Content.Objects, format)
+}
+
+func (app *App) printHooks(record *release.Record, format report.Format) error {
+	return app.printObjects(record.Content.HookObjects(), format)
+}
+
+func (app *App) printNotes(record *release.Record, format report.Format) error {
+	notes := record.Content.Notes
+	if format != report.Text {
+		return report.Data(app.Stdout, format, notes)
+	}
+	if notes == "" {
+		return nil
+	}
+	return app.say("%s", strings.TrimRight(notes, "\n"))
 }
 
 // printObjects writes YAML documents, or one JSON List. kubectl reads both.
@@ -96,7 +105,7 @@ func (app *App) printObjects(objects []object.Object, format report.Format) erro
 	return report.Data(app.Stdout, format, object.List("v1", "", objects))
 }
 
-// printValues keeps the spelling of each, so that the output can be given to -f.
+// printValues keeps each value's spelling, so that -f reads the output as the same values.
 func (app *App) printValues(n *document.Node, format report.Format) error {
 	if format == report.YAML {
 		_, err := app.Stdout.Write(n.YAML())
@@ -105,14 +114,22 @@ func (app *App) printValues(n *document.Node, format report.Format) error {
 	return report.Data(app.Stdout, format, n.WithCodesAsText())
 }
 
+// overridesOf returns the values that a revision was given. For a hull package it applies the recorded overrides
+// again, because the record's JSON copy of the result has lost the spelling of numbers.
 func overridesOf(record *release.Record) *document.Node {
-	if given, err := values.Own.Apply(nil, record.Content.Inputs.Overrides); err == nil && !record.Revision.Package.Chart {
-		return given // The record's JSON has respelt its numbers.
+	if !record.Revision.Package.Chart {
+		if given, err := values.Own.Apply(nil, record.Content.Inputs.Overrides); err == nil {
+			return given
+		}
 	}
 	return cmp.Or(record.Content.Given, document.NewMap())
 }
 
-// metadata is a public format, with the members of Helm's.
+func mergedValuesOf(record *release.Record) *document.Node {
+	return cmp.Or(record.Content.Values, document.NewMap())
+}
+
+// metadata is a public format. Its members have the names that helm get metadata uses.
 type metadata struct {
 	Name       string            `json:"name"`
 	Chart      string            `json:"chart"`
@@ -139,8 +156,17 @@ func (app *App) printMetadata(record *release.Record, format report.Format) erro
 	if format != report.Text {
 		return report.Data(app.Stdout, format, m)
 	}
-	return app.say("NAME: %s\nCHART: %s\nVERSION: %s\nAPP_VERSION: %s\nLABELS: %s\nNAMESPACE: %s\nREVISION: %d\nSTATUS: %s\nDEPLOYED_AT: %s",
-		m.Name, m.Chart, m.Version, m.AppVersion, kubelabels.Set(m.Labels), m.Namespace, m.Revision, m.Status, timeText(m.DeployedAt))
+	return app.say("%s", strings.Join([]string{
+		"NAME: " + m.Name,
+		"CHART: " + m.Chart,
+		"VERSION: " + m.Version,
+		"APP_VERSION: " + m.AppVersion,
+		"LABELS: " + kubelabels.Set(m.Labels).String(),
+		"NAMESPACE: " + m.Namespace,
+		"REVISION: " + strconv.Itoa(m.Revision),
+		"STATUS: " + m.Status,
+		"DEPLOYED_AT: " + timeText(m.DeployedAt),
+	}, "\n"))
 }
 
 func (app *App) printAll(record *release.Record, format report.Format) error {
@@ -151,8 +177,13 @@ func (app *App) printAll(record *release.Record, format report.Format) error {
 		return err
 	}
 	c := record.Content
-	return app.say("USER-SUPPLIED VALUES:\n%s\nCOMPUTED VALUES:\n%s\nHOOKS:\n%s\nMANIFEST:\n%s\nNOTES:\n%s", overridesOf(record).YAML(),
-		cmp.Or(c.Values, document.NewMap()).YAML(), manifestText(c.HookObjects()), manifestText(c.Objects), strings.TrimRight(c.Notes, "\n"))
+	return app.say("%s", strings.Join([]string{
+		"USER-SUPPLIED VALUES:", string(overridesOf(record).YAML()),
+		"COMPUTED VALUES:", string(mergedValuesOf(record).YAML()),
+		"HOOKS:", string(manifestText(c.HookObjects())),
+		"MANIFEST:", string(manifestText(c.Objects)),
+		"NOTES:", strings.TrimRight(c.Notes, "\n"),
+	}, "\n"))
 }
 
 func manifestText(objects []object.Object) []byte {

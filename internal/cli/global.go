@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -22,7 +19,7 @@ type globalFlags struct {
 	qps                   float32
 	burst                 int
 	color                 string
-	// contexts has each --kube-context.
+	// contexts has each distinct --kube-context, in the order given.
 	contexts []string
 }
 
@@ -31,7 +28,8 @@ func (app *App) registerGlobal(root *cobra.Command) {
 	flags.BoolVar(&app.debug, "debug", false, "print each request to the cluster")
 	flags.StringVar(&app.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default $KUBECONFIG, then ~/.kube/config)")
 	flags.Func("kube-context", "the kubeconfig `context`; drift and watch take several", func(name string) error {
-		if app.cluster.CurrentContext = name; !slices.Contains(app.contexts, name) {
+		app.cluster.CurrentContext = name
+		if !slices.Contains(app.contexts, name) {
 			app.contexts = append(app.contexts, name)
 		}
 		return nil
@@ -69,60 +67,18 @@ const takesContexts = "takes-contexts"
 // allowManyContexts lets a command take --kube-context more than once.
 func allowManyContexts(cmd *cobra.Command) { cmd.Annotations[takesContexts] = "" }
 
-// checkContexts keeps a command from working on one of several clusters, and passing for all.
+// checkContexts refuses a second --kube-context where a command would use only one, because the user would
+// think that it had covered them all.
 func (app *App) checkContexts(cmd *cobra.Command) error {
-	if _, takes := cmd.Annotations[takesContexts]; takes || len(app.contexts) < 2 {
+	_, takesMany := cmd.Annotations[takesContexts]
+	if takesMany || len(app.contexts) < 2 {
 		return nil
 	}
 	return usagef("%s takes one --kube-context, and got %s; run it once for each", cmd.CommandPath(), strings.Join(app.contexts, " and "))
 }
 
-// addPath keeps a default that depends on the machine out of the help.
+// addPath adds a flag whose default is the current value of path. The help omits that, since it depends on the machine.
 func addPath(flags *pflag.FlagSet, path *string, name, usage string) {
 	flags.StringVar(path, name, *path, usage)
 	flags.Lookup(name).DefValue = ""
-}
-
-// variables has the flags that an environment variable can set, by its name after HULL_ or HELM_.
-var variables = map[string]string{
-	"BURST_LIMIT": "burst-limit", "COLOR": "color", "CONTENT_CACHE": "content-cache", "DEBUG": "debug", "MAX_HISTORY": "history-max",
-	"KUBEAPISERVER": "kube-apiserver", "KUBEASGROUPS": "kube-as-group", "KUBEASUSER": "kube-as-user", "KUBECAFILE": "kube-ca-file",
-	"KUBEINSECURE_SKIP_TLS_VERIFY": "kube-insecure-skip-tls-verify", "KUBETLS_SERVER_NAME": "kube-tls-server-name", "KUBETOKEN": "kube-token",
-	"QPS": "qps", "REGISTRY_CONFIG": "registry-config", "REPOSITORY_CACHE": "repository-cache", "REPOSITORY_CONFIG": "repository-config",
-}
-
-// ownVariables are for the flags that Helm does not have.
-var ownVariables = map[string]string{"HULL_ADOPT": "adopt", "HULL_POLICY": "policy", "HULL_NOTIFY": "notify"}
-
-// variable prefers hull's own to Helm's.
-func variable(name string) string { return cmp.Or(os.Getenv("HULL_"+name), os.Getenv("HELM_"+name)) }
-
-// readVariables sets each flag that was not given from its variable.
-func readVariables(cmd *cobra.Command) error {
-	for name, flag := range ownVariables {
-		if err := setFromVariable(cmd.Flags().Lookup(flag), name, os.Getenv(name)); err != nil {
-			return err
-		}
-	}
-	for name, flag := range variables {
-		if err := setFromVariable(cmd.Flags().Lookup(flag), "HULL_"+name+" or HELM_"+name, variable(name)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func setFromVariable(flag *pflag.Flag, name, text string) (err error) {
-	if flag == nil || flag.Changed || text == "" {
-		return nil
-	}
-	if list, isList := flag.Value.(pflag.SliceValue); isList {
-		err = list.Replace(strings.Split(text, ","))
-	} else {
-		err = flag.Value.Set(text)
-	}
-	if err != nil {
-		return fmt.Errorf("%s does not hold a value for --%s", name, flag.Name)
-	}
-	return nil
 }

@@ -8,8 +8,8 @@ import (
 	"hull.dev/hull/internal/release/helm"
 )
 
-// helmRevision is what scripts read of the JSON of helm status, install and upgrade.
-// It never has the values, the manifest or the hooks, which Helm's does.
+// helmRevision has the members that scripts read from the JSON of helm status, install and upgrade.
+// Unlike Helm's, it leaves out the values, the manifest and the hooks.
 type helmRevision struct {
 	Version int `json:"version"`
 	Info    struct {
@@ -31,11 +31,12 @@ func asHelmRevision(revision release.Revision, notes string) helmRevision {
 	h.Info.LastDeployed = revision.Time
 	h.Info.Notes = notes
 	h.Chart.Metadata = revision.Package
-	h.Chart.Metadata.Chart = false
+	h.Chart.Metadata.Chart = false // Helm's metadata has no such member.
 	return h
 }
 
-// helmRow is what scripts read of a row of helm list and helm history.
+// helmRow has the members that scripts read from a row of helm list and helm history.
+// See releaseElement in https://github.com/helm/helm/blob/v4.3.2/pkg/cmd/list.go.
 type helmRow struct {
 	Chart      string `json:"chart"`
 	AppVersion string `json:"app_version"`
@@ -49,13 +50,14 @@ type printedResult struct {
 	*helmRevision
 }
 
+// withHelmsMembers adds Helm's members to the result of an install or an upgrade.
 func withHelmsMembers(result *deploy.Result) printedResult {
+	if result.Action != release.Install && result.Action != release.Upgrade {
+		return printedResult{Result: result}
+	}
 	revision := release.Revision{Number: result.Revision, Action: result.Action, Package: result.Package, Status: release.Deployed}
 	if result.DryRun && result.Changed {
 		revision.Status = release.Pending
-	}
-	if result.Action != release.Install && result.Action != release.Upgrade {
-		return printedResult{Result: result}
 	}
 	return printedResult{result, new(asHelmRevision(revision, result.Notes))}
 }

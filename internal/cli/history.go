@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,8 +46,11 @@ func newHistory(app *App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			shown := min(cmp.Or(int(limit), len(head.Revisions)), len(head.Revisions))
-			return app.printHistory(head.Revisions[len(head.Revisions)-shown:], output)
+			revisions := head.Revisions
+			if limit > 0 && limit < uint(len(revisions)) {
+				revisions = revisions[len(revisions)-int(limit):]
+			}
+			return app.printHistory(revisions, output)
 		},
 	}
 	cmd.Flags().UintVar(&limit, "max", 0, "list only this `number` of the newest revisions (default all)")
@@ -59,7 +61,10 @@ func newHistory(app *App) *cobra.Command {
 func (app *App) printHistory(revisions []release.Revision, format report.Format) error {
 	entries := make([]historyEntry, len(revisions))
 	for i, r := range revisions {
-		entries[i] = historyEntry{r.Number, r.Status, r.Action, r.Package, r.Time, r.By, r.Description, r.Reason, r.Undone, asHelmRow(r.Package)}
+		entries[i] = historyEntry{
+			Revision: r.Number, Status: r.Status, Action: r.Action, Package: r.Package, Updated: r.Time, By: r.By,
+			Description: r.Description, Reason: r.Reason, Undone: r.Undone, helmRow: asHelmRow(r.Package),
+		}
 	}
 	header := []string{"REVISION", "STATUS", "ACTION", "PACKAGE", "UPDATED", "BY", "DESCRIPTION"}
 	if slices.ContainsFunc(revisions, func(r release.Revision) bool { return r.Package.Source.Digest != "" }) {
@@ -73,6 +78,6 @@ func (app *App) printHistory(revisions []release.Revision, format report.Format)
 		return []string{
 			strconv.Itoa(e.Revision), string(e.Status), string(e.Action), packageText(e.Package), timeText(e.Updated), e.By, remark,
 			e.Package.Source.String(),
-		}[:len(header)]
+		}[:len(header)] // SOURCE is there only if some revision was fetched.
 	})
 }

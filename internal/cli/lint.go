@@ -56,21 +56,25 @@ unknown fields and wrong types in built-in kinds. A chart passes or fails as in 
 	return cmd
 }
 
+// withSubcharts adds the directories and archives under each package's charts/, at any depth.
 func withSubcharts(paths []string) []string {
 	all := slices.Clone(paths)
 	for _, path := range paths {
 		_ = filepath.WalkDir(filepath.Join(path, "charts"), func(file string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Name() == chart.Manifest {
+			switch {
+			case err != nil: // A package need not have charts/.
+			case entry.Name() == chart.Manifest:
 				all = append(all, filepath.Dir(file))
-			} else if err == nil && archive.HasExtension(file) {
+			case archive.HasExtension(file):
 				all = append(all, file)
 			}
-			return nil // There need be no charts/.
+			return nil
 		})
 	}
 	return all
 }
 
+// run lints every package, even if one cannot be read, and prints the findings together.
 func (l *lintFlags) run(ctx context.Context, app *App, paths []string) error {
 	all := []lint.Finding{}
 	var failures []error
@@ -86,7 +90,7 @@ func (l *lintFlags) run(ctx context.Context, app *App, paths []string) error {
 			return err
 		}
 		findings := lint.Check(ctx, s.Source, in)
-		if count(findings, lint.Error) > 0 || l.strict && count(findings, lint.Warning) > 0 {
+		if l.fails(findings) {
 			failures = append(failures, errors.New(s.Package().Name+" does not pass"))
 		}
 		all = append(all, findings...)
@@ -98,7 +102,14 @@ func (l *lintFlags) run(ctx context.Context, app *App, paths []string) error {
 	return errors.Join(failures...)
 }
 
-func count(findings []lint.Finding, severity lint.Severity) (n int) {
+func (l *lintFlags) fails(findings []lint.Finding) bool {
+	if countFindings(findings, lint.Error) > 0 {
+		return true
+	}
+	return l.strict && countFindings(findings, lint.Warning) > 0
+}
+
+func countFindings(findings []lint.Finding, severity lint.Severity) (n int) {
 	for _, f := range findings {
 		if f.Severity == severity {
 			n++
@@ -124,5 +135,5 @@ func (l *lintFlags) print(app *App, findings []lint.Finding) error {
 		}
 		text += document.Errorf(document.Position{File: f.File, Line: f.Line}, "%s: %s\n", f.Severity, f.Message).Error()
 	}
-	return app.say("%s%d error(s), %d warning(s).", text, count(findings, lint.Error), count(findings, lint.Warning))
+	return app.say("%s%d error(s), %d warning(s).", text, countFindings(findings, lint.Error), countFindings(findings, lint.Warning))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,36 +13,9 @@ import (
 	"github.com/spf13/pflag"
 	kubelabels "k8s.io/apimachinery/pkg/labels"
 
-	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/report"
 )
-
-// releaseSummary is a release as list and status show it. Its JSON is a public format.
-type releaseSummary struct {
-	Name      string          `json:"name"`
-	Namespace string          `json:"namespace"`
-	Revision  int             `json:"revision"`
-	Status    release.Status  `json:"status"`
-	Package   release.Package `json:"package"`
-	Updated   time.Time       `json:"updated"`
-	ManagedBy object.Tool     `json:"managedBy"`
-}
-
-func summarize(head *release.Release, revision release.Revision) releaseSummary {
-	summary := releaseSummary{head.Name, head.Namespace, revision.Number, revision.Status, revision.Package, revision.Time, head.Tool}
-	if revision.Number != head.Current().Number {
-		return summary
-	}
-	if head.Unreadable != nil {
-		summary.Status = "unreadable"
-	} else if head.Uninstalling {
-		summary.Status = uninstalling
-	}
-	return summary
-}
-
-const uninstalling release.Status = "uninstalling"
 
 // listedRelease is a public format.
 type listedRelease struct {
@@ -51,16 +23,18 @@ type listedRelease struct {
 	helmRow
 }
 
-func packageText(p release.Package) string { return p.Name + " " + p.Version }
-
-func timeText(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+// listableStatuses are the statuses that have a flag of the same name.
+var listableStatuses = []release.Status{
+	release.Deployed, release.Failed, release.Pending, release.Superseded, release.Uninstalled, uninstalling,
+}
 
 type listFlags struct {
 	allNamespaces, all, short, noHeaders, byDate, reverse bool
 	filter, selector, timeFormat                          string
 	offset, limit                                         int
-	statuses                                              map[release.Status]*bool
-	output                                                report.Format
+	// statuses has the value of --deployed, --failed and their like.
+	statuses map[release.Status]*bool
+	output   report.Format
 }
 
 func newList(app *App) *cobra.Command {
@@ -85,8 +59,7 @@ func newList(app *App) *cobra.Command {
 	flags.StringVarP(&l.selector, "selector", "l", "", "list only releases that match this label `selector`")
 	addTableOutput(cmd, &l.output)
 	rarely(flags, func(flags *pflag.FlagSet) {
-		statuses := []release.Status{release.Deployed, release.Failed, release.Pending, release.Superseded, release.Uninstalled, uninstalling}
-		for _, status := range statuses {
+		for _, status := range listableStatuses {
 			l.statuses[status] = flags.Bool(string(status), false, "list only "+string(status)+" releases; such flags add up")
 		}
 		flags.BoolVarP(&l.byDate, "date", "d", false, "sort by the time of the revision")
@@ -116,15 +89,19 @@ func (l *listFlags) run(ctx context.Context, app *App) error {
 		return err
 	}
 	scope := scopeFlags{allNamespaces: l.allNamespaces}
-	heads, err := c.List(ctx, release.Query{Namespace: scope.namespaceIn(c), History: *l.statuses[release.Superseded]})
+	heads, err := c.List(ctx, release.Query{Namespace: scope.namespaceIn(c), History: l.hasFlagFor(release.Superseded)})
+	// A corrupt record must not hide the other releases, so its error is reported after the list.
 	if err != nil && !is[*release.CorruptError](err) {
 		return err
 	}
 	rows := []listedRelease{}
 	for _, head := range heads {
+		if !name.MatchString(head.Name) {
+			continue
+		}
 		for _, revision := range head.Revisions {
 			summary := summarize(head, revision)
-			if l.wants(head, summary) && name.MatchString(head.Name) && selector.Matches(labelsOf(head, summary)) {
+			if l.wantsStatus(head, summary) && selector.Matches(labelsOf(head, summary)) {
 				rows = append(rows, listedRelease{summary, asHelmRow(summary.Package)})
 			}
 		}
@@ -132,9 +109,16 @@ func (l *listFlags) run(ctx context.Context, app *App) error {
 	return errors.Join(l.print(app, l.page(rows)), err)
 }
 
-func (l *listFlags) wants(head *release.Release, s releaseSummary) bool {
+func (l *listFlags) hasFlagFor(status release.Status) bool {
+	given := l.statuses[status]
+	return given != nil && *given
+}
+
+// wantsStatus decides whether to list a revision. Only a release's current one is listed, except under --superseded.
+// With no flag for a status, every release is listed that is not uninstalled.
+func (l *listFlags) wantsStatus(head *release.Release, s releaseSummary) bool {
 	if s.Status == release.Superseded {
-		return *l.statuses[release.Superseded]
+		return l.hasFlagFor(release.Superseded)
 	}
 	if s.Revision != head.Current().Number {
 		return false
@@ -142,20 +126,23 @@ func (l *listFlags) wants(head *release.Release, s releaseSummary) bool {
 	if s.Status == release.Interrupted {
 		s.Status = release.Failed
 	}
-	if named := l.statuses[s.Status]; l.all || named != nil && *named {
+	switch {
+	case l.all:
 		return true
+	case slices.ContainsFunc(listableStatuses, l.hasFlagFor):
+		return l.hasFlagFor(s.Status)
 	}
-	anyNamed := slices.ContainsFunc(slices.Collect(maps.Values(l.statuses)), func(named *bool) bool { return *named })
-	return !anyNamed && s.Status != release.Uninstalled
+	return s.Status != release.Uninstalled
 }
 
-// labelsOf adds those that Helm's selectors also see.
+// labelsOf returns the labels that --selector matches: the release's own, and those that Helm puts on its records.
 func labelsOf(head *release.Release, s releaseSummary) kubelabels.Set {
 	return kubelabels.Merge(head.Labels, kubelabels.Set{
 		"name": s.Name, "owner": s.ManagedBy.Name, "status": string(s.Status), "version": strconv.Itoa(s.Revision),
 	})
 }
 
+// page sorts the rows, and applies --offset and --max.
 func (l *listFlags) page(rows []listedRelease) []listedRelease {
 	if l.byDate {
 		slices.SortStableFunc(rows, func(a, b listedRelease) int { return a.Updated.Compare(b.Updated) })

@@ -24,6 +24,9 @@ func (l *loginFlags) register(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("password", "password-stdin")
 }
 
+func (l *loginFlags) given() bool { return anyTrue(l.username != "", l.password != "", l.fromStdin) }
+
+// readPassword takes the password from a flag or standard input, or else asks for it on a terminal.
 func (l *loginFlags) readPassword(app *App) (string, error) {
 	terminal, isFile := app.Stdin.(*os.File)
 	switch {

@@ -13,7 +13,7 @@ import (
 const writesNothing = "it changes nothing that template prints, in Helm either; drop it"
 
 // helmOnly says what to type in place of each flag of Helm's that hull does not take.
-// docs/reference/helm.md lists the same, and a test holds the two together.
+// A test checks that docs/reference/helm.md lists them too.
 var helmOnly = map[string]string{
 	"pass-credentials": "hull sends credentials only to the host that they are for; add that other host as a repository of its own",
 	"name-template":    "give the name itself, or pass --generate-name",
@@ -25,18 +25,19 @@ var helmOnly = map[string]string{
 	"validate":         "hull plan has the server check the objects, and --dry-run=server lets templates see the cluster",
 }
 
-// onlyForChanges are the flags that helm template takes from helm install, and does nothing with.
-var onlyForChanges = []string{
-	"atomic", "create-namespace", "description", "disable-openapi-validation", "force", "force-conflicts", "force-replace", "hide-notes",
-	"labels", "render-subchart-notes", "replace", "rollback-on-failure", "server-side", "take-ownership", "timeout", "wait", "wait-for-jobs",
+// ignoredByTemplate are the flags that helm template inherits from helm install, and does nothing with. l is short for labels.
+var ignoredByTemplate = []string{
+	"atomic", "create-namespace", "description", "disable-openapi-validation", "force", "force-conflicts",
+	"force-replace", "hide-notes", "l", "labels", "render-subchart-notes", "replace", "rollback-on-failure",
+	"server-side", "take-ownership", "timeout", "wait", "wait-for-jobs",
 }
 
 // InsteadOfFlag says what to type in place of a flag of Helm's that a command lacks, or nothing.
 func InsteadOfFlag(cmd *cobra.Command, flag string) string {
-	if cmd.Name() == "template" && (flag == "l" || slices.Contains(onlyForChanges, flag)) {
+	if cmd.Name() == "template" && slices.Contains(ignoredByTemplate, flag) {
 		return writesNothing
 	}
-	if strings.HasPrefix(flag, "certificate-") { // These are cosign's.
+	if strings.HasPrefix(flag, "certificate-") { // These are cosign's flags for keyless signatures.
 		return signature.ErrKeyless.Error()
 	}
 	return helmOnly[flag]
@@ -51,13 +52,19 @@ var helmCommands = map[string]string{
 	"search hub":    "search on artifacthub.io, and then use hull repo add",
 }
 
-// insteadOfCommand looks at the words before any flag is parsed, since those would be Helm's too.
+// insteadOfCommand says what to type in place of a command of Helm's that hull lacks, or nothing.
+// It runs before the flags are parsed, because an unknown flag of that command would otherwise be the error.
 func insteadOfCommand(root *cobra.Command, args []string) string {
 	cmd, rest, _ := root.Find(args)
 	for _, word := range rest {
 		typed := strings.TrimPrefix(cmd.CommandPath()+" "+word, root.Name()+" ")
-		if _, err := os.Stat(word); helmCommands[typed] != "" && (err != nil || cmd.HasSubCommands()) {
-			return helmCommands[typed]
+		advice, isHelms := helmCommands[typed]
+		if !isHelms {
+			continue
+		}
+		// In "hull diff upgrade", the last word may also be a path to compare.
+		if _, err := os.Stat(word); err != nil || cmd.HasSubCommands() {
+			return advice
 		}
 	}
 	return ""

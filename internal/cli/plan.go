@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -65,8 +64,11 @@ func (p *planFlags) run(app *App, cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(p.print(app, planned.Preview), planned.Refusal); err != nil {
+	if err := p.print(app, planned.Preview); err != nil {
 		return err
+	}
+	if planned.Refusal != nil {
+		return planned.Refusal
 	}
 	if planned.Saved != nil {
 		if err := savePlan(p.out, planned.Saved); err != nil {
@@ -74,7 +76,7 @@ func (p *planFlags) run(app *App, cmd *cobra.Command, args []string) error {
 		}
 		app.console.Note("Saved. Apply it with: " + c.Offer.Line("hull", "apply", "--plan", p.out))
 	}
-	return p.verdict(planned.Changed, len(p.Drift.FailOn) > 0, planned.Gated)
+	return p.exitError(comparison{differs: planned.Changed, hasFailOn: len(p.Drift.FailOn) > 0, matchesFailOn: planned.Gated})
 }
 
 func (p *planFlags) print(app *App, preview plan.Preview) error {
@@ -86,7 +88,8 @@ func (p *planFlags) print(app *App, preview plan.Preview) error {
 	return web.PlanFile(app.Stdout, one)
 }
 
-// savePlan replaces the file, so that its secrets never lie in one with a wider mode.
+// savePlan replaces the file and does not write into it, because a plan holds secrets and the old file may be
+// readable by others.
 func savePlan(name string, saved *deploy.SavedPlan) error {
 	data, err := saved.Encode()
 	if err != nil {

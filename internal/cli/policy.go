@@ -20,7 +20,7 @@ func (p *policyFlag) registerPolicy(flags *pflag.FlagSet) {
 	flags.StringVar(&p.policyFile, "policy", "", "a `file` that lists accepted drift (default $HULL_POLICY)")
 }
 
-// readPolicy gives the options the entries that are in force, and names the others.
+// readPolicy puts the policy's current entries in the options, and warns of those that have expired.
 func (p *policyFlag) readPolicy(app *App, options *drift.Options) error {
 	if p.policyFile == "" {
 		return nil
@@ -35,14 +35,15 @@ func (p *policyFlag) readPolicy(app *App, options *drift.Options) error {
 		app.console.Warn(fmt.Sprintf("%s has run out: its last day was %s", entry, entry.Until))
 	}
 	options.Policy = inForce
-	if p.policyFile != "-" {
+	if p.policyFile != "-" { // The commands that hull offers repeat --policy, and standard input cannot be read again.
 		options.PolicyFile = p.policyFile
 	}
 	return err
 }
 
-// nameUnused tells of the entries that accept nothing. One policy may serve many releases, so those for others share a line.
-func (app *App) nameUnused(policy drift.Policy, found drift.Report) {
+// warnOfUnusedEntries names the entries of a policy that accept nothing. One policy may serve many releases,
+// so the entries for releases outside the report get only one note together.
+func (app *App) warnOfUnusedEntries(policy drift.Policy, found drift.Report) {
 	var others []string
 	for _, entry := range found.Unused(policy) {
 		if slices.ContainsFunc(found.Releases, func(r drift.Release) bool { return entry.IsFor(r.Namespace, r.Name) }) {

@@ -25,6 +25,7 @@ that names an image.`,
 			if err != nil {
 				return err
 			}
+			// packageAt tied --username and --password to the package's host. From here on they are for the destination.
 			app.finder.Login.Host = ""
 			where, err := app.finder.Push(cmd.Context(), artifact, args[1])
 			if err != nil {

@@ -51,10 +51,12 @@ applied is changed only if --only names it.`,
 }
 
 func (r *reconcileFlags) run(ctx context.Context, app *App, args []string) error {
+	selectsObjects := r.many() || len(r.Drift.Only) > 0
+	widensScope := r.many() || r.everything
 	switch {
-	case len(args) == 0 && !r.many() && len(r.Drift.Only) == 0:
+	case len(args) == 0 && !selectsObjects:
 		return usagef("an argument is missing: name a release, or pass --all, -A or --only")
-	case len(args) == 1 && (r.many() || r.everything):
+	case len(args) == 1 && widensScope:
 		return usagef("--all, -A and --everything take no release")
 	}
 	if err := r.readPolicy(app, &r.Drift); err != nil {
@@ -69,7 +71,9 @@ func (r *reconcileFlags) run(ctx context.Context, app *App, args []string) error
 		return err
 	}
 	if len(args) == 0 {
-		r.everything = r.everything || len(r.Drift.Only) > 0
+		if len(r.Drift.Only) > 0 { // --only may name an object that is in no release.
+			r.everything = true
+		}
 		all, err := c.ReconcileAll(ctx, r.scopeIn(c), options)
 		if all == nil {
 			return err
@@ -83,6 +87,7 @@ func (r *reconcileFlags) run(ctx context.Context, app *App, args []string) error
 	return errors.Join(app.printResult(result, r.output), err)
 }
 
+// report prints the outcome of reconciling many releases, and returns all their errors.
 func (r *reconcileFlags) report(app *App, target offer.Target, all []deploy.Reconciliation) error {
 	results := []*deploy.Result{}
 	var failures []error
@@ -99,7 +104,8 @@ func (r *reconcileFlags) report(app *App, target offer.Target, all []deploy.Reco
 		return errors.Join(append(failures, report.Data(app.Stdout, r.output, results))...)
 	}
 	for _, result := range results {
-		failures = append(failures, app.say("%s in namespace %s:", result.Name, result.Namespace), app.printResult(result, r.output))
+		failures = append(failures, app.say("%s in namespace %s:", result.Name, result.Namespace))
+		failures = append(failures, app.printResult(result, r.output))
 	}
 	if len(all) == 0 {
 		failures = append(failures, app.say("No drift to reconcile."))
@@ -107,6 +113,7 @@ func (r *reconcileFlags) report(app *App, target offer.Target, all []deploy.Reco
 	return errors.Join(failures...)
 }
 
+// leftAlone says which of a release's drifted objects were not written to, and how to have them written.
 func (r *reconcileFlags) leftAlone(target offer.Target, one deploy.Reconciliation) string {
 	var names []string
 	for _, ref := range one.Left {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -13,11 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/report"
 	"hull.dev/hull/internal/source/fetch/registry"
-	"hull.dev/hull/internal/sys/atomicfile"
 )
 
 func newRepo(app *App) *cobra.Command {
@@ -39,12 +35,12 @@ func newRepoAdd(app *App) *cobra.Command {
 		Args: arguments(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			r := registry.Repository{Name: args[0], URL: args[1], Username: login.username, TLS: app.finder.TLS}
-			if login.username != "" || login.password != "" || login.fromStdin {
+			if login.given() {
 				if r.Password, err = login.readPassword(app); err != nil {
 					return err
 				}
 			}
-			// They are used from other directories later.
+			// The paths are saved, and later runs may start in another directory.
 			for _, file := range []*string{&r.CAFile, &r.CertFile, &r.KeyFile} {
 				if *file != "" {
 					*file, _ = filepath.Abs(*file)
@@ -72,11 +68,6 @@ const indexTimeout = 2 * time.Minute
 
 func newRepoUpdate(app *App) *cobra.Command {
 	var timeout time.Duration
-	update := func(ctx context.Context, r registry.Repository) (registry.Index, error) {
-		ctx, cancel := context.WithTimeout(ctx, timeout)
-		defer cancel()
-		return app.finder.Update(ctx, r)
-	}
 	cmd := &cobra.Command{
 		Use:     "update [NAME...]",
 		Aliases: []string{"up"},
@@ -84,23 +75,7 @@ func newRepoUpdate(app *App) *cobra.Command {
 		Example: `  hull repo update
   hull repo update team`,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			all, err := app.finder.Repositories()
-			failures := []error{err}
-			for _, name := range names {
-				_, err := app.finder.Repository(name)
-				failures = append(failures, err)
-			}
-			for _, r := range all {
-				if len(names) > 0 && !slices.Contains(names, r.Name) {
-					continue
-				}
-				if index, err := update(cmd.Context(), r); err != nil {
-					failures = append(failures, fmt.Errorf("update %s: %w", r.Name, err))
-				} else {
-					failures = append(failures, app.say("Updated %s: %d package(s).", r.Name, len(index)))
-				}
-			}
-			return errors.Join(failures...)
+			return app.updateRepositories(cmd.Context(), names, timeout)
 		},
 	}
 	rarely(cmd.Flags(), func(flags *pflag.FlagSet) {
@@ -108,6 +83,32 @@ func newRepoUpdate(app *App) *cobra.Command {
 		addAlways(flags, "fail-on-repo-update-fail", "a repository that fails is an error, once the others are done")
 	})
 	return cmd
+}
+
+// updateRepositories updates the named repositories, or all. It goes on after a failure, and returns every error.
+func (app *App) updateRepositories(ctx context.Context, names []string, timeout time.Duration) error {
+	all, err := app.finder.Repositories()
+	failures := []error{err}
+	for _, name := range names {
+		_, err := app.finder.Repository(name) // This fails for an unknown name.
+		failures = append(failures, err)
+	}
+	for _, r := range all {
+		if len(names) == 0 || slices.Contains(names, r.Name) {
+			failures = append(failures, app.updateRepository(ctx, r, timeout))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (app *App) updateRepository(ctx context.Context, r registry.Repository, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	index, err := app.finder.Update(ctx, r)
+	if err != nil {
+		return fmt.Errorf("update %s: %w", r.Name, err)
+	}
+	return app.say("Updated %s: %d package(s).", r.Name, len(index))
 }
 
 // listedRepository is a public format.
@@ -134,7 +135,8 @@ func newRepoList(app *App) *cobra.Command {
 			}
 			listed := make([]listedRepository, len(all))
 			for i, r := range all {
-				if listed[i] = (listedRepository{r.Name, registry.Redacted(r.URL), object.Hull}); r.FromHelm {
+				listed[i] = listedRepository{Name: r.Name, URL: registry.Redacted(r.URL), From: object.Hull}
+				if r.FromHelm {
 					listed[i].From = object.Helm
 				}
 			}
@@ -172,46 +174,4 @@ func newRepoRemove(app *App) *cobra.Command {
 			return nil
 		},
 	}
-}
-
-func newRepoIndex(app *App) *cobra.Command {
-	var base, merge string
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:   "index DIRECTORY",
-		Short: "Write the index.yaml for a directory of archives",
-		Example: `  hull repo index ./public --url https://charts.example.com
-  hull repo index ./new --merge ./public/index.yaml`,
-		Args: arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			index := registry.Index{}
-			if merge != "" {
-				data, err := os.ReadFile(merge)
-				if err == nil {
-					index, err = registry.ParseIndex(merge, data)
-				}
-				if errors.Is(err, fs.ErrNotExist) { // A pipeline's first run has none yet.
-					app.console.Warn(merge + " does not exist, so there is nothing to merge")
-				} else if err != nil {
-					return err
-				}
-			}
-			if err := app.finder.IndexDirectory(cmd.Context(), index, args[0], base); err != nil {
-				return err
-			}
-			file := filepath.Join(args[0], "index.yaml")
-			write := (*document.Node).YAML
-			if asJSON {
-				write = (*document.Node).JSON
-			}
-			if err := atomicfile.Write(file, write(index.Document(time.Now())), 0o644); err != nil {
-				return err
-			}
-			return app.say("Wrote %s: %d package(s).", file, len(index))
-		},
-	}
-	cmd.Flags().StringVar(&base, "url", "", "the repository's `address`, to make the archives' URLs absolute")
-	cmd.Flags().StringVar(&merge, "merge", "", "keep the entries of this index `file`")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "write index.yaml as JSON, which is read faster")
-	return cmd
 }

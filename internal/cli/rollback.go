@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"strconv"
 
@@ -24,10 +23,13 @@ defaults to the last good one. "hull history" lists them.`,
 		Args:        arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := flags.options()
-			if err := cmp.Or(err, policy.readPolicy(app, &options.Drift)); err != nil {
+			if err != nil {
 				return err
 			}
-			revision := 0
+			if err := policy.readPolicy(app, &options.Drift); err != nil {
+				return err
+			}
+			revision := 0 // Zero asks for the last good one.
 			if len(args) == 2 {
 				if revision, err = strconv.Atoi(args[1]); err != nil {
 					return usagef("%q is not the number of a revision", args[1])

@@ -19,23 +19,25 @@ import (
 	"hull.dev/hull/internal/source/load"
 )
 
-// shown is a package that show has found.
-type shown struct {
+// shownPackage is an opened package, and the place of its files.
+type shownPackage struct {
 	source.Source
 	at fetch.Location
 }
 
-// part returns a text of a package. One that the package lacks gives fs.ErrNotExist.
-type part func(context.Context, shown) (string, error)
+// partReader returns the text of one part of a package. If the package lacks that part, the error is fs.ErrNotExist.
+type partReader func(context.Context, shownPackage) (string, error)
 
 func newShow(app *App) *cobra.Command {
 	cmd := newGroup("show", "Print a file of a chart or a package",
 		"  hull show values oci://registry.example.com/charts/web\n  hull show readme team/web")
 	cmd.Aliases = []string{"inspect"}
-	manifest, defaults, readme := file(load.Manifests()...), file("values.yaml", "values.yml"), file("readme.md", "readme.txt", "readme")
+	manifest := firstFile(load.Manifests()...)
+	defaults := firstFile("values.yaml", "values.yml")
+	readme := firstFile("readme.md", "readme.txt", "readme")
 
 	var path string
-	showValues := newShowPart(app, "values", "Print a package's default values", func(ctx context.Context, s shown) (string, error) {
+	showValues := newShowPart(app, "values", "Print a package's default values", func(ctx context.Context, s shownPackage) (string, error) {
 		if path == "" {
 			return defaults(ctx, s)
 		}
@@ -46,13 +48,13 @@ func newShow(app *App) *cobra.Command {
 		newShowPart(app, "chart", "Print a package's hull.yaml, or a chart's Chart.yaml", manifest),
 		showValues,
 		newShowPart(app, "readme", "Print a package's README", readme),
-		newShowPart(app, "crds", "Print what a package has in crds/", crds),
-		newShowPart(app, "all", "Print a package's metadata, values, README and CRDs", joined(manifest, defaults, readme, crds)),
+		newShowPart(app, "crds", "Print what a package has in crds/", readCRDs),
+		newShowPart(app, "all", "Print a package's metadata, values, README and CRDs", joinParts(manifest, defaults, readme, readCRDs)),
 	)
 	return cmd
 }
 
-func newShowPart(app *App, name, short string, read part) *cobra.Command {
+func newShowPart(app *App, name, short string, read partReader) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     name + " [PACKAGE]",
 		Short:   short,
@@ -60,7 +62,7 @@ func newShowPart(app *App, name, short string, read part) *cobra.Command {
 		Args:    arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			_, address := releaseAndPackage(args)
-			var s shown
+			var s shownPackage
 			if s.Source, err = app.finder.Open(cmd.Context(), app.packageAt(address)); err != nil {
 				return err
 			}
@@ -68,7 +70,9 @@ func newShowPart(app *App, name, short string, read part) *cobra.Command {
 				return err
 			}
 			text, err := read(cmd.Context(), s)
-			if errors.Is(err, fs.ErrNotExist) && s.Package().Chart { // Helm prints nothing, and succeeds.
+			// For a file that a chart lacks, helm show prints nothing and succeeds.
+			// See https://github.com/helm/helm/blob/v4.3.2/pkg/action/show.go.
+			if errors.Is(err, fs.ErrNotExist) && s.Package().Chart {
 				return nil
 			}
 			if err != nil || text == "" {
@@ -81,27 +85,27 @@ func newShowPart(app *App, name, short string, read part) *cobra.Command {
 	return cmd
 }
 
-// lacking is a part that a package does not have.
-type lacking struct{ pkg, name string }
+// missingFileError names a file that a package does not have.
+type missingFileError struct{ pkg, name string }
 
-func (e lacking) Error() string { return fmt.Sprintf("%s has no %s", e.pkg, e.name) }
+func (e missingFileError) Error() string { return fmt.Sprintf("%s has no %s", e.pkg, e.name) }
 
-func (lacking) Unwrap() error { return fs.ErrNotExist }
+func (missingFileError) Unwrap() error { return fs.ErrNotExist }
 
-// file is the first of the files that a package has, in whatever case.
-func file(names ...string) part {
-	return func(_ context.Context, s shown) (string, error) {
+// firstFile reads the first of these files that a package has, ignoring case.
+func firstFile(names ...string) partReader {
+	return func(_ context.Context, s shownPackage) (string, error) {
 		entries, err := fs.ReadDir(s.at.FS, s.at.Dir)
 		for _, wanted := range names {
 			if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), wanted) }); i >= 0 {
 				return s.text(entries[i].Name())
 			}
 		}
-		return "", cmp.Or(err, error(lacking{s.at.Name, names[0]}))
+		return "", cmp.Or(err, error(missingFileError{s.at.Name, names[0]}))
 	}
 }
 
-func (s shown) text(name string) (string, error) {
+func (s shownPackage) text(name string) (string, error) {
 	data, err := s.at.Read(name)
 	if err == nil {
 		data, err = document.Decode(name, data)
@@ -109,8 +113,8 @@ func (s shown) text(name string) (string, error) {
 	return string(data), err
 }
 
-func crds(ctx context.Context, s shown) (string, error) {
-	if c, ok := s.Source.(*chart.Chart); ok { // Its subcharts have some too, inside their archives.
+func readCRDs(ctx context.Context, s shownPackage) (string, error) {
+	if c, ok := s.Source.(*chart.Chart); ok { // A chart's CRDs include those inside its subcharts' archives.
 		texts, err := c.CRDs()
 		return strings.Join(texts, "\n---\n"), err
 	}
@@ -118,20 +122,23 @@ func crds(ctx context.Context, s shown) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var parts []part
+	var parts []partReader
 	for _, name := range names {
-		parts = append(parts, func(context.Context, shown) (string, error) { return s.text(name) })
+		parts = append(parts, func(context.Context, shownPackage) (string, error) { return s.text(name) })
 	}
-	return joined(parts...)(ctx, s)
+	return joinParts(parts...)(ctx, s)
 }
 
-func joined(parts ...part) part {
-	return func(ctx context.Context, s shown) (string, error) {
+// joinParts puts "---" between the parts, and skips those that the package lacks.
+func joinParts(parts ...partReader) partReader {
+	return func(ctx context.Context, s shownPackage) (string, error) {
 		var texts []string
 		for _, read := range parts {
-			if text, err := read(ctx, s); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			text, err := read(ctx, s)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return "", err
-			} else if text != "" {
+			}
+			if text != "" {
 				texts = append(texts, strings.TrimSuffix(text, "\n"))
 			}
 		}
@@ -139,7 +146,8 @@ func joined(parts ...part) part {
 	}
 }
 
-func valuesAt(ctx context.Context, s shown, path string) (string, error) {
+// valuesAt returns what a JSONPath expression selects from the package's default values.
+func valuesAt(ctx context.Context, s shownPackage, path string) (string, error) {
 	query := jsonpath.New("--jsonpath")
 	if err := query.Parse(path); err != nil {
 		return "", usagef("--jsonpath: %v", err)

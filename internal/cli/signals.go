@@ -13,7 +13,7 @@ import (
 // timeout(1) signals its child and then its process group, and wrappers pass on a Ctrl-C that hull has already had.
 const echoWindow = time.Second
 
-// untilSignal returns a context that the first signal ends, so that a run can record its state and free its lock.
+// untilSignal returns a context that the first signal cancels, so that a run can record its state and free its lock.
 // A later Ctrl-C or SIGTERM ends the process at once.
 func untilSignal() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
@@ -22,13 +22,13 @@ func untilSignal() context.Context {
 	if !signal.Ignored(syscall.SIGHUP) { // nohup ignores it.
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	// Once the signal is asked for, a closed pipe fails the write and no longer kills a run half-way.
+	// By default Go ends the process on a write to a closed standard output. With SIGPIPE caught, only the write fails.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		cancel(fmt.Errorf("stopped by a signal (%s)", <-signals))
 		first := time.Now()
 		for next := range signals {
-			if next != syscall.SIGHUP && time.Since(first) > echoWindow { // Closing the terminal is no request to hurry.
+			if next != syscall.SIGHUP && time.Since(first) > echoWindow { // SIGHUP only means that the terminal was closed.
 				os.Exit(1)
 			}
 		}

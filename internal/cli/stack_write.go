@@ -38,11 +38,12 @@ all, and writes nothing if a plan fails.`,
 			return errors.New("HELMFILE_INTERACTIVE asks for a question before each apply, which hull does not put; " +
 				"read hull stack plan, and then pass --yes")
 		}
-		var confirm stack.Confirm
 		if prune && s.name == "" {
 			return usagef("--prune needs --name")
-		} else if prune {
-			confirm = app.confirmer(&yes)
+		}
+		var confirm stack.Confirm // Without one, Apply prunes nothing.
+		if prune {
+			confirm = app.confirmer(yes)
 		}
 		return r.Progress.(*board).finish(r.Apply(ctx, confirm))
 	})
@@ -64,24 +65,28 @@ func (s *stackFlags) newDestroy(app *App) *cobra.Command {
   hull stack destroy -e staging -l name=shop --yes`,
 		Annotations: commonFlags("file environment selector yes adopt"),
 	}, func(ctx context.Context, r *stack.Runner) error {
-		return r.Progress.(*board).finish(r.Destroy(ctx, app.confirmer(&yes)))
+		return r.Progress.(*board).finish(r.Destroy(ctx, app.confirmer(yes)))
 	})
 	s.registerWrites(cmd, &yes)
 	return cmd
 }
 
-// confirmer lists the releases, and asks unless yes is set.
-func (app *App) confirmer(yes *bool) stack.Confirm {
+// confirmer returns a function that lists the releases to be uninstalled, and asks before that unless yes is set.
+func (app *App) confirmer(yes bool) stack.Confirm {
 	return func(releases []plan.Left) error {
 		app.console.Note("These releases would be uninstalled:")
 		for _, r := range releases {
-			app.console.Note(strings.TrimSuffix(fmt.Sprintf("  %s in namespace %s, context %s", r.Name, r.Namespace, r.Context), ", context "))
+			line := fmt.Sprintf("  %s in namespace %s", r.Name, r.Namespace)
+			if r.Context != "" {
+				line += ", context " + r.Context
+			}
+			app.console.Note(line)
 		}
-		if *yes {
+		if yes {
 			return nil
 		}
 		app.console.Note("Type yes to go on.")
-		answer, _ := bufio.NewReader(app.Stdin).ReadString('\n') // No answer is no.
+		answer, _ := bufio.NewReader(app.Stdin).ReadString('\n') // The end of the input counts as no.
 		if !slices.Contains([]string{"yes", "y"}, strings.ToLower(strings.TrimSpace(answer))) {
 			return errors.New("nothing was changed; --yes goes on without asking")
 		}

@@ -24,7 +24,7 @@ type releaseStatus struct {
 	helmRevision
 	// Reason says why the newest revision failed, even if it was undone.
 	Reason string `json:"reason,omitempty"`
-	// Refused is an upgrade since then that failed before its first write.
+	// Refused is a later upgrade that failed before its first write, and so made no revision.
 	Refused  *release.Attempt `json:"refused,omitempty"`
 	LockedBy string           `json:"lockedBy,omitempty"`
 	Healthy  bool             `json:"healthy"`
@@ -63,10 +63,11 @@ func newStatus(app *App) *cobra.Command {
 }
 
 func (s *statusFlags) run(ctx context.Context, app *App, args []string) error {
+	asksForOne := anyTrue(len(args) > 0, s.revision != 0, s.showDescription)
 	switch {
 	case !s.many() && len(args) == 0:
 		return usagef("an argument is missing: name a release, or pass --all or -A")
-	case s.many() && (len(args) > 0 || s.revision != 0 || s.showDescription):
+	case s.many() && asksForOne:
 		return usagef("--all and -A take no release, --revision or --show-desc")
 	}
 	c, err := app.connect()
@@ -78,19 +79,26 @@ func (s *statusFlags) run(ctx context.Context, app *App, args []string) error {
 		if err != nil && len(all) == 0 {
 			return err
 		}
-		return cmp.Or(app.printStatuses(all, s.output), err, s.verdict(all...))
+		printErr := app.printStatuses(all, s.output)
+		return cmp.Or(printErr, err, s.exitError(all...))
 	}
 	status, err := c.Status(ctx, c.target(args[0]), s.revision)
-	if err == nil && s.showDescription && s.output == report.Table {
-		err = app.say("DESCRIPTION: %s", helm.Description(status.Revision))
-	}
 	if err != nil {
 		return err
 	}
-	return cmp.Or(app.printStatus(status, s.output), s.verdict(status))
+	if s.showDescription && s.output == report.Table {
+		if err := app.say("DESCRIPTION: %s", helm.Description(status.Revision)); err != nil {
+			return err
+		}
+	}
+	if err := app.printStatus(status, s.output); err != nil {
+		return err
+	}
+	return s.exitError(status)
 }
 
-func (s *statusFlags) verdict(all ...*inspect.Status) error {
+// exitError returns errFindings if hull is to exit with 2.
+func (s *statusFlags) exitError(all ...*inspect.Status) error {
 	if s.detailedExitCode && slices.ContainsFunc(all, func(status *inspect.Status) bool { return !status.Healthy() }) {
 		return errFindings
 	}
@@ -104,12 +112,12 @@ func (app *App) printStatuses(all []*inspect.Status, format report.Format) error
 	}
 	header := []string{"NAME", "NAMESPACE", "REVISION", "STATUS", "MANAGED BY", "READY", "DETAIL"}
 	return printTable(app, format, rows, header, func(s releaseStatus) []string {
-		ailing := (&inspect.Status{Objects: s.Objects}).Ailing()
+		notReady := (&inspect.Status{Objects: s.Objects}).Ailing()
 		detail := ""
-		if len(ailing) > 0 {
-			detail = ailing[0].Ref.String() + ": " + cmp.Or(ailing[0].Message, string(ailing[0].State))
+		if len(notReady) > 0 {
+			detail = notReady[0].Ref.String() + ": " + cmp.Or(notReady[0].Message, string(notReady[0].State))
 		}
-		readyCount := fmt.Sprintf("%d/%d", len(s.Objects)-len(ailing), len(s.Objects))
+		readyCount := fmt.Sprintf("%d/%d", len(s.Objects)-len(notReady), len(s.Objects))
 		return []string{s.Name, s.Namespace, strconv.Itoa(s.Revision), string(s.Status), s.ManagedBy.Name, readyCount, detail}
 	})
 }

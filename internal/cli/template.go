@@ -53,7 +53,8 @@ notes. For a chart, print what "helm template" prints. This needs no cluster.`,
 	flags.StringSliceVarP(&t.in.Capabilities.APIVersions, "api-versions", "a", nil, "more API `versions` that templates see (repeatable)")
 	rarely(flags, func(flags *pflag.FlagSet) {
 		flags.BoolVarP(&t.generateName, "generate-name", "g", false, "name the release after the package and the time")
-		addSpelt(flags, &t.dryRun, "dry-run", "client", dryRuns, "the `mode` server lets templates see the cluster's APIs and look objects up")
+		addMapped(flags, &t.dryRun, "dry-run", "client", dryRuns,
+			"the `mode` server lets templates see the cluster's APIs and look objects up")
 	})
 	return cmd
 }
@@ -74,7 +75,7 @@ func (t *templateFlags) run(ctx context.Context, app *App, args []string) error 
 	if err != nil {
 		return err
 	}
-	if s.Package().Chart { // These are Helm's defaults.
+	if s.Package().Chart { // Use the defaults of helm template, so that the two print the same.
 		s.release = cmp.Or(name, anyRelease)
 		s.env.Namespace = cmp.Or(variable("NAMESPACE"), app.contextNamespace(s.env))
 	}
@@ -109,7 +110,8 @@ func (t *templateFlags) print(ctx context.Context, app *App, s *subject, in sour
 	return err
 }
 
-// documents returns a render as text, in the order of an install.
+// documents renders a package to text. A chart prints itself as Helm would; for any other source, the objects come
+// in the order of an install.
 func (app *App) documents(ctx context.Context, s *subject, in source.Input) ([]source.Document, error) {
 	if printer, ok := s.Source.(source.Printer); ok {
 		documents, err := printer.Print(ctx, in)
@@ -125,7 +127,7 @@ func (app *App) documents(ctx context.Context, s *subject, in source.Input) ([]s
 	documents := slices.Concat(
 		documentsOf(rendered.CRDs, rendered.Templates, source.CRD),
 		documentsOf(plan.InInstallOrder(rendered.Objects), rendered.Templates, source.Manifest))
-	if s.Package().Chart { // Behind a post-renderer, it still has hooks to print.
+	if s.Package().Chart { // A chart gets here under a post-renderer or a patch. helm template prints its hooks too.
 		hooks, tests := release.Content{Hooks: rendered.Hooks}, release.Content{Tests: rendered.Tests}
 		documents = slices.Concat(documents,
 			documentsOf(hooks.HookObjects(), rendered.Templates, source.Hook),

@@ -1,13 +1,13 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -16,10 +16,14 @@ import (
 	"hull.dev/hull/internal/report"
 )
 
+type testFlags struct {
+	request deploy.TestRequest
+	filters []string
+	output  report.Format
+}
+
 func newTest(app *App) *cobra.Command {
-	var request deploy.TestRequest
-	var filters []string
-	var output report.Format
+	var t testFlags
 	cmd := &cobra.Command{
 		Use:   "test RELEASE",
 		Short: "Run a release's tests",
@@ -29,56 +33,70 @@ delete them.`,
   hull test web --filter 'smoke*' --logs`,
 		Annotations: commonFlags("filter logs timeout output namespace"),
 		Args:        arguments(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			for _, filter := range filters {
-				if _, err := path.Match(filter, ""); err != nil {
-					return fmt.Errorf("--filter %q is not a pattern: %w", filter, err)
-				}
-			}
-			c, err := app.connect()
-			if err != nil {
-				return err
-			}
-			request.Target = c.target(args[0])
-			request.Selects = func(name string) bool { return passesFilters(filters, name) }
-			results, err := c.Test(cmd.Context(), request)
-			if results == nil {
-				return err
-			}
-			if len(results) == 0 && len(filters) > 0 {
-				return errors.Join(errors.New("--filter selects no test"), err)
-			}
-			if slices.ContainsFunc(results, func(r deploy.TestResult) bool { return !r.Passed }) {
-				err = errors.Join(fmt.Errorf("release %s failed its tests", args[0]), err)
-			}
-			return errors.Join(app.printTests(results, output), err)
-		},
+		RunE:        func(cmd *cobra.Command, args []string) error { return t.run(cmd.Context(), app, args[0]) },
 	}
-	cmd.Flags().StringSliceVar(&filters, "filter", nil,
+	cmd.Flags().StringSliceVar(&t.filters, "filter", nil,
 		"run the tests that match this `pattern`; a leading ! excludes them (repeatable)")
-	cmd.Flags().BoolVar(&request.Logs, "logs", false, "print the output of the tests' containers")
-	cmd.Flags().DurationVar(&request.Timeout, "timeout", 5*time.Minute, "how long each test may take")
+	cmd.Flags().BoolVar(&t.request.Logs, "logs", false, "print the output of the tests' containers")
+	cmd.Flags().DurationVar(&t.request.Timeout, "timeout", defaultTimeout, "how long each test may take")
 	rarely(cmd.Flags(), func(flags *pflag.FlagSet) {
 		addAlways(flags, "hide-notes", "test prints no notes; hull get notes does")
 	})
-	addTableOutput(cmd, &output)
+	addTableOutput(cmd, &t.output)
 	return cmd
 }
 
-// passesFilters also reads Helm's name=x and !name=x. A file's extension may be left out.
-func passesFilters(filters []string, name string) bool {
-	included, anyIncludes := false, false
-	for _, filter := range filters {
-		pattern, excludes := strings.CutPrefix(filter, "!")
-		pattern = strings.TrimPrefix(pattern, "name=")
-		whole, _ := path.Match(pattern, name)
-		bare, _ := path.Match(pattern, strings.TrimSuffix(name, path.Ext(name)))
-		if excludes && (whole || bare) {
-			return false
+// run runs the selected tests, and fails if any of them does.
+func (t *testFlags) run(ctx context.Context, app *App, name string) error {
+	for _, filter := range t.filters {
+		if _, err := path.Match(filter, ""); err != nil {
+			return fmt.Errorf("--filter %q is not a pattern: %w", filter, err)
 		}
-		included, anyIncludes = included || whole || bare, anyIncludes || !excludes
 	}
-	return included || !anyIncludes
+	c, err := app.connect()
+	if err != nil {
+		return err
+	}
+	t.request.Target = c.target(name)
+	t.request.Selects = func(test string) bool { return matchesFilters(t.filters, test) }
+	results, err := c.Test(ctx, t.request)
+	if results == nil {
+		return err
+	}
+	if len(results) == 0 && len(t.filters) > 0 {
+		return errors.Join(errors.New("--filter selects no test"), err)
+	}
+	if slices.ContainsFunc(results, func(r deploy.TestResult) bool { return !r.Passed }) {
+		err = errors.Join(fmt.Errorf("release %s failed its tests", name), err)
+	}
+	return errors.Join(app.printTests(results, t.output), err)
+}
+
+// matchesFilters reports whether --filter selects a test. It must match no pattern that starts with "!", and one
+// of the other patterns if there are any.
+func matchesFilters(filters []string, test string) bool {
+	var includes, excludes []string
+	for _, filter := range filters {
+		if pattern, negated := strings.CutPrefix(filter, "!"); negated {
+			excludes = append(excludes, pattern)
+		} else {
+			includes = append(includes, pattern)
+		}
+	}
+	matches := func(pattern string) bool { return matchesTest(pattern, test) }
+	if slices.ContainsFunc(excludes, matches) {
+		return false
+	}
+	return len(includes) == 0 || slices.ContainsFunc(includes, matches)
+}
+
+// matchesTest lets a pattern leave out the extension of a test's file. It also takes Helm's form, name=PATTERN.
+// See https://github.com/helm/helm/blob/v4.3.2/pkg/cmd/release_testing.go.
+func matchesTest(pattern, test string) bool {
+	pattern = strings.TrimPrefix(pattern, "name=")
+	whole, _ := path.Match(pattern, test)
+	withoutExtension, _ := path.Match(pattern, strings.TrimSuffix(test, path.Ext(test)))
+	return whole || withoutExtension
 }
 
 func (app *App) printTests(results []deploy.TestResult, format report.Format) error {

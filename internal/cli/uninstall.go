@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -9,9 +10,20 @@ import (
 	"hull.dev/hull/internal/release"
 )
 
+type uninstallFlags struct {
+	runFlags
+	ignoreNotFound bool
+}
+
+// cascades has the words that --cascade takes.
+var cascades = map[string]metav1.DeletionPropagation{
+	"background": metav1.DeletePropagationBackground,
+	"foreground": metav1.DeletePropagationForeground,
+	"orphan":     metav1.DeletePropagationOrphan,
+}
+
 func newUninstall(app *App) *cobra.Command {
-	var flags runFlags
-	var ignoreNotFound bool
+	var u uninstallFlags
 	cmd := &cobra.Command{
 		Use:     "uninstall RELEASE...",
 		Aliases: []string{"delete", "del", "un"},
@@ -26,43 +38,45 @@ It lists what it keeps. Pass --delete-data to delete the data too.`,
   hull uninstall db --delete-data`,
 		Annotations: commonFlags("namespace dry-run delete-data keep-history ignore-not-found timeout no-wait"),
 		Args:        arguments(1, anyNumber),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			options, err := flags.options()
-			if err != nil {
-				return err
-			}
-			if options.Description != "" && !options.KeepHistory {
-				return usagef("--description needs --keep-history, or there is no record to hold it")
-			}
-			c, err := app.connect()
-			if err != nil {
-				return err
-			}
-			for _, name := range args {
-				result, err := c.Uninstall(cmd.Context(), c.target(name), options)
-				if ignoreNotFound && is[*inspect.NotFoundError](err) {
-					result = &deploy.Result{
-						Name: name, Namespace: c.namespace, Action: release.Uninstall, DryRun: options.DryRun != "", Objects: []deploy.ObjectResult{},
-					}
-				} else if err != nil {
-					return err
-				}
-				if err := app.printResult(result, flags.output); err != nil {
-					return err
-				}
-			}
-			return nil
-		},
+		RunE:        func(cmd *cobra.Command, names []string) error { return u.run(cmd.Context(), app, names) },
 	}
-	flags.registerWaits(cmd)
-	flags.registerHooks(cmd)
-	flags.registerDeleteData(cmd)
-	flags.registerAdopt(cmd)
-	cmd.Flags().Var(spelt[metav1.DeletionPropagation]{&flags.Cascade, map[string]metav1.DeletionPropagation{
-		"background": metav1.DeletePropagationBackground, "foreground": metav1.DeletePropagationForeground,
-		"orphan": metav1.DeletePropagationOrphan,
-	}}, "cascade", "the `policy` for dependents, such as Pods: background (the default), foreground or orphan")
-	cmd.Flags().BoolVar(&flags.KeepHistory, "keep-history", false, "keep the record, so that a rollback can bring the release back")
-	cmd.Flags().BoolVar(&ignoreNotFound, "ignore-not-found", false, "succeed if there is no such release")
+	u.registerWaits(cmd)
+	u.registerHooks(cmd)
+	u.registerDeleteData(cmd)
+	u.registerAdopt(cmd)
+	cmd.Flags().Var(mapped[metav1.DeletionPropagation]{&u.Cascade, cascades}, "cascade",
+		"the `policy` for dependents, such as Pods: background (the default), foreground or orphan")
+	cmd.Flags().BoolVar(&u.KeepHistory, "keep-history", false, "keep the record, so that a rollback can bring the release back")
+	cmd.Flags().BoolVar(&u.ignoreNotFound, "ignore-not-found", false, "succeed if there is no such release")
 	return cmd
+}
+
+// run uninstalls the releases in order, and stops at the first failure.
+func (u *uninstallFlags) run(ctx context.Context, app *App, names []string) error {
+	options, err := u.options()
+	if err != nil {
+		return err
+	}
+	if options.Description != "" && !options.KeepHistory {
+		return usagef("--description needs --keep-history, or there is no record to hold it")
+	}
+	c, err := app.connect()
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		result, err := c.Uninstall(ctx, c.target(name), options)
+		if u.ignoreNotFound && is[*inspect.NotFoundError](err) {
+			result = &deploy.Result{
+				Name: name, Namespace: c.namespace, Action: release.Uninstall,
+				DryRun: options.DryRun != "", Objects: []deploy.ObjectResult{},
+			}
+		} else if err != nil {
+			return err
+		}
+		if err := app.printResult(result, u.output); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -70,7 +70,7 @@ func (app *App) printTrace(t trace, format report.Format) error {
 	if format == report.JSON {
 		return report.Data(app.Stdout, format, t)
 	}
-	// The sources stand in comments, so that this too is YAML.
+	// The sources are printed as comments, so that the output is still YAML.
 	rows := make([][]string, len(t.Settings))
 	for i, s := range t.Settings {
 		rows[i] = []string{"# " + s.At, s.Value.String()}

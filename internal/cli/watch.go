@@ -74,7 +74,7 @@ func (w *watchFlags) run(ctx context.Context, app *App) error {
 		return err
 	}
 	watcher.Observer = printer
-	listener, access, err := w.open()
+	listener, access, err := w.openListener()
 	if err != nil {
 		return err
 	}
@@ -101,10 +101,10 @@ func (w *watchFlags) run(ctx context.Context, app *App) error {
 func (w *watchFlags) clusters(app *App) (clusters []watch.Cluster, err error) {
 	contexts := app.contexts
 	if len(contexts) == 0 {
-		contexts = []string{""}
+		contexts = []string{""} // The kubeconfig's current context.
 	}
 	for _, context := range contexts {
-		c, err := app.in(context).connect()
+		c, err := app.inContext(context).connect()
 		if err != nil {
 			return nil, err
 		}
@@ -113,28 +113,33 @@ func (w *watchFlags) clusters(app *App) (clusters []watch.Cluster, err error) {
 	return clusters, nil
 }
 
-// warnOfNoNamespace is only a warning, since the namespace may be still to come.
+// warnOfNoNamespace only warns if the watched namespace does not exist, because it may be created later.
 func (app *App) warnOfNoNamespace(ctx context.Context, c watch.Cluster) {
-	if found, err := c.Inspector.Client.Get(ctx, kube.Namespaces.Ref("", c.Scope.Namespace)); err == nil && !found.Exists() {
+	found, err := c.Inspector.Client.Get(ctx, kube.Namespaces.Ref("", c.Scope.Namespace))
+	if err == nil && !found.Exists() {
 		app.console.Warn(fmt.Sprintf("there is no namespace %s, so nothing is watched until there is", c.Scope.Namespace))
 	}
 }
 
+// notifier returns nil without --notify.
 func (w *watchFlags) notifier(app *App) (*watch.Notifier, error) {
-	if w.notify == "" && w.notifyValues {
-		return nil, usagef("--notify-values needs --notify")
-	} else if w.notify == "" {
+	if w.notify == "" {
+		if w.notifyValues {
+			return nil, usagef("--notify-values needs --notify")
+		}
 		return nil, nil
 	}
 	notifier, err := watch.NewNotifier(w.notify)
-	if err == nil {
-		notifier.Values, notifier.Warn = w.notifyValues, app.console.Warn
+	if err != nil {
+		return nil, err
 	}
-	return notifier, err
+	notifier.Values = w.notifyValues
+	notifier.Warn = app.console.Warn
+	return notifier, nil
 }
 
-// open listens, unless that would show the findings to a network with no token.
-func (w *watchFlags) open() (net.Listener, web.Access, error) {
+// openListener listens on --listen. Beyond loopback it insists on a token, because the findings show what the cluster runs.
+func (w *watchFlags) openListener() (net.Listener, web.Access, error) {
 	host, _, err := net.SplitHostPort(w.listen)
 	if err != nil {
 		return nil, web.Access{}, usagef("--listen takes HOST:PORT: %v", err)
@@ -142,7 +147,8 @@ func (w *watchFlags) open() (net.Listener, web.Access, error) {
 	access := web.Access{Token: strings.TrimSpace(os.Getenv("HULL_WATCH_TOKEN")), Loopback: web.IsLoopback(host)}
 	if w.tokenFile != "" {
 		data, err := os.ReadFile(w.tokenFile)
-		if access.Token = strings.TrimSpace(string(data)); access.Token == "" {
+		access.Token = strings.TrimSpace(string(data))
+		if access.Token == "" {
 			return nil, access, fmt.Errorf("--token-file: %w", cmp.Or(err, errors.New("the file is empty")))
 		}
 	}
@@ -153,7 +159,8 @@ func (w *watchFlags) open() (net.Listener, web.Access, error) {
 	return listener, access, err
 }
 
-// followPolicy reads the file each second, which also works for a mounted ConfigMap. A new day may end an entry.
+// followPolicy reloads the policy when its file changes, and at midnight, when an entry may expire.
+// It polls the file's content, which also works for a mounted ConfigMap.
 func (w *watchFlags) followPolicy(ctx context.Context, app *App, watcher *watch.Watcher) {
 	if w.policyFile == "" || w.policyFile == "-" {
 		return
@@ -162,15 +169,18 @@ func (w *watchFlags) followPolicy(ctx context.Context, app *App, watcher *watch.
 		data, err := os.ReadFile(w.policyFile)
 		return fmt.Sprint(time.Now().UTC().Format(time.DateOnly), err, string(data))
 	}
-	for last := version(); kube.Sleep(ctx, time.Second) == nil; {
-		if now := version(); now != last {
-			last = now
-			var options drift.Options
-			if err := w.readPolicy(app, &options); err != nil {
-				app.console.Warn(fmt.Sprintf("the policy stays as it was: %v", err))
-			} else {
-				watcher.SetPolicy(options.Policy)
-			}
+	loaded := version()
+	for kube.Sleep(ctx, time.Second) == nil {
+		current := version()
+		if current == loaded {
+			continue
 		}
+		loaded = current
+		var options drift.Options
+		if err := w.readPolicy(app, &options); err != nil {
+			app.console.Warn(fmt.Sprintf("the policy stays as it was: %v", err))
+			continue
+		}
+		watcher.SetPolicy(options.Policy)
 	}
 }

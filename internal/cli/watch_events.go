@@ -11,7 +11,7 @@ import (
 	"hull.dev/hull/internal/watch"
 )
 
-// eventPrinter is a watcher's observer. It prints from a goroutine of its own, so that a slow reader delays nothing.
+// eventPrinter observes a watcher. It prints from a goroutine of its own, so that a slow reader cannot delay the watcher.
 type eventPrinter struct {
 	app      *App
 	format   report.Format
@@ -20,10 +20,11 @@ type eventPrinter struct {
 }
 
 func newEventPrinter(app *App, format report.Format) *eventPrinter {
-	const waiting = 10_000
-	return &eventPrinter{app: app, format: format, batches: make(chan watch.Batch, waiting)}
+	const bufferedBatches = 10_000
+	return &eventPrinter{app: app, format: format, batches: make(chan watch.Batch, bufferedBatches)}
 }
 
+// Events queues a batch for printing. If the queue is full, it drops the batch with a warning, and does not block.
 func (p *eventPrinter) Events(batch watch.Batch) {
 	if p.notifier != nil {
 		p.notifier.Events(batch)

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"hull.dev/hull/internal/report"
+	"hull.dev/hull/internal/stack"
+	"hull.dev/hull/internal/web"
+)
+
+func (s *stackFlags) registerReport(app *App, cmd *cobra.Command, findings *findingFlags) {
+	findings.register(cmd.Flags(), app)
+	addSelectors(cmd.Flags(), &s.options.Drift.FailOn, "fail-on", failOnUsage)
+	s.registerPolicy(cmd.Flags())
+}
+
+func (s *stackFlags) newPlan(app *App) *cobra.Command {
+	var findings findingFlags
+	var output report.Format
+	cmd := s.command(app, &cobra.Command{
+		Use:   "plan",
+		Short: "Show what \"hull stack apply\" would do",
+		Example: `  hull stack plan -e production
+  # Write a comment for a pull request whose helmfile you do not trust.
+  hull stack plan -e production -o markdown --untrusted >comment.md`,
+		Annotations: commonFlags("file environment selector untrusted fail-on detailed-exitcode output"),
+	}, func(ctx context.Context, r *stack.Runner) error {
+		planned, err := r.Plan(ctx)
+		if planned == nil {
+			return err
+		}
+		// If only some releases failed, the plan of the others comes before the error.
+		if err != nil && len(planned.Releases) == 0 {
+			return err
+		}
+		if output == report.HTML {
+			err = errors.Join(web.PlanFile(app.Stdout, *planned), err)
+		} else {
+			err = errors.Join(report.StackPlan(app.Stdout, *planned, output, findings.color(app)), err)
+		}
+		if err != nil {
+			return err
+		}
+		return findings.exitError(comparison{
+			differs: planned.Changed || len(planned.Left) > 0, undecided: planned.Undecided(),
+			hasFailOn: len(r.Options.Drift.FailOn) > 0, matchesFailOn: planned.Gated,
+		})
+	})
+	cmd.Aliases = []string{"diff"}
+	s.registerReport(app, cmd, &findings)
+	s.registerName(cmd)
+	addIgnore(cmd.Flags(), &s.options.Drift)
+	addOutput(cmd, &output, report.Text, report.JSON, report.Markdown, report.HTML)
+	return cmd
+}
+
+func (s *stackFlags) newDrift(app *App) *cobra.Command {
+	var findings findingFlags
+	var output report.Format
+	cmd := s.command(app, &cobra.Command{
+		Use:   "drift",
+		Short: "Compare the helmfile, the recorded states and the cluster",
+		Long: `Show what was edited in the cluster, and what in the helmfile is not applied yet. This writes
+nothing to the cluster, and works on the releases that helmfile installed.`,
+		Example: `  hull stack drift -e production
+  hull stack drift -l tier=web -o wide --detailed-exitcode`,
+		Annotations: commonFlags("file environment selector ignore fail-on detailed-exitcode output"),
+	}, func(ctx context.Context, r *stack.Runner) error {
+		found, err := r.Drift(ctx)
+		if found == nil {
+			return err
+		}
+		// If only some releases failed, the report of the others comes before the error.
+		if err != nil && len(found.Releases) == 0 {
+			return err
+		}
+		app.warnOfUnusedEntries(r.Options.Drift.Policy, *found)
+		if err := errors.Join(findings.printDrift(app, *found, output), err); err != nil {
+			return err
+		}
+		return findings.driftExitError(*found, r.Options.Drift)
+	})
+	s.registerReport(app, cmd, &findings)
+	addDriftFlags(cmd.Flags(), &s.options.Drift)
+	addOutput(cmd, &output, report.Text, report.Wide, report.Markdown, report.JSON, report.YAML, report.HTML)
+	return cmd
+}
