@@ -1,11 +1,6 @@
 package web
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/base64"
-	"fmt"
-	"html/template"
 	"strings"
 	"time"
 
@@ -15,40 +10,6 @@ import (
 	"hull.dev/hull/internal/report"
 )
 
-var functions = template.FuncMap{
-	"link": linkTo, "cards": cardsOf, "counts": countsOf, "label": labelOf, "lines": linesBetween, "anchor": anchorOf,
-	"uncomparedField": report.UncomparedField, "uncomparedFile": report.UncomparedFile,
-	"text": document.Printable, "styleHash": styleHash,
-	"style": func() template.CSS { return template.CSS(style()) },
-	"iso":   func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-	"plural": func(n int, noun string) string {
-		if n != 1 {
-			noun += "s"
-		}
-		return fmt.Sprint(n, " ", noun)
-	},
-}
-
-// style stands in each page, so that a file and the sign-in page need no request for it.
-func style() string {
-	css, _ := files.ReadFile("templates/style.css")
-	return string(css)
-}
-
-func styleHash() string {
-	sum := sha256.Sum256([]byte(style()))
-	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
-}
-
-func anchorOf(parts ...string) string {
-	return fmt.Sprintf("a%x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))[:11]
-}
-
-func labelOf(class drift.Class) string {
-	return cmp.Or(map[drift.Class]string{drift.ClassDrift: "drifted", drift.ClassPending: "pending"}[class],
-		strings.ReplaceAll(string(class), "-", " "))
-}
-
 // card is one finding as a page shows it.
 type card struct {
 	drift.Finding
@@ -56,11 +17,11 @@ type card struct {
 	// Old and New name the two sides of Lines.
 	Old, New string
 	Lines    []line
-	// Undo is a command, and Accept an entry for a policy.
+	// Undo is the command that undoes the finding, and Accept the policy entry that accepts it. Either may be empty.
 	Undo, Accept string
 }
 
-// line is one of a diff. Its Sign is "-", "+" or " ".
+// line is one line of a diff. Its Sign is "-", "+" or " ".
 type line struct {
 	Sign, Text string
 }
@@ -68,6 +29,7 @@ type line struct {
 // maxLines bounds what one value adds to a page.
 const maxLines = 400
 
+// linesBetween returns the line diff of two values. A nil value is absent.
 func linesBetween(old, next *document.Node) (lines []line) {
 	text := func(n *document.Node) string {
 		switch {
@@ -84,9 +46,9 @@ func linesBetween(old, next *document.Node) (lines []line) {
 		if len(lines) == maxLines {
 			return append(lines, line{" ", "… (hull drift has the rest)"})
 		}
-		if strings.HasPrefix(l, "-") || strings.HasPrefix(l, "+") || strings.HasPrefix(l, " ") {
+		if hasSign := strings.IndexAny(l, "-+ ") == 0; hasSign {
 			lines = append(lines, line{l[:1], l[1:]})
-		} else if diff.MultiLine(old) || diff.MultiLine(next) { // Only a text has lines to number.
+		} else if diff.MultiLine(old) || diff.MultiLine(next) { // Line numbers mean something only in a multi-line string.
 			lines = append(lines, line{" ", l})
 		}
 	}
@@ -99,16 +61,18 @@ func cardsOf(r drift.Release) (cards []card) {
 		c.Anchor = anchorOf(r.Context, r.Namespace, r.Name, f.Namespace, f.String(), f.Path, string(f.Class))
 		switch f.Class {
 		case drift.ClassPending:
-			c.New, c.Lines = "package", linesBetween(f.State, f.Package)
+			c.New = "package"
+			c.Lines = linesBetween(f.State, f.Package)
 		case drift.ClassDrift, drift.ClassMissing, drift.ClassAdded:
-			c.Undo, c.Accept = r.UndoLine(f), policyEntry(r, f)
+			c.Undo = r.UndoLine(f)
+			c.Accept = policyEntry(r, f)
 		}
 		cards = append(cards, c)
 	}
 	return cards
 }
 
-// changeCards are those of the differences between two revisions.
+// changeCards returns the cards for the differences between two revisions.
 func changeCards(changes []drift.Finding) (cards []card) {
 	labels := map[drift.Class]string{drift.ClassPending: "changed", drift.ClassOrphan: "removed", drift.ClassToCreate: "added"}
 	for _, f := range changes {
@@ -120,7 +84,8 @@ func changeCards(changes []drift.Finding) (cards []card) {
 	return cards
 }
 
-// policyEntry ends in a week, so that a pasted one does not stay for ever. It is empty if it would accept more than the finding.
+// policyEntry returns a policy entry that accepts a finding, or "" if it would accept more than that finding.
+// The entry expires in a week, so that one which is pasted and forgotten does not stay for ever.
 func policyEntry(r drift.Release, f drift.Finding) string {
 	pattern := r.PatternOf(f)
 	if f.Path != "" && pattern == "" {

@@ -8,7 +8,7 @@ import (
 	"hull.dev/hull/internal/engine/plan"
 )
 
-// DriftFile writes a report as one page that needs nothing else.
+// DriftFile writes a drift report as one HTML file that loads nothing else.
 func DriftFile(w io.Writer, report drift.Report) error {
 	page := struct {
 		frame
@@ -18,7 +18,7 @@ func DriftFile(w io.Writer, report drift.Report) error {
 	return templates().ExecuteTemplate(w, "drift.html", page)
 }
 
-// PlanFile is DriftFile for the plans of one release or many.
+// PlanFile does the same for the plans of one release or many.
 func PlanFile(w io.Writer, stack plan.Stack) error {
 	return templates().ExecuteTemplate(w, "plan.html", struct {
 		frame

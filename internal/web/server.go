@@ -1,7 +1,8 @@
 // Package web shows findings in a browser: live from a watcher, or as one file.
 //
-// Pages are made on the server by html/template, so text from the cluster stays
-// text. A small script fetches the page again whenever the watcher reports a change.
+// Pages are rendered on the server by html/template, which escapes all text from
+// the cluster. A small script listens to /events, and fetches the page again
+// whenever the watcher reports a change. Nothing here writes to a cluster.
 package web
 
 import (
@@ -60,6 +61,7 @@ func withHeaders(next http.Handler) http.Handler {
 	})
 }
 
+// render buffers the page, so that an error in a template gives a 500 and not half a page.
 func render[T any](w http.ResponseWriter, status int, name string, data T) {
 	var page bytes.Buffer
 	if err := templates().ExecuteTemplate(&page, name, data); err != nil {
@@ -68,7 +70,7 @@ func render[T any](w http.ResponseWriter, status int, name string, data T) {
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = page.WriteTo(w) // A reader who has left needs nothing.
+	_, _ = page.WriteTo(w) // This fails only if the client has gone.
 }
 
 func (s server) ready(w http.ResponseWriter, _ *http.Request) {
@@ -88,16 +90,22 @@ func (s server) api(w http.ResponseWriter, _ *http.Request) {
 	_ = report.Data(w, report.JSON, snapshot.Report)
 }
 
-// events says that something has changed, and not what. Its heartbeat lets the page tell a quiet server from a lost one.
+// events streams server-sent events that say that something has changed, but not what.
+// A heartbeat lets the page tell a quiet server from a lost one.
 func (s server) events(w http.ResponseWriter, r *http.Request) {
 	const heartbeat, atMostEvery = 10 * time.Second, 150 * time.Millisecond
 	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("X-Accel-Buffering", "no")
+	w.Header().Set("X-Accel-Buffering", "no") // Otherwise an nginx in front would hold the events back.
 	fmt.Fprint(w, "retry: 1000\n")
 	changed := s.watcher.Changed()
-	for event := "change"; ; {
+	event := "change"
+	for {
 		fmt.Fprintf(w, "data: %s\n\n", event)
-		if http.NewResponseController(w).Flush() != nil || kube.Sleep(r.Context(), atMostEvery) != nil {
+		if err := http.NewResponseController(w).Flush(); err != nil {
+			return
+		}
+		// The pause folds a burst of changes into one event.
+		if err := kube.Sleep(r.Context(), atMostEvery); err != nil {
 			return
 		}
 		select {
@@ -106,7 +114,8 @@ func (s server) events(w http.ResponseWriter, r *http.Request) {
 		case <-time.After(heartbeat):
 			event = "beat"
 		case <-changed:
-			event, changed = "change", s.watcher.Changed()
+			event = "change"
+			changed = s.watcher.Changed()
 		}
 	}
 }
