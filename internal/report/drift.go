@@ -18,7 +18,7 @@ func Drift(w io.Writer, report drift.Report, format Format, color bool) error {
 	var out string
 	switch format {
 	case Text, Wide:
-		l := layout{Painter: markup.Painter(color), authors: format == Wide}
+		l := layout{Painter: markup.Painter(color), showAuthors: format == Wide}
 		out = asText(l.sections(report), summaryLines(report), l.Painter)
 	case Markdown:
 		out = asMarkdown(layout{}.sections(report), summaryLines(report))
@@ -59,52 +59,47 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-const (
-	pathIndent  = "      "
-	valueIndent = "          "
-)
-
-type layout struct {
-	markup.Painter
-	authors bool
-}
-
 func (l layout) sections(report drift.Report) []section {
 	releases := report.Releases
-	spread := slices.ContainsFunc(releases, func(r drift.Release) bool { return r.Namespace != releases[0].Namespace })
+	manyNamespaces := slices.ContainsFunc(releases, func(r drift.Release) bool { return r.Namespace != releases[0].Namespace })
 	var sections []section
 	for _, r := range releases {
-		views := "state ↔ running"
-		if r.ThreeWay {
-			views = "package ↔ " + views
-		}
-		name := r.ManagedBy.Unit + " " + r.Name
-		if r.ManagedBy == object.Kubectl && r.ThreeWay {
-			name = "manifests " + r.Name + ", which have no release"
-		}
-		if spread && r.Namespace != "" {
-			name += ", namespace " + r.Namespace
-		}
-		if r.Context != "" {
-			name += ", context " + r.Context
-		}
-		if r.DrivenBy != "" {
-			name += ", driven by " + r.DrivenBy
-		}
-		s := section{title: fmt.Sprintf("drift: %s   (%s)", views, document.Printable(name)), blocks: l.findings(r)}
+		s := section{title: driftTitle(r, manyNamespaces), blocks: l.findings(r)}
+		// Among many releases, a clean one gets no section.
 		if len(s.blocks) > 0 || len(releases) == 1 {
 			sections = append(sections, s)
 		}
 	}
-	return append(sections, l.rest(report)...)
+	return append(sections, l.outsideReleases(report)...)
+}
+
+func driftTitle(r drift.Release, withNamespace bool) string {
+	views := "state ↔ running"
+	if r.ThreeWay {
+		views = "package ↔ " + views
+	}
+	name := r.ManagedBy.Unit + " " + r.Name
+	if r.ManagedBy == object.Kubectl && r.ThreeWay {
+		name = "manifests " + r.Name + ", which have no release"
+	}
+	if withNamespace && r.Namespace != "" {
+		name += ", namespace " + r.Namespace
+	}
+	if r.Context != "" {
+		name += ", context " + r.Context
+	}
+	if r.DrivenBy != "" {
+		name += ", driven by " + r.DrivenBy
+	}
+	return fmt.Sprintf("drift: %s   (%s)", views, document.Printable(name))
 }
 
 func (l layout) findings(r drift.Release) (blocks []block) {
 	if r.OutdatedBy != nil {
 		blocks = append(blocks, l.outdated(r.OutdatedBy))
 	}
-	// Where there may be no state, who set a field is half of what is known.
-	l.authors = l.authors || r.ManagedBy.Recordless
+	// A tool with no record may leave no state to compare with, so always say who set a field.
+	l.showAuthors = l.showAuthors || r.ManagedBy.Recordless
 	// An orphan's fields follow its own heading, and have no package view.
 	orphans := map[object.Ref]bool{}
 	for _, resource := range r.Resources {
@@ -116,10 +111,11 @@ func (l layout) findings(r drift.Release) (blocks []block) {
 	return slices.Concat(blocks, l.additions(r.Additions), l.accepted(r.Accepted), l.uncompared(r.Uncompared))
 }
 
+// outdated says that Argo CD or Flux has applied objects of the release since it was recorded.
 func (l layout) outdated(t *drift.Takeover) block {
 	const meaning = "Those are not compared with the record. hull drift --all --everything judges them as %s's.\n"
 	return block{
-		heading: l.Paint(markup.Yellow, fmt.Sprintf("%-24s", "? outdated record")) + " " + t.String(),
+		heading: l.heading(markup.Yellow, "? outdated record", t.String()),
 		entries: []string{pathIndent + fmt.Sprintf(meaning, t.Tool.Title)},
 	}
 }
@@ -146,14 +142,6 @@ func (l layout) resource(r drift.Resource, threeWay bool) block {
 	return b
 }
 
-func (l layout) block(c markup.Color, label string, ref object.Ref) block {
-	heading := l.Paint(c, fmt.Sprintf("%-24s", label)) + " " + ref.String()
-	if ref.Namespace != "" {
-		heading += "  " + l.Paint(markup.Faint, "(namespace "+document.Printable(ref.Namespace)+")")
-	}
-	return block{heading: heading}
-}
-
 func (l layout) field(f drift.Field, threeWay bool) string {
 	out := pathIndent + document.Printable(f.Path)
 	if f.Order {
@@ -167,30 +155,33 @@ func (l layout) field(f drift.Field, threeWay bool) string {
 	}
 	out += "\n"
 
-	show, diffs := Spell, ""
-	if (!f.ClusterDrift || isText(f.State, f.Running)) && (!f.PendingApply || isText(f.State, f.Package)) {
+	show := Spell
+	if lineDiffsShowAll(f) {
 		show = outline
-	}
-	if f.ClusterDrift {
-		diffs += l.lineDiff("state → running", f.State, f.Running)
-	}
-	if f.PendingApply {
-		diffs += l.lineDiff("state → package", f.State, f.Package)
 	}
 	if threeWay {
 		out += labelled("package", show(f.Package))
 	}
-	return out + labelled("state", show(f.State)) + labelled("running",
-		show(f.Running)) + diffs + l.author(f.ChangedBy) + l.overrides(f.Overrides)
-}
-
-func (l layout) overrides(entry *drift.Entry) string {
-	if entry == nil {
-		return ""
+	out += labelled("state", show(f.State))
+	out += labelled("running", show(f.Running))
+	if f.ClusterDrift {
+		out += l.lineDiff("state → running", f.State, f.Running)
 	}
-	return valueIndent + l.Paint(markup.Red, "⚠ overrides what is accepted at "+entry.String()) + "\n"
+	if f.PendingApply {
+		out += l.lineDiff("state → package", f.State, f.Package)
+	}
+	return out + l.author(f.ChangedBy) + l.overrides(f.Overrides)
 }
 
+// lineDiffsShowAll reports whether each difference of a field gets a line diff. Its values then need not be printed whole.
+func lineDiffsShowAll(f drift.Field) bool {
+	if f.ClusterDrift && !isText(f.State, f.Running) {
+		return false
+	}
+	return !f.PendingApply || isText(f.State, f.Package)
+}
+
+// lineDiff returns "" unless the values are multi-line strings.
 func (l layout) lineDiff(label string, old, new *document.Node) string {
 	if !isText(old, new) {
 		return ""
@@ -203,7 +194,7 @@ func (l layout) lineDiff(label string, old, new *document.Node) string {
 	return out.String()
 }
 
-// additions gives each object one block. They come sorted by object.
+// additions gives each object one block. It relies on the additions being sorted by object.
 func (l layout) additions(additions []drift.Addition) []block {
 	var blocks []block
 	for i, a := range additions {
@@ -211,13 +202,19 @@ func (l layout) additions(additions []drift.Addition) []block {
 			blocks = append(blocks, l.block(markup.Cyan, "+ added by hand", a.Ref))
 		}
 		last := &blocks[len(blocks)-1]
-		last.entries = append(last.entries, pathIndent+document.Printable(a.Path)+"\n"+
-			labelled("running", outline(a.Running))+l.lineDiff("state → running", nil, a.Running)+l.through(a.Through)+l.author(a.ChangedBy))
+		last.entries = append(last.entries, l.addition(a))
 	}
 	return blocks
 }
 
-func (l layout) through(autoscaler string) string {
+func (l layout) addition(a drift.Addition) string {
+	out := pathIndent + document.Printable(a.Path) + "\n"
+	out += labelled("running", outline(a.Running))
+	out += l.lineDiff("state → running", nil, a.Running)
+	return out + l.setByAutoscaler(a.Through) + l.author(a.ChangedBy)
+}
+
+func (l layout) setByAutoscaler(autoscaler string) string {
 	if autoscaler == "" {
 		return ""
 	}
@@ -225,7 +222,7 @@ func (l layout) through(autoscaler string) string {
 }
 
 func (l layout) author(a *drift.Author) string {
-	if !l.authors || a == nil {
+	if !l.showAuthors || a == nil {
 		return ""
 	}
 	text := "changed by " + a.Manager
@@ -235,6 +232,25 @@ func (l layout) author(a *drift.Author) string {
 	return valueIndent + l.Paint(markup.Faint, document.Printable(text)) + "\n"
 }
 
-func labelled(view, value string) string {
-	return fmt.Sprintf("%s%-8s %s\n", valueIndent, view+":", value)
+// accepted gives each object one block. It relies on the findings being sorted by object.
+func (l layout) accepted(findings []drift.Accepted) []block {
+	var blocks []block
+	for i, a := range findings {
+		if i == 0 || a.Ref != findings[i-1].Ref {
+			blocks = append(blocks, l.block(markup.Faint, "= accepted", a.Ref))
+		}
+		text := pathIndent + "(" + string(a.Status) + ")\n"
+		if a.Path != "" {
+			text = pathIndent + document.Printable(a.Path) + "\n"
+			text += labelled("state", outline(a.State))
+			text += labelled("running", outline(a.Running))
+		}
+		why := a.Reason
+		if a.Until != "" {
+			why += ", until " + a.Until
+		}
+		last := &blocks[len(blocks)-1]
+		last.entries = append(last.entries, text+labelled("reason", document.Printable(why+" ("+a.At+")"))+l.author(a.ChangedBy))
+	}
+	return blocks
 }

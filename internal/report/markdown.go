@@ -1,19 +1,23 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/sys/markup"
 )
 
 const leftOutNote = "Left out to fit a comment: %d of %d findings. The text and JSON formats have them all.\n\n"
 
-// asMarkdown keeps all of users' text inside code, where it means nothing. What
-// does not fit a comment is counted, and the summary is always there.
+// asMarkdown writes a report that fits a comment on a pull request. Findings that do not fit are counted in a note,
+// and the summary is always there. All text from the cluster goes inside code, where Markdown has no effect.
 func asMarkdown(sections []section, summary []string) string {
 	ending := strings.Join(summary, "\n\n") + "\n"
-	const digits = 40 // of the note's two numbers
+	const digits = 40 // This is room for the note's two numbers.
 	room := markup.CommentLimit - len(ending) - len(leftOutNote) - digits
 
 	var out strings.Builder
@@ -22,7 +26,8 @@ func asMarkdown(sections []section, summary []string) string {
 		title := "### " + markup.CodeSpan(s.title) + "\n\n"
 		code := markup.CodeBlock{MaxBytes: room - out.Len() - len(title)}
 		for _, b := range s.blocks {
-			shown, total = shown+addBlock(&code, b), total+b.size()
+			shown += addBlock(&code, b)
+			total += b.size()
 		}
 		if !code.Empty() {
 			out.WriteString(title + code.String())
@@ -36,17 +41,52 @@ func asMarkdown(sections []section, summary []string) string {
 	return out.String() + ending
 }
 
-// addBlock returns how many findings fitted. One huge value does not crowd out those after it.
+// addBlock returns how many findings fitted. It skips one that is too large, and still tries those after it.
 func addBlock(code *markup.CodeBlock, b block) (added int) {
 	heading := b.heading + "\n"
-	if len(b.entries) == 0 && code.Add(heading) {
-		return 1
+	entries := b.entries
+	if len(entries) == 0 {
+		entries = []string{""} // The heading alone is the finding.
 	}
-	for _, entry := range b.entries {
-		if code.Add(heading + entry) {
-			heading = ""
-			added = added + 1
+	for _, entry := range entries {
+		if fits := code.Add(heading + entry); fits {
+			heading = "" // It goes only before the first entry that fits.
+			added++
 		}
 	}
 	return added
+}
+
+// fitComment drops the manifests of new objects that would not fit a comment, so that they cannot crowd out the
+// changes. It keeps as many as it can, starting with the smallest.
+func fitComment(previews []plan.Preview, summary []string) []plan.Preview {
+	type content struct {
+		resource *plan.Resource
+		object   *document.Node
+		size     int
+	}
+	// Take every manifest out, in copies of the lists, because the previews are the caller's.
+	var contents []content
+	previews = slices.Clone(previews)
+	for n := range previews {
+		for _, list := range []*[]plan.Resource{&previews[n].Resources, &previews[n].HookChanges} {
+			*list = slices.Clone(*list)
+			for i, r := range *list {
+				if r.Object != nil {
+					contents = append(contents, content{&(*list)[i], r.Object, len(objectLines(r.Object))})
+					(*list)[i].Object = nil
+				}
+			}
+		}
+	}
+	const margin = 500 // This is room for the note on what is left out, and for a longer code fence.
+	room := markup.CommentLimit - margin - len(asMarkdown(layout{}.plans(previews), summary))
+	slices.SortStableFunc(contents, func(a, b content) int { return cmp.Compare(a.size, b.size) })
+	for _, c := range contents {
+		room -= c.size
+		if room >= 0 {
+			c.resource.Object = c.object
+		}
+	}
+	return previews
 }

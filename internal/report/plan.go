@@ -1,10 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"hull.dev/hull/internal/data/diff"
@@ -27,7 +25,7 @@ func StackPlan(w io.Writer, stack plan.Stack, format Format, color bool) error {
 		return Data(w, format, stack)
 	}
 	var shown []plan.Preview
-	var unchanged, undecided, helms, left, summary []string
+	var unchanged, undecided, managedByHelm, left, summary []string
 	for _, p := range stack.Releases {
 		if p.Changed || len(p.Fields)+len(p.Files) > 0 {
 			shown = append(shown, p)
@@ -38,7 +36,7 @@ func StackPlan(w io.Writer, stack plan.Stack, format Format, color bool) error {
 			unchanged = append(unchanged, p.Name)
 		}
 		if p.ManagedBy.Foreign {
-			helms = append(helms, p.Name)
+			managedByHelm = append(managedByHelm, p.Name)
 		}
 	}
 	for _, gone := range stack.Left {
@@ -56,7 +54,7 @@ func StackPlan(w io.Writer, stack plan.Stack, format Format, color bool) error {
 	list("Not covered, because of an error", stack.Unplanned)
 	list("Not fully compared, for lack of keys", undecided)
 	list("Unchanged", unchanged)
-	list("Helm's, until they are adopted", helms)
+	list("Helm's, until they are adopted", managedByHelm)
 	list("No longer in the file, until they are pruned", left)
 	if stack.Summary.Refused > 0 {
 		summary = append(summary, fmt.Sprintf("The server would refuse %d object(s).", stack.Summary.Refused))
@@ -86,38 +84,7 @@ func (l layout) plans(previews []plan.Preview) (sections []section) {
 	return sections
 }
 
-// fitComment gives the content of new objects only the room that all else leaves, the smallest first.
-func fitComment(previews []plan.Preview, summary []string) []plan.Preview {
-	type content struct {
-		resource *plan.Resource
-		object   *document.Node
-		size     int
-	}
-	var contents []content
-	previews = slices.Clone(previews)
-	for n := range previews {
-		for _, list := range []*[]plan.Resource{&previews[n].Resources, &previews[n].HookChanges} {
-			*list = slices.Clone(*list)
-			for i, r := range *list {
-				if r.Object != nil {
-					contents = append(contents, content{&(*list)[i], r.Object, len(objectLines(r.Object))})
-					(*list)[i].Object = nil
-				}
-			}
-		}
-	}
-	const margin = 500 // for the note on what is left out, and a longer fence
-	room := markup.CommentLimit - margin - len(asMarkdown(layout{}.plans(previews), summary))
-	slices.SortStableFunc(contents, func(a, b content) int { return cmp.Compare(a.size, b.size) })
-	for _, c := range contents {
-		if room -= c.size; room >= 0 {
-			c.resource.Object = c.object
-		}
-	}
-	return previews
-}
-
-// objectLines leaves out what the heading says.
+// objectLines returns a new object's manifest, without the kind and the name that its heading shows.
 func objectLines(o *document.Node) string {
 	metadata := o.Get("metadata").With("name", nil).With("namespace", nil)
 	for _, key := range []string{"labels", "annotations"} {
@@ -125,14 +92,16 @@ func objectLines(o *document.Node) string {
 			metadata = metadata.With(key, nil)
 		}
 	}
-	if o = o.With("apiVersion", nil).With("kind", nil).With("metadata", metadata); metadata.IsZero() {
-		o = o.With("metadata", nil)
+	if metadata.IsZero() {
+		metadata = nil
+	}
+	o = o.With("apiVersion", nil).With("kind", nil).With("metadata", metadata)
+	if o.IsZero() {
+		return ""
 	}
 	var out strings.Builder
 	for line := range strings.Lines(string(o.YAML())) {
-		if !o.IsZero() {
-			out.WriteString(valueIndent + document.Printable(strings.TrimSuffix(line, "\n")) + "\n")
-		}
+		out.WriteString(valueIndent + document.Printable(strings.TrimSuffix(line, "\n")) + "\n")
 	}
 	return out.String()
 }
@@ -163,10 +132,10 @@ func (l layout) plan(p plan.Preview) section {
 			p.Revision, p.Package.Name, p.Package.Version)),
 	}
 	for _, r := range p.Resources {
-		s.blocks = append(s.blocks, l.planned(r, objectLooks))
+		s.blocks = append(s.blocks, l.planned(r, objectHeadings))
 	}
 	for _, r := range p.HookChanges {
-		s.blocks = append(s.blocks, l.planned(r, hookLooks))
+		s.blocks = append(s.blocks, l.planned(r, hookHeadings))
 	}
 	s.blocks = append(s.blocks, l.uncompared(p.Uncompared)...)
 	if len(p.Hooks) > 0 {
@@ -179,24 +148,30 @@ func (l layout) plan(p plan.Preview) section {
 	return s
 }
 
-// look is how an action's heading shows.
-type look struct {
+// actionHeading is the colour and the label of a planned action.
+type actionHeading struct {
 	color markup.Color
 	label string
 }
 
 var (
-	objectLooks = map[plan.Action]look{
-		plan.Create: {markup.Green, "+ add"}, plan.Update: {markup.Yellow, "~ change"}, plan.Replace: {markup.Red, "! replace"},
-		plan.Delete: {markup.Red, "- destroy"}, plan.Keep: {markup.Cyan, "= keep"}, plan.Disown: {markup.Cyan, "= leave"},
+	objectHeadings = map[plan.Action]actionHeading{
+		plan.Create:  {markup.Green, "+ add"},
+		plan.Update:  {markup.Yellow, "~ change"},
+		plan.Replace: {markup.Red, "! replace"},
+		plan.Delete:  {markup.Red, "- destroy"},
+		plan.Keep:    {markup.Cyan, "= keep"},
+		plan.Disown:  {markup.Cyan, "= leave"},
 	}
-	hookLooks = map[plan.Action]look{
-		plan.Create: {markup.Green, "+ new hook"}, plan.Update: {markup.Yellow, "~ changed hook"}, plan.Delete: {markup.Red, "- dropped hook"},
+	hookHeadings = map[plan.Action]actionHeading{
+		plan.Create: {markup.Green, "+ new hook"},
+		plan.Update: {markup.Yellow, "~ changed hook"},
+		plan.Delete: {markup.Red, "- dropped hook"},
 	}
 )
 
-func (l layout) planned(r plan.Resource, looks map[plan.Action]look) block {
-	b := l.block(looks[r.Action].color, looks[r.Action].label, r.Ref)
+func (l layout) planned(r plan.Resource, headings map[plan.Action]actionHeading) block {
+	b := l.block(headings[r.Action].color, headings[r.Action].label, r.Ref)
 	remark := func(c markup.Color, text string) {
 		b.entries = append(b.entries, pathIndent+l.Paint(c, document.Printable(text))+"\n")
 	}
@@ -208,7 +183,7 @@ func (l layout) planned(r plan.Resource, looks map[plan.Action]look) block {
 	} else if r.Action == plan.Update && len(r.Fields) == 0 {
 		remark(markup.Plain, "applied again, since it was kept, the last run did not finish, or a field is newly ignored")
 	}
-	if r.Action == plan.Create && r.Object == nil {
+	if r.Action == plan.Create && r.Object == nil { // fitComment took it out.
 		remark(markup.Faint, "(its content is in the text and JSON formats)")
 	} else if r.Action == plan.Create && objectLines(r.Object) != "" {
 		b.entries = append(b.entries, objectLines(r.Object))
@@ -231,14 +206,15 @@ func (l layout) plannedField(f plan.Field) string {
 	if f.Order {
 		path += " (order)"
 	}
-	if !f.Overwrites && document.Equal(f.From, f.To) {
+	switch {
+	case !f.Overwrites && document.Equal(f.From, f.To):
 		fmt.Fprintf(&out, "%s%s: already so in the cluster\n", pathIndent, path)
-	} else if isText(f.From, f.To) {
+	case isText(f.From, f.To):
 		fmt.Fprintf(&out, "%s%s: %s → %s\n", pathIndent, path, outline(f.From), outline(f.To))
 		for _, line := range diff.Lines(f.From.GetText(), f.To.GetText()) {
 			out.WriteString(valueIndent + l.DiffLine(line) + "\n")
 		}
-	} else {
+	default:
 		fmt.Fprintf(&out, "%s%s: %s → %s\n", pathIndent, path, Spell(f.From), Spell(f.To))
 	}
 

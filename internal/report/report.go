@@ -1,8 +1,11 @@
 // Package report prints results, for people and for programs.
 //
-// Nearly all that it prints was written by someone else: names, keys, values,
-// field managers. None of it may steer a terminal, start a line of its own or
-// become Markdown. Secrets are masked before they get here.
+// A drift report or a plan is laid out once, as sections of blocks, and then
+// written as text or as Markdown. JSON and YAML are the results themselves.
+//
+// Nearly all that it prints was written by someone else: names, keys, values and
+// field managers. So all of that is escaped, and cannot control a terminal, start
+// a line of its own or become Markdown. Secrets are masked before they get here.
 package report
 
 import (
@@ -28,7 +31,7 @@ const (
 	YAML     Format = "yaml"
 	// HTML is written by the package web.
 	HTML Format = "html"
-	// Values and Patch are no reports, but the files that keep what drift has found.
+	// Values and Patch are not reports. They are files with which an upgrade keeps the drift that was found.
 	Values Format = "values"
 	Patch  Format = "patch"
 )
@@ -51,8 +54,8 @@ func Data[T any](w io.Writer, format Format, value T) error {
 	return err
 }
 
-// escapeDirectionMarks does what the YAML encoder will not. A string that has
-// such a mark is in double quotes, where the escape means the same.
+// escapeDirectionMarks escapes the Unicode characters that reorder text on a screen, which the YAML encoder leaves in.
+// A string that has one is in double quotes, so the escape does not change its value.
 func escapeDirectionMarks(yaml string) string {
 	var out strings.Builder
 	for _, r := range yaml {
@@ -75,7 +78,7 @@ func Columns(w io.Writer, header []string, rows [][]string) error {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			// A stray 0xff is tabwriter's escape character.
+			// Replace invalid UTF-8, because tabwriter takes the byte 0xff for its escape character.
 			cells[i] = document.Printable(strings.ToValidUTF8(cell, "\uFFFD"))
 		}
 		if _, err := fmt.Fprintln(table, strings.Join(cells, "\t")); err != nil {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/release"
@@ -19,7 +18,7 @@ func (l layout) uncompared(u release.Uncompared) (blocks []block) {
 		last.entries = append(last.entries, pathIndent+document.Printable(UncomparedField(f))+"\n")
 	}
 	for _, f := range u.Files {
-		blocks = append(blocks, block{heading: l.Paint(markup.Yellow, fmt.Sprintf("%-24s", "? encrypted file")) + " " + UncomparedFile(f)})
+		blocks = append(blocks, block{heading: l.heading(markup.Yellow, "? encrypted file", UncomparedFile(f))})
 	}
 	return blocks
 }

@@ -10,7 +10,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// Spell returns a value on one line. A string is bare unless that would mislead.
+// Spell returns a value on one line. A string has no quotes, unless that would mislead.
 func Spell(value *document.Node) string {
 	switch {
 	case value == nil:
@@ -23,18 +23,30 @@ func Spell(value *document.Node) string {
 	return value.Text
 }
 
-// misleads reports whether bare text would hide a character, or read as
-// another type of value or as one of the report's own remarks.
+// misleads reports whether a string without quotes would hide a character, or be taken for something else.
 func misleads(text string) bool {
-	if text == "" || text == "true" || text == "false" || text == "null" || strings.TrimSpace(text) != text {
+	switch {
+	case text == "", looksLikeScalar(text):
+		return true
+	case strings.ContainsAny(text[:1], `"([{`): // It looks like a quoted string, a list, a map, or a remark such as (absent).
+		return true
+	case strings.TrimSpace(text) != text:
+		return true
+	}
+	return strings.ContainsFunc(text, func(r rune) bool { return r == '\uFFFD' || !strconv.IsPrint(r) })
+}
+
+// looksLikeScalar reports whether a text reads as a boolean, a null or a number, even one that is out of range.
+func looksLikeScalar(text string) bool {
+	switch text {
+	case "true", "false", "null":
 		return true
 	}
 	_, err := strconv.ParseFloat(text, 64)
-	return !errors.Is(err, strconv.ErrSyntax) || strings.ContainsAny(text[:1], `"([{`) ||
-		strings.ContainsFunc(text, func(r rune) bool { return r == '\uFFFD' || !strconv.IsPrint(r) })
+	return !errors.Is(err, strconv.ErrSyntax)
 }
 
-// outline is Spell for a value whose lines are shown elsewhere.
+// outline is Spell, but gives only the length of a multi-line string, whose lines a diff shows.
 func outline(value *document.Node) string {
 	if !diff.MultiLine(value) {
 		return Spell(value)
@@ -45,5 +57,8 @@ func outline(value *document.Node) string {
 // isText reports whether a change reads best as a line diff.
 func isText(old, new *document.Node) bool {
 	textOrAbsent := func(value *document.Node) bool { return value == nil || value.Is(document.String) }
-	return textOrAbsent(old) && textOrAbsent(new) && (diff.MultiLine(old) || diff.MultiLine(new))
+	if !textOrAbsent(old) || !textOrAbsent(new) {
+		return false
+	}
+	return diff.MultiLine(old) || diff.MultiLine(new)
 }
