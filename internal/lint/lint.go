@@ -1,5 +1,9 @@
-// Package lint finds a package's mistakes with no cluster. It renders each
-// profile and environment, and reads the expressions of every branch, taken or not.
+// Package lint finds a package's mistakes, with no cluster.
+//
+// It works in two ways. It renders each profile and environment, and checks the
+// objects against Kubernetes' schemas. And it reads the templates' expressions
+// without running them, to find undefined and unused values even in branches that
+// no render takes. A chart is judged by Helm's own linter.
 package lint
 
 import (
@@ -31,7 +35,7 @@ type Severity string
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
-	// Info fails no package, however strict the check.
+	// Info never fails a package, even under --strict.
 	Info Severity = "info"
 )
 
@@ -41,37 +45,44 @@ type Finding struct {
 	File     string   `json:"file,omitempty"`
 	Line     int      `json:"line,omitempty"`
 	Message  string   `json:"message"`
-	// With names the first profile or environment that shows it, if the package's defaults do not.
+	// With names the first profile or environment that has the mistake. It is empty if the package's defaults have it.
 	With string `json:"with,omitempty"`
+}
+
+// isSameMistake ignores the profile and the severity, so that a mistake which every render has is reported once.
+func (f Finding) isSameMistake(other Finding) bool {
+	samePlace := f.File == other.File && f.Line == other.Line
+	return samePlace && f.Message == other.Message
 }
 
 type linter struct {
 	findings []Finding
-	with     string
-	secrets  mask.Masker
+	// with is the profile or environment that is being checked, as Finding.With names it.
+	with    string
+	secrets mask.Masker
 }
 
 func (l *linter) add(severity Severity, err error) {
 	if misfit, ok := errors.AsType[*values.MisfitError](err); ok {
-		for _, fault := range misfit.Faults {
-			l.add(severity, document.Errorf(fault.At, "%w, by %s", fault.Err, misfit.Schema))
+		for _, violation := range misfit.Faults {
+			l.add(severity, document.Errorf(violation.At, "%w, by %s", violation.Err, misfit.Schema))
 		}
 		return
 	}
 	f := Finding{Severity: severity, Message: err.Error(), With: l.with}
+	// Split the position off, unless a wrapping error has added text that would be lost.
 	if placed, ok := errors.AsType[*document.Error](err); ok && placed.Error() == f.Message {
 		f.File = values.WithoutValue(placed.At).File
 		f.Line = placed.At.Line
 		f.Message = placed.Err.Error()
 	}
 	f.Message = l.secrets.Text(f.Message)
-	same := func(old Finding) bool { return old.File == f.File && old.Line == f.Line && old.Message == f.Message }
-	if !slices.ContainsFunc(l.findings, same) {
+	if !slices.ContainsFunc(l.findings, f.isSameMistake) {
 		l.findings = append(l.findings, f)
 	}
 }
 
-// keyless lets whoever may not read production's secrets still check that environment.
+// keyless puts stand-ins in the place of encrypted values, so that someone without production's keys can lint that environment.
 var keyless = sops.StandingIn(mask.Keyless)
 
 // Check returns the findings by file and line. If in names a profile or an environment, no other is rendered.
@@ -86,23 +97,24 @@ func Check(ctx context.Context, src source.Source, in source.Input) []Finding {
 	case hullpkg.Source:
 		l.checkPackage(ctx, src, own.Pack, in)
 	case source.Linter:
-		l.checkByItsRules(ctx, src, own, in)
+		l.checkWithOwnLinter(ctx, src, own, in)
 	default:
-		l.render(ctx, src, in)
+		l.checkRender(ctx, src, in)
 	}
 	slices.SortStableFunc(l.findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	return l.findings
 }
 
-// checkByItsRules lets a source's own rules decide. What hull finds beyond them is told, and fails nothing.
-func (l *linter) checkByItsRules(ctx context.Context, src source.Source, rules source.Linter, in source.Input) {
+// checkWithOwnLinter lets a source's own linter, which for a chart is Helm's, decide whether it passes.
+// What hull finds beyond that is only Info.
+func (l *linter) checkWithOwnLinter(ctx context.Context, src source.Source, rules source.Linter, in source.Input) {
 	remarks, err := rules.Lint(ctx, in)
 	if err != nil {
 		l.add(Error, err)
 		return
 	}
 	if !slices.ContainsFunc(remarks, func(r source.Remark) bool { return Severity(r.Severity) == Error }) {
-		l.render(ctx, src, in)
+		l.checkRender(ctx, src, in)
 	}
 	for i := range l.findings {
 		l.findings[i].Severity = Info
@@ -119,7 +131,8 @@ func (l *linter) checkPackage(ctx context.Context, src source.Source, p *pack.Pa
 
 	var contents []*pack.Content
 	for _, v := range variants(p, in.Inputs) {
-		in.Inputs, l.with = v.Inputs, v.name
+		in.Inputs = v.Inputs
+		l.with = v.name
 		content, err := p.Compose(ctx, hullpkg.ChoiceOf(in))
 		if err != nil {
 			l.add(Error, err)
@@ -127,19 +140,15 @@ func (l *linter) checkPackage(ctx context.Context, src source.Source, p *pack.Pa
 		}
 		contents = append(contents, content)
 		l.secrets.LearnDocuments(content.Values)
-		// A library's templates are completed by the package that uses it.
+		// A library cannot be rendered alone, because the package that uses it completes its templates.
 		if p.Type == pack.Library {
 			for _, file := range templatesOf(content) {
 				l.checkSyntax(ctx, file)
 			}
-		} else if l.render(ctx, src, in) {
-			lost, _ := render.Shadowed(ctx, p, render.Input{
-				Release: render.Release{Name: in.Name, Namespace: in.Namespace, Revision: 1}, Overrides: in.Overrides,
-				Profile: in.Profile, Environment: in.Environment, Decrypt: keyless,
-			})
-			for _, warning := range lost {
-				l.add(Warning, warning)
-			}
+			continue
+		}
+		if rendered := l.checkRender(ctx, src, in); rendered {
+			l.checkShadowed(ctx, p, in)
 		}
 	}
 	l.with = ""
@@ -148,11 +157,24 @@ func (l *linter) checkPackage(ctx context.Context, src source.Source, p *pack.Pa
 	}
 }
 
+// checkShadowed warns of objects that are lost because one template replaces another.
+func (l *linter) checkShadowed(ctx context.Context, p *pack.Package, in source.Input) {
+	warnings, _ := render.Shadowed(ctx, p, render.Input{
+		Release: render.Release{Name: in.Name, Namespace: in.Namespace, Revision: 1}, Overrides: in.Overrides,
+		Profile: in.Profile, Environment: in.Environment, Decrypt: keyless,
+	})
+	for _, warning := range warnings {
+		l.add(Warning, warning)
+	}
+}
+
+// variant is the inputs of one render, and the flag that would choose them.
 type variant struct {
 	release.Inputs
 	name string
 }
 
+// variants returns the package's defaults, and each profile and environment. If the user chose one, it returns only that.
 func variants(p *pack.Package, given release.Inputs) []variant {
 	all := []variant{{Inputs: given}}
 	if given.Profile != "" || given.Environment != "" {
@@ -169,7 +191,8 @@ func variants(p *pack.Package, given release.Inputs) []variant {
 	return all
 }
 
-func (l *linter) render(ctx context.Context, src source.Source, in source.Input) bool {
+// checkRender renders the package and checks its objects. It reports whether the render succeeded.
+func (l *linter) checkRender(ctx context.Context, src source.Source, in source.Input) bool {
 	rendered, err := standin.Tracer{Source: src, Masker: &l.secrets, Deployed: &release.Content{}}.Render(ctx, in, src.Render)
 	if err != nil {
 		l.add(Error, err)
@@ -189,7 +212,7 @@ func (l *linter) render(ctx context.Context, src source.Source, in source.Input)
 	return true
 }
 
-// checkSyntax is for templates that cannot be rendered on their own.
+// checkSyntax parses a template's expressions, and does not run them.
 func (l *linter) checkSyntax(ctx context.Context, file *pack.File) {
 	outline, err := render.OutlineOf(ctx, file.Name, file.Data)
 	if err != nil {

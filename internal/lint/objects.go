@@ -13,11 +13,11 @@ import (
 	"hull.dev/hull/internal/kube/schema"
 )
 
-// checkObject holds an object of a built-in kind to its schema.
+// checkObject checks an object of a built-in kind against its schema.
 func (l *linter) checkObject(o object.Object) {
 	t := schema.Builtin(o.APIVersion(), o.Kind())
 	if t == nil {
-		// Only Kubernetes itself has groups without a dot.
+		// An unknown kind may be a custom resource, but not in an API of Kubernetes itself. A CRD's group must have a dot.
 		if !strings.Contains(o.ID().Group, ".") || slices.Contains(schema.BuiltinAPIs(), o.APIVersion()) {
 			l.add(Error, document.Errorf(o.Get("kind").Position(), "Kubernetes has no %s in %s", o.Kind(), o.APIVersion()))
 		}
@@ -26,13 +26,14 @@ func (l *linter) checkObject(o object.Object) {
 	l.checkValue(o, nil, o.Node, t)
 	manifest.WithoutShadowed(o, t, func(shadowed, later *document.Node) {
 		if !document.Equal(shadowed, later) {
-			l.add(Warning, document.Errorf(later.Position(), "%s sets the variable %s twice, and the later counts", o.ID(), later.GetText("name")))
+			name := later.GetText("name")
+			l.add(Warning, document.Errorf(later.Position(), "%s sets the variable %s twice, and the later counts", o.ID(), name))
 		}
 	})
 }
 
 func (l *linter) checkValue(o object.Object, path diff.Path, n *document.Node, t *schema.Type) {
-	if wanted := unmet(n, t.Kind()); wanted != "" {
+	if wanted, fits := checkType(n, t.Kind()); !fits && !n.Is(document.Null) {
 		l.add(Error, document.Errorf(n.Position(), "%s: %s must be %s", o.ID(), path, wanted))
 		return
 	}
@@ -48,38 +49,28 @@ func (l *linter) checkValue(o object.Object, path diff.Path, n *document.Node, t
 	}
 }
 
-// unmet says what a value should be, or nothing if it is. Any scalar does for a string, since hull applies it as its text.
-func unmet(n *document.Node, kind schema.Kind) string {
-	_, whole := n.Int()
-	fits, wanted := true, ""
+// checkType says what a value of a kind must be, and whether n is that. Any scalar will do for a string, because hull
+// applies it as its text.
+func checkType(n *document.Node, kind schema.Kind) (wanted string, fits bool) {
+	_, isWhole := n.Int()
 	switch kind {
 	case schema.String, schema.Bytes:
-		fits = n.IsScalar()
-		wanted = "a string"
+		return "a string", n.IsScalar()
 	case schema.Integer:
-		fits, wanted = whole, "a whole number"
+		return "a whole number", isWhole
 	case schema.Number:
-		fits = n.Is(document.Number)
-		wanted = "a number"
+		return "a number", n.Is(document.Number)
 	case schema.Boolean:
-		fits = n.Is(document.Bool)
-		wanted = "true or false"
+		return "true or false", n.Is(document.Bool)
 	case schema.IntOrString:
-		fits = whole || n.Is(document.String)
-		wanted = "a whole number or a string"
+		return "a whole number or a string", isWhole || n.Is(document.String)
 	case schema.Quantity:
 		_, err := resource.ParseQuantity(strings.TrimSpace(n.Text))
-		fits = err == nil
-		wanted = "a quantity such as 500m or 1Gi"
+		return "a quantity such as 500m or 1Gi", err == nil
 	case schema.List:
-		fits = n.Is(document.List)
-		wanted = "a list"
+		return "a list", n.Is(document.List)
 	case schema.Struct, schema.Map:
-		fits = n.Is(document.Map)
-		wanted = "a map"
+		return "a map", n.Is(document.Map)
 	}
-	if fits || n.Is(document.Null) {
-		return ""
-	}
-	return wanted
+	return "", true
 }

@@ -12,7 +12,7 @@ import (
 	"hull.dev/hull/internal/source/hullpkg/render"
 )
 
-// use is a path that an expression may read, from its root on.
+// use is a path that an expression may read, such as values.image.tag. Its root is the first word.
 type use struct {
 	at   document.Position
 	root string
@@ -26,27 +26,33 @@ func (u use) String() string { return strings.Join(append([]string{u.root}, u.ke
 
 // covers reports whether other is the same path or lies below it.
 func (u use) covers(other use) bool {
-	return u.root == other.root && len(u.keys) <= len(other.keys) && slices.Equal(u.keys, other.keys[:len(u.keys)])
+	if u.root != other.root || len(u.keys) > len(other.keys) {
+		return false
+	}
+	return slices.Equal(u.keys, other.keys[:len(u.keys)])
 }
 
 // need says what the absence of a value means to an expression.
 type need int
 
 const (
-	optional need = iota // It has a fallback, or the word may be no path at all.
-	tested               // It makes a condition false.
-	relied
+	optional need = iota // The expression has a fallback, or the word may not be a path at all.
+	tested               // The absence only makes a condition false.
+	required             // The absence fails the render.
 )
 
 var (
-	// word matches a string too, so that nothing inside one is taken for a path.
-	word       = pattern(`'[^']*'|"(?:[^"\\]|\\.)*"|[.$]?[\pL\pN_][\pL\pN_-]*(?:\.[\pL\pN_-]+|\[-?\d+\]|\['[^']*'\]|\["[^"]*"\])*`)
-	step       = pattern(`'([^']*)'|"([^"]*)"|([\pL\pN_-]+)`)
+	// word matches a path such as a.b[0], or a whole quoted string, so that nothing inside a string is taken for a path.
+	word = pattern(`'[^']*'|"(?:[^"\\]|\\.)*"|[.$]?[\pL\pN_][\pL\pN_-]*(?:\.[\pL\pN_-]+|\[-?\d+\]|\['[^']*'\]|\["[^"]*"\])*`)
+	// step matches one key of a path.
+	step = pattern(`'([^']*)'|"([^"]*)"|([\pL\pN_-]+)`)
+	// beforeHead and afterHead match the text around a word that starts an operand and has no arguments after it.
+	// Such a word is a value, and not a function.
 	beforeHead = pattern(`(^|&&|\|\|)[\s!(]*$`)
 	afterHead  = pattern(`^\s*($|[|&)=!<>])`)
 )
 
-// pattern compiles on first use, since every command pays for what is done at the start.
+// pattern compiles on first use, because every command pays for work that is done at start-up.
 func pattern(source string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
 }
@@ -59,13 +65,13 @@ func usesIn(outline render.Outline) []use {
 	return uses
 }
 
-// usesInTemplate also returns the names that loops give their elements.
+// usesInTemplate returns a template's uses, and the names of its loops' variables.
 func usesInTemplate(ctx context.Context, file string, data []byte) (uses []use, variables []string) {
 	outline, err := render.OutlineOf(ctx, file, data)
 	if err == nil {
 		return usesIn(outline), outline.Variables
 	}
-	// The render has reported the fault, which must not make the file's values look unused.
+	// The render reports this error. Scan the file as plain text, so that its values do not also look unused.
 	uses = usesIn(render.OutlineOfText(file, string(data)))
 	for i := range uses {
 		uses[i].need = optional
@@ -73,7 +79,7 @@ func usesInTemplate(ctx context.Context, file string, data []byte) (uses []use, 
 	return uses, nil
 }
 
-// usesOf takes every word for a path, since it is better to miss an unused value than to report a used one.
+// usesOf takes every word of an expression for a path, because it is better to miss an unused value than to report a used one.
 func usesOf(e render.Expression) []use {
 	var unguarded []string
 	parsed, err := expr.Parse(e.Source)
@@ -84,7 +90,7 @@ func usesOf(e render.Expression) []use {
 	var uses []use
 	for _, span := range word().FindAllStringIndex(e.Source, -1) {
 		path := e.Source[span[0]:span[1]]
-		if strings.ContainsAny(path[:1], `'".$0123456789`) || slices.Contains([]string{"true", "false", "null", "nil"}, path) {
+		if cannotBeValue(path) {
 			continue
 		}
 		u := use{at: e.At, root: "values", keys: keysOf(path)}
@@ -96,16 +102,23 @@ func usesOf(e render.Expression) []use {
 			u.bare = u.keys[0]
 			isPath = beforeHead().MatchString(e.Source[:span[0]]) && afterHead().MatchString(e.Source[span[1]:])
 		}
+		isUnguarded := slices.ContainsFunc(unguarded, func(other string) bool { return slices.Equal(keysOf(other), u.keys) })
 		switch {
-		case err != nil || path == "now" || path == "uuidv4":
-		case !e.Decides && slices.ContainsFunc(unguarded, func(other string) bool { return slices.Equal(keysOf(other), u.keys) }):
-			u.need = relied
+		case err != nil: // The render reports the syntax error.
+		case path == "now", path == "uuidv4": // These are functions that take no argument.
+		case isUnguarded && !e.Decides:
+			u.need = required
 		case isPath && !hasFallback:
 			u.need = tested
 		}
 		uses = append(uses, u)
 	}
 	return uses
+}
+
+// cannotBeValue reports whether a word is a literal, or starts with "." or "$" and so has no root of its own.
+func cannotBeValue(word string) bool {
+	return strings.ContainsAny(word[:1], `'".$0123456789`) || slices.Contains([]string{"true", "false", "null", "nil"}, word)
 }
 
 func keysOf(path string) []string {
