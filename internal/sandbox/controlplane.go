@@ -11,7 +11,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 )
 
-// startEtcd returns the URL for clients.
+// startEtcd starts etcd, and returns its URL for clients.
 func (c *Cluster) startEtcd(ctx context.Context) (string, error) {
 	ports, err := freePorts(2)
 	if err != nil {
@@ -32,11 +32,12 @@ func (c *Cluster) startEtcd(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Ask the log, not the port: after a race for it, another sandbox's etcd would answer.
-	return clients, c.await(ctx, "etcd", func() bool {
+	// Read the log and do not dial the port. If another sandbox took the port first, its etcd would answer.
+	err = c.await(ctx, "etcd", func() bool {
 		log, _ := os.ReadFile(etcd.log)
 		return bytes.Contains(log, []byte("ready to serve client requests"))
 	})
+	return clients, err
 }
 
 func (c *Cluster) startAPIServer(ctx context.Context, etcd string, allAPIs bool) error {
@@ -86,21 +87,23 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		"--kubeconfig="+c.Kubeconfig,
 		"--secure-port=0",
 		"--leader-elect=false",
-		// No Pod has a node here, and that collector deletes such a Pod by its name, so it can hit one that was made anew.
+		// No Pod has a node here. The collector deletes such a Pod by name alone, and so can hit a new one of that name.
+		// See gcUnscheduledTerminating in
+		// https://github.com/kubernetes/kubernetes/blob/003e86297d18a8538c9da3619871393f9703bf70/pkg/controller/podgc/gc_controller.go.
 		"--controllers=*,-pod-garbage-collector-controller",
 		"--root-ca-file="+c.path(certFile),
 		"--service-account-private-key-file="+c.path(signingKeyFile),
-		"--flex-volume-plugin-dir="+c.path("flex"), // It would create one under /usr.
+		"--flex-volume-plugin-dir="+c.path("flex"), // By default it creates this directory under /usr.
 		"--kube-api-qps=1000",
 		"--kube-api-burst=2000",
 	)
 	if err != nil {
 		return err
 	}
-	// Pods need the account, and the built-in roles are empty until they are aggregated.
+	// Wait for the default ServiceAccount, which Pods need, and for the built-in roles, which are empty until they are aggregated.
 	return c.await(ctx, "kube-controller-manager", func() bool {
 		admin, _ := c.core.RESTClient().Get().AbsPath("/apis/rbac.authorization.k8s.io/v1/clusterroles/admin").DoRaw(ctx)
-		// This rule comes last: from view, through edit.
+		// This rule arrives last, because it is aggregated from view into edit, and then into admin.
 		return bytes.Contains(admin, []byte("deployments/status")) && c.hasAccount(ctx, metav1.NamespaceDefault)
 	})
 }

@@ -57,16 +57,25 @@ func (k *kubelet) work(ctx context.Context) {
 		if exists {
 			err = k.sync(ctx, pod.(*corev1.Pod))
 		}
-		// After a conflict, the newer Pod is on its way through the watch.
-		if err == nil || apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-			k.queue.Forget(key)
-		} else {
+		if needsRetry(err) {
 			k.queue.AddRateLimited(key)
+		} else {
+			k.queue.Forget(key)
 		}
 		k.queue.Done(key)
 	}
 }
 
+// needsRetry is false after a conflict too, because the watch then delivers the newer Pod.
+func needsRetry(err error) bool {
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return false
+	}
+	return err != nil
+}
+
+// sync updates the status of a Pod that has not ended. Once a Pod that is being deleted has ended, sync completes
+// the deletion, as a real kubelet does.
 func (k *kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 	pods := k.client.Pods(pod.Namespace)
 	if pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {

@@ -10,12 +10,13 @@ import (
 
 func isBroken(c corev1.Container) bool { return strings.Contains(c.Image, "broken") }
 
-// setStatus depends on the Pod alone, never on the clock, so a second call
-// changes nothing. It sets no IP, which leaves the API server nothing to dial.
+// setStatus gives a Pod its final status. That depends on the Pod alone and never on the clock, so a second call
+// changes nothing. It sets no IP, so the API server has no address to dial.
 func setStatus(pod *corev1.Pod) {
 	spec, status := &pod.Spec, &pod.Status
 	initialized := !slices.ContainsFunc(spec.InitContainers, isBroken)
 	healthy := initialized && !slices.ContainsFunc(spec.Containers, isBroken)
+	// A Job's Pod ends at once, and so does any Pod that is being deleted.
 	ends := spec.RestartPolicy != corev1.RestartPolicyAlways || pod.DeletionTimestamp != nil
 	switch {
 	case ends && healthy:
@@ -30,11 +31,11 @@ func setStatus(pod *corev1.Pod) {
 	status.StartTime = &pod.CreationTimestamp
 
 	status.InitContainerStatuses, status.ContainerStatuses = nil, nil
-	blocked := false // by an init container
+	blocked := false // A broken init container blocks all containers after it.
 	for _, c := range spec.InitContainers {
 		sidecar := c.RestartPolicy != nil
-		status.InitContainerStatuses = append(status.InitContainerStatuses,
-			containerStatus(pod, c, blocked, ends || !sidecar && !isBroken(c)))
+		completes := !sidecar && !isBroken(c)
+		status.InitContainerStatuses = append(status.InitContainerStatuses, containerStatus(pod, c, blocked, ends || completes))
 		blocked = blocked || isBroken(c)
 	}
 	for _, c := range spec.Containers {
@@ -64,7 +65,8 @@ func containerStatus(pod *corev1.Pod, c corev1.Container, blocked, ends bool) co
 	case ends:
 		state.Terminated = &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: at, FinishedAt: at}
 	case isBroken(c):
-		state.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q", c.Image)}
+		message := fmt.Sprintf("Back-off pulling image %q", c.Image)
+		state.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: message}
 	default:
 		state.Running = &corev1.ContainerStateRunning{StartedAt: at}
 		status.Ready = true
@@ -73,9 +75,9 @@ func containerStatus(pod *corev1.Pod, c corev1.Container, blocked, ends bool) co
 	return status
 }
 
-func setCondition(pod *corev1.Pod, kind corev1.PodConditionType, holds bool, whyNot string) {
+func setCondition(pod *corev1.Pod, kind corev1.PodConditionType, isTrue bool, whyNot string) {
 	condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: pod.CreationTimestamp}
-	if !holds {
+	if !isTrue {
 		condition.Status = corev1.ConditionFalse
 		condition.Reason = whyNot
 	}

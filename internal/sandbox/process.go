@@ -21,6 +21,7 @@ type process struct {
 	exited    chan struct{}
 }
 
+// run starts a program with its output in a log file. Stop kills it.
 func (c *Cluster) run(name string, args ...string) (*process, error) {
 	p := &process{
 		name:   name,
@@ -35,12 +36,14 @@ func (c *Cluster) run(name string, args ...string) (*process, error) {
 	defer log.Close()
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	p.cmd.SysProcAttr = childAttributes()
-	// Nothing is inherited: no proxy, no kubeconfig, no ETCD_ setting. Old etcd calls Arm unsupported.
+	// The program inherits no variable, so that no proxy, kubeconfig or ETCD_ setting of the user affects it.
+	// An old etcd refuses to start on Arm without ETCD_UNSUPPORTED_ARCH.
 	p.cmd.Env = []string{"HOME=" + c.path("home"), "ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}
 
 	started := make(chan error)
 	go func() {
 		// Linux kills the child when the thread that started it ends, so keep that thread.
+		// See https://go.dev/issue/27505.
 		runtime.LockOSThread()
 		defer close(p.exited)
 		err := p.cmd.Start()
@@ -56,7 +59,7 @@ func (c *Cluster) run(name string, args ...string) (*process, error) {
 	return p, nil
 }
 
-// kill is abrupt, since there is nothing to save.
+// kill does not shut down gracefully, because the data is discarded anyway.
 func (p *process) kill() {
 	_ = p.cmd.Process.Kill() // It may have exited already.
 	<-p.exited
@@ -81,6 +84,7 @@ func (c *Cluster) await(ctx context.Context, what string, ready func() bool) err
 	return nil
 }
 
+// failure describes why a program has exited, from its log.
 func (p *process) failure() error {
 	log, _ := os.ReadFile(p.log)
 	if strings.Contains(string(log), "address already in use") {

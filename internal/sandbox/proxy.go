@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/tls"
 	"errors"
@@ -29,9 +30,9 @@ type Request struct {
 // IsWrite reports whether the request can change the cluster. A dry run cannot.
 func (r Request) IsWrite() bool { return r.Method != http.MethodGet && !r.Query.Has("dryRun") }
 
-// Fault is what happens to a request. The zero Fault lets it pass.
+// Fault is a failure to inject into a request. The zero Fault lets the request through.
 type Fault struct {
-	// Delay holds the request up, before any of the rest.
+	// Delay holds the request up before Status or Cut apply.
 	Delay time.Duration
 	// Status, if it is set, is the HTTP error that the client gets.
 	Status int
@@ -45,7 +46,7 @@ type Hook func(Request) Fault
 // Proxy stands between a client and the API server, to count requests and to
 // make them fail. Watches stream through it, and the client's identity is kept.
 type Proxy struct {
-	// Config is the cluster's Config, but for the way through the proxy.
+	// Config is like the cluster's Config, but connects to the proxy.
 	Config *rest.Config
 	// Kubeconfig is the path of a file that says the same as Config.
 	Kubeconfig string
@@ -72,7 +73,7 @@ func (c *Cluster) Proxy() (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	quiet := log.New(io.Discard, "", 0) // Clients that vanish are the point.
+	quiet := log.New(io.Discard, "", 0) // Tests break connections on purpose.
 	p := &Proxy{
 		Kubeconfig: c.path("proxy-" + rand.Text()),
 		forward: httputil.ReverseProxy{
@@ -127,7 +128,7 @@ func (p *Proxy) CutWatches() { p.server.CloseClientConnections() }
 
 // Close ends the proxy and its open watches.
 func (p *Proxy) Close() {
-	_ = p.server.Config.Close() // First, or the test server would wait for the watches.
+	_ = p.server.Config.Close() // Close the connections first, or the test server would wait for the watches to end.
 	p.server.Close()
 }
 
@@ -138,36 +139,38 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	before, after := p.before, p.after
 	p.mu.Unlock()
 
-	// ask returns the hook's verdict once its delay is over, or nil to go on.
-	ask := func(hook Hook) error {
-		if hook == nil {
-			return nil
-		}
-		fault := hook(request)
-		select {
-		case <-time.After(fault.Delay):
-		case <-r.Context().Done():
-			return r.Context().Err()
-		}
-		switch {
-		case fault.Cut:
-			return http.ErrAbortHandler
-		case fault.Status != 0:
-			return apierrors.NewGenericServerResponse(fault.Status, r.Method, schema.GroupResource{}, "", "refused by the test's proxy", 0, false)
-		}
-		return nil
-	}
-	if err := ask(before); err != nil {
+	if err := runHook(r.Context(), before, request); err != nil {
 		fail(w, r, err)
 		return
 	}
 	forward := p.forward
-	forward.ModifyResponse = func(*http.Response) error { return ask(after) }
+	forward.ModifyResponse = func(*http.Response) error { return runHook(r.Context(), after, request) }
 	forward.ErrorHandler = fail
 	forward.ServeHTTP(w, r)
 }
 
-// fail answers as the API server would, or not at all if the error is not of its kind.
+// runHook waits out the hook's delay, and returns the error that it injects. It returns nil if the request may go on.
+func runHook(ctx context.Context, hook Hook, request Request) error {
+	if hook == nil {
+		return nil
+	}
+	fault := hook(request)
+	select {
+	case <-time.After(fault.Delay):
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	switch {
+	case fault.Cut:
+		return http.ErrAbortHandler
+	case fault.Status != 0:
+		const message = "refused by the test's proxy"
+		return apierrors.NewGenericServerResponse(fault.Status, request.Method, schema.GroupResource{}, "", message, 0, false)
+	}
+	return nil
+}
+
+// fail answers with a Status, as the API server would. For any other error it drops the connection.
 func fail(w http.ResponseWriter, _ *http.Request, err error) {
 	refusal, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok {

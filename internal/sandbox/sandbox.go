@@ -5,7 +5,7 @@
 // defaulting, validation, server-side apply, RBAC and rollouts are real too.
 // Only the kubelet is a stand-in: it runs nothing, and reports each Pod as
 // healthy unless one of its images has "broken" in its name. There are no
-// Nodes and no volumes, so a DaemonSet has no Pods and a claim stays Pending.
+// Nodes and no volumes, so a DaemonSet has no Pods and a PVC stays Pending.
 package sandbox
 
 import (
@@ -47,7 +47,7 @@ type Cluster struct {
 	Bin string
 
 	dir         string
-	scratch     string // what dies with the cluster: etcd's data, keys, the tools' caches
+	scratch     string // Stop removes this directory. It has etcd's data, the keys and the tools' caches.
 	credentials credentials
 	core        corev1client.CoreV1Interface
 	processes   []*process
@@ -63,9 +63,11 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
+	// Another program can take a port between its choice and its use, so try again with new ports.
 	for attempt := 1; ; attempt++ {
 		c := &Cluster{Bin: bin}
-		if err = c.start(ctx, options); err == nil {
+		err := c.start(ctx, options)
+		if err == nil {
 			return c, nil
 		}
 		c.Stop()
@@ -133,7 +135,7 @@ func (c *Cluster) Stop() {
 	for _, p := range slices.Backward(c.processes) {
 		p.kill()
 	}
-	_ = os.RemoveAll(c.scratch) // What cannot be removed is the system's to clear.
+	_ = os.RemoveAll(c.scratch) // What cannot be removed stays in the temporary directory.
 }
 
 // Tools runs scripts/tools.sh, which installs what is missing, and returns the
@@ -145,7 +147,7 @@ func Tools(ctx context.Context, args ...string) (string, error) {
 		return "", err
 	}
 	cmd := exec.CommandContext(ctx, script, args...)
-	// go test keeps a result for as long as the variables that it saw read stay the same.
+	// Read the variable explicitly, so that go test does not reuse a result from another version of Kubernetes.
 	cmd.Env = append(os.Environ(), "HULL_KUBE_VERSION="+os.Getenv("HULL_KUBE_VERSION"))
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
