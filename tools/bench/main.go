@@ -4,7 +4,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -63,28 +62,45 @@ func run(ctx context.Context, mode, only string) error {
 
 	fmt.Printf("\nMode %s\n\n| Work | hull | Peer | Ratio | hull's requests | hull's memory | Peer's memory | Target |\n"+
 		"|---|--:|--:|--:|--:|--:|--:|---|\n", mode)
-	if mode == "fleet" {
-		rows, mode = fleetRows, "peers"
-	}
-	for _, r := range rows {
-		if chosen.MatchString(r.name) && (mode != "far" || r.far) && (mode != "large" || r.scales) {
-			if mode != "peers" && r.cluster { // One run of these takes minutes.
-				r.runs = 1
-			}
-			own, peers, err := b.race(ctx, r)
-			if err != nil {
-				return fmt.Errorf("%s: %w", r.name, err)
-			}
-			fmt.Println(line(r, mode, own, peers))
+	for _, r := range rowsOf(mode) {
+		if !chosen.MatchString(r.name) {
+			continue
 		}
+		if r.cluster && !hasTargets(mode) { // In these modes, one run on the cluster takes minutes.
+			r.runs = 1
+		}
+		own, peer, err := b.measureRow(ctx, r)
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.name, err)
+		}
+		fmt.Println(line(r, mode, own, peer))
 	}
 	return nil
 }
 
+// hasTargets reports whether the targets of the rows apply in a mode.
+func hasTargets(mode string) bool { return mode == "peers" || mode == "fleet" }
+
+func rowsOf(mode string) []row {
+	switch mode {
+	case "fleet":
+		return fleetRows
+	case "far":
+		return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !r.far })
+	case "large":
+		return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !r.scales })
+	}
+	return rows
+}
+
+// newBench starts a sandbox, and copies the scripts' files to a temporary directory. The function that it returns removes both.
 func newBench(ctx context.Context, mode string) (*bench, func(), error) {
-	self, selfErr := os.Executable()
+	self, err := os.Executable()
+	if err != nil {
+		return nil, nil, err
+	}
 	tools, err := sandbox.Tools(ctx, "stories")
-	if err := cmp.Or(selfErr, err); err != nil {
+	if err != nil {
 		return nil, nil, err
 	}
 	dir, err := os.MkdirTemp("", "hull-bench-")
@@ -106,58 +122,18 @@ func newBench(ctx context.Context, mode string) (*bench, func(), error) {
 	if mode == "large" {
 		b.env = append(b.env, "APPS=2500", "RELEASES=500", "PEERS=")
 	}
-	if err = os.CopyFS(dir, files); err == nil && mode == "far" {
-		var proxy *sandbox.Proxy
-		if proxy, err = cluster.Proxy(); err == nil {
-			proxy.Before(func(sandbox.Request) sandbox.Fault { return sandbox.Fault{Delay: farAway} })
-			b.timedEnv = []string{"KUBECONFIG=" + proxy.Kubeconfig}
-		}
-	}
-	if err != nil {
+	if err := os.CopyFS(dir, files); err != nil {
 		cleanUp()
+		return nil, nil, err
 	}
-	return b, cleanUp, err
-}
-
-func line(r row, mode string, own, peer measure) string {
-	cells := []string{r.name, seconds(own.time), "", "", "", fmt.Sprintf("%d MB", own.megabytes), "", ""}
-	if own.requests > 0 {
-		cells[4] = fmt.Sprint(own.requests)
-	}
-	ratio := peer.time.Seconds() / own.time.Seconds()
-	if mode == "large" {
-		cells[0] = "10 × " + r.name
-	} else if r.peer != "" {
-		cells[2], cells[3], cells[6] = seconds(peer.time), fmt.Sprintf("%.1f", ratio), fmt.Sprintf("%d MB", peer.megabytes)
-	}
-	missed := r.faster > 0 && ratio < r.faster || r.maxRequests > 0 && own.requests > r.maxRequests ||
-		r.maxMB > 0 && own.megabytes >= r.maxMB || r.maxShare > 0 && float64(own.megabytes) >= r.maxShare*float64(peer.megabytes)
-	var figures []string
-	for i, f := range r.figures {
-		figures = append(figures, fmt.Sprintf("%.2g %s", own.figures[i], f.name))
-		cells[1], cells[4], missed = strings.Join(figures, ", "), "", missed || own.figures[i] > f.limit
-	}
-	if mode == "peers" {
-		cells[7] = r.target() + map[bool]string{false: ": met", true: ": MISSED"}[missed]
-	}
-	return "| " + strings.Join(cells, " | ") + " |"
-}
-
-func seconds(d time.Duration) string { return fmt.Sprintf("%.3g s", d.Seconds()) }
-
-func (r row) target() string {
-	var parts []string
-	add := func(limit float64, unit string) {
-		if limit > 0 {
-			parts = append(parts, fmt.Sprint(limit, unit))
+	if mode == "far" {
+		proxy, err := cluster.Proxy()
+		if err != nil {
+			cleanUp()
+			return nil, nil, err
 		}
+		proxy.Before(func(sandbox.Request) sandbox.Fault { return sandbox.Fault{Delay: farAway} })
+		b.timedEnv = []string{"KUBECONFIG=" + proxy.Kubeconfig}
 	}
-	add(r.faster, "×")
-	add(float64(r.maxRequests), " requests")
-	add(float64(r.maxMB), " MB")
-	add(r.maxShare, " of its memory")
-	for _, f := range r.figures {
-		add(f.limit, " "+strings.Fields(f.name)[0])
-	}
-	return strings.Join(parts, ", ")
+	return b, cleanUp, nil
 }

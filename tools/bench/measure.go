@@ -17,7 +17,7 @@ import (
 type bench struct {
 	dir       string
 	withPeers bool
-	// timedEnv is added to env for what is measured.
+	// timedEnv is added to env for the measured scripts, and not for the setup.
 	env, timedEnv []string
 }
 
@@ -29,8 +29,8 @@ type measure struct {
 	figures []float64
 }
 
-// race lets the sides take turns, each on a cluster that has come to rest.
-func (b *bench) race(ctx context.Context, r row) (own, peer measure, err error) {
+// measureRow returns the median run of hull and of its peer. The two take turns, so that a change in load affects both.
+func (b *bench) measureRow(ctx context.Context, r row) (own, peer measure, err error) {
 	if _, err := b.run(ctx, r.setup); err != nil {
 		return own, peer, err
 	}
@@ -42,7 +42,7 @@ func (b *bench) race(ctx context.Context, r row) (own, peer measure, err error) 
 	for n := 1; n <= r.runs; n++ {
 		for side, script := range sides {
 			if r.cluster {
-				if err := b.settle(ctx); err != nil {
+				if err := b.waitUntilIdle(ctx); err != nil {
 					return own, peer, err
 				}
 			}
@@ -63,8 +63,8 @@ func median(runs []measure) measure {
 	return slices.SortedFunc(slices.Values(runs), func(a, b measure) int { return cmp.Compare(a.time, b.time) })[len(runs)/2]
 }
 
-// settle waits for the controllers to finish with what the last run wrote, since they share the machine.
-func (b *bench) settle(ctx context.Context) error {
+// waitUntilIdle waits for the controllers to finish with what the last run wrote, since they share the machine.
+func (b *bench) waitUntilIdle(ctx context.Context) error {
 	_, err := b.run(ctx, `
 		version() { kubectl get --raw '/api/v1/namespaces?limit=1' | grep -o '"resourceVersion":"[0-9]*' | head -1 | tr -dc 0-9; }
 		before=0 now=$(version)
@@ -72,7 +72,8 @@ func (b *bench) settle(ctx context.Context) error {
 	return err
 }
 
-// run counts hull's requests by the lines of --debug. A script runs $HULL to do without.
+// run measures a script. It makes "hull" pass --debug, and counts the requests by the lines that this prints.
+// A script calls "$HULL" to run without that.
 func (b *bench) run(ctx context.Context, script string, env ...string) (measure, error) {
 	const withDebug = `HULL=$(type -P hull); hull() { "$HULL" "$@" --debug; }; `
 	var stderr bytes.Buffer
@@ -85,16 +86,17 @@ func (b *bench) run(ctx context.Context, script string, env ...string) (measure,
 		return measure{}, fmt.Errorf("%s: %w\n%s", script, err, stderr.Bytes()[max(stderr.Len()-2000, 0):])
 	}
 	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS != "darwin" { // There it is in bytes already.
+	if runtime.GOOS != "darwin" { // macOS reports bytes, and Linux kilobytes.
 		peak *= 1024
 	}
 	m := measure{time: time.Since(start), megabytes: int(peak / 1e6), requests: strings.Count(stderr.String(), "debug: ")}
 	for line := range strings.Lines(stderr.String()) {
 		if text, found := strings.CutPrefix(line, "figure "); found {
 			number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-			if m.figures = append(m.figures, number); err != nil {
+			if err != nil {
 				return m, err
 			}
+			m.figures = append(m.figures, number)
 		}
 	}
 	return m, nil

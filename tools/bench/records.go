@@ -21,7 +21,11 @@ func copyRecords(in io.Reader, out io.Writer, revisions int, names []string) err
 		return err
 	}
 	list, err := document.FromJSON(data)
+	if err != nil {
+		return err
+	}
 	for _, secret := range list.Get("items").Elements() {
+		// The record is in base64 twice: once by Helm, and once as a Secret's data.
 		encoded, _ := base64.StdEncoding.DecodeString(secret.GetText("data", "release"))
 		compressed, _ := base64.StdEncoding.AppendDecode(nil, encoded)
 		text, err := release.Inflate(compressed)
@@ -29,35 +33,43 @@ func copyRecords(in io.Reader, out io.Writer, revisions int, names []string) err
 			return err
 		}
 		own := secret.GetText("metadata", "labels", "name")
-		for _, name := range append(names, own)[:max(len(names), 1)] {
+		copyNames := names
+		if len(names) == 0 {
+			copyNames = []string{own}
+		}
+		for _, name := range copyNames {
 			record, err := document.FromJSON(bytes.ReplaceAll(text, []byte(own), []byte(name)))
 			if err != nil {
 				return err
 			}
 			for n := 1; n <= revisions; n++ {
-				status := map[bool]string{false: "superseded", true: "deployed"}[n == revisions]
-				fmt.Fprintf(out, "%s\n", holderOf(record, n, status).JSON())
+				status := "superseded"
+				if n == revisions {
+					status = "deployed"
+				}
+				fmt.Fprintf(out, "%s\n", secretOf(record, n, status).JSON())
 			}
 		}
 	}
-	return err
+	return nil
 }
 
-func holderOf(record *document.Node, revision int, status string) object.Object {
+// secretOf returns the Secret in which Helm would store a record as that revision.
+func secretOf(record *document.Node, revision int, status string) object.Object {
 	version, _ := document.FromNative(revision)
 	var compressed bytes.Buffer
 	zip := gzip.NewWriter(&compressed)
 	_, _ = zip.Write(record.With("version", version).WithAt([]string{"info", "status"}, document.NewString(status)).JSON())
-	_ = zip.Close() // A buffer takes all.
+	_ = zip.Close() // Writing to a buffer cannot fail.
 	name := record.GetText("name")
 	ref := object.Ref{
 		APIVersion: "v1", Kind: "Secret", Namespace: record.GetText("namespace"),
 		Name: fmt.Sprintf("sh.helm.release.v1.%s.v%d", name, revision),
 	}
-	holder := ref.Object().SetText("helm.sh/release.v1", "type").SetText(base64.StdEncoding.EncodeToString(compressed.Bytes()),
-		"stringData", "release")
+	secret := ref.Object().SetText("helm.sh/release.v1", "type")
+	secret = secret.SetText(base64.StdEncoding.EncodeToString(compressed.Bytes()), "stringData", "release")
 	for key, value := range map[string]string{"owner": "helm", "name": name, "status": status, "version": strconv.Itoa(revision)} {
-		holder = holder.SetText(value, "metadata", "labels", key)
+		secret = secret.SetText(value, "metadata", "labels", key)
 	}
-	return holder
+	return secret
 }

@@ -19,7 +19,7 @@ type row struct {
 	// maxRequests, maxMB and maxShare, which is hull's memory over the peer's, are zero where there is no limit.
 	maxRequests, maxMB int
 	maxShare           float64
-	// figures are what hull's script prints on standard error, each after the word figure, where its own time says nothing.
+	// figures are for a script whose running time means nothing. It prints each on standard error, after the word "figure".
 	figures []figure
 }
 
@@ -107,8 +107,9 @@ var rows = []row{
 	},
 	{
 		name: "100 waiting HullReleases", runs: 1, cluster: true, figures: []figure{{"requests a second", 20}},
-		setup: `hull controller install-crd; kubectl create namespace waiting; ` + hullReleases("waiting", "100", "package: stuck, timeout: 9m"),
-		hull:  `. ./waiting.sh`,
+		setup: `hull controller install-crd; kubectl create namespace waiting; ` +
+			hullReleases("waiting", "100", "package: stuck, timeout: 9m"),
+		hull: `. ./waiting.sh`,
 	},
 }
 
@@ -159,7 +160,8 @@ func controllerRow(source string) row {
 			declare -A deployed
 			while [ ${#deployed[@]} -lt $((APPS * 2 / 5)) ] && read -r name phase; do
 				[ "$phase" != Deployed ] || deployed[$name]=1
-			done < <(exec kubectl get hullreleases -n ` + namespace + ` --watch --no-headers -o custom-columns=:.metadata.name,:.status.phase)
+			done < <(exec kubectl get hullreleases -n ` + namespace + ` --watch --no-headers \
+				-o custom-columns=:.metadata.name,:.status.phase)
 			kill $! $controller; wait $controller`,
 		peer: helmsReleases("helm-" + source),
 	}

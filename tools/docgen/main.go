@@ -5,7 +5,7 @@
 package main
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,21 +21,26 @@ import (
 //go:generate go run . reference ../../docs/reference/commands.md
 
 func main() {
-	err := fmt.Errorf("usage: docgen reference FILE | dist DIRECTORY")
-	if len(os.Args) == 3 && os.Args[1] == "reference" {
-		err = os.WriteFile(os.Args[2], []byte(reference(cli.Commands())), 0o644)
-	} else if len(os.Args) == 3 && os.Args[1] == "dist" {
-		err = dist(os.Args[2])
-	}
-	if err != nil {
+	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "docgen:", err)
 		os.Exit(1)
 	}
 }
 
+func run(args []string) error {
+	switch {
+	case len(args) == 2 && args[0] == "reference":
+		return os.WriteFile(args[1], []byte(reference(cli.Commands())), 0o644)
+	case len(args) == 2 && args[0] == "dist":
+		return dist(args[1])
+	}
+	return errors.New("usage: docgen reference FILE | dist DIRECTORY")
+}
+
+// dist writes the man pages and the shell completions that go into a release archive.
 func dist(dir string) error {
 	man, completions := filepath.Join(dir, "man"), filepath.Join(dir, "completions")
-	if err := cmp.Or(os.MkdirAll(man, 0o755), os.MkdirAll(completions, 0o755)); err != nil {
+	if err := errors.Join(os.MkdirAll(man, 0o755), os.MkdirAll(completions, 0o755)); err != nil {
 		return err
 	}
 	hull := cli.Commands()
@@ -44,14 +49,14 @@ func dist(dir string) error {
 		DisableAutoGenTag: true,
 	}
 	hull.DisableAutoGenTag = true
-	words := strings.Join(diffcli.Words(), " ")
-	return cmp.Or(
+	datadiffCompletion := fmt.Appendf(nil, "complete -o default -W '%s' datadiff\n", strings.Join(diffcli.Words(), " "))
+	return errors.Join(
 		doc.GenManTree(hull, &doc.GenManHeader{Source: "hull"}, man),
 		doc.GenManTree(datadiff, &doc.GenManHeader{Source: "hull"}, man),
 		hull.GenBashCompletionFileV2(filepath.Join(completions, "hull.bash"), true),
 		hull.GenZshCompletionFile(filepath.Join(completions, "_hull")),
 		hull.GenFishCompletionFile(filepath.Join(completions, "hull.fish"), true),
 		hull.GenPowerShellCompletionFileWithDesc(filepath.Join(completions, "hull.ps1")),
-		os.WriteFile(filepath.Join(completions, "datadiff.bash"), fmt.Appendf(nil, "complete -o default -W '%s' datadiff\n", words), 0o644),
+		os.WriteFile(filepath.Join(completions, "datadiff.bash"), datadiffCompletion, 0o644),
 	)
 }

@@ -62,7 +62,7 @@ func run(ctx context.Context, command []string) error {
 		return err
 	}
 	defer cluster.Stop()
-	// The command is looked up in our own PATH, and must find the sandbox's kubectl.
+	// Change this process's own environment, because exec looks the command up in that PATH, and must find the sandbox's kubectl.
 	for _, variable := range cluster.Env() {
 		name, value, _ := strings.Cut(variable, "=")
 		if err := os.Setenv(name, value); err != nil {

@@ -99,10 +99,15 @@ func readServed(ctx context.Context, options sandbox.Options) (*servedAPIs, erro
 		return nil, err
 	}
 
-	s := &servedAPIs{version.Major + "." + version.Minor, map[apiKind]bool{}, map[apiKind]string{}, map[string]*document.Node{}}
+	s := &servedAPIs{
+		version:     version.Major + "." + version.Minor,
+		namespaced:  map[apiKind]bool{},
+		roots:       map[apiKind]string{},
+		definitions: map[string]*document.Node{},
+	}
 	for _, list := range lists {
 		for _, resource := range list.APIResources {
-			if !strings.Contains(resource.Name, "/") {
+			if isSubresource := strings.Contains(resource.Name, "/"); !isSubresource {
 				s.namespaced[apiKind{list.GroupVersion, resource.Kind}] = resource.Namespaced
 			}
 		}

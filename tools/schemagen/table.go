@@ -15,7 +15,7 @@ import (
 // table collects one line for each definition that a kind can reach.
 type table struct {
 	definitions map[string]*document.Node
-	// valueFields are the JSON names of a Go struct's fields that are no pointers, by "group.version.Type".
+	// valueFields are the JSON names of a Go struct's fields that are not pointers, by "group.version.Type".
 	valueFields map[string][]string
 	lines       map[string]string
 }
@@ -33,23 +33,24 @@ func newTable(definitions map[string]*document.Node) (*table, error) {
 		return nil, err
 	}
 	for _, goType := range scheme.Scheme.AllKnownTypes() {
-		t.reflect(goType)
+		t.addValueFields(goType)
 	}
 	return t, nil
 }
 
-func (t *table) reflect(goType reflect.Type) {
+// addValueFields fills valueFields for a Go type and all that it contains.
+func (t *table) addValueFields(goType reflect.Type) {
 	switch goType.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Map:
-		t.reflect(goType.Elem())
+		t.addValueFields(goType.Elem())
 	case reflect.Struct:
 		name := lastThree(strings.ReplaceAll(goType.PkgPath(), "/", ".") + "." + goType.Name())
 		if _, seen := t.valueFields[name]; seen {
 			return
 		}
-		t.valueFields[name] = nil
+		t.valueFields[name] = nil // A type may contain itself.
 		for _, field := range reflect.VisibleFields(goType) {
-			t.reflect(field.Type)
+			t.addValueFields(field.Type)
 			if key := jsonKey(goType, field); key != "" && field.Type.Kind() != reflect.Pointer {
 				t.valueFields[name] = append(t.valueFields[name], key)
 			}
@@ -57,7 +58,7 @@ func (t *table) reflect(goType reflect.Type) {
 	}
 }
 
-// jsonKey is empty for a field that Go promotes but JSON keeps nested, as those of ObjectMeta.
+// jsonKey returns a field's name in JSON. It is "" for a field that Go promotes but JSON keeps nested, such as those of ObjectMeta.
 func jsonKey(owner reflect.Type, field reflect.StructField) string {
 	if len(field.Index) > 1 && jsonKey(owner, owner.FieldByIndex(field.Index[:len(field.Index)-1])) != "" {
 		return ""
@@ -66,16 +67,18 @@ func jsonKey(owner reflect.Type, field reflect.StructField) string {
 	return key
 }
 
+// lastThree returns "group.version.Type", which is the part that a Go type's name shares with its OpenAPI definition.
 func lastThree(name string) string {
 	parts := strings.Split(name, ".")
 	return strings.Join(parts[max(len(parts)-3, 0):], ".")
 }
 
+// add makes the line of a definition, and of all that it refers to.
 func (t *table) add(name string) {
 	if _, seen := t.lines[name]; seen {
 		return
 	}
-	t.lines[name] = ""
+	t.lines[name] = "" // A definition may refer to itself.
 	definition := t.trim(t.definitions[name])
 	var dropped []*document.Node
 	for _, f := range definition.Get("properties").Entries() {
