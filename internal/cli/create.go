@@ -3,7 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/scaffold"
+	"hull.dev/hull/internal/source"
 )
 
 func newCreate(app *App) *cobra.Command {
@@ -16,10 +18,13 @@ is named after its directory, which must be new or empty.`,
   hull create packages/shop`,
 		Args: arguments(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if err := scaffold.Create(args[0]); err != nil {
+			dir := args[0]
+			if err := scaffold.Create(dir); err != nil {
 				return err
 			}
-			return app.say("Created %s. Check it with hull lint %[1]s, and install it with hull install %[1]s.", args[0])
+			lint := offer.Target{}.Line("hull", "lint", dir) // It needs no cluster.
+			install := app.offerFor(source.Environment{}).Line("hull", "install", dir)
+			return app.say("Created %s. Check it with %s, and install it with %s.", dir, lint, install)
 		},
 	}
 }
