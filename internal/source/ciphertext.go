@@ -7,7 +7,8 @@ import (
 	"hull.dev/hull/internal/values/sops"
 )
 
-// CheckCiphertext is the last guard, for what no reader of files has seen: a flag, a subchart's archive, or a template's own reading.
+// CheckCiphertext refuses a render that still holds values encrypted by SOPS. Each reader of files checks for
+// those too, but ciphertext can also arrive through a flag, a subchart's archive, or a file that a template reads.
 func (r *Rendered) CheckCiphertext() error {
 	objects := slices.Concat(r.Lists()...)
 	for _, o := range objects {

@@ -2,7 +2,7 @@ package source
 
 import "context"
 
-// Printer is a source that has its own way to print a render.
+// Printer is a source that prints a render itself, as a chart does to match helm template.
 type Printer interface {
 	Print(ctx context.Context, in Input) ([]Document, error)
 }
@@ -25,7 +25,7 @@ const (
 	Test
 )
 
-// Linter is a source with rules of its own, which alone decide whether it passes.
+// Linter is a source with lint rules of its own. Only those decide whether hull lint fails.
 type Linter interface {
 	Lint(ctx context.Context, in Input) ([]Remark, error)
 }

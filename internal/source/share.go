@@ -9,7 +9,7 @@ import (
 
 // Packer is a source that can be published as an archive.
 type Packer interface {
-	// Artifact describes the archive, and leaves its bytes out.
+	// Artifact returns the archive's name, version and metadata, without its bytes.
 	Artifact() (registry.Artifact, error)
 	// Files returns what goes into the archive, by path.
 	Files() (map[string][]byte, error)
@@ -35,7 +35,7 @@ const (
 	Locked
 )
 
-// Supplier brings a Resolver what it asks for.
+// Supplier fetches packages for a Resolver.
 type Supplier interface {
 	// FetchSource returns a remote package, and what was fetched for it.
 	FetchSource(ctx context.Context, request registry.Request) (Source, registry.Fetched, error)
@@ -43,6 +43,7 @@ type Supplier interface {
 	FetchArtifact(ctx context.Context, request registry.Request) (registry.Artifact, error)
 	// LocalArtifact returns the package at a path as an archive.
 	LocalArtifact(ctx context.Context, path, version string) (registry.Artifact, error)
+	// Repository returns the repository that has a name or an address.
 	Repository(name string) (registry.Repository, error)
 }
 

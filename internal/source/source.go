@@ -1,5 +1,10 @@
 // Package source is what a release is rendered from. The workflows see one
-// interface, and never ask what kind of package stands behind it.
+// interface, Source, and never ask what kind of package implements it.
+//
+// A render is a function from an Input (the release's name, its values, what the
+// cluster offers) to a Rendered (objects, hooks and notes). Random values are the
+// one thing that makes two renders of an Input differ, so much of this package is
+// about replaying them, or about telling them from real changes.
 //
 // Each kind has a package of its own, such as hullpkg and chart, and is listed in load.
 package source
@@ -29,19 +34,20 @@ type Source interface {
 	Grammar() values.Grammar
 	// Values returns the merged values and, weakest first, the trees under the overrides. It renders nothing.
 	Values(ctx context.Context, in Input) (merged *document.Node, defaults []*document.Node, err error)
-	// Tracer tells which values went into a part of a render. A source that has to
-	// guess names only the overrides that differ from the folded ones of before.
+	// Tracer tells which values went into a part of a render. before holds the merged overrides
+	// of the previous revision. A source that has to guess names only the overrides that differ from those.
 	Tracer(rendered *release.Content, before *document.Node) Tracer
 
 	Render(ctx context.Context, in Input) (*Rendered, error)
-	// RenderLike renders with render, for a comparison with a recorded revision:
-	// what would differ on every render is as the record has it.
+	// RenderLike calls render for a comparison with a recorded revision. A field that
+	// differs on every render gets its recorded value, so that it does not show as a change.
 	RenderLike(ctx context.Context, render Renderer, in Input, recorded *release.Content) (*Rendered, error)
-	// Probes returns what a later RenderLike needs to have on record of a render.
+	// Probes returns objects to store with a revision, for a later RenderLike. They are rendered
+	// with fixed random values, and so reveal a changed input behind a salted hash.
 	Probes(ctx context.Context, render Renderer, in Input, rendered *Rendered) []object.Object
 }
 
-// Renderer is a source's Render, or that of something around it, such as a post-renderer.
+// Renderer is a source's Render, or a function that wraps it, such as a post-renderer.
 type Renderer func(ctx context.Context, in Input) (*Rendered, error)
 
 // Tracer returns the values that went into a node.
@@ -81,23 +87,24 @@ type Input struct {
 	AllowEnv bool
 	Switches
 
-	// Generated holds the random values to replay, and Regenerate picks the fields to draw anew.
+	// Generated holds the random values to replay, and Regenerate picks the fields that get new ones.
 	Generated  map[string]*document.Node
 	Regenerate func(id object.ID, field string) bool
-	// Deployed are those of Generated that the deployed revision has. A kept Secret wins over the others.
+	// Deployed are those of Generated that the deployed revision has. For the others, an existing Secret wins.
 	Deployed map[string]*document.Node
-	// Replay holds draws to use again, by their keys in Rendered.Draws.
+	// Replay holds random values to use again, by their keys in Rendered.Random.
 	Replay map[string]string
 
 	// Skew is -1 or +1 in the two renders that find the fields which change on every
 	// render. It shifts the time and random numbers in opposite directions, so that
-	// the two cannot agree by chance. It is 0 in a real render.
+	// the two cannot agree by accident. It is 0 in a real render.
 	Skew int
-	// Fixed leaves nothing to chance. Such a render is only for comparing with another.
+	// Fixed makes the random functions and the clock give fixed results.
+	// Such a render is never deployed, and is only compared with another.
 	Fixed bool
 }
 
-// Decrypter is never nil.
+// Decrypter returns Decrypt or, if that is nil, a decrypter that refuses every file.
 func (in Input) Decrypter() sops.Decrypter {
 	if in.Decrypt == nil {
 		return sops.Refusing("this run decrypts nothing")
@@ -105,13 +112,13 @@ func (in Input) Decrypter() sops.Decrypter {
 	return in.Decrypt
 }
 
-// Lookup reads the cluster. With no name it gives a list.
+// Lookup reads an object from the cluster, as Helm's lookup does. With an empty name it returns a list.
 type Lookup func(apiVersion, kind, namespace, name string) (*document.Node, error)
 
-// Switches change how one run renders. No record remembers them.
+// Switches change how one run renders. They are not stored with the revision.
 type Switches struct {
 	SkipCRDs, SkipSchema bool
-	// EnableDNS lets a chart's getHostByName ask, and SubchartNotes adds the notes of its subcharts.
+	// EnableDNS lets a chart's getHostByName query DNS, and SubchartNotes adds the notes of its subcharts.
 	EnableDNS, SubchartNotes bool
 }
 
@@ -123,13 +130,13 @@ type Rendered struct {
 	Requires  []Requirement
 	Warnings  []error
 
-	// Draws are the passwords and keys that this render drew, and that no record had.
-	Draws map[string]string
+	// Random holds the passwords and keys that this render generated, and that no record had.
+	Random map[string]string
 	// Unrepeatable says that the render has random parts which no record can replay.
 	Unrepeatable bool
-	// Digest covers the templates. Only a Fixed render has it.
+	// Digest is a hash of the templates. Only a Fixed render has it.
 	Digest string
-	// Uncompared is what a render without keys cannot tell.
+	// Uncompared lists what cannot be compared, because the render had no key to decrypt it.
 	Uncompared release.Uncompared
 }
 

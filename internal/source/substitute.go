@@ -11,14 +11,16 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// substitutePrefix starts the keys under which Generated holds a rendered text and the kept one that stands in for it.
+// substitutePrefix starts the keys of the substitutes in Generated. A substitute is a list of two
+// texts in base64: one that the templates render, and the one from an existing Secret that replaces it.
 const substitutePrefix = "kept:"
 
 func substituteKey(rendered string) string {
 	return fmt.Sprintf("%s%x", substitutePrefix, sha256.Sum256([]byte(rendered)))
 }
 
-// Substitute puts each kept text wherever the rendered one stands, and notes that for later renders.
+// Substitute applies the substitutes among known to the objects and the notes.
+// It also adds them to Generated, so that later renders apply them too.
 func (r *Rendered) Substitute(known map[string]*document.Node) {
 	for _, key := range slices.Sorted(maps.Keys(known)) {
 		if !strings.HasPrefix(key, substitutePrefix) {
@@ -46,9 +48,9 @@ func replaceAll(n *document.Node, from, to string) *document.Node {
 	})
 }
 
-// replaceText looks inside base64 too.
+// replaceText replaces inside base64 too.
 func replaceText(text, from, to string) string {
-	if len(from) < shortestDraw {
+	if len(from) < minPasswordLength {
 		return text
 	}
 	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && strings.Contains(string(decoded), from) {

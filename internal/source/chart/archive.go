@@ -21,7 +21,7 @@ func (c *Chart) Artifact() (registry.Artifact, error) {
 	return registry.Artifact{Name: m.Name, Version: m.Version, File: m.Name + "-" + m.Version + ".tgz", ChartMetadata: metadata}, err
 }
 
-// Files returns all but the archive of an earlier run.
+// Files returns the chart's files, without any archive of itself that an earlier run left among them.
 func (c *Chart) Files() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, file := range c.files {
@@ -32,7 +32,7 @@ func (c *Chart) Files() (map[string][]byte, error) {
 	return files, nil
 }
 
-// IndexEntry is all of Chart.yaml, which Helm needs there.
+// IndexEntry returns all of Chart.yaml, which Helm expects in a repository's index.
 func (c *Chart) IndexEntry() (*document.Node, error) {
 	a, err := c.Artifact()
 	if err != nil {

@@ -1,38 +1,30 @@
-// Package chart renders Helm charts with Helm's own SDK, so that they come out
-// as Helm makes them. It only
-// renders: what it returns is applied like any other content.
+// Package chart renders Helm charts with Helm's own SDK, so that they come out as Helm
+// makes them. It only renders: what it returns is applied like any other content.
+//
+// Two things set a chart apart from hull's own packages. Its templates can take any amount
+// of time and memory, so they run as a job in a child process (see [RenderInChildren]).
+// And its random values cannot be replayed from a record, so [Chart.RenderLike] renders
+// it several times to tell those from real changes.
 package chart
 
 import (
-	"bytes"
 	"fmt"
-	"io"
-	"io/fs"
 	"log/slog"
-	"path"
-	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-	"helm.sh/helm/v4/pkg/ignore"
 
-	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/fetch"
-	"hull.dev/hull/internal/values/sops"
 )
 
 // Manifest is the file that makes a directory a chart.
 const Manifest = "Chart.yaml"
-
-const maxFiles = 20_000
 
 // Chart is a chart's files.
 type Chart struct {
@@ -46,9 +38,9 @@ type Chart struct {
 
 // Load reads a chart through its location's file system, and no other.
 func Load(at fetch.Location) (source.Source, error) {
-	slog.SetLogLoggerLevel(slog.LevelError + 1) // Helm logs values that may be secret.
+	silenceHelm()
 	c := &Chart{name: at.Name, from: at.From}
-	children.warm()
+	runner.prestart()
 	if err := c.read(at); err != nil {
 		return nil, fmt.Errorf("%s: %w", at.Name, err)
 	}
@@ -60,97 +52,10 @@ func Load(at fetch.Location) (source.Source, error) {
 	return c, nil
 }
 
-// ignoreRules is empty for an archive, which Helm takes with every file that it holds.
-func ignoreRules(at fetch.Location) (*ignore.Rules, error) {
-	rules := ignore.Empty()
-	if at.Packed {
-		return rules, nil
-	}
-	if text, err := fs.ReadFile(at.FS, path.Join(at.Dir, ignore.HelmIgnore)); err == nil {
-		if rules, err = ignore.Parse(bytes.NewReader(text)); err != nil {
-			return nil, fmt.Errorf("%s: %w", ignore.HelmIgnore, err)
-		}
-	}
-	rules.AddDefaults()
-	return rules, nil
-}
+// silenceHelm turns Helm's log off, since it quotes values that may be secret.
+func silenceHelm() { slog.SetLogLoggerLevel(slog.LevelError + 1) }
 
-// read walks as Helm does: through links, and past what .helmignore names.
-func (c *Chart) read(at fetch.Location) error {
-	rules, err := ignoreRules(at)
-	if err != nil {
-		return err
-	}
-	fsys, dir := at.FS, at.Dir
-	bytesLeft := archive.MaxDecompressedChartSize
-	seen := 0
-	for queue := []string{"."}; len(queue) > 0; queue = queue[1:] {
-		entries, err := fs.ReadDir(fsys, path.Join(dir, queue[0]))
-		if err != nil {
-			return err
-		}
-		if seen += len(entries); seen > maxFiles {
-			return fmt.Errorf("it holds more than the limit of %d files", maxFiles)
-		}
-		for _, entry := range entries {
-			name := path.Join(queue[0], entry.Name())
-			info, err := fs.Stat(fsys, path.Join(dir, name))
-			switch {
-			case err != nil:
-				return err
-			// A mounted ConfigMap holds each file a second time, under ..data.
-			case rules.Ignore(name, info), strings.HasPrefix(entry.Name(), ".."):
-			case info.IsDir():
-				queue = append(queue, name)
-				c.dirs = append(c.dirs, name)
-			case !info.Mode().IsRegular():
-				return fmt.Errorf("%s is not a regular file", name)
-			case info.Size() > bytesLeft:
-				return fmt.Errorf("it is larger than the limit of %d MiB", archive.MaxDecompressedChartSize>>20)
-			default:
-				bytesLeft -= info.Size()
-				if err := c.add(fsys, dir, name, info.Size()); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	// The order of templates and crds/ follows from that of a depth-first walk.
-	slices.SortFunc(c.files, func(a, b archive.BufferedFile) int {
-		return slices.Compare(strings.Split(a.Name, "/"), strings.Split(b.Name, "/"))
-	})
-	return nil
-}
-
-func (c *Chart) add(fsys fs.FS, dir, name string, size int64) error {
-	file, err := fsys.Open(path.Join(dir, name))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, size))
-	if err == nil && isSource(name) { // Line ends stay, since a checksum of a template must be the one that Helm gets.
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	if err == nil && isSource(name) && path.Base(name) == "values.schema.json" { // Helm's validator has no limits.
-		_, err = document.ParseJSON(name, data, document.Options{Duplicate: func(error) {}})
-	}
-	if err == nil && isSource(name) && path.Base(name) == "values.yaml" {
-		err = sops.RefuseAsDefaults(name, data)
-	}
-	c.files = append(c.files, archive.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\ufeff"))})
-	return err
-}
-
-// isSource tells the files that Helm parses from those that are data to the templates.
-func isSource(name string) bool {
-	for strings.HasPrefix(name, "charts/") && strings.Count(name, "/") > 1 {
-		name = strings.SplitN(name, "/", 3)[2]
-	}
-	return slices.Contains([]string{Manifest, "values.yaml", "values.schema.json"}, name) || strings.HasPrefix(name, "templates/")
-}
-
-// load returns a copy of its own, since Helm changes a chart as it renders it.
+// load parses the files anew on each call, since Helm changes a chart as it renders it.
 func (c *Chart) load() (*helmchart.Chart, error) {
 	files := make([]*archive.BufferedFile, len(c.files))
 	for i, file := range c.files {
@@ -173,7 +78,7 @@ func (c *Chart) ReleaseName() string {
 	return strings.ToLower(strings.NewReplacer(".", "-", "_", "-").Replace(c.metadata.Name))
 }
 
-// Environment refuses any but "".
+// Environment refuses any name but "", since a chart has no environments.
 func (c *Chart) Environment(name string) (source.Environment, error) {
 	if name != "" {
 		return source.Environment{}, lacks(c.metadata.Name, "environments")

@@ -3,7 +3,6 @@ package chart
 import (
 	"cmp"
 	"text/template"
-	"time"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/source"
@@ -19,19 +18,12 @@ func functionsFor(in source.Input, out *source.Rendered) template.FuncMap {
 		}
 	}
 	if in.Skew != 0 {
-		const everyDigit = 400*24*time.Hour + time.Hour + time.Minute + time.Second
-		functions["now"] = func() time.Time { return time.Now().Add(time.Duration(in.Skew) * everyDigit) }
-		functions["randInt"] = func(low, high int) int {
-			if in.Skew < 0 {
-				return low
-			}
-			return high - 1
-		}
+		skewFunctions(functions, in.Skew)
 	}
 	if in.Fixed {
-		fixChance(functions)
+		fixRandom(functions)
 	} else {
-		watchChance(functions, in.Replay, out)
+		recordRandom(functions, in.Replay, out)
 	}
 	return functions
 }

@@ -22,16 +22,18 @@ import (
 	"hull.dev/hull/internal/source"
 )
 
-// job is all that Helm's SDK does for one render. It and the types below pass between processes.
+// job is the part of a render that Helm's SDK does. It and the types below
+// are sent between processes with gob, which is why their fields are exported.
 type job struct {
 	Name  string
 	Files []archive.BufferedFile
-	// Input loses its functions on the way, so CanLookUp says whether it had one for that.
+	// gob drops the functions of Input, so CanLookUp says whether it had a Lookup.
 	Input     source.Input
 	CanLookUp bool
 }
 
-// question is what a job needs to know meanwhile: the APIs that some CRDs bring, or else an object of the cluster.
+// question is what a running job asks of its caller. If CRDs is set, it asks which
+// APIs those define. Otherwise it asks for the object Ref, on behalf of lookup.
 type question struct {
 	CRDs []file
 	Ref  object.Ref
@@ -41,20 +43,23 @@ type file struct{ Name, Text string }
 
 type answer struct {
 	APIs []string
-	// Found is JSON.
+	// Found is the object as JSON.
 	Found []byte
-	Fault string
+	Err   string
 }
 
 type result struct {
+	// Texts has the output of each template, by Helm's name for it.
 	Texts map[string]string
 	Notes string
 	// Given and Values are JSON.
 	Given, Values []byte
-	Draws         map[string]string
+	Random        map[string]string
 	Unrepeatable  bool
-	Fault         string
-	Missing       *MissingDependencyError
+	// Err is the text of the job's error, since gob cannot send an error.
+	Err string
+	// Missing is set too if that error has this type, which callers look for.
+	Missing *MissingDependencyError
 }
 
 func (c *Chart) jobFor(in source.Input) job {
@@ -62,18 +67,18 @@ func (c *Chart) jobFor(in source.Input) job {
 	return job{c.name, c.files, in, in.Lookup != nil}
 }
 
-func (j job) do(ctx context.Context, ask func(question) answer) (r result) {
+func (j job) run(ctx context.Context, ask func(question) answer) (r result) {
 	if j.CanLookUp {
 		j.Input.Lookup = func(apiVersion, kind, namespace, name string) (*document.Node, error) {
 			a := ask(question{Ref: object.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}})
-			if a.Fault != "" {
-				return nil, errors.New(a.Fault)
+			if a.Err != "" {
+				return nil, errors.New(a.Err)
 			}
 			return document.FromJSON(a.Found)
 		}
 	}
 	if err := j.render(ctx, ask, &r); err != nil {
-		r = result{Fault: err.Error()}
+		r = result{Err: err.Error()}
 		r.Missing, _ = errors.AsType[*MissingDependencyError](err)
 	}
 	return r
@@ -85,35 +90,46 @@ func (j job) render(ctx context.Context, ask func(question) answer, into *result
 	if err != nil {
 		return err
 	}
-	var crds []file
-	for _, crd := range loaded.CRDObjects() {
-		crds = append(crds, file{crd.Filename, string(crd.File.Data)})
-	}
-	var brought, apis []string
-	if len(crds) > 0 && !in.SkipCRDs {
-		brought = ask(question{CRDs: crds}).APIs
-	}
-	// Helm installs crds/ before it asks the cluster what it serves.
-	if apis = slices.Concat(in.Capabilities.APIVersions, brought); in.Offline {
-		apis = slices.Concat(in.Capabilities.APIVersions, common.DefaultVersionSet)
-	}
+	apis := j.apiVersions(loaded, ask)
 	var out source.Rendered
-	scope, err := scopeOf(ctx, loaded, given, in, apis, &out.Content)
+	scope, err := templateScope(ctx, loaded, given, in, apis, &out.Content)
 	if err != nil {
 		return err
 	}
-	helms := engine.Engine{EnableDNS: in.EnableDNS, CustomTemplateFuncs: functionsFor(in, &out)}
-	if into.Texts, err = helms.RenderWithContext(ctx, loaded, scope); err != nil {
+	renderer := engine.Engine{EnableDNS: in.EnableDNS, CustomTemplateFuncs: functionsFor(in, &out)}
+	if into.Texts, err = renderer.RenderWithContext(ctx, loaded, scope); err != nil {
 		return withoutValues(err, out.Given)
 	}
 	if err := checkSize(into.Texts); err != nil {
 		return fmt.Errorf("%s: %w", j.Name, err)
 	}
-	into.Given, into.Values, into.Draws, into.Unrepeatable = out.Given.JSON(), out.Values.JSON(), out.Draws, out.Unrepeatable
+	into.Given, into.Values = out.Given.JSON(), out.Values.JSON()
+	into.Random = out.Random
+	into.Unrepeatable = out.Unrepeatable
 	into.takeNotes(loaded.Name(), in.Switches)
 	return nil
 }
 
+// apiVersions hands the chart's CRDs to the caller, and returns what templates see as .Capabilities.APIVersions.
+//
+// Helm installs crds/ before it asks the cluster what it serves. hull writes nothing before it has
+// rendered, so it adds their APIs itself. See https://github.com/helm/helm/blob/v4.3.2/pkg/action/install.go#L329.
+func (j job) apiVersions(loaded *helmchart.Chart, ask func(question) answer) []string {
+	var crds []file
+	for _, crd := range loaded.CRDObjects() {
+		crds = append(crds, file{crd.Filename, string(crd.File.Data)})
+	}
+	var fromCRDs []string
+	if len(crds) > 0 && !j.Input.SkipCRDs {
+		fromCRDs = ask(question{CRDs: crds}).APIs
+	}
+	if j.Input.Offline { // helm template installs nothing, and assumes the built-in APIs.
+		return slices.Concat(j.Input.Capabilities.APIVersions, common.DefaultVersionSet)
+	}
+	return slices.Concat(j.Input.Capabilities.APIVersions, fromCRDs)
+}
+
+// takeNotes moves the output of NOTES.txt from Texts to Notes.
 func (r *result) takeNotes(chart string, switches source.Switches) {
 	var notes []string
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(r.Texts))) { // The chart's own come before charts/.
@@ -128,8 +144,9 @@ func (r *result) takeNotes(chart string, switches source.Switches) {
 	r.Notes = strings.Join(notes, "\n")
 }
 
-// scopeOf returns what templates see, and notes the values in content.
-func scopeOf(
+// templateScope returns the dot that templates see, once the values have passed the schema.
+// It stores the given and the merged values in content.
+func templateScope(
 	ctx context.Context, c *helmchart.Chart, given map[string]any, in source.Input, apis []string, content *release.Content,
 ) (common.Values, error) {
 	version, err := common.ParseKubeVersion(cmp.Or(in.Capabilities.KubeVersion, source.DefaultKubeVersion))

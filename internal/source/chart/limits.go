@@ -16,51 +16,51 @@ import (
 
 // boundedFunctions guards the functions whose cost is a number that they are
 // given, since that is often a value: `until .Values.replicas` must not let
-// whoever sets it take all memory. Unlike the limits of the process, these name a line.
+// whoever sets it take all memory. The process has a memory limit too, but the errors from here name a line.
 func boundedFunctions() template.FuncMap {
-	a := &allowance{}
-	own := sprig.TxtFuncMap()
-	untilStep, seq := own["untilStep"].(func(int, int, int) []int), own["seq"].(func(...int) string)
+	b := &budget{}
+	sprigFuncs := sprig.TxtFuncMap()
+	untilStep, seq := sprigFuncs["untilStep"].(func(int, int, int) []int), sprigFuncs["seq"].(func(...int) string)
 	functions := template.FuncMap{
 		"until": func(count int) []int {
-			a.takeRange(0, count, cmp.Compare(count, 0))
+			b.takeRange(0, count, cmp.Compare(count, 0))
 			return untilStep(0, count, cmp.Compare(count, 0))
 		},
 		"untilStep": func(start, stop, step int) []int {
-			a.takeRange(start, stop, step)
+			b.takeRange(start, stop, step)
 			return untilStep(start, stop, step)
 		},
 		"seq": func(bounds ...int) string {
 			switch len(bounds) {
 			case 1:
-				a.takeRange(1, bounds[0], cmp.Compare(bounds[0], 1))
+				b.takeRange(1, bounds[0], cmp.Compare(bounds[0], 1))
 			case 2:
-				a.takeRange(bounds[0], bounds[1], cmp.Compare(bounds[1], bounds[0]))
+				b.takeRange(bounds[0], bounds[1], cmp.Compare(bounds[1], bounds[0]))
 			case 3:
-				a.takeRange(bounds[0], bounds[2], bounds[1])
+				b.takeRange(bounds[0], bounds[2], bounds[1])
 			}
 			return seq(bounds...)
 		},
 		"repeat": func(count int, text string) string {
-			a.takeText(count, len(text))
+			b.takeText(count, len(text))
 			return strings.Repeat(text, count)
 		},
 	}
 	for _, name := range []string{"indent", "nindent"} {
 		functions[name] = func(spaces int, text string) string {
-			a.takeText(spaces, 1+strings.Count(text, "\n"))
-			return own[name].(func(int, string) string)(spaces, text)
+			b.takeText(spaces, 1+strings.Count(text, "\n"))
+			return sprigFuncs[name].(func(int, string) string)(spaces, text)
 		}
 	}
 	for _, name := range []string{"randAlphaNum", "randAlpha", "randAscii", "randNumeric"} {
 		functions[name] = func(count int) string {
-			a.takeText(count, randomCost)
-			return own[name].(func(int) string)(count)
+			b.takeText(count, randomCost)
+			return sprigFuncs[name].(func(int) string)(count)
 		}
 	}
 	functions["randBytes"] = func(count int) (string, error) {
-		a.takeText(count, randomCost)
-		return own["randBytes"].(func(int) (string, error))(count)
+		b.takeText(count, randomCost)
+		return sprigFuncs["randBytes"].(func(int) (string, error))(count)
 	}
 	return functions
 }
@@ -68,13 +68,13 @@ func boundedFunctions() template.FuncMap {
 // randomCost makes a random character count for many, since each takes a system call or more.
 const randomCost = 64
 
-// allowance is what one render has used. It refuses by a panic, which Go's
+// budget counts what one render has used. At a limit it panics, which Go's
 // templates turn into an error with the file and line of the call.
-type allowance struct {
+type budget struct {
 	items, bytes float64
 }
 
-func (a *allowance) takeRange(start, stop, step int) {
+func (b *budget) takeRange(start, stop, step int) {
 	// Near the ends of int, Sprig's counter would wrap around and never stop.
 	const farthest = 1 << 53
 	from := float64(start)
@@ -87,27 +87,31 @@ func (a *allowance) takeRange(start, stop, step int) {
 	if items > source.MaxRange || max(math.Abs(from), math.Abs(to), math.Abs(by)) > farthest {
 		panic(fmt.Errorf("the range is longer than the limit of %d items", source.MaxRange))
 	}
-	if a.items += items; a.items > source.MaxIterations {
+	b.items += items
+	if b.items > source.MaxIterations {
 		panic(fmt.Errorf("ranges give more than the limit of %d items in all", source.MaxIterations))
 	}
 }
 
-func (a *allowance) takeText(count, each int) {
-	if a.bytes += max(float64(count), 0) * float64(each); a.bytes > source.MaxOutput {
+func (b *budget) takeText(count, each int) {
+	b.bytes += max(float64(count), 0) * float64(each)
+	if b.bytes > source.MaxOutput {
 		panic(errTooLarge)
 	}
 }
 
 var errTooLarge = fmt.Errorf("the render is larger than the limit of %d MiB", source.MaxOutput>>20)
 
-// checkSize comes between rendering and parsing, which takes many times the memory.
+// checkSize refuses output that is too large to parse. Parsed YAML takes many times the memory of its text.
 func checkSize(texts map[string]string) error {
 	size, values := 0, 0
 	for _, text := range texts {
-		if size += len(text); size > source.MaxOutput {
+		size += len(text)
+		if size > source.MaxOutput {
 			return errTooLarge
 		}
-		if values += document.EstimateValues([]byte(text)); values > release.MaxRecordValues {
+		values += document.EstimateValues([]byte(text))
+		if values > release.MaxRecordValues {
 			return fmt.Errorf("the render has more than the limit of %d values", release.MaxRecordValues)
 		}
 	}

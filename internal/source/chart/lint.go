@@ -18,13 +18,14 @@ import (
 	"hull.dev/hull/internal/source"
 )
 
-// Lint runs Helm's own rules, on a copy of the chart, since they read only directories.
+// Lint runs Helm's own rules. They can only read a directory, so the chart is copied to a temporary one.
 func (c *Chart) Lint(ctx context.Context, in source.Input) ([]source.Remark, error) {
-	// Those rules render with no limits. Helm passes on only the text of a function's error.
+	// Helm's rules render with no limits, so a render under hull's limits comes first.
+	// Its error is matched by text, since that is all that Helm keeps of a template function's error.
 	if _, _, err := c.run(ctx, in); err != nil && strings.Contains(err.Error(), "than the limit of") {
 		return nil, err
 	}
-	given, err := fold(in.Overrides)
+	given, err := mergeOverrides(in.Overrides)
 	if err != nil {
 		return nil, err
 	}

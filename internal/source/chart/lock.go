@@ -19,7 +19,7 @@ func (c *Chart) lockFile() string {
 	return "Chart.lock"
 }
 
-// subchart is a subchart that Chart.yaml names.
+// subchart is an entry of dependencies in Chart.yaml.
 type subchart struct {
 	Name, Version, Repository string
 	// Locked is the version in Chart.lock, and Present those in charts/.
@@ -84,6 +84,8 @@ func (c *Chart) lock(resolved []subchart, generated time.Time) ([]byte, error) {
 		wanted = append(wanted, &asWritten)
 		locked = append(locked, &helmchart.Dependency{Name: d.Name, Version: d.Locked, Repository: d.Repository})
 	}
+	// Helm refuses a lock whose digest is not of exactly this JSON, and its function for that is internal.
+	// See HashReq in https://github.com/helm/helm/blob/v4.3.2/internal/resolver/resolver.go.
 	both, err := jsonv1.Marshal([2][]*helmchart.Dependency{wanted, locked})
 	if err != nil {
 		return nil, err
@@ -93,7 +95,9 @@ func (c *Chart) lock(resolved []subchart, generated time.Time) ([]byte, error) {
 		return nil, err
 	}
 	digest := fmt.Sprintf("sha256:%x", sha256.Sum256(both))
-	if loaded.Lock == nil && len(resolved) == 0 || loaded.Lock != nil && loaded.Lock.Digest == digest {
+	nothingToLock := loaded.Lock == nil && len(resolved) == 0
+	upToDate := loaded.Lock != nil && loaded.Lock.Digest == digest
+	if nothingToLock || upToDate {
 		return nil, nil
 	}
 	return yaml.Marshal(helmchart.Lock{Generated: generated.UTC().Truncate(time.Second), Digest: digest, Dependencies: locked})

@@ -14,7 +14,8 @@ import (
 	"hull.dev/hull/internal/values"
 )
 
-// grammar is Helm's, in which --set-json is the weakest of the --set flags.
+// grammar is Helm's. It applies the flags by kind and not in the order given, so --set-json is the weakest
+// of the --set flags. See MergeValues in https://github.com/helm/helm/blob/v4.3.2/pkg/cli/values/options.go.
 var grammar = values.Grammar{
 	Order: []string{values.File, values.SetJSON, values.Set, values.SetString, values.SetFile, values.SetLiteral},
 	Parse: assignments, ManyFiles: true, KeepsBytes: true, KeepsNull: true,
@@ -33,12 +34,12 @@ func assignments(o values.Override) ([]values.Assignment, error) {
 		}
 		return all, err
 	}
-	if _, err := fold([]values.Override{o}); err != nil {
+	if _, err := mergeOverrides([]values.Override{o}); err != nil {
 		return nil, err
 	}
 	for _, part := range parts(o) {
 		o.Arg = part
-		native, err := fold([]values.Override{o})
+		native, err := mergeOverrides([]values.Override{o})
 		if err != nil {
 			return nil, err
 		}
@@ -52,7 +53,7 @@ func assignments(o values.Override) ([]values.Assignment, error) {
 }
 
 // parts cuts --set a=1,b={2,3} at the commas that are neither escaped nor in a list.
-// Each part keeps its comma, since Helm reads an empty value otherwise at the very end.
+// Each part keeps its comma, since Helm parses an empty value differently at the very end of a flag.
 func parts(o values.Override) []string {
 	if o.Flag != values.Set && o.Flag != values.SetString {
 		return []string{o.Arg}
@@ -93,8 +94,8 @@ func parseFile(o values.Override) ([]*document.Node, error) {
 	return documents, err
 }
 
-// fold merges overrides by Helm's rules, the last one strongest.
-func fold(overrides []values.Override) (map[string]any, error) {
+// mergeOverrides merges overrides by Helm's rules, the last one strongest.
+func mergeOverrides(overrides []values.Override) (map[string]any, error) {
 	merged := map[string]any{}
 	for _, o := range overrides {
 		var more map[string]any
@@ -105,7 +106,7 @@ func fold(overrides []values.Override) (map[string]any, error) {
 				return nil, err
 			}
 			if more, err = loader.LoadValues(strings.NewReader(o.Content)); err != nil {
-				return nil, fileFault(o, err)
+				return nil, fileError(o, err)
 			}
 		case o.Flag == values.SetJSON && strings.HasPrefix(strings.TrimSpace(o.Arg), "{"):
 			err = json.Unmarshal([]byte(o.Arg), &more, jsontext.AllowDuplicateNames(true))
@@ -120,23 +121,28 @@ func fold(overrides []values.Override) (map[string]any, error) {
 		default:
 			err = strvals.ParseInto(o.Arg, merged)
 		}
-		if err != nil { // Helm's own message quotes the value.
-			key, _, _ := strings.Cut(o.Arg, "=")
-			if key == o.Arg {
-				return nil, fmt.Errorf("--%s takes KEY=VALUE, and one has no =", o.Flag)
-			}
-			if strings.Contains(err.Error(), "is greater than maximum supported index") {
-				return nil, fmt.Errorf("--%s %s: a list index is at most %d", o.Flag, key, strvals.MaxIndex)
-			}
-			return nil, fmt.Errorf(`--%s %s: Helm cannot read this; a comma in a value is written \,`, o.Flag, key)
+		if err != nil {
+			return nil, flagError(o, err)
 		}
 		merged = loader.MergeMaps(merged, more)
 	}
 	return merged, nil
 }
 
-// fileFault prefers hull's own message, which has the line and quotes nothing.
-func fileFault(o values.Override, err error) error {
+// flagError replaces an error of Helm's parser, which would quote the flag's value.
+func flagError(o values.Override, err error) error {
+	key, _, hasValue := strings.Cut(o.Arg, "=")
+	switch {
+	case !hasValue:
+		return fmt.Errorf("--%s takes KEY=VALUE, and one has no =", o.Flag)
+	case strings.Contains(err.Error(), "is greater than maximum supported index"):
+		return fmt.Errorf("--%s %s: a list index is at most %d", o.Flag, key, strvals.MaxIndex)
+	}
+	return fmt.Errorf(`--%s %s: Helm cannot read this; a comma in a value is written \,`, o.Flag, key)
+}
+
+// fileError prefers hull's own message, which has the line and quotes nothing.
+func fileError(o values.Override, err error) error {
 	if _, own := values.Parse(o.Arg, []byte(o.Content)); own != nil {
 		return own
 	}

@@ -21,7 +21,7 @@ func TestGrammarAgreesWithHelm(t *testing.T) {
 		}
 		flag := []string{values.Set, values.SetString}[random.IntN(2)]
 		overrides := []values.Override{{Flag: flag, Arg: strings.Join(parts, ",")}}
-		folded, err := fold(overrides)
+		folded, err := mergeOverrides(overrides)
 		if err != nil {
 			continue
 		}

@@ -17,142 +17,155 @@ import (
 	"hull.dev/hull/internal/source"
 )
 
-// children is nil in a program that renders by itself, with no limit on time or memory.
-var children *pool
-
-// pool keeps a child for further renders, since starting one costs more than most renders do.
+// pool runs jobs in child processes. It reuses them, since starting one costs more than most renders do.
 type pool struct {
-	// turns has room for one render on each processor.
-	turns chan struct{}
+	// slots lets one render run on each processor.
+	slots chan struct{}
 
-	// here is set where this process is itself the one to end.
-	here func(error)
-
-	warmed sync.Once
-	mu     sync.Mutex
-	idle   []*child
+	prestarted sync.Once
+	mu         sync.Mutex
+	idle       []*child
 }
 
 const (
-	// longestTurn is how long a render may hold up others.
-	longestTurn = time.Second
-	longestIdle = 30 * time.Second
+	// maxSlotTime is when a slow render gives up its slot, so that it does not hold up the others.
+	maxSlotTime = time.Second
+	maxIdleTime = 30 * time.Second
 )
 
-type child struct {
-	*exec.Cmd
-	orders  *gob.Encoder
-	replies *gob.Decoder
-	log     bytes.Buffer
-	// retirement ends it once it has been idle for long.
-	retirement *time.Timer
-}
-
-func startChild() (*child, error) {
-	program, err := "/proc/self/exe", error(nil) // This is the same program even after an update has replaced its file.
-	if runtime.GOOS != "linux" {
-		program, err = os.Executable()
-	}
-	c := &child{Cmd: &exec.Cmd{Path: program, Args: os.Args[:1], Env: append(os.Environ(), childVariable+"=1")}}
-	c.Stderr = &c.log
-	in, inErr := c.StdinPipe()
-	out, outErr := c.StdoutPipe()
-	if err := cmp.Or(err, inErr, outErr, c.Start()); err != nil {
-		return nil, fmt.Errorf("start a process to render in: %w", err)
-	}
-	c.orders, c.replies = gob.NewEncoder(in), gob.NewDecoder(out)
-	return c, nil
-}
-
-// warm lets the first child start while its chart is being read.
-func (p *pool) warm() {
-	if p != nil && p.here == nil {
-		p.warmed.Do(func() {
-			if c, err := startChild(); err == nil {
-				p.put(c)
-			}
-		})
-	}
-}
-
-func (p *pool) put(c *child) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.idle = append(p.idle, c)
-	c.retirement = time.AfterFunc(longestIdle, func() {
-		p.mu.Lock()
-		p.idle = slices.DeleteFunc(p.idle, func(other *child) bool { return other == c })
-		p.mu.Unlock()
-		c.end()
+// prestart lets the first child start while the first chart is being read.
+func (p *pool) prestart() {
+	p.prestarted.Do(func() {
+		if c, err := startChild(); err == nil {
+			p.put(c)
+		}
 	})
 }
 
-func (p *pool) take() (*child, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for len(p.idle) > 0 {
-		c := p.idle[len(p.idle)-1]
-		if p.idle = p.idle[:len(p.idle)-1]; c.retirement.Stop() {
-			return c, nil
-		}
-	}
-	return startChild()
-}
+func (p *pool) run(ctx context.Context, j job, ask func(question) answer) (result, error) {
+	p.slots <- struct{}{}
+	freeSlot := sync.OnceFunc(func() { <-p.slots })
+	defer freeSlot()
+	slotTimer := time.AfterFunc(maxSlotTime, freeSlot)
+	defer slotTimer.Stop()
 
-func (c *child) end() {
-	_ = c.Process.Kill() // It may have ended already.
-	_ = c.Wait()
-}
-
-var errTooSlow = fmt.Errorf("its templates take longer than the limit of %s", source.MaxDuration)
-
-// do returns an error only for a job that came to no end.
-func (p *pool) do(ctx context.Context, j job, ask func(question) answer) (result, error) {
-	if p == nil {
-		return j.do(ctx, ask), nil
-	} else if p.here != nil {
-		return j.doHere(ctx, ask, p.here), nil
-	}
-	p.turns <- struct{}{}
-	endTurn := sync.OnceFunc(func() { <-p.turns })
-	defer endTurn()
-	defer time.AfterFunc(longestTurn, endTurn).Stop()
 	c, err := p.take()
 	if err != nil {
 		return result{}, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, source.MaxDuration, errTooSlow)
 	defer cancel()
-	spare := context.AfterFunc(ctx, func() { _ = c.Process.Kill() })
-	done, err := c.converse(j, ask)
-	if spare() && err == nil {
+	cancelKill := context.AfterFunc(ctx, func() { _ = c.Process.Kill() })
+	done, err := c.run(j, ask)
+	alive := cancelKill()
+	if alive && err == nil {
 		p.put(c)
 		return done, nil
 	}
-	c.end()
-	switch {
-	case ctx.Err() != nil:
+	c.stop()
+	if ctx.Err() != nil {
 		return done, context.Cause(ctx)
-	case c.ProcessState.ExitCode() == outOfMemory || strings.Contains(c.log.String(), "out of memory"):
-		return done, errTooMuchMemory
-	case strings.Contains(c.log.String(), "stack overflow"):
-		return done, errTooDeep
 	}
-	return done, fmt.Errorf("the process that rendered it has ended (%s): %w", c.ProcessState, err) // Its log may quote values.
+	return done, c.explainExit(err)
 }
 
-func (c *child) converse(j job, ask func(question) answer) (result, error) {
-	for next := (order{Job: &j}); ; {
-		var r reply
-		if err := c.orders.Encode(next); err != nil {
-			return result{}, err
+// put makes a child available to later jobs, until it has been idle for maxIdleTime.
+func (p *pool) put(c *child) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, c)
+	c.idleTimer = time.AfterFunc(maxIdleTime, func() {
+		p.mu.Lock()
+		p.idle = slices.DeleteFunc(p.idle, func(other *child) bool { return other == c })
+		p.mu.Unlock()
+		c.stop()
+	})
+}
+
+// take returns the child that was used last, or else a new one.
+func (p *pool) take() (*child, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.idle) > 0 {
+		c := p.idle[len(p.idle)-1]
+		p.idle = p.idle[:len(p.idle)-1]
+		inTime := c.idleTimer.Stop() // A timer that has fired is about to stop the child.
+		if inTime {
+			return c, nil
 		}
-		if err := c.replies.Decode(&r); err != nil {
-			return result{}, err
-		}
-		if r.Result != nil {
-			return *r.Result, nil
-		}
-		next = order{Answer: ask(r.Question)}
 	}
+	return startChild()
+}
+
+// child is the parent's handle on a process that renders.
+type child struct {
+	*exec.Cmd
+	encoder   *gob.Encoder
+	decoder   *gob.Decoder
+	stderr    bytes.Buffer
+	idleTimer *time.Timer
+}
+
+func startChild() (*child, error) {
+	c := &child{}
+	if err := c.start(); err != nil {
+		return nil, fmt.Errorf("start a process to render in: %w", err)
+	}
+	return c, nil
+}
+
+func (c *child) start() error {
+	program, err := ownProgram()
+	if err != nil {
+		return err
+	}
+	c.Cmd = &exec.Cmd{Path: program, Args: os.Args[:1], Env: append(os.Environ(), childVariable+"=1"), Stderr: &c.stderr}
+	in, inErr := c.StdinPipe()
+	out, outErr := c.StdoutPipe()
+	if err := cmp.Or(inErr, outErr); err != nil {
+		return err
+	}
+	c.encoder, c.decoder = gob.NewEncoder(in), gob.NewDecoder(out)
+	return c.Start()
+}
+
+func ownProgram() (string, error) {
+	if runtime.GOOS == "linux" {
+		return "/proc/self/exe", nil // This is the same program even after an update has replaced its file.
+	}
+	return os.Executable()
+}
+
+// run sends a job, and answers the child's questions until it sends the result.
+func (c *child) run(j job, ask func(question) answer) (result, error) {
+	next := toChild{Job: &j}
+	for {
+		if err := c.encoder.Encode(next); err != nil {
+			return result{}, err
+		}
+		var reply toParent
+		if err := c.decoder.Decode(&reply); err != nil {
+			return result{}, err
+		}
+		if reply.Result != nil {
+			return *reply.Result, nil
+		}
+		next = toChild{Answer: ask(reply.Question)}
+	}
+}
+
+func (c *child) stop() {
+	_ = c.Process.Kill() // It may have ended already.
+	_ = c.Wait()
+}
+
+// explainExit says why a child ended in the middle of a job. It does not quote the child's stderr, which may hold values.
+func (c *child) explainExit(pipeErr error) error {
+	switch {
+	case c.ProcessState.ExitCode() == exitOutOfMemory || strings.Contains(c.stderr.String(), "out of memory"):
+		return errTooMuchMemory
+	case strings.Contains(c.stderr.String(), "stack overflow"):
+		return errTooDeep
+	}
+	return fmt.Errorf("the process that rendered it has ended (%s): %w", c.ProcessState, pipeErr)
 }

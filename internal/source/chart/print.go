@@ -30,7 +30,8 @@ func (c *Chart) Print(ctx context.Context, in source.Input) ([]source.Document, 
 	if err != nil {
 		return nil, c.explain(files, withoutValues(err, out.Given))
 	}
-	if sops.CheckValues(out.Values, nil) != nil { // Only the objects tell whether it is a whole file, for a container.
+	// Ciphertext is allowed if it is a whole encrypted file, for a container to decrypt. Only the parsed objects can tell.
+	if sops.CheckValues(out.Values, nil) != nil {
 		if err := c.checkCiphertext(ctx, in); err != nil {
 			return nil, err
 		}
@@ -53,7 +54,7 @@ func (c *Chart) checkCiphertext(ctx context.Context, in source.Input) error {
 	return rendered.CheckCiphertext()
 }
 
-// printed is a document with what decides its place.
+// printed is a document, with what decides its position in the output.
 type printed struct {
 	source.Document
 	kind string
@@ -62,7 +63,10 @@ type printed struct {
 	err     error
 }
 
-// inHelmsOrder has Helm look at each document by itself, side by side. Its own sort builds a map for each comparison.
+// inHelmsOrder sorts the documents as Helm does: manifests before hooks, and each by kind.
+//
+// Helm only classifies each document here, in parallel. Its own sort is slow, since it builds a map for every
+// comparison. See lessByKind in https://github.com/helm/helm/blob/v4.3.2/pkg/release/v1/util/kind_sorter.go.
 func inHelmsOrder(texts map[string]string) ([]printed, error) {
 	var all []printed
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
@@ -78,8 +82,9 @@ func inHelmsOrder(texts map[string]string) ([]printed, error) {
 		return nil, all[i].err
 	}
 	order := releaseutil.InstallOrder
-	rank := func(p printed) (place int) {
-		if place = slices.Index(order, p.kind); place < 0 {
+	rank := func(p printed) int {
+		place := slices.Index(order, p.kind)
+		if place < 0 { // Unknown kinds come last.
 			place = len(order)
 		}
 		if p.Role != source.Manifest {
@@ -93,7 +98,8 @@ func inHelmsOrder(texts map[string]string) ([]printed, error) {
 
 func (p *printed) classify() {
 	hooks, manifests, err := releaseutil.SortManifests(map[string]string{p.File: p.Text}, nil, nil)
-	switch p.err = err; {
+	p.err = err
+	switch {
 	case len(manifests) > 0:
 		p.kind = manifests[0].Head.Kind
 	case len(hooks) == 0:
@@ -105,12 +111,13 @@ func (p *printed) classify() {
 	}
 }
 
-// explain prefers what hull's parser says of output that Helm's has refused, since that has a line and quotes nothing.
-func (c *Chart) explain(files output, helms error) error {
+// explain returns the error for output that Helm could not parse. It prefers
+// the error of hull's own parser, which has a line number and quotes no value.
+func (c *Chart) explain(files output, helmErr error) error {
 	for _, name := range slices.Sorted(maps.Keys(files.texts)) {
 		if _, err := c.parse(name, files.texts[name], map[object.ID]string{}); err != nil {
 			return err
 		}
 	}
-	return helms
+	return helmErr
 }

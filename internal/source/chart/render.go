@@ -36,26 +36,30 @@ func (c *Chart) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 		rendered = append(rendered, documents...)
 	}
 	helm.Sort(rendered, &out.Content)
-	keepLast(out, in.Namespace)
+	dropDuplicates(out, in.Namespace)
 	if in.Fixed {
-		hash := sha256.New()
-		for _, file := range c.files {
-			fmt.Fprintf(hash, "%q %x\n", file.Name, sha256.Sum256(file.Data))
-		}
-		out.Digest = fmt.Sprintf("%x", hash.Sum(nil))
+		out.Digest = c.digest()
 	}
 	return out, nil
 }
 
-// output is what a chart gives, by Helm's names for its files.
+func (c *Chart) digest() string {
+	hash := sha256.New()
+	for _, file := range c.files {
+		fmt.Fprintf(hash, "%q %x\n", file.Name, sha256.Sum256(file.Data))
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// output is the text that a chart renders, by Helm's names for its files.
 type output struct {
 	texts map[string]string
 	crds  []file
-	// badCRD is why one of those cannot be installed. It can still be printed.
+	// badCRD is the first error from parsing crds. Such a chart cannot be installed, but can still be printed.
 	badCRD error
 }
 
-// run leaves the templates' output unparsed. The result has all else.
+// run runs the templates, and leaves their output unparsed. The Rendered has all but the objects and hooks.
 func (c *Chart) run(ctx context.Context, in source.Input) (*source.Rendered, output, error) {
 	var files output
 	if in.Regenerate != nil {
@@ -63,7 +67,7 @@ func (c *Chart) run(ctx context.Context, in source.Input) (*source.Rendered, out
 			c.metadata.Name)
 	}
 	out := &source.Rendered{Content: release.Content{Inputs: in.Inputs}, Templates: map[object.ID]string{}}
-	done, err := children.do(ctx, c.jobFor(in), func(q question) (a answer) {
+	done, err := runner.run(ctx, c.jobFor(in), func(q question) answer {
 		if q.CRDs == nil {
 			return lookUp(in, q.Ref)
 		}
@@ -81,24 +85,29 @@ func (c *Chart) run(ctx context.Context, in source.Input) (*source.Rendered, out
 		return nil, files, fmt.Errorf("%s: %w", c.name, err)
 	case done.Missing != nil:
 		return nil, files, done.Missing
-	case done.Fault != "":
-		return nil, files, errors.New(done.Fault)
+	case done.Err != "":
+		return nil, files, errors.New(done.Err)
 	}
-	files.texts, out.Notes, out.Draws, out.Unrepeatable = done.Texts, done.Notes, done.Draws, done.Unrepeatable
-	if out.Given, err = document.FromJSON(done.Given); err == nil {
-		out.Values, err = document.FromJSON(done.Values)
+	files.texts = done.Texts
+	out.Notes = done.Notes
+	out.Random = done.Random
+	out.Unrepeatable = done.Unrepeatable
+	if out.Given, err = document.FromJSON(done.Given); err != nil {
+		return nil, files, err
 	}
+	out.Values, err = document.FromJSON(done.Values)
 	return out, files, err
 }
 
 func lookUp(in source.Input, ref object.Ref) answer {
 	found, err := in.Lookup(ref.APIVersion, ref.Kind, ref.Namespace, ref.Name)
 	if err != nil {
-		return answer{Fault: err.Error()}
+		return answer{Err: err.Error()}
 	}
 	return answer{Found: cmp.Or(found, document.NewMap()).JSON()}
 }
 
+// apisOf returns the entries that CRDs add to .Capabilities.APIVersions: GROUP/VERSION and GROUP/VERSION/KIND.
 func apisOf(crds []object.Object) (apis []string) {
 	for _, crd := range crds {
 		for _, v := range crd.Get("spec", "versions").Elements() {
@@ -110,8 +119,9 @@ func apisOf(crds []object.Object) (apis []string) {
 	return apis
 }
 
-// keepLast settles an object that a chart and its subchart both hold, as applying them in turn would.
-func keepLast(out *source.Rendered, namespace string) {
+// dropDuplicates keeps only the last definition of an object, such as one that a chart and
+// its subchart both have. That is the one that would win if they were applied in turn.
+func dropDuplicates(out *source.Rendered, namespace string) {
 	placed := func(o object.Object) object.ID {
 		id := o.ID()
 		id.Namespace = cmp.Or(id.Namespace, namespace)
@@ -130,12 +140,13 @@ func keepLast(out *source.Rendered, namespace string) {
 	})
 }
 
-// prepare returns the chart with the subcharts that the values select.
+// prepare returns the chart with only the subcharts that the values enable, and the merged overrides.
 func (c *Chart) prepare(in release.Inputs) (*helmchart.Chart, map[string]any, error) {
 	loaded, err := c.load()
 	if err != nil {
 		return nil, nil, err
-	} else if in.Profile != "" {
+	}
+	if in.Profile != "" {
 		return nil, nil, lacks(loaded.Name(), "profiles")
 	}
 	for _, wanted := range loaded.Metadata.Dependencies {
@@ -143,7 +154,7 @@ func (c *Chart) prepare(in release.Inputs) (*helmchart.Chart, map[string]any, er
 			return nil, nil, &MissingDependencyError{c.name, wanted.Name}
 		}
 	}
-	given, err := fold(in.Overrides)
+	given, err := mergeOverrides(in.Overrides)
 	if err == nil {
 		err = chartutil.ProcessDependencies(loaded, given)
 	}
@@ -159,7 +170,8 @@ func (e *MissingDependencyError) Error() string {
 	return fmt.Sprintf("%s depends on %s, which is not in its charts/ directory", e.Chart, e.Dependency)
 }
 
-// parse reads what a file rendered. Helm's name for it starts with the chart's.
+// parse reads the output of one file, and notes that file in templates for each of its objects.
+// name is Helm's name for the file, which starts with that of the chart.
 func (c *Chart) parse(name, text string, templates map[object.ID]string) ([]helm.Document, error) {
 	_, inChart, _ := strings.Cut(name, "/")
 	documents, err := helm.ParseDocuments(path.Join(c.name, inChart), text)

@@ -46,7 +46,7 @@ func TestRenderLikeRendersNoMoreThanItNeeds(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if renders.Load() != c.renders || like.Notes != first.Notes || !among(c.recorded.AllObjects(), like.AllObjects()) {
+		if renders.Load() != c.renders || like.Notes != first.Notes || !allRecorded(c.recorded.AllObjects(), like.AllObjects()) {
 			t.Errorf("%s: %d renders gave %v and the notes %q", name, renders.Load(), like.AllObjects(), like.Notes)
 		}
 	}

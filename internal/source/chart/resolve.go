@@ -2,7 +2,6 @@ package chart
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +39,7 @@ func (c *Chart) Dependencies() ([]source.Dependency, error) {
 	return all, err
 }
 
-// Resolve changes charts/ only once everything has been fetched.
+// Resolve fetches the subcharts into charts/, and writes the lock. It changes nothing until all have been fetched.
 func (c *Chart) Resolve(ctx context.Context, dir string, supplier source.Supplier, versions source.Versions) error {
 	resolved, err := c.subcharts()
 	if err != nil {
@@ -50,7 +49,8 @@ func (c *Chart) Resolve(ctx context.Context, dir string, supplier source.Supplie
 	if err != nil {
 		return err
 	}
-	// As in Helm, an archive that no dependency accounts for has left the lock. A chart with no dependencies manages none.
+	// Like Helm, remove each archive that no dependency accounts for. A chart with no dependencies keeps them all.
+	// See safeMoveDeps in https://github.com/helm/helm/blob/v4.3.2/pkg/downloader/manager.go.
 	for _, file := range c.files {
 		if isArchive, _ := path.Match("charts/*.tgz", file.Name); isArchive && len(resolved) > 0 {
 			outdated = append(outdated, path.Base(file.Name))
@@ -63,8 +63,8 @@ func (c *Chart) Resolve(ctx context.Context, dir string, supplier source.Supplie
 		if err != nil {
 			return fmt.Errorf("dependency %s: %w", d.Name, err)
 		}
-		if artifact.Archive == nil { // It is kept by hand, even if it was once fetched.
-			outdated = slices.DeleteFunc(outdated, func(name string) bool { return c.holds(name, d.Name) })
+		if artifact.Archive == nil { // It has no repository, so its archive is the user's own, even if it was once fetched.
+			outdated = slices.DeleteFunc(outdated, func(name string) bool { return c.isArchiveOf(name, d.Name) })
 			continue
 		}
 		archives[artifact.File] = artifact.Archive
@@ -73,14 +73,18 @@ func (c *Chart) Resolve(ctx context.Context, dir string, supplier source.Supplie
 	if err != nil {
 		return err
 	}
-	if err := replaceArchives(filepath.Join(dir, "charts"), archives, outdated); err != nil || lock == nil {
+	if err := replaceArchives(filepath.Join(dir, "charts"), archives, outdated); err != nil {
 		return err
+	}
+	if lock == nil {
+		return nil
 	}
 	return atomicfile.Write(filepath.Join(dir, c.lockFile()), lock, 0o644)
 }
 
-// holds reports whether an archive in charts/ is of a subchart, whatever the file is called.
-func (c *Chart) holds(archive, subchart string) bool {
+// isArchiveOf reports whether an archive in charts/ holds a subchart, whatever the file is called.
+// One that cannot be read counts too, so that it is not deleted.
+func (c *Chart) isArchiveOf(archive, subchart string) bool {
 	return slices.ContainsFunc(c.files, func(file helmarchive.BufferedFile) bool {
 		if file.Name != "charts/"+archive {
 			return false
@@ -95,7 +99,8 @@ func (d *subchart) fetch(ctx context.Context, dir string, supplier source.Suppli
 	artifact registry.Artifact, err error,
 ) {
 	request := registry.Request{Source: d.Repository, Name: d.Name, Version: d.Version}
-	if versions == source.Locked && d.Locked != "" && registry.Meets(d.Locked, d.Version) {
+	lockFits := d.Locked != "" && registry.Meets(d.Locked, d.Version)
+	if versions == source.Locked && lockFits {
 		request.Version = d.Locked
 	}
 	local, isLocal := strings.CutPrefix(d.Repository, "file://")
@@ -126,18 +131,24 @@ func (d *subchart) fetch(ctx context.Context, dir string, supplier source.Suppli
 	return artifact, err
 }
 
-// replaceArchives writes the archives, and removes the outdated ones that are not among them.
+// replaceArchives writes the archives, and removes the outdated ones that are not allRecorded them.
 func replaceArchives(dir string, archives map[string][]byte, outdated []string) error {
 	for name, data := range archives {
-		if err := cmp.Or(os.MkdirAll(dir, 0o755), atomicfile.Write(filepath.Join(dir, name), data, 0o644)); err != nil {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return err
+		}
+		if err := atomicfile.Write(filepath.Join(dir, name), data, 0o644); err != nil {
 			return err
 		}
 	}
 	for _, name := range outdated {
-		if archives[name] == nil && filepath.Base(name) == name {
-			if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
+		isPlainName := filepath.Base(name) == name // A name from the lock could lead out of the directory.
+		if archives[name] != nil || !isPlainName {
+			continue
+		}
+		err := os.Remove(filepath.Join(dir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
 	return nil

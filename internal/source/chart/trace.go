@@ -38,12 +38,16 @@ func (c *Chart) Tracer(rendered *release.Content, before *document.Node) source.
 	}
 }
 
-// mentions looks for a short value only as the whole text, or "1" would be everywhere.
+// mentions reports whether a text contains a value, plainly or in base64. A short
+// value has to be the whole text, since "1" would otherwise be found everywhere.
 func mentions(text, value string) bool {
 	const short = 3
+	if value == "" {
+		return false
+	}
 	decoded, _ := base64.StdEncoding.DecodeString(text)
 	if len(value) < short {
-		return value != "" && (text == value || string(decoded) == value)
+		return text == value || string(decoded) == value
 	}
 	return strings.Contains(text, value) || strings.Contains(string(decoded), value)
 }

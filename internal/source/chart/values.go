@@ -14,18 +14,19 @@ import (
 )
 
 // validateOffline checks the values against each chart's schema with hull's
-// validator. Helm's follows references to files and to the network.
+// validator. Helm's follows $ref to files and URLs, which an untrusted chart must not be able to do.
+// See https://github.com/helm/helm/blob/v4.3.2/pkg/chart/common/util/jsonschema.go#L141.
 func validateOffline(ctx context.Context, c *helmchart.Chart, merged *document.Node) error {
-	var faults []error
+	var errs []error
 	if c.Schema != nil {
-		faults = append(faults, values.Validate(ctx, merged, path.Join(c.ChartFullPath(), "values.schema.json"), c.Schema))
+		errs = append(errs, values.Validate(ctx, merged, path.Join(c.ChartFullPath(), "values.schema.json"), c.Schema))
 	}
 	for _, sub := range c.Dependencies() {
 		if own := merged.Get(sub.Name()); own.Is(document.Map) {
-			faults = append(faults, validateOffline(ctx, sub, own))
+			errs = append(errs, validateOffline(ctx, sub, own))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 // Values returns the merged values, and the chart's own values.yaml with its lines.
@@ -39,7 +40,7 @@ func (c *Chart) Values(_ context.Context, in source.Input) (merged *document.Nod
 		return nil, nil, err
 	}
 	for _, file := range c.files {
-		if file.Name == "values.yaml" { // Helm has read it already.
+		if file.Name == "values.yaml" { // Helm has parsed it already, so it has no error.
 			defaults, _ = document.ParseYAML(path.Join(c.name, file.Name), file.Data,
 				document.Options{Dialect: document.Kubectl, Duplicate: func(error) {}})
 		}

@@ -143,7 +143,7 @@ func (s Source) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 		}
 	}
 	content.Given, err = values.Own.Apply(nil, in.Overrides)
-	rendered := &source.Rendered{Content: content, Templates: out.Templates, Warnings: out.Warnings, Draws: map[string]string{}}
+	rendered := &source.Rendered{Content: content, Templates: out.Templates, Warnings: out.Warnings, Random: map[string]string{}}
 	for _, required := range out.Requires {
 		rendered.Requires = append(rendered.Requires, source.Requirement{
 			Name: required.Name, Location: required.Location, Values: required.Values,
@@ -151,7 +151,7 @@ func (s Source) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 	}
 	for key, value := range out.Generated {
 		if in.Deployed[key] == nil && render.IsDraw(key) {
-			rendered.Draws[key] = value.Text
+			rendered.Random[key] = value.Text
 		}
 	}
 	rendered.Substitute(in.Generated)

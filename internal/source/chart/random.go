@@ -18,27 +18,32 @@ import (
 
 // The template functions whose result differs from one render to the next.
 var (
-	// drawing functions make passwords and keys.
-	drawing = []string{"randAlphaNum", "randAlpha", "randAscii", "randNumeric", "randBytes", "randInt", "shuffle", "uuidv4", "genPrivateKey"}
-	// salting functions hide their arguments behind a random part.
-	salting    = []string{"bcrypt", "htpasswd", "encryptAES"}
-	certifying = []string{"genCA", "genCAWithKey", "genSelfSignedCert", "genSelfSignedCertWithKey", "genSignedCert", "genSignedCertWithKey"}
+	// generatingFuncs make passwords and keys.
+	generatingFuncs = []string{
+		"randAlphaNum", "randAlpha", "randAscii", "randNumeric", "randBytes", "randInt", "shuffle", "uuidv4", "genPrivateKey",
+	}
+	// saltingFuncs hide their arguments behind a random salt.
+	saltingFuncs     = []string{"bcrypt", "htpasswd", "encryptAES"}
+	certificateFuncs = []string{
+		"genCA", "genCAWithKey", "genSelfSignedCert", "genSelfSignedCertWithKey", "genSignedCert", "genSignedCertWithKey",
+	}
 )
 
-// watchChance wraps the functions so that they note their use in out, and return what replay has for a draw.
-func watchChance(functions template.FuncMap, replay map[string]string, out *source.Rendered) {
-	own := sprig.TxtFuncMap()
-	out.Draws = map[string]string{}
-	for _, name := range slices.Concat(drawing, salting, certifying, []string{"now"}) {
+// recordRandom wraps the random functions so that they note their use in out. Each generated value
+// is stored under a key such as randAlpha#2, for the second call, and replay can supply it by that key.
+func recordRandom(functions template.FuncMap, replay map[string]string, out *source.Rendered) {
+	sprigFuncs := sprig.TxtFuncMap()
+	out.Random = map[string]string{}
+	for _, name := range slices.Concat(generatingFuncs, saltingFuncs, certificateFuncs, []string{"now"}) {
 		if functions[name] == nil {
-			functions[name] = own[name]
+			functions[name] = sprigFuncs[name]
 		}
 		inner := reflect.ValueOf(functions[name])
 		calls := 0
 		functions[name] = reflect.MakeFunc(inner.Type(), func(args []reflect.Value) []reflect.Value {
 			out.Unrepeatable = true
 			results := inner.Call(args)
-			if slices.Contains(drawing, name) {
+			if slices.Contains(generatingFuncs, name) {
 				calls++
 				key := fmt.Sprint(name, "#", calls)
 				if earlier, found := replay[key]; found && name != "randInt" {
@@ -46,27 +51,40 @@ func watchChance(functions template.FuncMap, replay map[string]string, out *sour
 				} else if number, err := strconv.Atoi(earlier); err == nil {
 					results[0] = reflect.ValueOf(number)
 				}
-				out.Draws[key] = fmt.Sprint(results[0])
+				out.Random[key] = fmt.Sprint(results[0])
 			}
 			return results
 		}).Interface()
 	}
 }
 
+// skewFunctions moves the clock and random numbers in one direction. Two renders
+// with opposite skews then differ even in a date, or in a number from a small range.
+func skewFunctions(functions template.FuncMap, skew int) {
+	const shift = 400*24*time.Hour + time.Hour + time.Minute + time.Second // It changes each part of a timestamp.
+	functions["now"] = func() time.Time { return time.Now().Add(time.Duration(skew) * shift) }
+	functions["randInt"] = func(low, high int) int {
+		if skew < 0 {
+			return low
+		}
+		return high - 1
+	}
+}
+
 // certificate has the fields of Sprig's own, which is not exported.
 type certificate struct{ Cert, Key string }
 
-// fixChance makes each function's result follow from its arguments alone. Two
+// fixRandom makes each function's result follow from its arguments alone. Two
 // such renders differ exactly where an input has changed, even behind a salt.
-func fixChance(functions template.FuncMap) {
+func fixRandom(functions template.FuncMap) {
 	digest := func(args ...any) string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", args))) }
-	for _, name := range salting {
+	for _, name := range saltingFuncs {
 		functions[name] = digest
 	}
-	for _, name := range append(slices.Clone(certifying), "buildCustomCert") {
+	for _, name := range append(slices.Clone(certificateFuncs), "buildCustomCert") {
 		functions[name] = func(args ...any) certificate { return certificate{digest(args...), digest(name, args)} }
 	}
-	repeat := functions["repeat"].(func(int, string) string) // It is held to the limits.
+	repeat := functions["repeat"].(func(int, string) string) // This is the bounded one, so a huge count is refused.
 	for name, char := range map[string]string{"randAlphaNum": "a", "randAlpha": "b", "randAscii": "c", "randNumeric": "1"} {
 		functions[name] = func(count int) string { return repeat(max(count, 0), char) }
 	}

@@ -12,8 +12,8 @@ import (
 	"hull.dev/hull/internal/release/helm"
 )
 
-// draw puts random characters of an alphabet in place of each §.
-func draw(random *rand.Rand, text, alphabet string) string {
+// randomize puts random characters of an alphabet in place of each §.
+func randomize(random *rand.Rand, text, alphabet string) string {
 	for strings.Contains(text, "§") {
 		chars := make([]byte, 16)
 		for i := range chars {
@@ -26,7 +26,7 @@ func draw(random *rand.Rand, text, alphabet string) string {
 
 const letters = "abcdefghijklmnopqrstuvwxyz"
 
-func TestChanceHidesNoRealChange(t *testing.T) {
+func TestRandomPartHidesNoRealChange(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, c := range []struct{ before, after string }{
 		{"§", "§"},
@@ -43,9 +43,9 @@ func TestChanceHidesNoRealChange(t *testing.T) {
 	} {
 		for _, alphabet := range []string{letters, letters + strings.ToUpper(letters) + "0123456789+/!$%&*-_"} {
 			for range 200 {
-				now, a, b, recorded := draw(random, c.after, alphabet), draw(random, c.after, alphabet), draw(random, c.after, alphabet),
-					draw(random, c.before, alphabet)
-				if got := sameButForChance(now, a, b, recorded); got != (c.before == c.after) {
+				now, a, b, recorded := randomize(random, c.after, alphabet), randomize(random, c.after, alphabet), randomize(random, c.after, alphabet),
+					randomize(random, c.before, alphabet)
+				if got := sameButForRandom(now, a, b, recorded); got != (c.before == c.after) {
 					t.Fatalf("renders %q, %q and %q against the record %q: got %v", now, a, b, recorded, got)
 				}
 			}
@@ -53,11 +53,11 @@ func TestChanceHidesNoRealChange(t *testing.T) {
 	}
 }
 
-func TestSteadyTakesOnlyChanceFromTheRecord(t *testing.T) {
+func TestOnlyRandomValuesAreTakenFromTheRecord(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	render := func(name, level string) []object.Object {
 		const pod = "{apiVersion: v1, kind: Pod, metadata: {name: %s}, env: [{name: token, value: §}, {name: level, value: %s}]}"
-		objects, err := helm.Parse("pod.yaml", draw(random, fmt.Sprintf(pod, name, level), letters))
+		objects, err := helm.Parse("pod.yaml", randomize(random, fmt.Sprintf(pod, name, level), letters))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -65,7 +65,7 @@ func TestSteadyTakesOnlyChanceFromTheRecord(t *testing.T) {
 	}
 	for _, name := range []string{"fixed", "random-§"} {
 		recorded, now := render(name, "info"), render(name, "debug")
-		steadyObjects(now, render(name, "debug"), render(name, "debug"), recorded, probes{})
+		reuseRecorded(now, render(name, "debug"), render(name, "debug"), recorded, probes{})
 		env := now[0].Get("env").Items
 		if now[0].Name() != recorded[0].Name() || !document.Equal(env[0], recorded[0].Get("env").Items[0]) || env[1].GetText("value") != "debug" {
 			t.Errorf("the record\n%s\ngave\n%s", recorded[0].YAML(), now[0].YAML())
@@ -74,13 +74,13 @@ func TestSteadyTakesOnlyChanceFromTheRecord(t *testing.T) {
 }
 
 // At 19:17:18 the second is also the minute of one skewed clock, and the hour of the other.
-func TestPartsOfAClockDoNotAgreeByChance(t *testing.T) {
+func TestPartsOfAClockDoNotAgreeByAccident(t *testing.T) {
 	const skew = 400*24*time.Hour + time.Hour + time.Minute + time.Second
 	start := time.Date(2026, 12, 29, 0, 0, 0, 0, time.UTC)
 	for _, layout := range []string{time.DateTime, time.RFC3339} {
 		for now := start; now.Sub(start) < 24*time.Hour; now = now.Add(7 * time.Second) {
 			at := func(shift time.Duration) string { return now.Add(shift).Format(layout) }
-			if !sameButForChance(at(0), at(-skew), at(skew), at(-3*time.Second)) {
+			if !sameButForRandom(at(0), at(-skew), at(skew), at(-3*time.Second)) {
 				t.Fatalf("%s reads as a change", at(0))
 			}
 		}

@@ -52,8 +52,8 @@ func TestTakeUp(t *testing.T) {
 			return manifest.Normalize(rendered.Objects[0], nil)
 		}
 		kept := url("old-host")
-		want := strings.Replace(plain(document.NewString(kept.GetText("data", "url"))), "old-host", "new", 1)
-		if got := plain(document.NewString(url("new", kept).GetText("data", "url"))); got != want {
+		want := strings.Replace(decodedText(document.NewString(kept.GetText("data", "url"))), "old-host", "new", 1)
+		if got := decodedText(document.NewString(url("new", kept).GetText("data", "url"))); got != want {
 			t.Errorf("%s: got %s, want %s", password, got, want)
 		}
 	}

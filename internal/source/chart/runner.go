@@ -1,0 +1,80 @@
+package chart
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"hull.dev/hull/internal/source"
+)
+
+// jobRunner is where a chart's templates run.
+type jobRunner interface {
+	// prestart says that a job will soon follow.
+	prestart()
+	// run returns an error only for a job that did not finish. The errors of one that did are in its result.
+	run(ctx context.Context, j job, ask func(question) answer) (result, error)
+}
+
+// runner is set once, before the first render. It stays as it is in a unit
+// test, whose program cannot serve as a child.
+var runner jobRunner = inProcess{}
+
+// RenderHere has charts rendered in this process, under the limits of a child. Nothing can stop
+// a template, so abort is called when one is exceeded, and must end the process.
+//
+// This is for hull template, which renders once and exits. A child would start the whole program
+// a second time, and that makes the row "Render the same chart" of make bench about 45% slower.
+func RenderHere(abort func(error)) { runner = inProcess{abort} }
+
+// inProcess renders in this process. With no abort it has no limit on time or memory.
+type inProcess struct{ abort func(error) }
+
+func (inProcess) prestart() {}
+
+func (p inProcess) run(ctx context.Context, j job, ask func(question) answer) (result, error) {
+	if p.abort == nil {
+		return j.run(ctx, ask), nil
+	}
+	abort := func(err error) { p.abort(fmt.Errorf("%s: %w", j.Name, err)) }
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), softMemoryLimit)) // A negative limit only reads the current one.
+	ctx, cancel := context.WithTimeoutCause(ctx, source.MaxDuration, errTooSlow)
+	defer cancel()
+	stop := context.AfterFunc(ctx, func() { abort(context.Cause(ctx)) })
+	defer stop()
+	go watchMemory(ctx, abort)
+	return j.run(ctx, ask), nil
+}
+
+// The limits of a process that renders.
+const (
+	maxMemory = 512 << 20
+	maxStack  = 128 << 20
+	// softMemoryLimit makes Go collect garbage early, so that garbage alone does not reach maxMemory.
+	softMemoryLimit = maxMemory * 3 / 4
+)
+
+var (
+	errTooSlow       = fmt.Errorf("its templates take longer than the limit of %s", source.MaxDuration)
+	errTooMuchMemory = fmt.Errorf("its templates take more than the limit of %d MiB of memory", maxMemory>>20)
+	errTooDeep       = fmt.Errorf("its templates nest deeper than the limit of %d MiB of stack; a value may hold itself", maxStack>>20)
+)
+
+// watchMemory calls exceeded when the heap or the stacks pass their limit. It reads Go's own metrics,
+// which count an allocation as soon as it is made, and so before much of it has been filled.
+func watchMemory(ctx context.Context, exceeded func(error)) {
+	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+	for ctx.Err() == nil {
+		time.Sleep(10 * time.Millisecond)
+		metrics.Read(samples)
+		heap, stacks := samples[0].Value.Uint64(), samples[1].Value.Uint64()
+		switch {
+		case heap > maxMemory:
+			exceeded(errTooMuchMemory)
+		case stacks > 2*maxStack:
+			exceeded(errTooDeep)
+		}
+	}
+}
