@@ -131,7 +131,7 @@ func (d *subchart) fetch(ctx context.Context, dir string, supplier source.Suppli
 	return artifact, err
 }
 
-// replaceArchives writes the archives, and removes the outdated ones that are not allRecorded them.
+// replaceArchives writes the archives, and removes the outdated ones that are not among them.
 func replaceArchives(dir string, archives map[string][]byte, outdated []string) error {
 	for name, data := range archives {
 		if err := os.MkdirAll(dir, 0o755); err != nil {

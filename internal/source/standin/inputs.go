@@ -15,30 +15,33 @@ func withStandIns(in release.Inputs) (_ release.Inputs, differ bool, err error) 
 	in.Overrides, in.Patches = slices.Clone(in.Overrides), slices.Clone(in.Patches)
 	for i, o := range in.Overrides {
 		if standIn := overrideStandIn(o); standIn != nil {
-			if differ = true; standIn.Failed {
+			if standIn.Failed {
 				return in, true, ErrUntraceable
 			}
+			differ = true
 			in.Overrides[i] = values.Override{Flag: o.Flag, Arg: standIn.Arg, Content: standIn.Content}
 		}
 	}
 	for i, p := range in.Patches {
 		if standIn := patchStandIn(p); standIn != nil {
-			if differ = true; standIn.Failed {
+			if standIn.Failed {
 				return in, true, ErrUntraceable
 			}
+			differ = true
 			in.Patches[i] = release.Patch{File: p.File, Content: standIn.Content, Helmfile: p.Helmfile}
 		}
 	}
 	return in, differ, nil
 }
 
-// overrideStandIn returns nil for an override that holds no secret. One that only names its secrets has those replaced.
+// overrideStandIn returns the override's own stand-in or, if it only lists its secrets, makes one.
+// It returns nil for an override that holds no secret.
 func overrideStandIn(o values.Override) *values.StandIn {
 	switch {
 	case o.StandIn != nil || len(o.Secrets) == 0:
 		return o.StandIn
 	case o.Flag == values.File:
-		return replacing(o.Arg, o.Content, o.Secrets)
+		return standInForFile(o.Arg, o.Content, o.Secrets)
 	case o.Flag == values.SetFile:
 		return &values.StandIn{Arg: o.Arg, Content: mask.Recorded.Text(o.Arg)}
 	}
@@ -50,10 +53,11 @@ func patchStandIn(p release.Patch) *values.StandIn {
 	if p.StandIn != nil || len(p.Secrets) == 0 {
 		return p.StandIn
 	}
-	return replacing(p.File, p.Content, p.Secrets)
+	return standInForFile(p.File, p.Content, p.Secrets)
 }
 
-func replacing(name, content string, secrets []string) *values.StandIn {
+// standInForFile returns a YAML file with a stand-in in place of each of the secrets.
+func standInForFile(name, content string, secrets []string) *values.StandIn {
 	isSecret := map[string]bool{}
 	for _, secret := range secrets {
 		isSecret[secret] = true

@@ -29,8 +29,9 @@ func Secret(set mask.StandIns, secret object.Object) object.Object {
 	return secret
 }
 
-// lookupAfterDeploy answers with stand-ins, and for the release's own Secrets as if the first render were deployed.
-// So a chart that draws a password once, and looks it up from then on, gives the same before and after its install.
+// lookupAfterDeploy wraps lookup so that each Secret comes with stand-ins. The release's own Secrets
+// are found as if the first render were deployed already. So a chart that generates a password
+// once, and looks it up from then on, renders the same before and after its install.
 func lookupAfterDeploy(lookup source.Lookup, first *source.Rendered, releaseNamespace string) source.Lookup {
 	own := map[object.ID]object.Object{}
 	for _, o := range first.AllObjects() {
@@ -47,9 +48,11 @@ func lookupAfterDeploy(lookup source.Lookup, first *source.Rendered, releaseName
 		found, err := lookup(apiVersion, kind, namespace, name)
 		if found == nil || !isSecret(ref) {
 			return found, err
-		} else if name != "" {
+		}
+		if name != "" {
 			return Secret(mask.Recorded, object.Object{Node: found}).Node, err
 		}
+		// With no name, the result is a list.
 		var items []*document.Node
 		for _, item := range found.Get("items").Elements() {
 			items = append(items, Secret(mask.Recorded, object.Object{Node: item}).Node)

@@ -9,7 +9,7 @@ import (
 	"hull.dev/hull/internal/release"
 )
 
-// objectsOf has each object once, though a hook may be a test too.
+// objectsOf returns each object once, even one that is both a hook and a test.
 func objectsOf(content *release.Content) []object.Object {
 	seen := map[object.ID]bool{}
 	return slices.DeleteFunc(slices.Concat(content.Lists()...), func(o object.Object) bool {
@@ -19,9 +19,9 @@ func objectsOf(content *release.Content) []object.Object {
 	})
 }
 
-// differing pairs the objects of the two renders, and returns the pairs that differ.
-// An object whose name is random or derived is known by its place among those of its kind.
-func differing(first, second *release.Content) (pairs []release.StandInObject) {
+// differingObjects pairs the objects of the two renders, and returns the pairs that differ.
+// An object whose name is random or derived is paired by its position among those of its kind.
+func differingObjects(first, second *release.Content) (pairs []release.StandInObject) {
 	inFirst, inSecond := object.Index(objectsOf(first)), object.Index(objectsOf(second))
 	renamed := slices.DeleteFunc(objectsOf(second), func(o object.Object) bool { return inFirst[o.ID()].Exists() })
 	for _, o := range objectsOf(first) {
@@ -42,12 +42,13 @@ func differing(first, second *release.Content) (pairs []release.StandInObject) {
 	return pairs
 }
 
+// derivedIn returns the fields and the parts of the notes in which the two renders differ.
 func derivedIn(first *release.Content, second *release.StandInRender) []mask.Derived {
 	derived := mask.DerivedIn(mask.NotesDocument(first.Notes), mask.NotesDocument(second.Notes))
 	actual := object.Index(objectsOf(first))
 	for _, pair := range second.Objects {
 		if o := actual[pair.Of.ID()]; o.Exists() {
-			// Which object it is can be told even if only one render has it.
+			// The kind is no secret, even for an object that only the real render has.
 			other := pair.Object.SetText(o.APIVersion(), "apiVersion").SetText(o.Kind(), "kind")
 			derived = append(derived, mask.DerivedIn(o.Node, other.Node)...)
 		}

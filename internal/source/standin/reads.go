@@ -14,7 +14,7 @@ import (
 	"hull.dev/hull/internal/values/sops"
 )
 
-// reads is what the renders of one input have read, beyond that input.
+// reads records the encrypted files and the lookups that the renders of one input have used.
 type reads struct {
 	mu             sync.Mutex
 	files          map[release.EncryptedFile]bool
@@ -23,7 +23,8 @@ type reads struct {
 	found          parallel.Memo[object.Ref, *document.Node]
 }
 
-// watch also gives each render the same answers from the cluster.
+// watch returns in with a Decrypt and a Lookup that record their use.
+// Lookups are cached too, so that every render gets the same answers from the cluster.
 func (r *reads) watch(in source.Input) source.Input {
 	decrypt, lookup := in.Decrypter(), in.Lookup
 	r.files = map[release.EncryptedFile]bool{}
@@ -32,7 +33,8 @@ func (r *reads) watch(in source.Input) source.Input {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if file := FileOf(f); !r.files[file] {
-			r.files[file], r.texts = true, append(r.texts, plain.Secrets...)
+			r.files[file] = true
+			r.texts = append(r.texts, plain.Secrets...)
 		}
 		return plain, err
 	}

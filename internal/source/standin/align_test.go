@@ -25,7 +25,7 @@ func traced(t *testing.T, template, secret string) *release.Content {
 		return &release.Content{Objects: []object.Object{{Node: documents[0]}}}
 	}
 	content := render(first, secret)
-	content.Secrecy.StandIns = &release.StandInRender{Objects: differing(content, render(second, "standin")), Digest: template}
+	content.Secrecy.StandIns = &release.StandInRender{Objects: differingObjects(content, render(second, "standin")), Digest: template}
 	return content
 }
 
