@@ -1,5 +1,9 @@
-// Package fetch says where a package's files are, and reads them within its limits.
-// The packages below it bring files from registries, git and archives.
+// Package fetch says where a package's files are, and reads them within limits.
+//
+// A [Location] is a directory in an fs.FS: the whole disk for a local package, and only
+// the archive or the checkout for any other. Every read goes through it, so a package cannot
+// reach beyond that file system. The packages below this one bring files from registries,
+// git and archives.
 package fetch
 
 import (
@@ -44,22 +48,23 @@ type Location struct {
 	// Fetch is nil where remote sources are refused.
 	Fetch Fetcher
 
-	// local says that FS is the whole of this machine.
+	// local says that FS is the whole file system of this machine.
 	local bool
-	// pending finds the location when it is needed.
+	// pending is set in a location of Deferred, which has nothing else yet.
 	pending func() (Location, error)
 }
 
 // Fetcher gets a remote dependency.
 type Fetcher func(registry.Request) (Location, error)
 
-// Deferred returns a location that find works out only when it is unpacked.
+// Deferred returns a placeholder. Unpacked calls find for the real location, so nothing is fetched until it is needed.
 func Deferred(find func() (Location, error)) Location { return Location{pending: find} }
 
 // IsLocal reports whether the location is a directory of this machine, whose package may read beyond it.
 func (l Location) IsLocal() bool { return l.local }
 
-// Decrypter keeps the user's keys from a package of someone else's, which could hold a copy of any encrypted file.
+// Decrypter returns own for a local folder, and refuses to decrypt anywhere else. Someone else's
+// package could hold a copy of any of the user's encrypted files, and so get at its secrets.
 func (l Location) Decrypter(own sops.Decrypter) sops.Decrypter {
 	if l.Origin != "" {
 		return sops.Refusing("hull decrypts only in a local folder: nothing in an archive or a download, and nothing in the controller")
@@ -87,7 +92,7 @@ func (l Location) Canonical() (Location, error) {
 		err = errOutside
 	}
 	if err != nil {
-		return l, l.Fault(".", err)
+		return l, l.ErrorAt(".", err)
 	}
 	l.Dir = dir
 	return l, nil
@@ -105,21 +110,26 @@ func (l Location) Unpacked() (Location, error) {
 	if !archive.HasExtension(l.Dir) {
 		return l, nil
 	}
-	if info, err := l.Stat("."); err != nil || info == nil || !info.Mode().IsRegular() {
+	info, err := l.Stat(".")
+	if err != nil {
 		return l, err
+	}
+	if info == nil || !info.Mode().IsRegular() { // A directory may be called web.tgz too.
+		return l, nil
 	}
 	file, err := l.FS.Open(l.Dir)
 	if err != nil {
-		return l, l.Fault(".", err)
+		return l, l.ErrorAt(".", err)
 	}
 	defer file.Close()
 	files, err := archive.Unpack(file)
 	if err != nil {
-		return l, l.Fault(".", err)
+		return l, l.ErrorAt(".", err)
 	}
 	return Location{FS: files, Dir: ".", Name: l.Name, Origin: l.Origin + "/" + l.Dir, Packed: true, From: l.From, Fetch: l.Fetch}, nil
 }
 
+// fromTop turns an absolute path into one within the file system of Local.
 func fromTop(absolute string) string {
 	return path.Join(".", filepath.ToSlash(absolute[len(filepath.VolumeName(absolute)):]))
 }
@@ -127,8 +137,8 @@ func fromTop(absolute string) string {
 // Spell returns the name that messages give a path of the package.
 func (l Location) Spell(name string) string { return path.Join(l.Name, name) }
 
-// Fault spells the path of a file system's error as the user knows it.
-func (l Location) Fault(name string, err error) error {
+// ErrorAt returns err as an error about a file of the package. It names that file as the user knows it, and not by its path in FS.
+func (l Location) ErrorAt(name string, err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inner.Err
 	}
@@ -170,7 +180,8 @@ func (l Location) Resolve(name string) (string, error) {
 			resolved = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", errors.New("too many symbolic links")
 		}
 		if filepath.IsAbs(target) {
@@ -185,62 +196,72 @@ func (l Location) Resolve(name string) (string, error) {
 	return resolved, nil
 }
 
-// Stat returns nil for a path that does not exist.
+// Stat returns nil, and no error, for a path that does not exist.
 func (l Location) Stat(name string) (fs.FileInfo, error) {
 	info, err := fs.Stat(l.FS, path.Join(l.Dir, name))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
 	}
 	if err != nil {
-		return nil, l.Fault(name, err)
+		return nil, l.ErrorAt(name, err)
 	}
 	return info, nil
 }
 
-// Read returns an error that wraps fs.ErrNotExist for a file that is absent.
+// IsDir reports whether a path of the package is a directory that can be reached.
+func (l Location) IsDir(name string) bool {
+	info, _ := l.Stat(name)
+	return info != nil && info.IsDir()
+}
+
+// Read returns a file's content, up to the limit of size. For an absent file, its error wraps fs.ErrNotExist.
 func (l Location) Read(name string) ([]byte, error) {
 	info, err := l.Stat(name)
 	switch {
 	case err != nil:
 		return nil, err
 	case info == nil:
-		return nil, l.Fault(name, fs.ErrNotExist)
+		return nil, l.ErrorAt(name, fs.ErrNotExist)
 	case !info.Mode().IsRegular(): // Opening a pipe would block.
-		return nil, l.Fault(name, errors.New("not a regular file"))
+		return nil, l.ErrorAt(name, errors.New("not a regular file"))
 	}
 	file, err := l.FS.Open(path.Join(l.Dir, name))
 	if err != nil {
-		return nil, l.Fault(name, err)
+		return nil, l.ErrorAt(name, err)
 	}
 	defer file.Close()
 	data, err := document.ReadAll("", file, document.MaxFileSize)
 	if err != nil {
-		return nil, l.Fault(name, err)
+		return nil, l.ErrorAt(name, err)
 	}
 	return data, nil
 }
 
 // List returns the files below dir, as paths of the package, through symbolic
-// links. It asks enter about each entry first.
+// links. It skips each file or directory for which enter returns false.
 func (l Location) List(dir string, enter func(name string, link bool) bool) ([]string, error) {
-	if info, err := l.Stat(dir); err != nil || info == nil || !info.IsDir() {
+	info, err := l.Stat(dir)
+	if err != nil {
 		return nil, err
+	}
+	if info == nil || !info.IsDir() {
+		return nil, nil
 	}
 	var files []string
 	for queue, seen := []string{dir}, 0; len(queue) > 0; queue = queue[1:] {
 		entries, err := fs.ReadDir(l.FS, path.Join(l.Dir, queue[0]))
 		if err != nil {
-			return nil, l.Fault(queue[0], err)
+			return nil, l.ErrorAt(queue[0], err)
 		}
-		if seen += len(entries); seen > MaxFiles {
-			return nil, l.Fault(dir, fmt.Errorf("holds more than the limit of %d files", MaxFiles))
+		seen += len(entries)
+		if seen > MaxFiles {
+			return nil, l.ErrorAt(dir, fmt.Errorf("holds more than the limit of %d files", MaxFiles))
 		}
 		for _, entry := range entries {
 			name := path.Join(queue[0], entry.Name())
 			isDir := entry.IsDir()
 			link := entry.Type()&fs.ModeSymlink != 0
-			// A mounted ConfigMap holds each file a second time, under ..data, and macOS leaves ._NAME beside a file.
-			if strings.HasPrefix(entry.Name(), "..") || strings.HasPrefix(entry.Name(), "._") || !enter(name, link) {
+			if isSystemEntry(entry.Name()) || !enter(name, link) {
 				continue
 			}
 			if link {
@@ -260,8 +281,17 @@ func (l Location) List(dir string, enter func(name string, link bool) bool) ([]s
 	return files, nil
 }
 
+// isSystemEntry is true for ..data and its like, under which a mounted ConfigMap holds
+// each file a second time, and for the ._NAME that macOS leaves beside a file.
+func isSystemEntry(name string) bool {
+	return strings.HasPrefix(name, "..") || strings.HasPrefix(name, "._")
+}
+
 // Holds reports whether a path is inside the package once its links are followed.
 func (l Location) Holds(name string) bool {
 	resolved, err := l.Resolve(name)
-	return err == nil && (l.Dir == "." || strings.HasPrefix(resolved+"/", l.Dir+"/"))
+	if err != nil {
+		return false
+	}
+	return l.Dir == "." || strings.HasPrefix(resolved+"/", l.Dir+"/")
 }

@@ -11,7 +11,9 @@ import (
 	"hull.dev/hull/internal/source/fetch"
 )
 
-// mount is where kustomize sees a confined file system. At "/" it could not be a base: kustomize takes that for a cycle.
+// mount is where kustomize sees a confined file system. At "/" it could not be the base of
+// the namespace overlay, since kustomize takes a base above its overlay for a cycle.
+// See errIfArgEqualOrHigher in https://github.com/kubernetes-sigs/kustomize/blob/api/v0.21.2/api/internal/loader/fileloader.go.
 const mount = "/checkout"
 
 // confined shows kustomize one file system, and nothing else of this machine.
@@ -45,7 +47,8 @@ func (c confined) IsDir(name string) bool {
 }
 
 func (c confined) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
-	switch name = path.Clean(name); {
+	name = path.Clean(name)
+	switch {
 	case c.IsDir(name):
 		return filesys.ConfirmedDir(name), "", nil
 	case c.Exists(name):

@@ -14,10 +14,12 @@ import (
 	"hull.dev/hull/internal/source/fetch"
 )
 
-// maxAliased is far below the limit of a plain file: hull shares what an alias stands for, and kustomize copies it at 3 kB a value.
+// maxAliased is how many values the YAML aliases of a kustomization may expand to. It is far below the limit
+// for a plain file, since hull shares the target of an alias, and kustomize copies it at about 3 kB for each value.
 const maxAliased = 100_000
 
-// guard reads files for kustomize, which has no limits of its own. It decrypts them, and holds them to a folder's rules.
+// guard is the file system that kustomize reads through. It decrypts each file, and applies
+// the limits and checks that plain manifests get, since kustomize has none of its own.
 type guard struct {
 	filesys.FileSystem
 	at fetch.Location
@@ -28,37 +30,44 @@ type guard struct {
 
 	// folders are those of the kustomizations that have been read.
 	folders map[string]bool
-	uses    map[string]use
+	// uses says, for each file that a kustomization names, whether it is read as YAML or as data.
+	uses map[string]use
 	// These count a base each time that it is used, since kustomize copies it each time.
 	reads, values, aliased int
-	// refusal is kept, since kustomize takes any error for an absent file.
-	refusal error
+	// err is the first error of a read. It is reported from here, since kustomize takes any such error for an absent file.
+	// See LoadKustFile in https://github.com/kubernetes-sigs/kustomize/blob/api/v0.21.2/api/internal/target/kusttarget.go.
+	err error
 }
 
 func newGuard(at fetch.Location, decrypt func(name string, data []byte) ([]byte, error)) (*guard, error) {
 	g := &guard{at: at, decrypt: decrypt, folders: map[string]bool{}, uses: map[string]use{}}
 	if !at.IsLocal() {
 		files := confined{filesys.MakeFsInMemory(), at.FS}
-		g.FileSystem, g.locate, g.root = files, files.locate, path.Join(mount, at.Dir)
+		g.FileSystem = files
+		g.locate = files.locate
+		g.root = path.Join(mount, at.Dir)
 		return g, nil
 	}
-	// The path is made absolute, or kustomize would take a folder called github.com/a/b for an address.
+	// The path is made absolute, or kustomize would take a folder called github.com/a/b for a git address.
+	// See https://github.com/kubernetes-sigs/kustomize/blob/api/v0.21.2/api/internal/git/repospec.go#L357.
 	disk := filesys.MakeFsOnDisk()
 	root, err := filesys.ConfirmDir(disk, filepath.FromSlash(at.Name))
-	g.FileSystem, g.locate, g.root = disk, fetch.Local, root.String()
+	g.FileSystem = disk
+	g.locate = fetch.Local
+	g.root = root.String()
 	return g, err
 }
 
 func (g *guard) ReadFile(name string) ([]byte, error) {
-	if g.refusal != nil {
-		return nil, g.refusal
+	if g.err != nil {
+		return nil, g.err
 	}
 	if !g.Exists(name) || g.IsDir(name) { // kustomize tries each base as a file first.
 		return nil, fmt.Errorf("%s: %w", g.spell(name), fs.ErrNotExist)
 	}
-	var data []byte
-	data, g.refusal = g.read(name)
-	return data, g.refusal
+	data, err := g.read(name)
+	g.err = err
+	return data, err
 }
 
 func (g *guard) read(name string) ([]byte, error) {
@@ -67,7 +76,8 @@ func (g *guard) read(name string) ([]byte, error) {
 		return nil, err
 	}
 	file.Name = g.spell(name)
-	if g.reads++; g.reads > fetch.MaxFiles {
+	g.reads++
+	if g.reads > fetch.MaxFiles {
 		return nil, fmt.Errorf("it reads more than the limit of %d files", fetch.MaxFiles)
 	}
 	written, err := file.Read(".")
@@ -95,7 +105,7 @@ func (g *guard) read(name string) ([]byte, error) {
 	return plain, g.follow(document.NewList(documents...), []string{folder})
 }
 
-// parse meets the limits of one file before kustomize can expand its aliases.
+// parse checks a file against the limits, before kustomize can expand its aliases.
 func (g *guard) parse(spelt string, text []byte) ([]*document.Node, error) {
 	options := document.Options{Duplicate: func(error) {}, Aliased: func(values int) { g.aliased += values }}
 	documents, err := document.ParseManifests(spelt, text, options)
@@ -109,6 +119,7 @@ func (g *guard) parse(spelt string, text []byte) ([]*document.Node, error) {
 }
 
 // checkSeparated refuses a file of which kustomize would drop documents in silence, such as JSON objects one after another.
+// See splitDocuments in https://github.com/kubernetes-sigs/kustomize/blob/kyaml/v0.21.2/kyaml/kio/byteio_reader.go.
 func checkSeparated(spelt string, text []byte, documents int) error {
 	if documents < 2 {
 		return nil
@@ -121,7 +132,7 @@ func checkSeparated(spelt string, text []byte, documents int) error {
 	return nil
 }
 
-// count holds the whole build to the values of one file, since its result is read as one.
+// count applies the limit for one file to the whole build, since the build's output is parsed as one file.
 func (g *guard) count(spelt string, documents ...*document.Node) error {
 	for _, d := range documents {
 		g.values += d.ExpandedValues()

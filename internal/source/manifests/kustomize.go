@@ -18,7 +18,8 @@ var kustomizations = []string{"kustomization.yaml", "kustomization.yml", "Kustom
 
 func isKustomization(name string) bool { return slices.Contains(kustomizations, path.Base(name)) }
 
-// building lets one build run at a time, since each sets kustomize's global schema.
+// building lets one build run at a time, since each sets kustomize's global OpenAPI schema.
+// See https://github.com/kubernetes-sigs/kustomize/blob/api/v0.21.2/api/krusty/kustomizer.go#L85.
 var building sync.Mutex
 
 // kustomize builds with the library's defaults: no plugins, and no file outside a kustomization's own folder.
@@ -34,13 +35,13 @@ func kustomize(at fetch.Location, namespace string, decrypt func(name string, da
 		files, dir = overlay{guard, guard.root, namespace}, overlayDir
 	}
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, dir)
-	if err := cmp.Or(guard.refusal, err); err != nil {
+	if err := cmp.Or(guard.err, err); err != nil {
 		return nil, err
 	}
 	return built.AsYaml()
 }
 
-// The overlay's paths are on no disk.
+// These paths exist only in the overlay.
 var (
 	overlayDir  = filepath.FromSlash("/hull-namespace-overlay")
 	overlayFile = filepath.Join(overlayDir, kustomizations[0])

@@ -1,7 +1,7 @@
 // Package manifests is the source for objects that are written out: a file, a folder of them, or a kustomization.
 //
-// A release loses whatever its source lacks. So nothing here is passed over in
-// silence, and input that looks cut off or misplaced is an error.
+// An upgrade deletes each object that its source no longer has. So no file or
+// document is skipped in silence, and input that looks cut off or misplaced is an error.
 package manifests
 
 import (
@@ -35,7 +35,7 @@ type Manifests struct {
 	at   fetch.Location
 	// kustomization is the name of that file, if there is one.
 	kustomization string
-	// read is called again for each render if a file is encrypted. Otherwise plain has its result.
+	// read reads the files. If one is encrypted, each render calls it again with its own keys. Otherwise plain caches its result.
 	read  func(*reader) error
 	plain *reader
 }
@@ -94,7 +94,7 @@ func FromText(name string, text []byte) (source.Source, error) {
 	return (&Manifests{name: name}).load(fetch.Location{Name: name}, func(r *reader) error { return r.add(name, name, text) })
 }
 
-// load finds what is wrong with the files, and needs no key for that.
+// load reads the files once, so that their errors show early. It needs no key, since encrypted values get stand-ins.
 func (m *Manifests) load(at fetch.Location, read func(*reader) error) (source.Source, error) {
 	m.at, m.read = at, read
 	encrypted := false
@@ -104,7 +104,7 @@ func (m *Manifests) load(at fetch.Location, read func(*reader) error) (source.So
 	})
 	err := read(r)
 	switch {
-	case encrypted: // Only the real values can tell.
+	case encrypted: // An error may be due to the stand-ins, so the check waits for the render.
 	case err != nil:
 		return nil, err
 	case len(r.documents) == 0:
@@ -129,7 +129,7 @@ func (m *Manifests) ReleaseName() string {
 	return strings.ToLower(strings.NewReplacer(".", "-", "_", "-", " ", "-").Replace(m.name))
 }
 
-// Environment refuses any but "".
+// Environment refuses any name but "", since manifests have no environments.
 func (m *Manifests) Environment(name string) (source.Environment, error) {
 	if name != "" {
 		return source.Environment{}, m.lacks("environments")
@@ -147,7 +147,7 @@ func (m *Manifests) CheckInstallable(string) error { return nil }
 // Grammar is hull's own, though no override is taken.
 func (m *Manifests) Grammar() values.Grammar { return values.Own }
 
-// Values are none.
+// Values returns an error, since manifests have none.
 func (m *Manifests) Values(context.Context, source.Input) (*document.Node, []*document.Node, error) {
 	return nil, nil, m.lacks("values")
 }
@@ -157,7 +157,8 @@ func (m *Manifests) Tracer(*release.Content, *document.Node) source.Tracer {
 	return func(*document.Node) []document.Input { return nil }
 }
 
-// Render deals the documents out. Helm's hook annotations count, since much that is piped in comes from helm template.
+// Render sorts the documents into objects, hooks and tests.
+// Helm's hook annotations count, since piped input often comes from helm template.
 func (m *Manifests) Render(ctx context.Context, in source.Input) (*source.Rendered, error) {
 	if len(in.Overrides) > 0 || in.Profile != "" {
 		return nil, m.lacks("values")
@@ -178,12 +179,12 @@ func (m *Manifests) Render(ctx context.Context, in source.Input) (*source.Render
 	return out, nil
 }
 
-// RenderLike has nothing to steady.
+// RenderLike only renders, since manifests have no random values.
 func (m *Manifests) RenderLike(ctx context.Context, render source.Renderer, in source.Input, _ *release.Content) (*source.Rendered, error) {
 	return render(ctx, in)
 }
 
-// Probes are none.
+// Probes returns none, for the same reason.
 func (m *Manifests) Probes(context.Context, source.Renderer, source.Input, *source.Rendered) []object.Object {
 	return nil
 }

@@ -60,6 +60,7 @@ func (r *reader) addKustomization(name, namespace string) error {
 	return r.add(r.at.Spell(name)+" (built)", name, text)
 }
 
+// add parses one file. spelt is its name in messages, and file its name in Rendered.Templates.
 func (r *reader) add(spelt, file string, text []byte) error {
 	repeated := func(warning error) { r.warnings = append(r.warnings, fmt.Errorf("%w; the last value counts", warning)) }
 	nodes, err := document.ParseManifests(spelt, text, document.Options{Duplicate: repeated})
@@ -87,7 +88,7 @@ func (r *reader) add(spelt, file string, text []byte) error {
 	return nil
 }
 
-// decryptObjects also drops the empty documents.
+// decryptObjects decrypts the documents that need it, and drops the empty ones.
 func (r *reader) decryptObjects(nodes []*document.Node) (plain []*document.Node, err error) {
 	for _, n := range nodes {
 		if sops.NeedsDecrypting(n) {
@@ -102,8 +103,8 @@ func (r *reader) decryptObjects(nodes []*document.Node) (plain []*document.Node,
 	return plain, nil
 }
 
-// decryptForKustomize returns a file that kustomize reads: manifests, a patch, or the input of a generator.
-// That comes before the build, since a generator's name has a hash of the plain text.
+// decryptForKustomize decrypts a file that kustomize reads: manifests, a patch, or the input of a generator.
+// This cannot wait until after the build, since the name of a generated Secret has a hash of the plain text.
 func (r *reader) decryptForKustomize(name string, data []byte) ([]byte, error) {
 	file, err := sops.Open(name, data)
 	if file == nil {

@@ -11,17 +11,18 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// use says what kustomize does with a file. One that has both uses is held to the rules for YAML, as is one that has none.
+// use says how kustomize reads a file. Only a file that is read as data alone escapes the checks for YAML.
 type use uint8
 
 const (
+	// asData is the input of a ConfigMap or Secret generator.
 	asData use = 1 << iota
 	asYAML
-	// asText is YAML in place, which names no file.
+	// asText is inline YAML, which names no file.
 	asText
 )
 
-// The keys of a kustomization, and of the configuration of a built-in plugin. kustomize matches them in any case.
+// The keys of a kustomization, and of the configuration of a built-in plugin. kustomize ignores their case.
 var (
 	dataKeys = []string{"files", "envs", "env"}
 	// yamlKeys have the path of a file or a folder, or the YAML itself.
@@ -34,6 +35,7 @@ var (
 	freeKeys = []string{"metadata", "commonLabels", "commonAnnotations", "labels", "annotations"}
 )
 
+// remote matches a reference that kustomize would fetch, with or without a generator's KEY= before it.
 var remote = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^([^=\s]*=)?([a-z]+://|git::|[^/\s]+@[^/\s]+[:/]|github\.com[:/])`)
 })
@@ -44,7 +46,7 @@ type reference struct {
 	use use
 }
 
-// referencesIn returns those in n, which stands under key.
+// referencesIn returns the references in n, which is the value of key.
 func referencesIn(key string, n *document.Node) (found []reference) {
 	isKey := func(known string) bool { return strings.EqualFold(known, key) }
 	switch {

@@ -29,7 +29,7 @@ func Pack(dir string, files map[string][]byte) ([]byte, error) {
 	if err := cmp.Or(entries.Close(), zipped.Close()); err != nil {
 		return nil, err
 	}
-	// What nobody could unpack is refused now.
+	// An archive beyond the limits is refused here, before it is published to people who could not unpack it.
 	_, err := Unpack(bytes.NewReader(out.Bytes()))
 	return out.Bytes(), err
 }

@@ -1,7 +1,7 @@
 // Package archive reads and writes packages as gzipped tar files.
 //
-// An archive is unpacked into memory and never onto disk, so no entry of it can
-// land anywhere. Even so, one that tries is refused whole.
+// An archive is unpacked into memory and never onto disk, so no entry can overwrite a file.
+// Even so, an archive is refused if it has a link, or a path that leads out of it.
 package archive
 
 import (
@@ -37,7 +37,7 @@ func Unpack(r io.Reader) (fs.FS, error) {
 	limited := &io.LimitedReader{R: unzipped, N: MaxSize}
 	files, err := readFiles(tar.NewReader(limited))
 	if err == nil {
-		_, err = io.Copy(io.Discard, limited) // The checksum comes last.
+		_, err = io.Copy(io.Discard, limited) // gzip checks its checksum only at the end of the stream.
 	}
 	switch {
 	case limited.N == 0:
@@ -67,7 +67,8 @@ func readFiles(entries *tar.Reader) (fstest.MapFS, error) {
 			return nil, err
 		}
 		name := strings.ReplaceAll(header.Name, `\`, "/")
-		switch size += min(header.Size, MaxSize+1); {
+		size += min(header.Size, MaxSize+1) // A header may claim a size that would overflow the sum.
+		switch {
 		case strings.Contains("/"+name+"/", "/../") || path.IsAbs(name):
 			return nil, fmt.Errorf("the archive's entry %q leads out of it", header.Name)
 		case header.Typeflag == tar.TypeDir, header.Typeflag == tar.TypeXGlobalHeader:

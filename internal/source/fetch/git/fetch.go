@@ -15,7 +15,8 @@ import (
 // Remote is a repository to fetch from.
 type Remote struct {
 	URL string
-	// Guarded keeps git from this machine's settings and keys, and from any other address. It then has only this login.
+	// Guarded is for a fetch on someone else's behalf. git then uses none of this machine's
+	// settings or keys, follows no redirect, and has no login but Username and Password.
 	Guarded            bool
 	Username, Password string
 }
@@ -29,13 +30,17 @@ func (r Remote) environment() []string {
 		header = "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte(r.Username+":"+r.Password))
 	}
 	return []string{
-		"HOME=" + os.DevNull, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS=",
-		"GIT_ALLOW_PROTOCOL=https:http:file", "GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=http.followRedirects", "GIT_CONFIG_VALUE_0=false",
+		"HOME=" + os.DevNull, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS=",
+		"GIT_ALLOW_PROTOCOL=https:http:file",
+		// Settings go by the environment, since anyone on the machine can read a command line.
+		"GIT_CONFIG_COUNT=2",
+		"GIT_CONFIG_KEY_0=http.followRedirects", "GIT_CONFIG_VALUE_0=false",
 		"GIT_CONFIG_KEY_1=http.extraHeader", "GIT_CONFIG_VALUE_1=" + header,
 	}
 }
 
-// Tags lists their names.
+// Tags returns the names of the repository's tags.
 func (r Remote) Tags(ctx context.Context) (tags []string, err error) {
 	listed, err := run(ctx, os.TempDir(), r.environment(), "ls-remote", "--tags", "--refs", "--", r.URL)
 	for line := range strings.Lines(listed) {
@@ -48,7 +53,7 @@ func (r Remote) Tags(ctx context.Context) (tags []string, err error) {
 // Checkout writes a remote repository's files at a branch, tag or commit into
 // an empty directory, and returns the commit. An empty ref is the default branch.
 func (r Remote) Checkout(ctx context.Context, ref, into string) (commit string, err error) {
-	// In a git hook these variables name the user's repository, which would get the checkout.
+	// When hull runs in a git hook, these variables point at the user's repository. That would get the checkout if they were inherited.
 	dir := filepath.Join(into, ".git")
 	own := []string{
 		"GIT_DIR=" + dir, "GIT_COMMON_DIR=" + dir, "GIT_WORK_TREE=" + into,
@@ -60,7 +65,7 @@ func (r Remote) Checkout(ctx context.Context, ref, into string) (commit string, 
 	}
 	wanted := "FETCH_HEAD"
 	if _, shallowErr := run(ctx, into, own, "fetch", "--quiet", "--depth=1", "--", r.URL, cmp.Or(ref, "HEAD")); shallowErr != nil {
-		// A server gives no commit by a part of its name, and some not by the whole.
+		// No server hands out a commit by an abbreviated hash, and some do not by the full one. So fetch everything, and look there.
 		if _, err := run(ctx, into, own, "fetch", "--quiet", "--tags", "--", r.URL, "+refs/heads/*:refs/remotes/origin/*"); err != nil {
 			return "", shallowErr
 		}
@@ -75,13 +80,17 @@ func (r Remote) Checkout(ctx context.Context, ref, into string) (commit string, 
 	if err := r.checkOutSubmodules(ctx, into, own); err != nil {
 		return "", fmt.Errorf("fetch its submodules: %w", err)
 	}
-	return commit, removeGitFiles(into)
+	if err := removeGitFiles(into); err != nil {
+		return "", err
+	}
+	return commit, nil
 }
 
 func (r Remote) checkOutSubmodules(ctx context.Context, into string, env []string) error {
 	if _, err := os.Stat(filepath.Join(into, ".gitmodules")); err != nil {
 		return nil //nolint:nilerr // It has none.
-	} else if r.Guarded {
+	}
+	if r.Guarded {
 		return errors.New("they may lie anywhere, so only the command line fetches them")
 	}
 	// A submodule's address may be relative to that of its parent.
@@ -97,9 +106,12 @@ func removeGitFiles(dir string) error {
 		if err != nil || entry.Name() != ".git" {
 			return err
 		}
-		if err := os.RemoveAll(path); err != nil || !entry.IsDir() {
+		if err := os.RemoveAll(path); err != nil {
 			return err
 		}
-		return fs.SkipDir
+		if entry.IsDir() {
+			return fs.SkipDir
+		}
+		return nil // In a submodule, .git is a file.
 	})
 }

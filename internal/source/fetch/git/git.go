@@ -14,7 +14,7 @@ import (
 )
 
 // Export writes the repository that holds path, as it was at a revision, into
-// an empty directory, and returns where path is in there. The whole of it goes,
+// an empty directory, and returns where path is in there. It exports all files,
 // since a package's layers may lie anywhere. The working tree and the index stay as they are.
 func Export(ctx context.Context, path, revision, into string) (string, error) {
 	path, err := filepath.Abs(path)
@@ -61,11 +61,12 @@ func run(ctx context.Context, dir string, env []string, args ...string) (string,
 	cmd.Dir = dir
 	cmd.Env = append(os.Environ(), env...)
 	cmd.Stderr = &stderr
-	cmd.WaitDelay = time.Second // Its helper for HTTP outlives it, and holds the pipes.
+	cmd.WaitDelay = time.Second // When git is killed, its HTTP helper lives on and keeps the pipes open.
 	out, err := cmd.Output()
-	if message := strings.TrimSpace(stderr.String()); err != nil && message != "" {
-		return "", fmt.Errorf("git %s: %s", args[0], message)
-	} else if err != nil {
+	if err != nil {
+		if message := strings.TrimSpace(stderr.String()); message != "" {
+			return "", fmt.Errorf("git %s: %s", args[0], message)
+		}
 		return "", fmt.Errorf("git %s: %w", args[0], err)
 	}
 	return strings.TrimSuffix(string(out), "\n"), nil

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// Prefixes are the only places that a client may fetch from. Each matches whole steps of a path.
+// Prefixes are the only places that a client may fetch from. Each is an address
+// that is split at its slashes, so that oci://host/team does not match oci://host/team-b.
 type Prefixes [][]string
 
 // ParsePrefixes reads addresses such as oci://registry.example.com/team/.
@@ -16,8 +17,8 @@ func ParsePrefixes(texts []string) (Prefixes, error) {
 	prefixes := Prefixes{}
 	for _, text := range texts {
 		steps, plain := stepsOf(strings.TrimSuffix(text, "/"))
-		known := []string{"oci:", "https:", "http:", "git::https:", "git::http:", "git::file:"}
-		if !plain || len(steps) < 3 || !slices.Contains(known, steps[0]) || strings.ContainsAny(text, "?*@") {
+		isPlainPath := plain && !strings.ContainsAny(text, "?*@")
+		if !isPlainPath || !hasKnownScheme(steps) {
 			return nil, fmt.Errorf("%q is no prefix such as oci://HOST/PATH, https://HOST/PATH or git::https://HOST/PATH", Redacted(text))
 		}
 		prefixes = append(prefixes, steps)
@@ -25,13 +26,25 @@ func ParsePrefixes(texts []string) (Prefixes, error) {
 	return prefixes, nil
 }
 
-// stepsOf reports false for an address that a server might read as another.
+// hasKnownScheme reports whether the steps start with a scheme that hull fetches from, and go on past its two slashes.
+func hasKnownScheme(steps []string) bool {
+	schemes := []string{"oci:", "https:", "http:", "git::https:", "git::http:", "git::file:"}
+	return len(steps) >= 3 && slices.Contains(schemes, steps[0])
+}
+
+// stepsOf splits an address at its slashes. plain is false if a server might take it for another address, as with .. or %2f.
 func stepsOf(address string) (steps []string, plain bool) {
 	steps = strings.Split(address, "/")
-	return steps, !slices.ContainsFunc(steps, func(step string) bool {
-		step, err := url.PathUnescape(step)
-		return err != nil || step == "." || step == ".." || strings.ContainsAny(step, "/\\%#; \t\r\n")
-	})
+	return steps, !slices.ContainsFunc(steps, isAmbiguous)
+}
+
+func isAmbiguous(step string) bool {
+	step, err := url.PathUnescape(step)
+	if err != nil {
+		return true
+	}
+	isRelative := step == "." || step == ".."
+	return isRelative || strings.ContainsAny(step, "/\\%#; \t\r\n")
 }
 
 // ErrNotAllowed means that an address is under no prefix.
@@ -46,7 +59,8 @@ func (p Prefixes) Check(address string) error {
 	return &RefusedError{fmt.Errorf("%s %w", Redacted(address), ErrNotAllowed)}
 }
 
-// placeOf leaves out what only chooses among the things at one place: a tag, a digest, a ref, a folder of a checkout, a query.
+// placeOf returns an address without the parts that only select something
+// within it: a tag, a digest, a git ref, a folder of a checkout, or a query.
 func placeOf(address string) string {
 	if inGit, isGit := strings.CutPrefix(address, "git::"); isGit {
 		repository, _, _ := splitGit(inGit)
@@ -61,7 +75,8 @@ func placeOf(address string) string {
 	return address
 }
 
-// guarded reports whether the client fetches for someone else. It then uses no login or setting of this machine.
+// guarded reports whether the client fetches for someone else, as the controller does.
+// It then uses no login or setting of this machine.
 func (c *Client) guarded() bool { return c.Only != nil }
 
 func (c *Client) checkAllowed(address string) error {

@@ -11,7 +11,8 @@ type HelmFiles struct {
 	RegistryConfig, RepositoryConfig, RepositoryCache string
 }
 
-// DefaultHelmFiles finds them as Helm does.
+// DefaultHelmFiles finds them as Helm does: by its own variable, then by XDG's, and then by the system's default.
+// See https://github.com/helm/helm/blob/v4.3.2/pkg/helmpath/lazypath.go.
 func DefaultHelmFiles() HelmFiles {
 	config := helmDir("HELM_CONFIG_HOME", "XDG_CONFIG_HOME", ".config", "Preferences", "APPDATA")
 	cache := helmDir("HELM_CACHE_HOME", "XDG_CACHE_HOME", ".cache", "Caches", "TEMP")

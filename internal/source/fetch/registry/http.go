@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 
 	"hull.dev/hull/internal/data/document"
@@ -25,7 +24,7 @@ func (r Repository) resolve(reference string) (*url.URL, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not an address", Redacted(reference))
 	}
-	if address.RawQuery == "" && sameOrigin(address, base) { // A signed address needs its signature for each file.
+	if address.RawQuery == "" && sameOrigin(address, base) { // The query may be a token that each file needs.
 		address.RawQuery = base.RawQuery
 	}
 	return address, nil
@@ -40,7 +39,7 @@ func (r Repository) send(ctx context.Context, method string, address *url.URL, b
 	if err != nil {
 		return nil, err
 	}
-	if home, err := url.Parse(r.URL); err == nil && sameOrigin(home, address) && r.Username+r.Password != "" {
+	if r.hasLoginFor(address) {
 		request.SetBasicAuth(r.Username, r.Password)
 	}
 	response, err := client.Do(request)
@@ -54,6 +53,16 @@ func (r Repository) send(ctx context.Context, method string, address *url.URL, b
 	return response, nil
 }
 
+// hasLoginFor is false for any origin but the repository's own, since an index can list archives on any host.
+func (r Repository) hasLoginFor(address *url.URL) bool {
+	if r.Username+r.Password == "" {
+		return false
+	}
+	own, err := url.Parse(r.URL)
+	return err == nil && sameOrigin(own, address)
+}
+
+// fetchHTTP fetches an archive by its own address, or a package through a repository's index.
 func (c *Client) fetchHTTP(ctx context.Context, request Request) (Fetched, error) {
 	where, name := request.Source, request.Name
 	if !IsRemote(where) && name == "" {
@@ -74,17 +83,7 @@ func (c *Client) fetchHTTP(ctx context.Context, request Request) (Fetched, error
 		return fetched, err
 	}
 
-	// A repository that is named has the index of its last update, as in Helm. That is fetched anew if it lacks the version.
-	load := c.Index
-	if IsRemote(where) && !c.KeepIndexes {
-		load = func(ctx context.Context, r Repository) (Index, error) {
-			return c.updated.Get(r.URL, func() (Index, error) { return c.Update(ctx, r) })
-		}
-	}
-	index, err := load(ctx, r)
-	if _, missing := index.find(name, request.Version); err == nil && missing != nil && !IsRemote(where) {
-		index, err = c.Update(ctx, r)
-	}
+	index, err := c.indexFor(ctx, r, IsRemote(where), name, request.Version)
 	if err != nil {
 		return Fetched{}, err
 	}
@@ -106,19 +105,38 @@ func (c *Client) fetchHTTP(ctx context.Context, request Request) (Fetched, error
 	return c.fetchArchive(ctx, r, address, listed, request.Digest)
 }
 
-// fetchArchive takes the archive from the cache if the first of the digests is there, and agrees with the others.
+// indexFor returns the index in which to look for a version of a package. A repository that is given
+// by its address is asked once in each run. One that is given by its name has the index
+// of its last update, as in Helm, unless that lacks the version.
+func (c *Client) indexFor(ctx context.Context, r Repository, byAddress bool, name, version string) (Index, error) {
+	if byAddress && !c.KeepIndexes {
+		return c.updated.Get(r.URL, func() (Index, error) { return c.Update(ctx, r) })
+	}
+	index, err := c.Index(ctx, r)
+	if err != nil || byAddress {
+		return index, err
+	}
+	if _, err := index.find(name, version); err != nil {
+		return c.Update(ctx, r)
+	}
+	return index, nil
+}
+
+// fetchArchive returns an archive that has each of the digests that is not empty. It looks for the first in the cache.
 func (c *Client) fetchArchive(ctx context.Context, r Repository, reference string, digests ...string) (Fetched, error) {
 	address, err := r.resolve(reference)
 	if err != nil {
 		return Fetched{}, err
-	} else if len(c.Trust.Keys) > 0 {
+	}
+	if len(c.Trust.Keys) > 0 {
 		return Fetched{}, ErrNotOCI
-	} else if err := c.checkAllowed(address.String()); err != nil {
+	}
+	if err := c.checkAllowed(address.String()); err != nil {
 		return Fetched{}, err
 	}
 	file := path.Base(address.Path)
 	fetched, found := c.cached(digests[0])
-	if !found || slices.ContainsFunc(digests, func(wanted string) bool { return wanted != "" && wanted != fetched.Digest }) {
+	if !found || checkDigest(fetched.Digest, digests...) != nil {
 		response, err := r.send(ctx, http.MethodGet, address, nil)
 		if err != nil {
 			return Fetched{}, err
@@ -128,18 +146,15 @@ func (c *Client) fetchArchive(ctx context.Context, r Repository, reference strin
 			return Fetched{}, err
 		}
 	}
-	if fetched.From.Address = address.String(); !c.needsProvenance() {
+	fetched.From.Address = address.String()
+	if !c.needsProvenance() {
 		return fetched, nil
 	}
 	if fetched.Provenance, err = r.provenanceOf(ctx, *address); err != nil {
 		return Fetched{}, err
 	}
-	return fetched, c.Trust.Check(&fetched, file)
-}
-
-func withoutQuery(address string) string {
-	address, _, _ = strings.Cut(address, "?")
-	return address
+	err = c.Trust.Check(&fetched, file)
+	return fetched, err
 }
 
 // Get returns a small file from an http or https address, such as one of values.
@@ -161,7 +176,7 @@ func (c *Client) Get(ctx context.Context, where string) ([]byte, error) {
 	return document.ReadAll(Redacted(where), response.Body, document.MaxFileSize)
 }
 
-// upload speaks ChartMuseum's API, which is the one that HTTP repositories have for it.
+// upload uses ChartMuseum's API, since the format of an HTTP repository has none of its own for that.
 func (c *Client) upload(ctx context.Context, nameOrURL, what string, data []byte) (string, error) {
 	r, err := c.Repository(nameOrURL)
 	if err != nil {

@@ -30,7 +30,7 @@ func ParseIndex(file string, data []byte) (Index, error) {
 	return index, nil
 }
 
-// Add puts an entry in, in place of one with its name and version. If that was of the same archive, it keeps its date.
+// Add adds an entry, and replaces any with the same name and version. An archive that was listed before keeps its date.
 func (x Index) Add(entry *document.Node) {
 	name := entry.GetText("name")
 	x[name] = slices.DeleteFunc(x[name], func(old *document.Node) bool {
@@ -96,7 +96,7 @@ func (c *Client) Update(ctx context.Context, r Repository) (Index, error) {
 	}
 	index, err := ParseIndex(Redacted(address.String()), data)
 	if err == nil {
-		c.keep(c.indexPath(r), data)
+		c.writeToCache(c.indexPath(r), data)
 	}
 	return index, err
 }

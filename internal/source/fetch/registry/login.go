@@ -3,11 +3,14 @@ package registry
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
+	"oras.land/oras-go/v2/registry/remote/errcode"
 )
 
 // stores returns the credentials that Helm and Docker have saved.
@@ -35,7 +38,7 @@ func (c *Client) credentialFor(host string) (auth.CredentialFunc, error) {
 }
 
 // SaveLogin stores credentials, once the registry has accepted them. They go to
-// Docker's store, unless Helm's has a login that would hide them, or was named.
+// Docker's store, unless Helm's has an older login that would take precedence, or the user has named Helm's file.
 func (c *Client) SaveLogin(ctx context.Context, address, username, password string) error {
 	host := HostOf(address)
 	registry, err := remote.NewRegistry(host)
@@ -54,6 +57,23 @@ func (c *Client) SaveLogin(ctx context.Context, address, username, password stri
 		store = helms
 	}
 	return credentials.Login(ctx, store, registry, auth.Credential{Username: username, Password: password})
+}
+
+// withLoginHint tells the user how to log in, if that is what a registry's error is about.
+func (c *Client) withLoginHint(err error, address string) error {
+	needsLogin := errors.Is(err, auth.ErrBasicCredentialNotFound) || statusOf(err) == http.StatusUnauthorized
+	if needsLogin && !c.guarded() {
+		return fmt.Errorf("%w; log in with hull login %s", err, HostOf(Redacted(address)))
+	}
+	return err
+}
+
+// statusOf returns the HTTP status of a registry's error, or 0 for any other error.
+func statusOf(err error) int {
+	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
+		return response.StatusCode
+	}
+	return 0
 }
 
 // Logout removes a registry's credentials from both stores.

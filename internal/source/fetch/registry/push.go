@@ -14,7 +14,6 @@ import (
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote"
-	"oras.land/oras-go/v2/registry/remote/errcode"
 )
 
 // Artifact is an archive to publish.
@@ -29,38 +28,57 @@ type Artifact struct {
 }
 
 // Push publishes an archive, and returns where it is. The destination is an
-// oci:// address, or an HTTP repository's name or address. As in Helm, a chart's
-// name is added to an address that has no tag. So is a package's, unless the address ends in it.
+// oci:// address, or an HTTP repository's name or address.
 func (c *Client) Push(ctx context.Context, a Artifact, destination string) (string, error) {
 	if !strings.HasPrefix(destination, "oci://") {
-		if a.Provenance != nil { // First, so that the archive is never there unsigned.
+		if a.Provenance != nil { // It goes first, so that the archive is never there unsigned.
 			if _, err := c.upload(ctx, destination, "prov", a.Provenance); err != nil {
 				return "", err
 			}
 		}
 		return c.upload(ctx, destination, "charts", a.Archive)
 	}
-	destination = strings.TrimSuffix(destination, "/")
-	_, inRegistry, _ := strings.Cut(strings.TrimPrefix(destination, "oci://"), "/")
-	if !strings.Contains(inRegistry, ":") && (a.ChartMetadata != nil || path.Base(inRegistry) != a.Name) {
-		destination += "/" + a.Name
-	}
+	destination = a.addressIn(destination)
 	repository, err := c.repositoryAt(ctx, destination)
 	if err != nil {
 		return "", err
 	}
-	repository.Reference.Reference = cmp.Or(repository.Reference.Reference, strings.ReplaceAll(a.Version, "+", "_"))
+	repository.Reference.Reference = cmp.Or(repository.Reference.Reference, versionToTag(a.Version))
 	if err := pushArtifact(ctx, repository, a); err != nil {
 		return "", fmt.Errorf("push to %s: %w", repository.Reference, c.withLoginHint(err, destination))
 	}
 	return "oci://" + repository.Reference.String(), nil
 }
 
-func pushArtifact(ctx context.Context, repository *remote.Repository, a Artifact) error {
-	there, err := readManifest(ctx, repository, repository.Reference.Reference)
-	if err == nil && there.archive() < 0 {
+// addressIn adds the artifact's name to an oci:// address that has no tag. As in Helm, a
+// chart's name is always added. A hull package's is not, if the address ends in it already.
+func (a Artifact) addressIn(destination string) string {
+	destination = strings.TrimSuffix(destination, "/")
+	_, inRegistry, _ := strings.Cut(strings.TrimPrefix(destination, "oci://"), "/")
+	hasTag := strings.Contains(inRegistry, ":")
+	hasName := a.ChartMetadata == nil && path.Base(inRegistry) == a.Name
+	if hasTag || hasName {
+		return destination
+	}
+	return destination + "/" + a.Name
+}
+
+// checkTagIsReplaceable refuses to push over something that is not a package, such as the application's image.
+func checkTagIsReplaceable(ctx context.Context, repository *remote.Repository) error {
+	existing, err := readManifest(ctx, repository, repository.Reference.Reference)
+	switch {
+	case errors.Is(err, errdef.ErrNotFound) || isDenied(err):
+		return nil
+	case err != nil:
+		return err
+	case !existing.hasArchive():
 		return errors.New("that tag names something other than a package, such as an image, and would be lost")
-	} else if err != nil && !errors.Is(err, errdef.ErrNotFound) && !isDenied(err) {
+	}
+	return nil
+}
+
+func pushArtifact(ctx context.Context, repository *remote.Repository, a Artifact) error {
+	if err := checkTagIsReplaceable(ctx, repository); err != nil {
 		return err
 	}
 	configType := hullConfig
@@ -98,8 +116,8 @@ func pushArtifact(ctx context.Context, repository *remote.Repository, a Artifact
 	return repository.Tag(ctx, manifest, repository.Reference.Reference)
 }
 
-// isDenied covers an account that may push and not pull, and a registry that hides whether a repository exists.
+// isDenied is true for an account that may push but not pull, and for a registry that hides whether a repository exists.
 func isDenied(err error) bool {
-	refusal, answered := errors.AsType[*errcode.ErrorResponse](err)
-	return answered && (refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden)
+	status := statusOf(err)
+	return status == http.StatusUnauthorized || status == http.StatusForbidden
 }

@@ -120,7 +120,7 @@ func TestOversizedDownloadIsRefused(t *testing.T) {
 
 func TestDamagedCacheEntryIsFetchedAgain(t *testing.T) {
 	client, data := newClient(t), packed(t, "a", 10)
-	client.keep(client.archivePath(Digest(data)), data[:20])
+	client.writeToCache(client.archivePath(Digest(data)), data[:20])
 	fetched, err := client.Fetch(t.Context(), Request{Source: serve(t, sending(data, len(data))) + "/web.tgz", Digest: Digest(data)})
 	if err != nil || !slices.Equal(fetched.Archive, data) {
 		t.Errorf("got %d bytes and %v", len(fetched.Archive), err)

@@ -26,7 +26,7 @@ type Repository struct {
 	Username string `json:"username,omitempty"`
 	Password string `json:"password,omitempty"`
 	TLS
-	// FromHelm says that it stands in Helm's settings, which hull only reads.
+	// FromHelm says that it comes from Helm's settings, which hull only reads.
 	FromHelm bool `json:"-"`
 }
 
@@ -36,7 +36,7 @@ type repositoryFile struct {
 	Repositories []Repository `json:"repositories"`
 }
 
-// inside gives "" for no directory, where filepath.Join would give a path in the working one.
+// inside joins a path, but returns "" if dir is "". filepath.Join would return a path in the working directory.
 func inside(dir string, names ...string) string {
 	if dir == "" {
 		return ""
@@ -50,10 +50,11 @@ func readRepositories(path string) ([]Repository, error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	// Parsed first for an error that has the line, and quotes no password.
+	// hull's own parser goes first, since its errors have a line number and quote no password.
 	if _, err := document.ParseYAML(path, data, document.Options{}); err != nil {
 		return nil, err
 	}
@@ -69,7 +70,8 @@ func (c *Client) Repositories() ([]Repository, error) {
 	own, err := readRepositories(c.ownRepositories())
 	helms, helmErr := readRepositories(c.Helm.RepositoryConfig)
 	for _, r := range helms {
-		if r.FromHelm = true; !slices.ContainsFunc(own, named(r.Name)) {
+		r.FromHelm = true
+		if !slices.ContainsFunc(own, named(r.Name)) {
 			own = append(own, r)
 		}
 	}
@@ -83,16 +85,14 @@ func named(name string) func(Repository) bool {
 // ErrNoRepository means that no repository has the name.
 var ErrNoRepository = errors.New("no such repository")
 
-// Repository returns the one with a name or an address. An address that is not set up has no settings.
+// Repository finds a repository by its name or address. For an address that is not set up, it returns one with no stored settings.
 func (c *Client) Repository(nameOrURL string) (Repository, error) {
 	all, err := c.Repositories()
 	if err != nil {
 		return Repository{}, err
 	}
 	for _, r := range all {
-		base := strings.TrimSuffix(r.URL, "/") + "/"
-		isItsArchive := strings.HasPrefix(nameOrURL, base) && archive.HasExtension(withoutQuery(nameOrURL))
-		if nameOrURL == r.Name || nameOrURL+"/" == base || nameOrURL == base || isItsArchive {
+		if r.matches(nameOrURL) {
 			return c.withFlags(r), nil
 		}
 	}
@@ -103,7 +103,17 @@ func (c *Client) Repository(nameOrURL string) (Repository, error) {
 	return c.withFlags(r), err
 }
 
-// withFlags lays the client's own settings over a repository's.
+// matches reports whether a text is the repository's name, its address, or the address of an archive in it.
+func (r Repository) matches(nameOrURL string) bool {
+	address := strings.TrimSuffix(r.URL, "/")
+	switch nameOrURL {
+	case r.Name, address, address + "/":
+		return true
+	}
+	return strings.HasPrefix(nameOrURL, address+"/") && archive.HasExtension(withoutQuery(nameOrURL))
+}
+
+// withFlags overrides a repository's settings with those from the command line.
 func (c *Client) withFlags(r Repository) Repository {
 	r.TLS = c.TLS.over(r.TLS)
 	if c.Login.isFor(r.URL) {
@@ -112,15 +122,15 @@ func (c *Client) withFlags(r Repository) Repository {
 	return r
 }
 
-// withUser moves credentials out of the address, which gets printed.
+// withUser moves credentials from the address into Username and Password, since addresses get printed.
 func withUser(r Repository) (Repository, error) {
 	address, err := url.Parse(r.URL)
-	if err != nil || address.Scheme != "http" && address.Scheme != "https" {
+	if err != nil || !slices.Contains([]string{"http", "https"}, address.Scheme) {
 		return r, fmt.Errorf("%s is not an http or https address", Redacted(r.URL))
 	}
-	if password, _ := address.User.Password(); address.User != nil {
+	if address.User != nil {
 		r.Username = address.User.Username()
-		r.Password = password
+		r.Password, _ = address.User.Password()
 		address.User = nil
 	}
 	r.URL = address.String()
@@ -133,7 +143,8 @@ func (c *Client) AddRepository(ctx context.Context, r Repository, replace bool) 
 	if err != nil {
 		return err
 	}
-	if r.Name == "" || strings.ContainsAny(r.Name, `/\:`) || strings.HasPrefix(r.Name, ".") {
+	readsAsPath := strings.ContainsAny(r.Name, `/\:`) || strings.HasPrefix(r.Name, ".")
+	if r.Name == "" || readsAsPath {
 		return fmt.Errorf("%q cannot name a repository", r.Name)
 	}
 	if c.ConfigDir == "" {
@@ -143,7 +154,9 @@ func (c *Client) AddRepository(ctx context.Context, r Repository, replace bool) 
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(own, named(r.Name)); i >= 0 && own[i] != r && !replace {
+	i := slices.IndexFunc(own, named(r.Name))
+	conflicts := i >= 0 && own[i] != r
+	if conflicts && !replace {
 		return fmt.Errorf("there is a repository %s with other settings; --force-update replaces it", r.Name)
 	}
 	if _, err := c.Update(ctx, r); err != nil {
@@ -171,7 +184,10 @@ func (c *Client) RemoveRepository(name string) error {
 
 func (c *Client) writeRepositories(all []Repository) error {
 	data, err := yaml.Marshal(repositoryFile{APIVersion: "v1", Repositories: all})
-	if err := cmp.Or(err, os.MkdirAll(c.ConfigDir, 0o700)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(c.ConfigDir, 0o700); err != nil {
 		return err
 	}
 	return atomicfile.Write(c.ownRepositories(), data, 0o600)

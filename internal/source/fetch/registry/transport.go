@@ -11,7 +11,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/retry"
 )
 
-// TLS is how to trust a server, and how to be known to it. The names are those of Helm's repositories.yaml.
+// TLS says which servers to trust, and which client certificate to show. The JSON names are those of Helm's repositories.yaml.
 type TLS struct {
 	CAFile   string `json:"caFile,omitempty"`
 	CertFile string `json:"certFile,omitempty"`
@@ -21,12 +21,17 @@ type TLS struct {
 
 // over returns t, with base's settings where it has none.
 func (t TLS) over(base TLS) TLS {
-	return TLS{cmp.Or(t.CAFile, base.CAFile), cmp.Or(t.CertFile, base.CertFile), cmp.Or(t.KeyFile, base.KeyFile), t.Insecure || base.Insecure}
+	return TLS{
+		CAFile:   cmp.Or(t.CAFile, base.CAFile),
+		CertFile: cmp.Or(t.CertFile, base.CertFile),
+		KeyFile:  cmp.Or(t.KeyFile, base.KeyFile),
+		Insecure: t.Insecure || base.Insecure,
+	}
 }
 
-// client asks again after a 429 or a 5xx.
+// client returns an HTTP client with these settings. It retries after a 429 or a 5xx.
 func (t TLS) client() (*http.Client, error) {
-	if t.Insecure { // client-go refuses both at once, and a repository may have its CA on record.
+	if t.Insecure { // client-go refuses Insecure together with a CA, and the repository's settings may have one.
 		t.CAFile = ""
 	}
 	config, err := transport.TLSConfigFor(&transport.Config{
@@ -36,15 +41,15 @@ func (t TLS) client() (*http.Client, error) {
 		return nil, err
 	}
 	base := http.DefaultTransport.(*http.Transport).Clone()
-	// An archive that is served as gzip-encoded must stay as its digest describes it.
 	base.TLSClientConfig = config
 	base.ResponseHeaderTimeout = time.Minute
+	// Some servers label an archive as gzip-encoded. net/http would decompress that, and its digest would not match.
 	base.DisableCompression = true
-	return &http.Client{Transport: retry.NewTransport(base), CheckRedirect: keepCredentialsHome}, nil
+	return &http.Client{Transport: retry.NewTransport(base), CheckRedirect: dropCredentialsOnRedirect}, nil
 }
 
-// keepCredentialsHome is stricter than net/http, which passes them to another port and to subdomains.
-func keepCredentialsHome(next *http.Request, via []*http.Request) error {
+// dropCredentialsOnRedirect sends credentials to no other origin. net/http would pass them to another port, and to subdomains.
+func dropCredentialsOnRedirect(next *http.Request, via []*http.Request) error {
 	const maxRedirects = 10
 	if len(via) >= maxRedirects {
 		return errors.New("too many redirects")

@@ -19,9 +19,9 @@ import (
 
 // Trust says who must have signed whatever is fetched. Its zero value asks for nothing.
 type Trust struct {
-	// Keys each need a cosign signature.
+	// Keys are sets of cosign keys. Each set must have signed, with any one of its keys.
 	Keys []signature.Keys
-	// Keyring, unless it is empty, is the file with those whose provenance files count.
+	// Keyring, unless it is empty, is a PGP keyring. One of its keys must have signed the provenance file.
 	Keyring string
 }
 
@@ -29,7 +29,7 @@ type Trust struct {
 func (t Trust) Asks() bool { return len(t.Keys) > 0 || t.Keyring != "" }
 
 // RefusedError is a source that is not allowed, lacks the version, or is not signed as it must be. Unlike an
-// outage, it does not pass by itself.
+// outage, it will not go away on a retry.
 type RefusedError struct {
 	Err error
 }
@@ -42,11 +42,12 @@ var ErrNotOCI = &RefusedError{errors.New("a key is to be checked, and only a pac
 
 var errNoProvenance = &RefusedError{errors.New("it has no provenance file; a signature of cosign's is checked with --verify-key")}
 
-// Check notes who has signed the provenance of an archive that is named file.
+// Check verifies the provenance of an archive that is named file, and notes the signer in fetched.
 func (t Trust) Check(fetched *Fetched, file string) error {
 	if t.Keyring == "" {
 		return nil
-	} else if fetched.Provenance == nil {
+	}
+	if fetched.Provenance == nil {
 		return errNoProvenance
 	}
 	signer, err := signature.CheckProvenance(t.Keyring, file, fetched.Archive, fetched.Provenance)
@@ -61,7 +62,8 @@ func (f *Fetched) signedBy(signer string) {
 	f.From.Signer = strings.TrimPrefix(f.From.Signer+"; "+signer, "; ")
 }
 
-// checkKeys comes before anything but the manifest is read.
+// checkKeys verifies the cosign signatures of a manifest, and notes the signers.
+// It runs before the archive is downloaded, so that nothing unsigned is ever unpacked.
 func (t Trust) checkKeys(ctx context.Context, repository *remote.Repository, manifest ocispec.Descriptor, into *Fetched) error {
 	if len(t.Keys) == 0 {
 		return nil
@@ -80,9 +82,16 @@ func (t Trust) checkKeys(ctx context.Context, repository *remote.Repository, man
 	return nil
 }
 
-// signaturesOf looks under the tag of cosign 2, and among the referrers, where cosign 3 puts them.
+const (
+	// The media types of a signature: that of cosign 2, and the start of those of cosign 3.
+	cosignPayload = "application/vnd.dev.cosign.simplesigning.v1+json"
+	cosignBundle  = "application/vnd.dev.sigstore.bundle"
+	// maxSignatures bounds both the manifests that are searched, and the signatures that are read from them.
+	maxSignatures = 100
+)
+
+// signaturesOf looks under the tag sha256-HEX.sig, where cosign 2 puts them, and among the referrers, where cosign 3 does.
 func signaturesOf(ctx context.Context, repository *remote.Repository, signed ocispec.Descriptor) (found []signature.Signature, err error) {
-	const most, bundle = 100, "application/vnd.dev.sigstore.bundle"
 	holders := []string{strings.Replace(signed.Digest.String(), ":", "-", 1) + ".sig"}
 	err = repository.Referrers(ctx, signed, "", func(referrers []ocispec.Descriptor) error {
 		for _, referrer := range referrers {
@@ -93,22 +102,24 @@ func signaturesOf(ctx context.Context, repository *remote.Repository, signed oci
 	if err != nil {
 		return nil, err
 	}
-	for _, holder := range holders[:min(len(holders), most)] {
+	for _, holder := range holders[:min(len(holders), maxSignatures)] {
 		manifest, err := readManifest(ctx, repository, holder)
 		if err != nil && !errors.Is(err, errdef.ErrNotFound) {
 			return nil, err
 		}
 		for _, layer := range manifest.Layers {
-			isBundle := strings.HasPrefix(layer.MediaType, bundle)
-			if !isBundle && layer.MediaType != "application/vnd.dev.cosign.simplesigning.v1+json" || len(found) == most {
+			isBundle := strings.HasPrefix(layer.MediaType, cosignBundle)
+			isSignature := isBundle || layer.MediaType == cosignPayload
+			if !isSignature || len(found) == maxSignatures {
 				continue
 			}
-			switch data, err := readSmall(ctx, repository, layer); {
-			case err != nil:
+			data, err := readSmall(ctx, repository, layer)
+			if err != nil {
 				return nil, err
-			case isBundle:
+			}
+			if isBundle {
 				found = append(found, signature.FromBundle(data))
-			default:
+			} else {
 				found = append(found, signature.FromPayload(data, layer.Annotations))
 			}
 		}
@@ -126,6 +137,9 @@ func readSmall(ctx context.Context, repository *remote.Repository, layer ocispec
 	}
 	return content.FetchAll(ctx, repository, layer)
 }
+
+// needsSignatures reports whether a signature of either kind has to be fetched. The cache holds none.
+func (c *Client) needsSignatures() bool { return c.Trust.Asks() || c.WithProvenance }
 
 func (c *Client) needsProvenance() bool { return c.Trust.Keyring != "" || c.WithProvenance }
 

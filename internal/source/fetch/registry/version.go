@@ -13,7 +13,7 @@ import (
 // AnyVersion is the constraint that pre-releases meet too.
 const AnyVersion = ">=0.0.0-0"
 
-// compareVersions puts what is no version first.
+// compareVersions orders by SemVer. A text that is not a version sorts before all that are.
 func compareVersions(a, b string) int {
 	x, errX := semver.NewVersion(a)
 	y, errY := semver.NewVersion(b)
@@ -30,10 +30,27 @@ func compareVersions(a, b string) int {
 
 // Meets reports whether a version meets a constraint. The empty one is met by any but a pre-release.
 func Meets(version, constraint string) bool {
-	wanted, errWanted := semver.NewConstraint(cmp.Or(constraint, "*"))
+	if version == constraint {
+		return true
+	}
+	wanted, err := semver.NewConstraint(cmp.Or(constraint, "*"))
+	if err != nil {
+		return false
+	}
 	parsed, err := semver.NewVersion(version)
-	return version == constraint || errWanted == nil && err == nil && wanted.Check(parsed)
+	return err == nil && wanted.Check(parsed)
 }
+
+// isVersion is false for a tag such as 4815162 or 2026.12, which a looser reading would take for a very high version.
+func isVersion(tag string) bool {
+	_, err := semver.StrictNewVersion(strings.TrimPrefix(tag, "v"))
+	return err == nil
+}
+
+// An OCI tag cannot hold a +, so Helm writes the + of a version as _.
+// See https://github.com/helm/helm/blob/v4.3.2/pkg/registry/client.go#L50.
+func versionToTag(version string) string { return strings.ReplaceAll(version, "+", "_") }
+func tagToVersion(tag string) string     { return strings.ReplaceAll(tag, "_", "+") }
 
 // highest returns the version that is spelt as the constraint is or, failing that, the highest that meets it.
 func highest(versions []string, constraint string) (string, error) {

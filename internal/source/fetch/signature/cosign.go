@@ -1,4 +1,8 @@
-// Package signature checks who signed a package: by a cosign key, or by one of Helm's provenance files. It makes no request.
+// Package signature checks who signed a package. It makes no request: the caller fetches the signatures.
+//
+// There are two kinds. A cosign signature is made with a key over the digest of an OCI manifest, and
+// [Keys.Signer] checks it. A Helm provenance file is signed with PGP and holds the digest of an archive,
+// and [CheckProvenance] checks it.
 package signature
 
 import (
@@ -17,7 +21,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// Keys are public keys of which any one may have signed, so that a key can be replaced without a gap.
+// Keys are public keys. A signature by any one of them is enough, so that a key can be rotated without a gap.
 type Keys []Key
 
 // Key is a public key of cosign's.
@@ -51,7 +55,8 @@ func ParseKeys(file string, data []byte) (keys Keys, err error) {
 	return keys, nil
 }
 
-func (k Key) made(signature, message []byte) bool {
+// verifies reports whether the signature of a message was made with this key.
+func (k Key) verifies(signature, message []byte) bool {
 	sum := sha256.Sum256(message)
 	switch public := k.public.(type) {
 	case *ecdsa.PublicKey:
@@ -64,7 +69,7 @@ func (k Key) made(signature, message []byte) bool {
 	return false
 }
 
-// Signature is one that a registry holds. Nothing in it counts until a key fits.
+// Signature is a cosign signature from a registry. Nothing in it is trusted until a key verifies it.
 type Signature struct {
 	message, value []byte
 	// subjects are the digests that the message vouches for.
@@ -74,10 +79,10 @@ type Signature struct {
 
 // FromPayload reads the format of cosign 2: a layer, with the signature among its annotations.
 func FromPayload(payload []byte, annotations map[string]string) Signature {
-	claim, _ := document.FromJSON(payload) // Anything else vouches for nothing.
+	statement, _ := document.FromJSON(payload) // A payload that is not JSON vouches for no digest.
 	return Signature{
 		message: payload, value: decode(annotations["dev.cosignproject.cosign/signature"]),
-		subjects: []string{claim.GetText("critical", "image", "docker-manifest-digest")},
+		subjects: []string{statement.GetText("critical", "image", "docker-manifest-digest")},
 		keyless:  annotations["dev.sigstore.cosign/certificate"] != "",
 	}
 }
@@ -88,11 +93,12 @@ func FromBundle(data []byte) Signature {
 	envelope, material := bundle.Get("dsseEnvelope"), bundle.Get("verificationMaterial")
 	kind, payload := envelope.GetText("payloadType"), decode(envelope.GetText("payload"))
 	s := Signature{
+		// DSSE signs the payload together with its type, in this encoding.
 		message: fmt.Appendf(nil, "DSSEv1 %d %s %d %s", len(kind), kind, len(payload), payload),
 		value:   decode(envelope.Get("signatures").At(0).GetText("sig")),
 		keyless: material.Get("certificate") != nil || material.Get("x509CertificateChain") != nil,
 	}
-	// An attestation has the same form, and may well say that a scan has failed.
+	// An attestation has the same form but another predicate. It is no approval, and may even say that a scan has failed.
 	statement, _ := document.FromJSON(payload)
 	if kind == "application/vnd.in-toto+json" && statement.GetText("predicateType") == "https://sigstore.dev/cosign/sign/v1" {
 		for _, subject := range statement.Get("subject").Elements() {
@@ -103,25 +109,27 @@ func FromBundle(data []byte) Signature {
 }
 
 func decode(text string) []byte {
-	data, _ := base64.StdEncoding.DecodeString(text) // What is left then fits no key.
+	data, _ := base64.StdEncoding.DecodeString(text) // No key verifies what is left of a broken text.
 	return data
 }
 
 // Signer returns the name of the key that has signed the manifest with a digest.
+// If none has, the error says what is wrong with the signatures that there are.
 func (keys Keys) Signer(digest string, signatures []Signature) (string, error) {
-	fault := errors.New("it is not signed")
-	if len(signatures) > 0 {
-		fault = fmt.Errorf("it is not signed with the %s", keys[0].Name)
+	if len(signatures) == 0 {
+		return "", errors.New("it is not signed")
 	}
+	reason := fmt.Errorf("it is not signed with the %s", keys[0].Name)
 	for _, s := range signatures {
-		switch i := slices.IndexFunc(keys, func(k Key) bool { return k.made(s.value, s.message) }); {
+		i := slices.IndexFunc(keys, func(k Key) bool { return k.verifies(s.value, s.message) })
+		switch {
 		case i >= 0 && slices.Contains(s.subjects, digest):
 			return keys[i].Name, nil
 		case i >= 0:
-			fault = errors.New("what that key has signed is another artifact, or only an attestation")
+			reason = errors.New("what that key has signed is another artifact, or only an attestation")
 		case s.keyless:
-			fault = ErrKeyless
+			reason = ErrKeyless
 		}
 	}
-	return "", fault
+	return "", reason
 }

@@ -15,18 +15,18 @@ import (
 // Extension is added to an archive's name to give that of its provenance file.
 const Extension = ".prov"
 
-// CheckProvenance returns who has signed an archive, among those on a keyring. It must have been signed
-// under the name file, unless that is empty.
+// CheckProvenance returns who has signed an archive, among those on a keyring. Unless file is empty,
+// the archive must have been signed under that name, so that an old version cannot pass for a new one.
 func CheckProvenance(keyring, file string, archive, prov []byte) (signer string, err error) {
 	signatory, err := provenance.NewFromKeyring(keyring, "")
 	if err != nil {
 		return "", fmt.Errorf("read the keyring %s: %w", keyring, err)
 	}
-	var sums provenance.SumCollection
-	if block, _ := clearsign.Decode(prov); block == nil || provenance.ParseMessageBlock(block.Plaintext, nil, &sums) != nil {
+	files, ok := listedFiles(prov)
+	if !ok {
 		return "", errors.New("its provenance file is not one")
 	}
-	for name := range sums.Files {
+	for name := range files {
 		file = cmp.Or(file, name)
 	}
 	found, err := signatory.Verify(archive, prov, file)
@@ -37,12 +37,23 @@ func CheckProvenance(keyring, file string, archive, prov []byte) (signer string,
 	return fmt.Sprintf("%s, PGP key %X", strings.Join(names, ", "), found.SignedBy.PrimaryKey.Fingerprint), nil
 }
 
+// listedFiles returns the digests that a provenance file lists, by file name. It does not check the signature.
+func listedFiles(prov []byte) (files map[string]string, ok bool) {
+	block, _ := clearsign.Decode(prov)
+	if block == nil {
+		return nil, false
+	}
+	var sums provenance.SumCollection
+	err := provenance.ParseMessageBlock(block.Plaintext, nil, &sums)
+	return sums.Files, err == nil
+}
+
 // Signer writes provenance files.
 type Signer struct {
 	signatory *provenance.Signatory
 }
 
-// NewSigner unlocks the secret key whose owner's name holds a text.
+// NewSigner unlocks a secret key of a keyring. owner is any part of the name or the address on that key.
 func NewSigner(keyring, owner string, passphrase func(owner string) ([]byte, error)) (Signer, error) {
 	signatory, err := provenance.NewFromKeyring(keyring, owner)
 	if err == nil {

@@ -15,12 +15,12 @@ import (
 	"hull.dev/hull/internal/values/sops"
 )
 
-// MaxLayers is how many layers a package may fold in, at all depths together.
+// MaxLayers is how many layers a package may have, at all depths together.
 const MaxLayers = 256
 
 // Choice is what the user adds to a package.
 type Choice struct {
-	// Profile beats the environment's.
+	// Profile overrides the profile that the environment names.
 	Profile, Environment string
 	Overrides            []values.Override
 	// Decrypt is for the files of the profile and the environment.
@@ -38,7 +38,7 @@ type Requirement struct {
 	key string
 }
 
-// Compose folds the selected layers, the package and the user's choice into
+// Compose merges the selected layers, the package and the user's choice into
 // one. It does not check the values: Content.Validate does.
 func (p *Package) Compose(ctx context.Context, choice Choice) (*Content, error) {
 	c := composer{overrides: choice.Overrides}
@@ -46,10 +46,10 @@ func (p *Package) Compose(ctx context.Context, choice Choice) (*Content, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := c.fold(ctx, []*Package{p}, p.defaults, nil); err != nil {
+	if err := c.addPackage(ctx, []*Package{p}, p.defaults, nil); err != nil {
 		return nil, err
 	}
-	merged, err := c.finish(c.defaults, c.pins...)
+	merged, err := c.overlay(c.defaults, c.pins...)
 	if err != nil {
 		return nil, err
 	}
@@ -68,13 +68,17 @@ func (p *Package) Compose(ctx context.Context, choice Choice) (*Content, error) 
 	return content, nil
 }
 
+// composer is one call of Compose.
 type composer struct {
 	// overlays are the profile and the environment, weakest first.
 	overlays  []*document.Node
 	overrides []values.Override
 
-	layers   int
-	tally    values.Tally
+	// layers and tally count the layers and their values, for the limits.
+	layers int
+	tally  values.Tally
+
+	// These grow with each package that is added, weakest first.
 	packages []fetch.Location
 	defaults *document.Node
 	pins     []*document.Node
@@ -112,23 +116,23 @@ func (c *composer) readOverlays(p *Package, choice Choice, read valuesReader) (p
 
 const maxValueFiles = 64
 
-// finish lays the pins, the profile, the environment and the command line over defaults.
-func (c *composer) finish(defaults *document.Node, pins ...*document.Node) (*document.Node, error) {
+// overlay merges the pins, the profile, the environment and the command line over defaults, in that order.
+func (c *composer) overlay(defaults *document.Node, pins ...*document.Node) (*document.Node, error) {
 	for _, overlay := range slices.Concat(pins, c.overlays) {
 		defaults = values.Merge(defaults, overlay)
 	}
 	return values.Own.Apply(defaults, c.overrides)
 }
 
-// fold adds the last package of chain, after its own layers. Its defaults and
-// pins are as the package that declares it would have them.
-func (c *composer) fold(ctx context.Context, chain []*Package, defaults, pins *document.Node) error {
+// addPackage adds the last package of chain, after its own layers. chain leads to it from the
+// root. defaults and pins already include what its parent sets under layers.NAME.
+func (c *composer) addPackage(ctx context.Context, chain []*Package, defaults, pins *document.Node) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	p := chain[len(chain)-1]
 	if len(p.layers)+len(p.requires) > 0 {
-		view, err := c.finish(defaults, pins)
+		view, err := c.overlay(defaults, pins)
 		if err != nil {
 			return err
 		}
@@ -137,7 +141,7 @@ func (c *composer) fold(ctx context.Context, chain []*Package, defaults, pins *d
 		if len(chain) == 1 {
 			settings = view
 		}
-		if err := eachSelected(p.layers, view, func(s source) error { return c.foldLayer(ctx, chain, s, settings) }); err != nil {
+		if err := eachSelected(p.layers, view, func(s source) error { return c.addLayer(ctx, chain, s, settings) }); err != nil {
 			return err
 		}
 		if err := eachSelected(p.requires, view, func(s source) error { return c.require(p, s) }); err != nil {
@@ -164,20 +168,22 @@ func eachSelected(sources []source, view *document.Node, do func(source) error) 
 	return nil
 }
 
-func (c *composer) foldLayer(ctx context.Context, chain []*Package, s source, settings *document.Node) error {
-	if c.layers++; c.layers > MaxLayers {
+func (c *composer) addLayer(ctx context.Context, chain []*Package, s source, settings *document.Node) error {
+	c.layers++
+	if c.layers > MaxLayers {
 		return document.Errorf(s.at, "more than the limit of %d layers", MaxLayers)
 	}
 	layer, err := Load(s.locate(chain[len(chain)-1].Location))
 	if errors.Is(err, ErrNotPackage) {
-		// Not wrapped: the package that the user named is one.
+		// ErrNotPackage is not wrapped, since callers would take it to mean the package that the user named.
 		return document.Errorf(s.at, "layer %s: %s", s.key, err.Error())
 	}
 	if err != nil {
 		return err
 	}
 	cycle := slices.ContainsFunc(chain, func(p *Package) bool { return p.Location.Same(layer.Location) })
-	if chain = append(slices.Clip(chain), layer); cycle {
+	chain = append(slices.Clip(chain), layer)
+	if cycle {
 		names := make([]string, len(chain))
 		for i, p := range chain {
 			names[i] = p.Name
@@ -185,18 +191,24 @@ func (c *composer) foldLayer(ctx context.Context, chain []*Package, s source, se
 		return document.Errorf(s.at, "layers form a cycle: %s", strings.Join(names, " → "))
 	}
 	overlay, err := section(settings, "layers", s.key)
-	if err := cmp.Or(err, c.tally.Add(layer.defaults), c.tally.Add(overlay)); err != nil {
+	if err != nil {
 		return err
 	}
-	err = c.fold(ctx, chain, values.Merge(unmarked(layer.defaults), unmarked(overlay)), pinned(overlay.With("layers", nil)))
+	for _, tree := range []*document.Node{layer.defaults, overlay} {
+		if err := c.tally.Add(tree); err != nil {
+			return err
+		}
+	}
+	err = c.addPackage(ctx, chain, values.Merge(unmarked(layer.defaults), unmarked(overlay)), pinned(overlay.With("layers", nil)))
 	c.sources = append(c.sources, unmarked(overlay))
 	return err
 }
 
-// require lets a later entry replace an earlier one: there is one release of a name.
+// require adds a required package. It replaces an earlier one of that name, since both would be the same release.
 func (c *composer) require(p *Package, s source) error {
 	c.requires = slices.DeleteFunc(c.requires, func(r Requirement) bool { return r.Name == s.Name })
-	if c.requires = append(c.requires, Requirement{Name: s.Name, Location: s.locate(p.Location), key: s.key}); len(c.requires) > MaxLayers {
+	c.requires = append(c.requires, Requirement{Name: s.Name, Location: s.locate(p.Location), key: s.key})
+	if len(c.requires) > MaxLayers {
 		return document.Errorf(s.at, "more than the limit of %d required packages", MaxLayers)
 	}
 	return nil

@@ -15,7 +15,7 @@ import (
 	"hull.dev/hull/internal/source/fetch"
 )
 
-// Content is a package with its layers and the user's choice folded in.
+// Content is a package with its layers and the user's choice merged in.
 type Content struct {
 	// Values are what templates see: layers and requires are left out.
 	Values *document.Node
@@ -85,8 +85,9 @@ func (c *Content) gather(ctx context.Context, dir string, packages []fetch.Locat
 			if err != nil {
 				return nil, err
 			}
-			if c.size += len(data); c.size > MaxTotalSize {
-				return nil, at.Fault(name, fmt.Errorf("the package is larger than the limit of %d MiB", MaxTotalSize>>20))
+			c.size += len(data)
+			if c.size > MaxTotalSize {
+				return nil, at.ErrorAt(name, fmt.Errorf("the package is larger than the limit of %d MiB", MaxTotalSize>>20))
 			}
 			file := &File{Path: name, Name: at.Spell(name), Data: data, Replaces: byPath[name]}
 			if dir != "crds" && strings.HasPrefix(path.Base(name), "_") {
@@ -99,7 +100,7 @@ func (c *Content) gather(ctx context.Context, dir string, packages []fetch.Locat
 	return slices.SortedFunc(maps.Values(byPath), func(a, b *File) int { return strings.Compare(a.Path, b.Path) }), ctx.Err()
 }
 
-// Digest covers the files that are rendered.
+// Digest is a hash of the files that are rendered.
 func (c *Content) Digest() string {
 	hash := sha256.New()
 	for _, file := range slices.Concat(c.Templates, c.Hooks, c.Tests, c.CRDs, c.Partials) {
@@ -116,7 +117,7 @@ func (c *Content) ReadFile(name string) (data []byte, found bool, err error) {
 	}
 	for _, at := range slices.Backward(c.packages) {
 		if !at.Holds(name) {
-			return nil, false, at.Fault(name, errLeaves)
+			return nil, false, at.ErrorAt(name, errLeaves)
 		}
 		info, err := at.Stat(name)
 		if err != nil {
@@ -147,7 +148,10 @@ func (c *Content) FileNames() ([]string, error) {
 	var all []string
 	for _, at := range c.packages {
 		names, err := at.List(".", func(name string, link bool) bool {
-			return !slices.Contains(layout, name) && (!link || at.Holds(name))
+			if slices.Contains(layout, name) {
+				return false
+			}
+			return !link || at.Holds(name)
 		})
 		if err != nil {
 			return nil, err

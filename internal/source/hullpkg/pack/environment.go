@@ -22,7 +22,7 @@ type Environment struct {
 	Profile    string
 	ValueFiles []string
 
-	// values holds those of each ancestor, the eldest first.
+	// values holds the inline values of each environment that this one inherits from, and then its own.
 	values []*document.Node
 }
 
@@ -90,7 +90,7 @@ func choices(names []string) string {
 	return "the package has " + document.Printable(strings.Join(names, ", "))
 }
 
-// readValueFile looks in the package, and for a local one in the working directory next.
+// readValueFile looks in the package first. For a local package, it then looks in the working directory.
 func (p *Package) readValueFile(name string, read valuesReader) (*document.Node, error) {
 	file, err := p.Location.Join(name)
 	if err != nil {
@@ -112,7 +112,7 @@ func (p *Package) Profiles() []string {
 	var names []string
 	for _, entry := range entries {
 		name := entry.Name()
-		if info, _ := p.Location.Stat("profiles/" + name); info != nil && info.IsDir() {
+		if p.Location.IsDir("profiles/" + name) {
 			names = append(names, name)
 		} else if isYAML(name) {
 			names = append(names, strings.TrimSuffix(name, path.Ext(name)))
@@ -124,7 +124,8 @@ func (p *Package) Profiles() []string {
 
 // profile returns a profile's values, and its directory if it has one.
 func (p *Package) profile(name string, read valuesReader) (overlay *document.Node, dir *fetch.Location, err error) {
-	if name == "." || name == ".." || strings.ContainsAny(name, `/\`) {
+	isDots := name == "." || name == ".."
+	if isDots || strings.ContainsAny(name, `/\`) {
 		return nil, nil, fmt.Errorf("the profile %q must be a name in profiles/, not a path", name)
 	}
 	base := "profiles/" + name

@@ -40,8 +40,9 @@ func (p *Package) export(chain []*Package) (map[string][]byte, error) {
 			return nil, err
 		}
 		dir := path.Clean(s.Source)
-		alreadyInside := fs.ValidPath(dir) && p.Location.Holds(dir) && files[path.Join(dir, "hull.yaml")] != nil
-		if alreadyInside && !inner.leansOnPaths() {
+		isInside := fs.ValidPath(dir) && p.Location.Holds(dir)
+		isExported := isInside && files[path.Join(dir, "hull.yaml")] != nil // .hullignore may leave it out.
+		if isExported && !inner.mayReachOutside() {
 			continue
 		}
 		copied, err := inner.export(append(chain, p))
@@ -63,30 +64,29 @@ func (p *Package) export(chain []*Package) (map[string][]byte, error) {
 	return files, err
 }
 
-// leansOnPaths reports whether a dependency of the package may lie outside it.
-func (p *Package) leansOnPaths() bool {
+// mayReachOutside reports whether a local dependency of the package may lie outside it.
+func (p *Package) mayReachOutside() bool {
 	return slices.ContainsFunc(p.Dependencies(), func(d Dependency) bool { return !d.Remote() && !strings.HasPrefix(d.Source, ".layers/") })
 }
 
+// ownFiles reads the files of the package's own directory that belong in its archive.
 func (p *Package) ownFiles() (map[string][]byte, error) {
 	at := p.Location
 	rules, err := readIgnoreRules(at)
 	if err != nil {
 		return nil, err
 	}
-	var leaving error
+	var linkErr error
 	names, err := at.List(".", func(name string, link bool) bool {
-		info, _ := at.Stat(name)
-		isDir := info != nil && info.IsDir()
-		never := path.Base(name) == ".git" || name == ignoreFile || strings.HasSuffix(name, ArchiveSuffix)
-		// An ignored directory may hold a file that a later rule keeps.
-		wanted := name == "hull.yaml" || !never && (!rules.ignore(name, isDir) || isDir && !link && rules.keepAny())
-		if wanted && link && !at.Holds(name) {
-			leaving = at.Fault(name, errors.New("the link leads out of the package; copy its target in, or name it in "+ignoreFile))
+		if !rules.exports(name, at.IsDir(name), link) {
+			return false
 		}
-		return wanted && leaving == nil
+		if link && !at.Holds(name) {
+			linkErr = at.ErrorAt(name, errors.New("the link leads out of the package; copy its target in, or name it in "+ignoreFile))
+		}
+		return linkErr == nil
 	})
-	if err := cmp.Or(leaving, err); err != nil {
+	if err := cmp.Or(linkErr, err); err != nil {
 		return nil, err
 	}
 	files := map[string][]byte{}
@@ -98,6 +98,22 @@ func (p *Package) ownFiles() (map[string][]byte, error) {
 	return files, nil
 }
 
+// exports reports whether a file goes into the archive, or whether a directory is searched for such files.
+func (rules ignoreRules) exports(name string, isDir, isLink bool) bool {
+	switch {
+	case name == "hull.yaml":
+		return true
+	case path.Base(name) == ".git", name == ignoreFile, strings.HasSuffix(name, ArchiveSuffix):
+		return false
+	case !rules.ignore(name, isDir):
+		return true
+	}
+	// An ignored directory may hold a file that a later rule keeps.
+	isRealDir := isDir && !isLink
+	return isRealDir && rules.keepAny()
+}
+
+// withSources rewrites hull.yaml so that each moved dependency has its new path.
 func withSources(manifest []byte, moved map[string]string) ([]byte, error) {
 	documents, err := document.ParseYAML("hull.yaml", manifest, document.Options{})
 	if err != nil {

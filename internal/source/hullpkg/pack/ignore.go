@@ -14,8 +14,10 @@ import (
 
 const ignoreFile = ".hullignore"
 
+// ignoreRule is a line of .hullignore.
 type ignoreRule struct {
-	glob            string
+	glob string
+	// keeps is set by a leading !, and onlyDirs by a trailing /.
 	keeps, onlyDirs bool
 }
 
@@ -51,10 +53,19 @@ func readIgnoreRules(at fetch.Location) (ignoreRules, error) {
 	return rules, nil
 }
 
-// ignore goes by the last rule that fits the path or a directory above it.
+// matches reports whether the rule is about a path, or about a directory above it.
+func (r ignoreRule) matches(name string, isDir bool) bool {
+	kindFits := isDir || !r.onlyDirs
+	if kindFits && doublestar.MatchUnvalidated(r.glob, name) {
+		return true
+	}
+	return doublestar.MatchUnvalidated(r.glob+"/**/*", name)
+}
+
+// ignore lets the last rule that matches decide.
 func (rules ignoreRules) ignore(name string, isDir bool) bool {
 	for _, r := range slices.Backward(rules) {
-		if doublestar.MatchUnvalidated(r.glob, name) && (isDir || !r.onlyDirs) || doublestar.MatchUnvalidated(r.glob+"/**/*", name) {
+		if r.matches(name, isDir) {
 			return !r.keeps
 		}
 	}

@@ -63,7 +63,8 @@ func (p *Package) readLock() error {
 	data, err := p.Location.Read(LockFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	documents, err := document.ParseYAML(p.Location.Spell(LockFile), data, document.Options{})
@@ -81,23 +82,35 @@ func (p *Package) readLock() error {
 	return nil
 }
 
+// pinIn returns the dependency's pin in a lock, or the zero Pin if hull.yaml has changed so that it no longer fits.
 func (d Dependency) pinIn(lock *document.Node) Pin {
 	for _, entry := range lock.Get(d.list()).Elements() {
 		pin := Pin{entry.GetText("resolvedVersion"), entry.GetText("resolvedCommit"), entry.GetText("digest")}
-		if entry.GetText("name") == d.Name && entry.GetText("source") == withoutUser(d.Source) && entry.GetText("ref") == d.Ref && d.admits(pin) {
+		if d.matches(entry) && d.admits(pin) {
 			return pin
 		}
 	}
 	return Pin{}
 }
 
+// matches reports whether an entry of the lock was written for this dependency.
+func (d Dependency) matches(entry *document.Node) bool {
+	sameSource := entry.GetText("source") == withoutUser(d.Source) && entry.GetText("ref") == d.Ref
+	return sameSource && entry.GetText("name") == d.Name
+}
+
+// admits reports whether a pin meets the dependency's version constraint.
 func (d Dependency) admits(pin Pin) bool {
 	if pin.Version == "" {
-		return pin.Commit != "" || pin.Digest != "" && d.Version == ""
+		digestIsEnough := pin.Digest != "" && d.Version == ""
+		return pin.Commit != "" || digestIsEnough
 	}
 	version, err := semver.StrictNewVersion(strings.TrimPrefix(pin.Version, "v"))
-	if err != nil || d.Version == "" {
-		return err == nil
+	if err != nil {
+		return false
+	}
+	if d.Version == "" {
+		return true
 	}
 	constraint, err := semver.NewConstraint(d.Version)
 	return err == nil && constraint.Check(version)
@@ -123,6 +136,7 @@ func Lock(dependencies []Dependency, generated time.Time) []byte {
 		With("layers", document.NewList(lists["layers"]...)).With("requires", document.NewList(lists["requires"]...)).YAML()
 }
 
+// withoutUser takes a user name and password out of an address, since the lock gets committed.
 func withoutUser(address string) string {
 	return regexp.MustCompile(`://[^/]*:[^/]*@`).ReplaceAllString(address, "://")
 }

@@ -53,7 +53,7 @@ func (p *Package) parseManifest(data []byte) error {
 	p.layers = readSources(top, "layers")
 	p.requires = readSources(top, "requires")
 	p.environments = readEnvironments(top)
-	// A misspelt field is the better explanation of a missing one.
+	// An unknown field is reported first, since a misspelling also explains why a required field is missing.
 	return cmp.Or(r.unknown(), r.err)
 }
 

@@ -1,8 +1,8 @@
 // Package pack reads a package: its hull.yaml, its layers, profiles and environments.
 //
 // Load reads only what identifies a package. Which layers belong to it depends
-// on the user's values, so Compose takes those and folds everything into one
-// Content: one map of values and one set of files, in which the later wins.
+// on the user's values, so Compose takes those and merges everything into one
+// Content: one map of values and one set of files. Where two disagree, the later layer wins.
 //
 // Every read goes through the package's fs.FS, so whoever supplies that decides
 // how far a package can reach.
@@ -41,7 +41,7 @@ func Load(at fetch.Location) (*Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	if at, err = at.Canonical(); err != nil { // Only then does a cycle of layers show.
+	if at, err = at.Canonical(); err != nil { // A cycle of layers could otherwise hide behind a link.
 		return nil, err
 	}
 
@@ -56,12 +56,16 @@ func Load(at fetch.Location) (*Package, error) {
 	if err := p.parseManifest(data); err != nil {
 		return nil, err
 	}
-	if p.defaults, err = readDefaults(at, readPlain); errors.Is(err, fs.ErrNotExist) {
+	p.defaults, err = readDefaults(at, readPlain)
+	if errors.Is(err, fs.ErrNotExist) {
 		p.defaults = document.NewMap()
 	} else if err != nil {
 		return nil, err
 	}
-	return p, p.readLock()
+	if err := p.readLock(); err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // Schema returns values.schema.json, or nil if there is none that can be read.

@@ -6,8 +6,10 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
+// A key that starts with ! is a pin: its value wins over the defaults of every later layer and of the root package.
+
 // unmarked takes the ! off the keys of a layer's values. Those under layers
-// keep theirs until the layer that they are meant for is folded in.
+// keep theirs until the layer that they are meant for is added.
 func unmarked(layerValues *document.Node) *document.Node {
 	return unmark(layerValues.With("layers", nil)).With("layers", layerValues.Get("layers"))
 }

@@ -10,7 +10,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// A reader takes hull.yaml apart. It keeps the first fault, so that its callers need not check each field.
+// A reader takes hull.yaml apart. It remembers the first error, so that its callers need not check each field.
 type reader struct {
 	err     error
 	records []*record
@@ -53,7 +53,7 @@ func (r *reader) unknown() error {
 			if slices.Contains(rec.known, f.Key) {
 				continue
 			}
-			const longest = 64 // The distance costs the product of the lengths.
+			const longest = 64 // Computing the distance takes time in proportion to the product of the two lengths.
 			key := strings.ToLower(f.Key[:min(len(f.Key), longest)])
 			distance := func(known string) int { return levenshtein.ComputeDistance(key, strings.ToLower(known)) }
 			nearest := slices.MinFunc(rec.known, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
@@ -67,7 +67,7 @@ func (r *reader) unknown() error {
 	return nil
 }
 
-// get counts null as absent.
+// get returns a field, and notes that its key is a known one. A null counts as absent.
 func (r *record) get(key string) *document.Node {
 	r.known = append(r.known, key)
 	if n := r.node.Get(key); !n.Is(document.Null) {

@@ -48,7 +48,7 @@ func readSources(top *record, list string) []source {
 	return sources
 }
 
-// selected reports whether the entry is switched on by these values.
+// selected reports whether the merged values switch the entry on. enabled overrides condition, which overrides tags.
 func (s source) selected(view *document.Node) (bool, error) {
 	switch {
 	case s.enabled != nil:
@@ -69,7 +69,8 @@ func isRemote(address string) bool {
 	return strings.Contains(strings.TrimPrefix(address, "file://"), "://") || strings.HasPrefix(address, "git::")
 }
 
-// locate leaves the fetching, and any error, to Load: a required package is needed only if its release is absent.
+// locate returns where the entry's package is. It leaves the fetching, and any
+// error, to Load, since a required package is needed only if its release is absent.
 func (s source) locate(from fetch.Location) fetch.Location {
 	return fetch.Deferred(func() (at fetch.Location, err error) {
 		switch {

@@ -19,12 +19,12 @@ func readDefaults(l fetch.Location, read valuesReader) (*document.Node, error) {
 		return read(l, "values.yaml")
 	}
 	if info, _ := l.Stat("values.yaml"); info != nil {
-		return nil, l.Fault("values.yml", errors.New("there is a values.yaml too; keep one of them"))
+		return nil, l.ErrorAt("values.yml", errors.New("there is a values.yaml too; keep one of them"))
 	}
 	return read(l, "values.yml")
 }
 
-// readPlain is for a package's defaults.
+// readPlain is the reader for a package's defaults, which must not be encrypted.
 func readPlain(l fetch.Location, name string) (*document.Node, error) {
 	data, err := l.Read(name)
 	if err == nil {

@@ -1,0 +1,35 @@
+package registry
+
+import (
+	"regexp"
+	"strings"
+)
+
+// IsRemote reports whether an address is one that Fetch takes, apart from REPO/NAME.
+func IsRemote(address string) bool {
+	if strings.HasPrefix(address, "git::") {
+		return true
+	}
+	return strings.Contains(address, "://") && !strings.HasPrefix(address, "file://")
+}
+
+// HostOf returns the host and port of an address.
+func HostOf(address string) string {
+	_, rest, hasScheme := strings.Cut(address, "://")
+	if hasScheme {
+		address = rest
+	}
+	host, _, _ := strings.Cut(address, "/")
+	return host[strings.LastIndex(host, "@")+1:]
+}
+
+// Redacted returns text without the credentials and the queries of the addresses in it.
+func Redacted(text string) string {
+	text = regexp.MustCompile(`://[^/\s"]*@`).ReplaceAllString(text, "://")
+	return regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]*[^\s":]`).ReplaceAllString(text, "$1")
+}
+
+func withoutQuery(address string) string {
+	address, _, _ = strings.Cut(address, "?")
+	return address
+}
