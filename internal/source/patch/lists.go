@@ -12,6 +12,7 @@ import (
 // mergedSets are the lists of plain values that a strategic merge adds to. It replaces the others.
 var mergedSets = []string{"finalizers", "podCIDRs"}
 
+// list merges a list whose items have a key, item by item, and replaces any other.
 func (m *merger) list(key string, old, patch *document.Node, t *schema.Type) (*document.Node, error) {
 	var named []*document.Node
 	for _, item := range patch.Items {
@@ -19,8 +20,8 @@ func (m *merger) list(key string, old, patch *document.Node, t *schema.Type) (*d
 			named = append(named, item)
 			continue
 		}
-		// An item that is only a directive speaks of the whole list.
-		base, deleted, err := direct(old, item.Get(directive))
+		// An item that has nothing but $patch applies to the whole list.
+		base, deleted, err := followPatchDirective(old, item.Get(directive))
 		if deleted || err != nil {
 			return nil, err
 		}
@@ -39,7 +40,7 @@ func (m *merger) list(key string, old, patch *document.Node, t *schema.Type) (*d
 	return keepingOrigins(old, patch.WithItems(named)), nil
 }
 
-// items merges the named items into a list. Those that it does not name stay, each of a repeated key too.
+// items merges the patch's items, named, into a list. The other items stay, even those that repeat a key.
 func (m *merger) items(key string, old, named []*document.Node, t *schema.Type) ([]*document.Node, error) {
 	for _, item := range named {
 		if !t.IsSet() && item.GetText(t.Keys()[0]) == "" {
@@ -58,9 +59,13 @@ func (m *merger) items(key string, old, named []*document.Node, t *schema.Type) 
 		}
 	}
 	for i, item := range named {
-		// An item that the patch names a second time is merged into what became of it the first. Ports of two names are two.
+		// If the patch names an item twice, the second is merged into the result of the first.
+		// Two ports with one number and different names are different items.
 		again := slices.IndexFunc(merged, func(done *document.Node) bool {
-			return patched[done] && sameKey(done, item, t.Keys(), t) && m.rank(done, item) == 0
+			if !patched[done] {
+				return false
+			}
+			return sameKey(done, item, t.Keys(), t) && m.rank(done, item) == 0
 		})
 		isRepeat := places[i] < 0 && again >= 0
 		if isRepeat && item.GetText(directive) != "delete" {
@@ -68,10 +73,12 @@ func (m *merger) items(key string, old, named []*document.Node, t *schema.Type) 
 			if err != nil {
 				return nil, err
 			}
-			merged[again], patched[value] = value, true
+			merged[again] = value
+			patched[value] = true
 			continue
 		}
-		// As in kubectl, an item stays behind those that stood before it: a variable may refer to them. kustomize puts it first.
+		// kubectl keeps a patched item after those that came before it, which matters
+		// since a variable may refer to earlier ones. kustomize moves it to the front.
 		if !m.likeKustomize {
 			keepUpTo(places[i])
 		}
@@ -80,7 +87,8 @@ func (m *merger) items(key string, old, named []*document.Node, t *schema.Type) 
 			return nil, err
 		}
 		if value != nil {
-			merged, patched[value] = append(merged, value), true
+			merged = append(merged, value)
+			patched[value] = true
 		}
 	}
 	keepUpTo(len(old))
@@ -89,13 +97,12 @@ func (m *merger) items(key string, old, named []*document.Node, t *schema.Type) 
 
 // match returns the index in old of each named item, or -1, and which of old are changed or deleted.
 func (m *merger) match(old, named []*document.Node, t *schema.Type) (places []int, taken []bool) {
-	places, taken = slices.Repeat([]int{-1}, len(named)), make([]bool, len(old))
+	places = slices.Repeat([]int{-1}, len(named))
+	taken = make([]bool, len(old))
 	matched := make([]bool, len(named))
 	for _, keys := range keysToTry(t) {
 		for i, item := range named {
-			// To kustomize, an item that spells out another whole key is a new one.
-			isNew := m.likeKustomize && len(keys) < len(t.Keys()) && item.Get(t.Keys()[len(keys)]) != nil
-			if matched[i] || isNew {
+			if matched[i] || m.isNewToKustomize(item, keys, t) {
 				continue
 			}
 			var alike []int
@@ -104,9 +111,10 @@ func (m *merger) match(old, named []*document.Node, t *schema.Type) (places []in
 					alike = append(alike, j)
 				}
 			}
-			if matched[i] = len(alike) > 0; !matched[i] {
+			if len(alike) == 0 {
 				continue
 			}
+			matched[i] = true
 			if item.GetText(directive) != "delete" {
 				places[i] = slices.MinFunc(alike, func(a, b int) int { return cmp.Compare(m.rank(old[a], item), m.rank(old[b], item)) })
 				alike = []int{places[i]}
@@ -119,8 +127,18 @@ func (m *merger) match(old, named []*document.Node, t *schema.Type) (places []in
 	return places, taken
 }
 
-// keysToTry returns the list's whole key, and then the first part, by which alone kubectl finds a topology constraint.
-// A port has no such second try.
+// isNewToKustomize reports whether an item must not be matched by only a part
+// of its key. If the item spells out the rest too, kustomize takes it for a new one.
+func (m *merger) isNewToKustomize(item *document.Node, keys []string, t *schema.Type) bool {
+	isPartial := len(keys) < len(t.Keys())
+	if !m.likeKustomize || !isPartial {
+		return false
+	}
+	return item.Get(t.Keys()[len(keys)]) != nil
+}
+
+// keysToTry returns the list's whole key, and then its first part alone, since that is how
+// kubectl finds a topology spread constraint. Ports are matched only by their whole key.
 func keysToTry(t *schema.Type) [][]string {
 	if keys := t.Keys(); len(keys) > 1 && !manifest.IsPorts(t) {
 		return [][]string{keys, keys[:1]}
@@ -128,17 +146,18 @@ func keysToTry(t *schema.Type) [][]string {
 	return [][]string{t.Keys()}
 }
 
-// rank chooses among the items of one key, and the first of the lowest rank wins.
-// A port's name tells two of one number apart, and to change an overridden variable would do nothing.
+// rank chooses among items that have the same key: the first with the lowest rank is patched. A port with
+// another name ranks higher, and so does a variable that a later one overrides, since patching that would do nothing.
 func (m *merger) rank(old, named *document.Node) int {
 	name := named.GetText("name")
-	if m.shadowed[old] || name != "" && name != old.GetText("name") {
+	hasOtherName := name != "" && name != old.GetText("name")
+	if m.shadowed[old] || hasOtherName {
 		return 1
 	}
 	return 0
 }
 
-// sameKey takes a part that is left out for its default, as TCP for a port's protocol.
+// sameKey compares two items by their keys. A key that is left out has its default, such as TCP for a port's protocol.
 func sameKey(a, b *document.Node, keys []string, t *schema.Type) bool {
 	if t.IsSet() {
 		return document.Equal(a, b)

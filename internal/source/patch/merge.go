@@ -18,10 +18,13 @@ const (
 	setOrder   = "$setElementOrder/"
 )
 
-// merger does one strategic merge. No library will do: kustomize's drops the items that repeat a key,
-// even in lists that the patch does not touch, and kubectl's takes port 53 of TCP for that of UDP.
+// merger does one strategic merge. Neither library will do:
+//   - kustomize's drops list items that repeat a key, even in lists that the patch does not touch.
+//     See https://github.com/kubernetes-sigs/kustomize/issues/3426.
+//   - kubectl's pairs ports by number alone, and so takes TCP port 53 for UDP port 53.
+//     See https://github.com/kubernetes/kubernetes/issues/105610.
 type merger struct {
-	// likeKustomize sides with kustomize where it differs from kubectl and loses nothing, since helmfile runs it.
+	// likeKustomize follows kustomize where it differs from kubectl without losing data. helmfile patches with kustomize.
 	likeKustomize bool
 	// shadowed are the object's list items that a later one overrides.
 	shadowed map[*document.Node]bool
@@ -48,7 +51,7 @@ func (m *merger) value(key string, old, patch *document.Node, t *schema.Type) (*
 	case patch.Is(document.List):
 		return m.list(key, old, patch, t)
 	case document.Equal(old, patch):
-		return old, nil // It knows its template and its values.
+		return old, nil // The old node knows its template, and the values that went into it.
 	}
 	return patch, nil
 }
@@ -56,7 +59,7 @@ func (m *merger) value(key string, old, patch *document.Node, t *schema.Type) (*
 var nestedKinds = map[schema.Kind]document.Kind{schema.List: document.List, schema.Struct: document.Map, schema.Map: document.Map}
 
 func (m *merger) fields(old, patch *document.Node, t *schema.Type) (*document.Node, error) {
-	old, deleted, err := direct(old, patch.Get(directive))
+	old, deleted, err := followPatchDirective(old, patch.Get(directive))
 	if deleted || err != nil {
 		return nil, err
 	}
@@ -72,7 +75,8 @@ func (m *merger) fields(old, patch *document.Node, t *schema.Type) (*document.No
 		if err != nil {
 			return nil, err
 		}
-		if added := value != nil && old.Get(f.Key) == nil; added && t.Prunes(f.Key) {
+		added := value != nil && old.Get(f.Key) == nil
+		if added && t.Prunes(f.Key) {
 			m.unknown = append(m.unknown, f)
 		}
 		fields = append(fields, document.Field{Key: f.Key, Value: value})
@@ -80,8 +84,8 @@ func (m *merger) fields(old, patch *document.Node, t *schema.Type) (*document.No
 	return old.WithFields(fields), nil
 }
 
-// direct follows a $patch directive. It returns what is left to merge into.
-func direct(old, how *document.Node) (base *document.Node, deleted bool, err error) {
+// followPatchDirective acts on $patch. It returns what is left to merge into, which is nothing for replace and delete.
+func followPatchDirective(old, how *document.Node) (base *document.Node, deleted bool, err error) {
 	switch {
 	case how == nil || how.Text == "merge":
 		return old, false, nil
@@ -91,12 +95,13 @@ func direct(old, how *document.Node) (base *document.Node, deleted bool, err err
 	return nil, false, document.Errorf(how.Position(), "%s must be merge, replace or delete", directive)
 }
 
-// applyDirectives follows those that kubectl writes beside a map's fields. It returns the map, and the patch without them.
+// applyDirectives acts on $retainKeys, $deleteFromPrimitiveList and $setElementOrder, which kubectl
+// writes beside a map's fields. It returns the changed map, and the patch without its directives.
 func applyDirectives(old, patch *document.Node, t *schema.Type) (base, rest *document.Node, err error) {
 	rest = patch.With(directive, nil)
 	for _, f := range patch.Fields {
 		if f.Key == retainKeys {
-			dropped := func(field document.Field) bool { return !holds(f.Value.Items, document.NewString(field.Key)) }
+			dropped := func(field document.Field) bool { return !containsEqual(f.Value.Items, document.NewString(field.Key)) }
 			old = old.WithFields(slices.DeleteFunc(slices.Clone(old.Fields), dropped))
 		} else if key, found := strings.CutPrefix(f.Key, deleteFrom); found {
 			old = old.With(key, without(old.Get(key), f.Value.Items))
@@ -113,7 +118,7 @@ func applyDirectives(old, patch *document.Node, t *schema.Type) (base, rest *doc
 	return old, rest, nil
 }
 
-func holds(items []*document.Node, wanted *document.Node) bool {
+func containsEqual(items []*document.Node, wanted *document.Node) bool {
 	return slices.ContainsFunc(items, func(item *document.Node) bool { return document.Equal(item, wanted) })
 }
 
@@ -121,5 +126,6 @@ func without(list *document.Node, unwanted []*document.Node) *document.Node {
 	if !list.Is(document.List) {
 		return list
 	}
-	return list.WithItems(slices.DeleteFunc(slices.Clone(list.Items), func(item *document.Node) bool { return holds(unwanted, item) }))
+	isUnwanted := func(item *document.Node) bool { return containsEqual(unwanted, item) }
+	return list.WithItems(slices.DeleteFunc(slices.Clone(list.Items), isUnwanted))
 }

@@ -11,7 +11,7 @@ import (
 // operands has the key that each operation of RFC 6902 needs beside op and path.
 var operands = map[string]string{"add": "value", "replace": "value", "test": "value", "copy": "from", "move": "from", "remove": "path"}
 
-// checkOperations refuses what the library would pass over: with "vaule" for value, it would set the field to null.
+// checkOperations refuses the mistakes that the library accepts. If the key value is misspelt, it sets the field to null.
 func checkOperations(list *document.Node) error {
 	for _, operation := range list.Items {
 		operand, known := operands[operation.GetText("op")]
@@ -30,8 +30,8 @@ func checkOperations(list *document.Node) error {
 	return nil
 }
 
-// operate applies operations with the library that kubectl and kustomize use.
-func operate(old, list *document.Node) (*document.Node, error) {
+// applyOperations applies operations with the library that kubectl and kustomize use.
+func applyOperations(old, list *document.Node) (*document.Node, error) {
 	operations, err := jsonpatch.DecodePatch(list.JSON())
 	if err != nil {
 		return nil, err

@@ -68,21 +68,24 @@ var errNoPatch = errors.New("a patch is an object with its kind and name, or a m
 
 func parseEntry(entry *document.Node) (p patch, err error) {
 	p = patch{at: entry.Position(), body: entry}
-	var written *document.Node
-	// An object of a custom kind may have a field called target or patch, but both make an entry.
-	if hasBoth := entry.Get("target") != nil && entry.Get("patch") != nil; hasBoth || !isObject(entry) {
+	var selection *document.Node
+	// An object of a custom kind may have a field called target or patch. With both, it is taken for a patch with a target.
+	hasBoth := entry.Get("target") != nil && entry.Get("patch") != nil
+	if hasBoth || !isObject(entry) {
 		if p.body, err = bodyOf(entry); err != nil {
 			return p, err
 		}
-		written, p.options = entry.Get("target"), entry.Get("options")
+		selection = entry.Get("target")
+		p.options = entry.Get("options")
 	}
-	if written == nil && !isObject(p.body) {
-		return p, &document.Error{At: p.at, Err: errNoPatch}
-	} else if written == nil {
-		written = targetOf(object.Object{Node: p.body})
+	if selection == nil {
+		if !isObject(p.body) {
+			return p, &document.Error{At: p.at, Err: errNoPatch}
+		}
+		selection = targetOf(object.Object{Node: p.body})
 	}
-	if p.target, err = parseTarget(written); err != nil {
-		return p, &document.Error{At: cmp.Or(written.Position(), p.at), Err: err}
+	if p.target, err = parseTarget(selection); err != nil {
+		return p, &document.Error{At: cmp.Or(selection.Position(), p.at), Err: err}
 	}
 	return p, nil
 }
@@ -122,7 +125,8 @@ func parseText(text *document.Node) (*document.Node, error) {
 	return documents[0], nil
 }
 
-// checkKeys refuses a key that nothing would read. One that has slipped out of a target leaves the patch too wide a reach.
+// checkKeys refuses a key that nothing would read. If a target's name is
+// indented wrongly and ignored, for example, the patch selects too many objects.
 func checkKeys(n *document.Node, what string, known ...string) error {
 	for _, f := range n.Entries() {
 		if !slices.Contains(known, f.Key) {

@@ -1,6 +1,8 @@
 // Package patch is the stage that changes the objects of any source.
 //
-// Patches are written as in a kustomization, and have the effect that they have under kubectl patch.
+// A patch is written as in a kustomization: a strategic merge or a list of JSON patch operations, and a
+// target that selects objects. It has the effect that it would have under kubectl patch. The
+// nodes that a patch leaves alone keep their origins, so reports can still name their templates.
 package patch
 
 import (
@@ -51,10 +53,12 @@ type patch struct {
 	target target
 	body   *document.Node
 	// options are kustomize's, or nil.
-	options    *document.Node
+	options *document.Node
+	// ofHelmfile says that it comes from a helmfile, which would have kustomize apply it.
 	ofHelmfile bool
 }
 
+// applyTo patches each selected CRD, object, hook and test. A patch that selects nothing is an error, since that is likely a typo.
 func (p patch) applyTo(rendered *source.Rendered, namespace string) (err error) {
 	content := &rendered.Content
 	warn := func(warning error) { rendered.Warnings = append(rendered.Warnings, warning) }
@@ -69,7 +73,8 @@ func (p patch) applyTo(rendered *source.Rendered, namespace string) (err error) 
 		}
 		return slices.DeleteFunc(objects, func(o object.Object) bool { return !o.Exists() })
 	}
-	content.CRDs, content.Objects = change(content.CRDs), change(content.Objects)
+	content.CRDs = change(content.CRDs)
+	content.Objects = change(content.Objects)
 	for _, hooks := range []*[]release.Hook{&content.Hooks, &content.Tests} {
 		for i, hook := range *hooks {
 			(*hooks)[i].Objects = change(hook.Objects)
@@ -85,7 +90,7 @@ func (p patch) applyTo(rendered *source.Rendered, namespace string) (err error) 
 // apply returns the zero Object for one that the patch deletes.
 func (p patch) apply(o object.Object, warn func(error)) (changed object.Object, err error) {
 	if p.body.Is(document.List) {
-		changed.Node, err = operate(o.Node, p.body)
+		changed.Node, err = applyOperations(o.Node, p.body)
 	} else {
 		changed.Node, err = p.merge(o, warn)
 	}
@@ -96,7 +101,7 @@ func (p patch) apply(o object.Object, warn func(error)) (changed object.Object, 
 }
 
 func (p patch) merge(o object.Object, warn func(error)) (*document.Node, error) {
-	// The object keeps its identity, whatever the patch calls it.
+	// One patch may select many objects, so each keeps its own kind and name unless the options allow a change.
 	body := object.Object{Node: p.body}.Set(o.Get("apiVersion"), "apiVersion").Set(o.Get("metadata", "namespace"), "metadata", "namespace")
 	if !p.options.Get(allowKindChange).IsTrue() || body.Kind() == "" {
 		body = body.Set(o.Get("kind"), "kind")
@@ -108,7 +113,8 @@ func (p patch) merge(o object.Object, warn func(error)) (*document.Node, error) 
 	merged, err := m.object(o, body.Node, schema.Builtin(body.APIVersion(), body.Kind()))
 	for _, f := range m.unknown {
 		unknown := document.Errorf(f.Value.Position(), "a %s has no field %q here", body.Kind(), f.Key)
-		// A newer Kubernetes may have more fields than hull knows, but not at the top or in metadata, and no directive.
+		// An unknown field is only a warning, since a newer Kubernetes may have it. But none will
+		// appear at the top or in metadata, or start with $, so those are surely mistakes.
 		atTheTop := f.Value == body.Get(f.Key) || f.Value == body.Get("metadata", f.Key)
 		if atTheTop || strings.HasPrefix(f.Key, "$") {
 			return nil, unknown

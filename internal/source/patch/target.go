@@ -13,11 +13,13 @@ import (
 	"hull.dev/hull/internal/data/object"
 )
 
-// target selects objects. As in kustomize, its names are regular expressions for the whole text.
+// target selects objects. As in kustomize, its names are regular expressions that must match the whole text.
+// See anchorRegex in https://github.com/kubernetes-sigs/kustomize/blob/api/v0.21.2/api/types/selector.go.
 type target struct {
 	names     map[string]*regexp.Regexp
 	selectors map[string]labels.Selector
-	written   *document.Node
+	// written is the target as the user wrote it, for messages.
+	written *document.Node
 }
 
 // selectorSections has the part of metadata that each selector looks at.
