@@ -63,7 +63,7 @@ func (s Source) CheckInstallable(kubeVersion string) error {
 // Grammar is hull's own.
 func (s Source) Grammar() values.Grammar { return values.Own }
 
-// Values folds the layers, the profile, the environment and the overrides.
+// Values merges the layers, the profile, the environment and the overrides.
 func (s Source) Values(ctx context.Context, in source.Input) (merged *document.Node, defaults []*document.Node, err error) {
 	content, err := s.Pack.Compose(ctx, ChoiceOf(in))
 	if err != nil {
@@ -110,8 +110,8 @@ func (s Source) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 	}
 	generated := map[string]*document.Node{}
 	maps.Copy(generated, in.Generated)
-	for key, drawn := range in.Replay {
-		generated[key] = render.Draw(key, drawn)
+	for key, text := range in.Replay {
+		generated[key] = render.PasswordValue(key, text)
 	}
 	out, err := render.Render(ctx, s.Pack, render.Input{
 		Release:   render.Release{Name: in.Name, Namespace: in.Namespace, Revision: in.Revision, IsUpgrade: in.IsUpgrade},
@@ -123,7 +123,31 @@ func (s Source) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 		return nil, err
 	}
 
-	content := release.Content{Objects: out.Objects, CRDs: out.CRDs, Notes: out.Notes, Inputs: in.Inputs, Generated: out.Generated}
+	content, err := contentOf(out, in)
+	if err != nil {
+		return nil, err
+	}
+	rendered := &source.Rendered{Content: content, Templates: out.Templates, Warnings: out.Warnings, Random: map[string]string{}}
+	for _, required := range out.Requires {
+		rendered.Requires = append(rendered.Requires, source.Requirement{
+			Name: required.Name, Location: required.Location, Values: required.Values,
+		})
+	}
+	for key, value := range out.Generated {
+		if in.Deployed[key] == nil && render.IsPassword(key) {
+			rendered.Random[key] = value.Text
+		}
+	}
+	rendered.Substitute(in.Generated)
+	if in.Fixed {
+		rendered.Digest = out.Content.Digest()
+	}
+	return rendered, nil
+}
+
+// contentOf converts a render into the content of a revision.
+func contentOf(out *render.Output, in source.Input) (content release.Content, err error) {
+	content = release.Content{Objects: out.Objects, CRDs: out.CRDs, Notes: out.Notes, Inputs: in.Inputs, Generated: out.Generated}
 	if in.SkipCRDs {
 		content.CRDs = nil
 	}
@@ -137,26 +161,12 @@ func (s Source) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 	for _, test := range out.Tests {
 		content.Tests = append(content.Tests, release.Hook{Name: test.Name, Objects: test.Objects})
 	}
+	// An expression keeps its type, so a label or a variable may have become a number where the schema wants text.
 	for _, objects := range content.Lists() {
 		for i, o := range objects {
 			objects[i] = manifest.Stringify(o, schema.Builtin(o.APIVersion(), o.Kind()))
 		}
 	}
 	content.Given, err = values.Own.Apply(nil, in.Overrides)
-	rendered := &source.Rendered{Content: content, Templates: out.Templates, Warnings: out.Warnings, Random: map[string]string{}}
-	for _, required := range out.Requires {
-		rendered.Requires = append(rendered.Requires, source.Requirement{
-			Name: required.Name, Location: required.Location, Values: required.Values,
-		})
-	}
-	for key, value := range out.Generated {
-		if in.Deployed[key] == nil && render.IsDraw(key) {
-			rendered.Random[key] = value.Text
-		}
-	}
-	rendered.Substitute(in.Generated)
-	if in.Fixed {
-		rendered.Digest = out.Content.Digest()
-	}
-	return rendered, err
+	return content, err
 }

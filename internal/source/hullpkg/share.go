@@ -22,7 +22,7 @@ func (s Source) Artifact() (registry.Artifact, error) {
 	return registry.Artifact{Name: name, Version: s.Pack.Version, File: name + "-" + s.Pack.Version + pack.ArchiveSuffix}, nil
 }
 
-// Files returns the package with its layers folded in.
+// Files returns the package's files, with copies of the local layers that lie outside it.
 func (s Source) Files() (map[string][]byte, error) { return s.Pack.Export() }
 
 // IndexEntry has the name, the versions and the description.
@@ -76,15 +76,18 @@ func (s Source) Resolve(ctx context.Context, dir string, supplier source.Supplie
 		}
 		resolved[i].Pin = pack.Pin{Commit: fetched.Commit, Digest: fetched.Digest}
 		if fetched.Commit == "" {
-			resolved[i].Pin.Version = src.Package().Version
-			// Such an entry would never count as locked.
-			if has := src.Package().Version; d.Version != "" && !registry.Meets(has, d.Version) {
+			has := src.Package().Version
+			resolved[i].Pin.Version = has
+			// A pin that does not meet the constraint would be ignored when the lock is read.
+			if d.Version != "" && !registry.Meets(has, d.Version) {
 				return fmt.Errorf("%s has version %s, which does not meet %q", d.Name, has, d.Version)
 			}
 		}
 	}
 	path := filepath.Join(dir, pack.LockFile)
-	if _, err := os.Stat(path); slices.Equal(resolved, s.Pack.Dependencies()) && (err == nil || len(resolved) == 0) {
+	_, err := os.Stat(path)
+	lockIsMissing := err != nil && len(resolved) > 0
+	if !lockIsMissing && slices.Equal(resolved, s.Pack.Dependencies()) {
 		return nil
 	}
 	return atomicfile.Write(path, pack.Lock(resolved, time.Now()), 0o644)

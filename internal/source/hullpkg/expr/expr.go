@@ -4,7 +4,7 @@
 // counted, and is then evaluated in any number of scopes. It takes document
 // trees and gives one, and a result is only ever data: nothing here reads a
 // value as an expression. Whatever lies outside the values, such as files, the
-// cluster and chance, is reached through a Host.
+// cluster and random numbers, is reached through a Host.
 //
 // Errors name functions, paths and kinds, but never a value, which may be a
 // password. They have no position; the caller knows the file and the line.
@@ -49,7 +49,7 @@ func End(text string) int {
 	return -1
 }
 
-// Parse reads what stands between ${ and }. An unknown function or a wrong
+// Parse reads the text between ${ and }. An unknown function or a wrong
 // number of arguments is an error here, even in a branch that is never taken.
 func Parse(source string) (*Expr, error) {
 	p := parser{scanner: scanner{source: source}}
@@ -58,7 +58,8 @@ func Parse(source string) (*Expr, error) {
 		return nil, err
 	}
 	e := &Expr{source: source, inText: root, whole: root}
-	if last, ok := root.(*invocation); ok && (last.name == "quote" || last.name == "squote") {
+	// A whole scalar needs no quotation marks, since it is never parsed as YAML again. It only has to stay a string.
+	if last, ok := root.(*invocation); ok && last.addsQuotes() {
 		e.whole = &invocation{name: last.name, function: functions()["toString"], args: last.args}
 	}
 	return e, nil
@@ -82,10 +83,11 @@ func (e *Expr) Eval(scope *Scope, whole bool) (*document.Node, error) {
 // IsBareNumber reports whether the expression is only digits, as a group of a regular expression or a shell's argument is.
 func (e *Expr) IsBareNumber() bool { return isDigits(strings.TrimSpace(e.source)) }
 
-// checkInText refuses a lone word that only happens to have a meaning here, and is likelier a shell's variable.
+// checkInText refuses a lone word, such as ${now}, that has a meaning here by accident and is more likely a shell's variable.
 func (e *Expr) checkInText(scope *Scope, value *document.Node) error {
 	word, isWord := e.inText.(*ifVariable)
-	if !isWord || word.name != strings.TrimSpace(e.source) || scope.variable(word.name) != nil {
+	isLoneWord := isWord && word.name == strings.TrimSpace(e.source)
+	if !isLoneWord || scope.variable(word.name) != nil {
 		return nil
 	}
 	switch declared := scope.roots.Values.Get(word.name); {
@@ -115,7 +117,8 @@ func Truthy(n *document.Node) bool {
 // Text returns a scalar as text. Null and an omitted value are "", and a number
 // keeps its spelling. A list or a map is an error.
 func Text(n *document.Node) (string, error) {
-	if n = orNull(n); !n.IsScalar() {
+	n = orNull(n)
+	if !n.IsScalar() {
 		return "", fmt.Errorf("%s cannot be put into text; use toJson, toYaml or join", describe(n))
 	}
 	return n.Text, nil
@@ -125,7 +128,10 @@ func Text(n *document.Node) (string, error) {
 // one of the built-in loop variables.
 func StartsWithRoot(text string) bool {
 	name, rest := cutName(strings.TrimLeft(text, spaces))
-	return isBuiltinVariable(name) || isRoot(name) && startsWithStep(rest)
+	if isRoot(name) {
+		return startsWithStep(rest)
+	}
+	return isBuiltinVariable(name)
 }
 
 // Nodes never change, so results share these.

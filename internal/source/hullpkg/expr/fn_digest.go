@@ -43,7 +43,8 @@ func htpasswd(c call) (*document.Node, error) {
 	return hashPassword(c.text(0)+":", c.text(1), bcrypt.DefaultCost)
 }
 
-// hashPassword is not Sprig's, which has a fixed cost and returns its errors as the hash.
+// hashPassword replaces Sprig's bcrypt, which has a fixed cost and returns the text of an error as the hash.
+// See https://github.com/Masterminds/sprig/blob/v3.3.0/crypto.go.
 func hashPassword(prefix, password string, cost int) (*document.Node, error) {
 	if cost < bcrypt.MinCost || cost > maxBcryptCost {
 		return nil, fmt.Errorf("the cost must be between %d and %d", bcrypt.MinCost, maxBcryptCost)

@@ -25,7 +25,8 @@ func encodingFunctions() []function {
 	}
 }
 
-// decoding is not Sprig's, whose error message cannot be told from decoded text.
+// decoding replaces Sprig's decoders, which return the text of an error as if it were the result.
+// See base64decode in https://github.com/Masterminds/sprig/blob/v3.3.0/strings.go.
 func decoding(decode func(string) ([]byte, error)) body {
 	return func(c call) (*document.Node, error) {
 		data, err := decode(c.text(0))

@@ -13,7 +13,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// A file is cargo, so its bytes stay as they are. Only Files.Lines reads it as text.
+// A file may be binary, so its bytes stay as they are. Only Files.Lines reads it as text.
 func fileFunctions() []function {
 	verbatim := func(data []byte) string { return string(data) }
 	return []function{
@@ -65,10 +65,10 @@ func lines(c call, name string, data []byte) (*document.Node, error) {
 	return stringList(strings.SplitN(content, "\n", boundedCount(1+strings.Count(content, "\n"))))
 }
 
-// fileSet is a way to turn the files that match a glob into a map.
+// fileSet says how to turn the files that match a glob into a map.
 type fileSet struct {
 	encode func(data []byte) string
-	// flat keys the files by base name, and lets a directory stand for the files in it.
+	// flat keys the files by base name, and lets the path of a directory match the files in it.
 	flat bool
 }
 
@@ -93,7 +93,8 @@ func (s fileSet) collect(c call) (*document.Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		if size += len(data); size > maxText {
+		size += len(data)
+		if size > maxText {
 			return nil, errTooMuchText
 		}
 		fields = append(fields, document.Field{Key: key, Value: document.NewString(s.encode(data))})
@@ -102,7 +103,7 @@ func (s fileSet) collect(c call) (*document.Node, error) {
 }
 
 func (s fileSet) matching(c call) ([]string, error) {
-	// A path from a missing value must not stand for the whole package.
+	// A path from a missing value must not match the whole package.
 	if c.text(0) == "" {
 		return nil, nil
 	}
@@ -119,7 +120,8 @@ func (s fileSet) matching(c call) ([]string, error) {
 	all, err := c.scope.host.FileNames()
 	var names []string
 	for _, name := range all {
-		if doublestar.MatchUnvalidated(pattern, name) || s.flat && path.Dir(name) == pattern {
+		inNamedDir := s.flat && path.Dir(name) == pattern
+		if inNamedDir || doublestar.MatchUnvalidated(pattern, name) {
 			names = append(names, name)
 		}
 	}

@@ -30,7 +30,8 @@ func expandEnv(c call) (*document.Node, error) {
 			return ""
 		}
 		value, err = c.scope.host.Getenv(name)
-		if size += len(value); size > maxText {
+		size += len(value)
+		if size > maxText {
 			err = errTooMuchText
 		}
 		return value
@@ -41,7 +42,8 @@ func expandEnv(c call) (*document.Node, error) {
 func nested(evaluate func(Host, string, *Scope) (string, error)) body {
 	return func(c call) (*document.Node, error) {
 		inner := *c.scope
-		if inner.templateDepth++; inner.templateDepth > maxTemplateDepth {
+		inner.templateDepth++
+		if inner.templateDepth > maxTemplateDepth {
 			return nil, fmt.Errorf("include and tpl nest deeper than the limit of %d", maxTemplateDepth)
 		}
 		text, err := evaluate(inner.host, c.text(0), &inner)

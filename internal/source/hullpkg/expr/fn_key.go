@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 
 	"hull.dev/hull/internal/data/document"
@@ -29,10 +30,10 @@ func keyFunctions() []function {
 	}
 }
 
-// privateKey leaves the usual sizes to Sprig, which knows no others.
+// privateKey leaves each algorithm's default size to Sprig, which supports no other.
 func privateKey(c call) (*document.Node, error) {
 	switch algorithm := c.text(0); {
-	case algorithm != "rsa" && algorithm != "ecdsa" && algorithm != "ed25519":
+	case !slices.Contains([]string{"rsa", "ecdsa", "ed25519"}, algorithm):
 		return nil, errors.New("the subject must be rsa, ecdsa or ed25519")
 	case !c.has(1), algorithm != "rsa" && c.int(1) == 256:
 		return callSprig("genPrivateKey", algorithm)

@@ -25,8 +25,8 @@ func listFunctions() []function {
 		}},
 		{names: "rest", takes: "list", run: rearranging(func(items, _ nodes) nodes { return items[min(1, len(items)):] })},
 		{names: "initial", takes: "list", run: rearranging(func(items, _ nodes) nodes { return items[:max(len(items)-1, 0)] })},
-		{names: "append", takes: "list item...", run: rearranging(func(items, more nodes) nodes { return append(items, present(more)...) })},
-		{names: "prepend", takes: "list item...", run: rearranging(func(items, more nodes) nodes { return slices.Concat(present(more), items) })},
+		{names: "append", takes: "list item...", run: rearranging(appended)},
+		{names: "prepend", takes: "list item...", run: rearranging(prepended)},
 		{names: "reverse", takes: "list", run: rearranging(reversed)},
 		{names: "compact", takes: "list", run: rearranging(func(items, _ nodes) nodes {
 			return slices.DeleteFunc(items, (*document.Node).IsZero)
@@ -70,6 +70,9 @@ func includes(items nodes, wanted *document.Node) bool {
 	return slices.ContainsFunc(items, func(item *document.Node) bool { return equal(item, wanted) })
 }
 
+func appended(items, more nodes) nodes  { return append(items, present(more)...) }
+func prepended(items, more nodes) nodes { return slices.Concat(present(more), items) }
+
 func reversed(items, _ nodes) nodes {
 	slices.Reverse(items)
 	return items
@@ -102,7 +105,8 @@ func slice(c call) (*document.Node, error) {
 		return c.args[0], nil
 	}
 	from, to := c.intOr(1, 0), c.intOr(2, len(items))
-	if from < 0 || from > to || to > len(items) {
+	inRange := from >= 0 && to <= len(items)
+	if !inRange || from > to {
 		return nil, fmt.Errorf("the bounds must be in order and between 0 and %d, the list's length", len(items))
 	}
 	return c.args[0].WithItems(items[from:to:to]), nil

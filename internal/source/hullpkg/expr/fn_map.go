@@ -56,7 +56,8 @@ func dig(c call) (*document.Node, error) {
 		if _, err := aMapOrNull.accept(found); err != nil {
 			return nil, fmt.Errorf("the value under key %d %w", i-1, err)
 		}
-		if found = found.Get(c.text(i)); found == nil {
+		found = found.Get(c.text(i))
+		if found == nil {
 			return c.args[last], nil
 		}
 	}

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -70,7 +71,7 @@ func (c call) number(i int) (*big.Rat, error) {
 func numberNode(x *big.Rat) (*document.Node, error) {
 	if !x.IsInt() {
 		nearest, _ := x.Float64()
-		if x = new(big.Rat).SetFloat64(nearest); x != nil {
+		if !math.IsInf(nearest, 0) {
 			return document.NewFloat(nearest), nil
 		}
 	} else if digits := x.Num().String(); len(digits) <= maxDigits {
@@ -96,7 +97,7 @@ func fold(combine operation) body {
 			if result, err = combine(result, operand); err != nil {
 				return nil, err
 			}
-			// A digit takes less than four bits, above the line and below it.
+			// A digit takes less than four bits, and the numerator and the denominator may each have maxDigits.
 			if result.Num().BitLen()+result.Denom().BitLen() > 8*maxDigits {
 				return nil, fmt.Errorf("the result %w", errTooManyDigits)
 			}

@@ -27,7 +27,8 @@ func printf(c call) (*document.Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		if format = rest; v.letter == '%' {
+		format = rest
+		if v.letter == '%' {
 			out = append(out, '%')
 			continue
 		}
@@ -68,7 +69,8 @@ func cutVerb(text string) (v verb, rest string, err error) {
 	v.options = text[:len(text)-len(rest)]
 	if inside, indexed := strings.CutPrefix(rest, "["); indexed {
 		inside, rest, _ = strings.Cut(inside, "]")
-		if v.argument, err = strconv.Atoi(inside); err != nil || v.argument < 1 {
+		v.argument, err = strconv.Atoi(inside)
+		if err != nil || v.argument < 1 {
 			return v, "", errBadVerb
 		}
 	}

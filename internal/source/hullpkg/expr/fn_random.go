@@ -28,10 +28,10 @@ func lengthFits(c call) error {
 }
 
 // generated lets the host record a function's result, and replay it later.
-func generated(draw body) body {
+func generated(generate body) body {
 	return checked(argumentsFit, func(c call) (*document.Node, error) {
-		// Releases store this key: changing its form would redraw every password.
+		// Releases store this key: changing its form would give every release new passwords.
 		key := fmt.Sprintf("%s:%x", c.name, sha256.Sum256(document.NewList(c.args...).JSON()))
-		return c.scope.host.Generate(key, func() (*document.Node, error) { return draw(c) })
+		return c.scope.host.Generate(key, func() (*document.Node, error) { return generate(c) })
 	})
 }

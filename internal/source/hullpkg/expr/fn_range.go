@@ -37,8 +37,10 @@ func direction(start, end int) int { return cmp.Or(cmp.Compare(end, start), 1) }
 
 // count gives the lists that Sprig gives, but works out their length first:
 // Sprig's loop never ends if it steps past the largest integer.
+// See untilStep in https://github.com/Masterminds/sprig/blob/v3.3.0/numeric.go.
 func count(start, stop, step int, inclusive bool) (*document.Node, error) {
-	if step == 0 || start != stop && direction(start, stop) != cmp.Compare(step, 0) {
+	stepsAway := start != stop && direction(start, stop) != cmp.Compare(step, 0)
+	if step == 0 || stepsAway {
 		return document.NewList(), nil
 	}
 	distance := new(big.Int).Sub(big.NewInt(int64(stop)), big.NewInt(int64(start)))

@@ -39,7 +39,7 @@ func regexReplaceAll(c call) (*document.Node, error) {
 	if err := checkText(kept, matches, len(replacement)); err != nil {
 		return nil, err
 	}
-	// Each $1 stands for no more than its whole match.
+	// Each $1 expands to no more than its whole match.
 	if err := checkText(kept, strings.Count(replacement, "$"), len(text)-kept); err != nil {
 		return nil, err
 	}

@@ -90,7 +90,10 @@ func wholeCharacters(text string, from, to int) string {
 	for from < to && !utf8.RuneStart(text[from]) {
 		from++
 	}
-	for to > from && to < len(text) && !utf8.RuneStart(text[to]) {
+	if to == len(text) {
+		return text[from:]
+	}
+	for to > from && !utf8.RuneStart(text[to]) {
 		to--
 	}
 	return text[from:to]

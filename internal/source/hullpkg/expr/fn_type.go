@@ -43,9 +43,14 @@ func converting(apply func(*big.Rat) *big.Rat) body {
 	}
 }
 
+// isSpeltAsFloat is false for a hexadecimal number, in which e is a digit.
+func isSpeltAsFloat(number string) bool {
+	return strings.ContainsAny(number, ".eE") && !strings.HasPrefix(number, "0x")
+}
+
 // kindName uses Go's names, as Sprig does. A number's spelling decides: 1.0 is a float64.
 func kindName(n *document.Node) string {
-	if n.Kind == document.Number && strings.ContainsAny(n.Text, ".eE") && !strings.HasPrefix(n.Text, "0x") {
+	if n.Kind == document.Number && isSpeltAsFloat(n.Text) {
 		return "float64"
 	}
 	return [...]string{

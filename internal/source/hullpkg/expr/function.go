@@ -16,7 +16,7 @@ type function struct {
 	// names are the function's name and its aliases, separated by spaces.
 	names string
 	// takes lists the parameters, subject first, by the names in parameterKinds.
-	// A ? marks one as optional, and ... lets the last stand any number of times.
+	// A ? marks one as optional, and ... lets the last be given any number of times.
 	takes string
 	// run gets arguments that have been checked against takes.
 	run body
@@ -80,10 +80,12 @@ var functions = sync.OnceValue(func() map[string]*function {
 
 func (f *function) checkCount(n int) error {
 	var wanted string
-	switch most := len(f.parameters); {
+	most := len(f.parameters)
+	tooMany := n > most && !f.variadic
+	switch {
 	case f.inPairs && n%2 != 0:
 		wanted = "an even number of arguments"
-	case n >= f.required && (n <= most || f.variadic):
+	case n >= f.required && !tooMany:
 		return nil
 	case f.variadic:
 		wanted = "at least " + arguments(f.required)
@@ -109,6 +111,9 @@ type invocation struct {
 	args     []term
 }
 
+func (t *invocation) addsQuotes() bool { return t.name == "quote" || t.name == "squote" }
+
+// eval calls the function, and charges the size of its result to the host.
 func (t *invocation) eval(s *Scope) (*document.Node, error) {
 	result, err := t.result(s)
 	if err != nil || result == nil {
@@ -153,6 +158,7 @@ func (t *invocation) result(s *Scope) (*document.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.name, err)
 	}
+	// A function that works on characters replaces each byte that is not UTF-8 by U+FFFD, which would corrupt binary data in silence.
 	replaced := strings.ContainsRune(strings.ToValidUTF8(result.GetText(), ""), utf8.RuneError)
 	if replaced && slices.ContainsFunc(args, (*document.Node).HasBytes) {
 		return nil, fmt.Errorf("%s: %w", t.name, ErrNotText)

@@ -36,7 +36,10 @@ var (
 
 // checkText refuses a text of base + count*each bytes, without overflowing.
 func checkText(base, count, each int) error {
-	if base > maxText || each > 0 && count > (maxText-base)/each {
+	if base > maxText {
+		return errTooMuchText
+	}
+	if each > 0 && count > (maxText-base)/each {
 		return errTooMuchText
 	}
 	return nil

@@ -72,14 +72,16 @@ func (t *comparison) eval(s *Scope) (*document.Node, error) {
 
 func compare(operator string, a, b *document.Node) (bool, error) {
 	if operator == "==" || operator == "!=" {
-		if a.Kind == b.Kind && !a.IsScalar() && !b.IsZero() {
+		// Only two lists or two maps are walked to the bottom, so only those can be too large.
+		bothTrees := a.Kind == b.Kind && !a.IsScalar()
+		if bothTrees && !b.IsZero() {
 			if err := checkTrees(a); err != nil {
 				return false, err
 			}
 		}
 		return equal(a, b) == (operator == "=="), nil
 	}
-	a, b = numbers(a, b)
+	a, b = octalAsNumber(a, b)
 	sign, err := order(a, b)
 	switch operator {
 	case "<":
@@ -92,15 +94,19 @@ func compare(operator string, a, b *document.Node) (bool, error) {
 	return sign >= 0, err
 }
 
-// equal also goes by the spelling of a tag such as 1.10 or 0123e45, which is a number only by accident.
+// equal compares by value. A number also equals a string with the same
+// spelling if it looks like a tag, such as 1.10 or 0123e45, and so is a number only by accident.
 func equal(a, b *document.Node) bool {
 	oneIsNumber := a.Is(document.Number) != b.Is(document.Number)
-	spelledAlike := oneIsNumber && a.Text == b.Text && !isDigits(strings.TrimPrefix(a.Text, "-"))
-	return spelledAlike || document.Equal(numbers(a, b))
+	spelledAlike := oneIsNumber && a.Text == b.Text
+	if spelledAlike && !isDigits(strings.TrimPrefix(a.Text, "-")) {
+		return true
+	}
+	return document.Equal(octalAsNumber(a, b))
 }
 
-// numbers reads 0400 as a number beside another.
-func numbers(a, b *document.Node) (x, y *document.Node) {
+// octalAsNumber reads a string such as 0400 as a number, if the other operand is one.
+func octalAsNumber(a, b *document.Node) (x, y *document.Node) {
 	if number, octal := a.Octal(); octal && b.Kind == document.Number {
 		return number, b
 	}

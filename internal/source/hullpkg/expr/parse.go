@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// parser descends this grammar:
+// parser is a recursive descent parser for this grammar:
 //
 //	binary   = unary { operator unary }
 //	unary    = "!" unary | pipeline
@@ -18,7 +18,7 @@ type parser struct {
 	nesting, terms int
 }
 
-// place is where a bare word stands, which decides what it means.
+// place is where a bare word is in an expression, which decides what it means.
 type place uint8
 
 const (
@@ -43,7 +43,8 @@ func precedence(operator string) int {
 }
 
 func (p *parser) all() (term, error) {
-	if p.skipSpaces(); p.rest() == "" {
+	p.skipSpaces()
+	if p.rest() == "" {
 		return nil, errors.New("the expression is empty; write $${ for a literal ${")
 	}
 	root, err := p.binary(1, atHead)
@@ -99,21 +100,46 @@ func (p *parser) unary(where place) (term, error) {
 		return negation{operand}, err
 	}
 	subject, err := p.head(where)
-	for err == nil && p.peekOperator() == "" && p.take("|") {
+	for err == nil && p.seesPipe() {
+		p.at++
 		p.skipSpaces()
 		subject, err = p.call(subject)
 	}
 	return subject, err
 }
 
+// seesPipe skips spaces and reports whether a | comes next, and not a ||.
+func (p *parser) seesPipe() bool { return p.peekOperator() == "" && p.sees("|") }
+
 // head reads the start of a pipeline, where a word with arguments is a call.
 func (p *parser) head(where place) (term, error) {
-	ahead := p.scanner
-	word := ahead.word()
-	if word != "" && !ahead.sees("(") && ahead.seesOperand() && literalWord(word) == nil && !StartsWithRoot(word) {
+	if p.seesSpacedCall() {
 		return p.call()
 	}
 	return p.operand(where)
+}
+
+// seesSpacedCall reports whether a call in the form "f a b" comes next. It looks ahead on a copy of the scanner.
+func (p *parser) seesSpacedCall() bool {
+	ahead := p.scanner
+	word := ahead.word()
+	if word == "" || ahead.sees("(") {
+		return false
+	}
+	if !ahead.seesOperand() {
+		return false
+	}
+	return literalWord(word) == nil && !StartsWithRoot(word)
+}
+
+// seesLoneWord reports whether the next argument of f(a, b) is a single word. It looks ahead on a copy of the scanner.
+func (p *parser) seesLoneWord() bool {
+	ahead := p.scanner
+	if word := ahead.word(); word == "" {
+		return false
+	}
+	ahead.skipSpaces()
+	return ahead.sees(",") || ahead.sees(")")
 }
 
 // call reads a function's name and its arguments, which follow those given.
@@ -172,27 +198,23 @@ func (p *parser) commaArguments(args []term) ([]term, error) {
 	}
 	for {
 		p.skipSpaces()
-		// A word on its own is an argument, as in the other form.
-		ahead := p.scanner
-		where := atHead
-		if ahead.word() != "" && (ahead.take(",") || ahead.take(")")) {
-			where = asArgument
-		}
-		arg, err := p.commaArgument(where)
+		arg, err := p.commaArgument()
 		if err != nil {
 			return nil, err
 		}
-		if args = append(args, arg); !p.take(",") {
+		args = append(args, arg)
+		if more := p.take(","); !more {
 			return args, p.close()
 		}
 	}
 }
 
-func (p *parser) commaArgument(where place) (term, error) {
-	if where == asArgument {
-		return p.operand(where)
+// commaArgument reads a whole expression. A word on its own means what it would in the form "f a b".
+func (p *parser) commaArgument() (term, error) {
+	if p.seesLoneWord() {
+		return p.operand(asArgument)
 	}
-	return p.binary(1, where)
+	return p.binary(1, atHead)
 }
 
 // What a comma means inside a parenthesis.
@@ -201,16 +223,16 @@ const commasSeparate, commasAreText = true, false
 // open steps over a parenthesis, and returns what restores the meaning of commas.
 func (p *parser) open(commaForm bool) func() {
 	outer := p.inCommaForm
-	p.at = p.at + 1
+	p.at++
 	p.inCommaForm = commaForm
 	return func() { p.inCommaForm = outer }
 }
 
 func (p *parser) close() error {
-	switch {
-	case p.take(")"):
+	if p.take(")") {
 		return nil
-	case p.rest() == "":
+	}
+	if p.rest() == "" {
 		return errors.New("a parenthesis is not closed")
 	}
 	return p.unexpected()
@@ -221,7 +243,8 @@ func (p *parser) operand(where place) (term, error) {
 		return nil, err
 	}
 	word := p.peekWord()
-	switch beforeParenthesis := strings.HasPrefix(p.rest()[len(word):], "("); {
+	beforeParenthesis := strings.HasPrefix(p.rest()[len(word):], "(")
+	switch {
 	case p.seesQuote():
 		text, err := p.quoted()
 		if err != nil {
@@ -264,11 +287,11 @@ func (p *parser) steps(from term) (term, error) {
 	if !startsWithStep(p.rest()) {
 		return p.ended(from)
 	}
-	way, err := parsePath("(…)", p.word())
+	parsed, err := parsePath("(…)", p.word())
 	if err != nil {
 		return nil, err
 	}
-	return p.ended(&resultPath{from, way})
+	return p.ended(&resultPath{from, parsed})
 }
 
 // ended makes sure that nothing is stuck to the operand just read.
@@ -279,9 +302,10 @@ func (p *parser) ended(operand term) (term, error) {
 	return operand, nil
 }
 
-// count bounds long chains, which are evaluated by recursion.
+// count notes one more term. Their number is limited, since a long chain is evaluated by recursion.
 func (p *parser) count() error {
-	if p.terms++; p.terms > maxTerms {
+	p.terms++
+	if p.terms > maxTerms {
 		return fmt.Errorf("the expression is longer than the limit of %d terms", maxTerms)
 	}
 	return nil

@@ -9,8 +9,9 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// route is a way into a tree.
+// route is a parsed path, such as values.hosts[0].
 type route struct {
+	// start is the root or the loop variable, and written the whole path.
 	start   string
 	written string
 	steps   []step
@@ -30,7 +31,12 @@ func cutName(word string) (name, rest string) {
 	return word[:len(word)-len(rest)], rest
 }
 
-func isKeyRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == '-' }
+func isKeyRune(r rune) bool {
+	if r == '_' || r == '-' {
+		return true
+	}
+	return unicode.IsLetter(r) || unicode.IsDigit(r)
+}
 
 func startsWithStep(text string) bool {
 	return strings.HasPrefix(text, ".") || strings.HasPrefix(text, "[")
@@ -134,7 +140,7 @@ func (t *variablePath) eval(s *Scope) (*document.Node, error) {
 	return orNull(found), nil
 }
 
-// resultPath starts at what stands in parentheses.
+// resultPath starts at the value of what is in parentheses.
 type resultPath struct {
 	from term
 	route

@@ -9,7 +9,7 @@ import (
 const spaces = " \t\r\n"
 
 // scanner cuts the source into words on demand, since what a character means
-// depends on where it stands: a comma is part of a word outside f(a, b).
+// depends on where it is: a comma is part of a word outside f(a, b).
 type scanner struct {
 	source string
 	at     int
@@ -36,13 +36,24 @@ func (s *scanner) take(prefix string) bool {
 func (s *scanner) seesQuote() bool { return s.sees("'") || s.sees(`"`) }
 
 func (s *scanner) isSpaceAt(i int) bool {
-	return i >= 0 && i < len(s.source) && strings.IndexByte(spaces, s.source[i]) >= 0
+	if i < 0 || i >= len(s.source) {
+		return false
+	}
+	return strings.IndexByte(spaces, s.source[i]) >= 0
 }
 
 // isBoundaryAt reports whether an operand may end before index i.
 func (s *scanner) isBoundaryAt(i int) bool {
-	return i == len(s.source) || s.isSpaceAt(i) || s.source[i] == ')' || s.source[i] == '|' ||
-		s.source[i] == ',' && s.inCommaForm
+	if i == len(s.source) {
+		return true
+	}
+	switch s.source[i] {
+	case ')', '|':
+		return true
+	case ',':
+		return s.inCommaForm
+	}
+	return s.isSpaceAt(i)
 }
 
 // peekWord returns the unquoted word that comes next, which may be empty.
@@ -53,8 +64,10 @@ func (s *scanner) peekWord() string {
 			end++
 			continue
 		}
+		// A quotation mark ends the word, unless it opens a key as in values['a.b'].
+		opensKey := end > s.at && s.source[end-1] == '['
 		length := quotedLength(s.source[end:])
-		if end == s.at || s.source[end-1] != '[' || length < 0 {
+		if !opensKey || length < 0 {
 			break
 		}
 		end += length
@@ -81,10 +94,12 @@ func (s *scanner) peekOperator() string {
 }
 
 func (s *scanner) takeOperator(operator string) error {
-	if !s.isSpaceAt(s.at-1) || !s.isSpaceAt(s.at+len(operator)) && s.at+len(operator) < len(s.source) {
+	end := s.at + len(operator)
+	spaceAfter := s.isSpaceAt(end) || end == len(s.source) // At the end, the missing operand is the better error.
+	if !s.isSpaceAt(s.at-1) || !spaceAfter {
 		return fmt.Errorf("%s needs a space on each side", operator)
 	}
-	s.at += len(operator)
+	s.at = end
 	return nil
 }
 

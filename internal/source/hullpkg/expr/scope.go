@@ -15,7 +15,7 @@ type Host interface {
 	Include(name string, scope *Scope) (string, error)
 	// Tpl evaluates template text in scope, and returns it as text.
 	Tpl(text string, scope *Scope) (string, error)
-	// Lookup reads from the cluster. Nil stands for {}.
+	// Lookup reads from the cluster. A nil result means {}.
 	Lookup(apiVersion, kind, namespace, name string) (*document.Node, error)
 	// File reads a file. The path is clean, relative and inside the package.
 	File(path string) (data []byte, found bool, err error)
@@ -23,9 +23,9 @@ type Host interface {
 	FileNames() ([]string, error)
 	// Getenv reads the environment, or refuses if the user has not opted in.
 	Getenv(name string) (string, error)
-	// Generate returns what was recorded for call, or else what draw gives.
+	// Generate returns what was recorded for call, or else a new value from generate.
 	// Call is a function's name, a colon and the SHA-256 of its arguments.
-	Generate(call string, draw func() (*document.Node, error)) (*document.Node, error)
+	Generate(call string, generate func() (*document.Node, error)) (*document.Node, error)
 	// Read is told of each path that is evaluated under values, without that
 	// root, or under a loop variable, as written. The value is nil if undefined.
 	Read(path string, value *document.Node)
@@ -66,7 +66,8 @@ func (s *Scope) With(name string, value *document.Node) *Scope {
 func (s *Scope) variable(written string) *document.Node {
 	name, dollar := strings.CutPrefix(written, "$")
 	for v := s.variables; v != nil; v = v.outer {
-		if v.name == name && (dollar || !v.needsDollar) {
+		spellingFits := dollar || !v.needsDollar
+		if v.name == name && spellingFits {
 			return v.value
 		}
 	}
@@ -86,9 +87,17 @@ func (s *Scope) root(name string) *document.Node {
 }
 
 func isRoot(name string) bool {
-	return name == "values" || name == "release" || name == "package" || name == "capabilities"
+	switch name {
+	case "values", "release", "package", "capabilities":
+		return true
+	}
+	return false
 }
 
 func isBuiltinVariable(name string) bool {
-	return name == "$item" || name == "$key" || name == "$value" || name == "$index"
+	switch name {
+	case "$item", "$key", "$value", "$index":
+		return true
+	}
+	return false
 }

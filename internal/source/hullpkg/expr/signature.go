@@ -56,20 +56,30 @@ func (s *signature) parameter(i int) parameter { return s.parameters[min(i, len(
 // accept returns the value as the function will read it. Its error completes
 // a sentence that starts with the argument's name.
 func (p parameter) accept(n *document.Node) (*document.Node, error) {
-	switch {
-	case p == anInteger:
+	switch p {
+	case anInteger:
 		return asInteger(n)
-	case p == aNumber:
+	case aNumber:
 		return asNumber(n)
-	case p == aScalar && !n.IsScalar():
-		return nil, mustBe("text", n)
-	case n.Kind == document.Null && (p == aListOrNull || p == aMapOrNull):
-	case n.Kind != document.List && (p == aList || p == aListOrNull):
-		return nil, mustBe("a list", n)
-	case n.Kind != document.Map && (p == aMap || p == aMapOrNull):
-		return nil, mustBe("a map", n)
+	case aScalar:
+		if !n.IsScalar() {
+			return nil, mustBe("text", n)
+		}
+	case aList, aListOrNull:
+		if n.Kind != document.List && !p.acceptsAsNull(n) {
+			return nil, mustBe("a list", n)
+		}
+	case aMap, aMapOrNull:
+		if n.Kind != document.Map && !p.acceptsAsNull(n) {
+			return nil, mustBe("a map", n)
+		}
 	}
 	return n, nil
+}
+
+func (p parameter) acceptsAsNull(n *document.Node) bool {
+	nullable := p == aListOrNull || p == aMapOrNull
+	return nullable && n.Kind == document.Null
 }
 
 func mustBe(wanted string, n *document.Node) error {
@@ -107,7 +117,10 @@ func asInteger(n *document.Node) (*document.Node, error) {
 func isNumeric(text string) bool {
 	mantissa, exponent, scientific := strings.Cut(strings.ToLower(text), "e")
 	whole, fraction, _ := strings.Cut(unsigned(mantissa), ".")
-	return isDigits(whole+fraction) && (!scientific || isDigits(unsigned(exponent)))
+	if scientific && !isDigits(unsigned(exponent)) {
+		return false
+	}
+	return isDigits(whole + fraction)
 }
 
 func unsigned(text string) string {

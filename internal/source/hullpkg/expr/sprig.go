@@ -14,7 +14,7 @@ import (
 
 var sprigFunctions = sync.OnceValue(sprig.GenericFuncMap)
 
-// errRefused stands in for Sprig's errors and panics, which quote their input.
+// errRefused replaces Sprig's errors and panics, since those quote their input, which may be a password.
 var errRefused = errors.New("the arguments are not valid")
 
 // viaSprig is Sprig's function of that name with the subject first, not last.
@@ -23,7 +23,7 @@ func viaSprig(name string) body {
 	return func(c call) (_ *document.Node, err error) {
 		defer refuseOnPanic(&err)
 		f := sprigFunctions()[name]
-		// The shapes of the common functions do without reflection.
+		// The common signatures are called directly, since reflection is slow.
 		switch f := f.(type) {
 		case func(string) string:
 			return document.NewString(f(c.text(0))), nil
@@ -39,7 +39,8 @@ func viaSprig(name string) body {
 		args := make([]any, len(c.args))
 		for i := range args {
 			from := (i + 1) % len(args)
-			if args[i] = c.text(from); reflect.TypeOf(f).In(i).Kind() == reflect.Int {
+			args[i] = c.text(from)
+			if reflect.TypeOf(f).In(i).Kind() == reflect.Int {
 				args[i] = c.int(from)
 			}
 		}

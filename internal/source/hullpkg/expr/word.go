@@ -17,27 +17,27 @@ func bareWord(word string, where place) (term, error) {
 		return argumentWord(word)
 	}
 	name, rest := cutName(word)
-	way, err := parsePath(name, rest)
+	parsed, err := parsePath(name, rest)
 	if err != nil {
 		return nil, err
 	}
 	var unbound term
 	switch {
 	case isRoot(name):
-		unbound = newRootPath(way)
+		unbound = newRootPath(parsed)
 	case strings.HasPrefix(name, "$"):
 		unbound = failure{fmt.Errorf("no loop variable %s is in scope", name)}
 	case where == afterComparison:
 		unbound = failure{fmt.Errorf("%[1]s is ambiguous on the right of a comparison; write '%[1]s' or values.%[1]s", word)}
 	default:
-		if way, err := parsePath("values", "."+word); err == nil {
-			unbound = &rootless{name, newRootPath(way)}
+		if parsed, err := parsePath("values", "."+word); err == nil {
+			unbound = &rootless{name, newRootPath(parsed)}
 		}
 	}
 	if word == "now" || word == "uuidv4" {
 		unbound = &ifValue{word, unbound, &invocation{name: word, function: functions()[word]}}
 	}
-	return &ifVariable{name, &variablePath{way}, unbound}, nil
+	return &ifVariable{name, &variablePath{parsed}, unbound}, nil
 }
 
 // argumentWord is a path if it starts with a root or a loop variable, and
@@ -45,7 +45,8 @@ func bareWord(word string, where place) (term, error) {
 func argumentWord(word string) (term, error) {
 	positive, negated := strings.CutPrefix(word, "!")
 	name, rest := cutName(positive)
-	if name == "" || rest != "" && !startsWithStep(rest) {
+	restIsPath := rest == "" || startsWithStep(rest)
+	if name == "" || !restIsPath {
 		return stringLiteral(word), nil
 	}
 	signed := func(t term) term {
@@ -54,16 +55,17 @@ func argumentWord(word string) (term, error) {
 		}
 		return t
 	}
-	way, err := parsePath(name, rest)
-	switch rooted := isRoot(name) && rest != ""; {
+	parsed, err := parsePath(name, rest)
+	rooted := isRoot(name) && rest != ""
+	switch {
 	case rooted && err != nil:
 		return nil, err
 	case rooted:
-		return signed(&ifVariable{name, &variablePath{way}, newRootPath(way)}), nil
+		return signed(&ifVariable{name, &variablePath{parsed}, newRootPath(parsed)}), nil
 	case err != nil:
 		return &ifVariable{name, failure{err}, stringLiteral(word)}, nil
 	}
-	return &ifVariable{name, signed(&variablePath{way}), stringLiteral(word)}, nil
+	return &ifVariable{name, signed(&variablePath{parsed}), stringLiteral(word)}, nil
 }
 
 // literalWord returns nil unless the word is a number, a boolean or null.
@@ -74,11 +76,14 @@ func literalWord(word string) *document.Node {
 	case "null", "nil":
 		return null
 	}
-	whole, fraction, decimal := strings.Cut(strings.TrimPrefix(word, "-"), ".")
-	if _, octal := document.NewString(word).Octal(); octal { // As in values.
+	if _, octal := document.NewString(word).Octal(); octal { // 0400 is a string here, as it is in a file of values.
 		return document.NewString(word)
 	}
-	if isDigits(whole) && (!decimal || isDigits(fraction)) {
+	whole, fraction, decimal := strings.Cut(strings.TrimPrefix(word, "-"), ".")
+	if decimal && !isDigits(fraction) {
+		return nil
+	}
+	if isDigits(whole) {
 		return document.NewNumber(word)
 	}
 	return nil
@@ -100,7 +105,8 @@ func (t *ifVariable) eval(s *Scope) (*document.Node, error) {
 	return t.unbound.eval(s)
 }
 
-// rootless is a path that leaves out "values.". Unless a value has its first name, it is meant for a shell or the like.
+// rootless is a path that leaves out "values.". If no value has its first
+// name, it is an error, since it is probably a shell's variable such as ${HOME}.
 type rootless struct {
 	name string
 	path *rootPath

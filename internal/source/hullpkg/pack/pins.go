@@ -6,7 +6,8 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// A key that starts with ! is a pin: its value wins over the defaults of every later layer and of the root package.
+// A key under layers.NAME that starts with ! is a pin. Its value wins over the defaults of every
+// later layer and of the root package. Only a profile, an environment or a flag overrides it.
 
 // unmarked takes the ! off the keys of a layer's values. Those under layers
 // keep theirs until the layer that they are meant for is added.

@@ -36,14 +36,19 @@ func parse(file string, data []byte, b *budget) (*compiler, []*document.Node, er
 	}
 	c := newCompiler(file, m, b)
 	documents, err := document.ParseYAML(file, m.text, document.Options{Dialect: document.Kubectl})
-	if fault, ok := errors.AsType[*document.Error](err); ok {
-		cause := regexp.MustCompile(`line \d+$`).ReplaceAllStringFunc(fault.Err.Error(), func(mention string) string {
-			line, _ := strconv.Atoi(strings.TrimPrefix(mention, "line "))
-			return "line " + strconv.Itoa(m.line(line))
-		})
-		err = document.Errorf(document.Position{File: file, Line: m.line(fault.At.Line)}, "%s", c.unmask(cause))
+	if parseErr, ok := errors.AsType[*document.Error](err); ok {
+		err = c.unmaskError(parseErr)
 	}
 	return c, documents, err
+}
+
+// unmaskError rewrites an error about the masked text, so that it has the template's own lines and expressions.
+func (c *compiler) unmaskError(err *document.Error) error {
+	cause := regexp.MustCompile(`line \d+$`).ReplaceAllStringFunc(err.Err.Error(), func(mention string) string {
+		line, _ := strconv.Atoi(strings.TrimPrefix(mention, "line "))
+		return "line " + strconv.Itoa(c.mask.line(line))
+	})
+	return document.Errorf(document.Position{File: c.origin.File, Line: c.mask.line(err.At.Line)}, "%s", c.unmask(cause))
 }
 
 func newCompiler(file string, m *mask, b *budget) *compiler {
@@ -125,14 +130,15 @@ func (c *compiler) compileText(text string, at place) (term, error) {
 	if len(expressions) == 0 {
 		return &literal{at, at.node(document.String, around.String())}, nil
 	}
-	if s.whole = len(expressions) == 1 && around.Len() == 0; s.whole {
+	s.whole = len(expressions) == 1 && around.Len() == 0
+	if s.whole {
 		return s, nil
 	}
 	return s, refuseBareNumbers(s)
 }
 
 // refuseBareNumbers catches a ${1} that is meant for a shell or a regular expression.
-// As a whole scalar, only one digit is taken for that.
+// If it is the whole scalar, only a single digit is refused.
 func refuseBareNumbers(t term) error {
 	switch t := t.(type) {
 	case *sequence:
@@ -143,8 +149,11 @@ func refuseBareNumbers(t term) error {
 		}
 	case *scalar:
 		for _, p := range t.parts {
-			if p.expression != nil && p.expression.IsBareNumber() && (!t.whole || len(strings.TrimSpace(p.text)) == 1) {
-				return p.wrap(fmt.Errorf("this would be the number itself; write $${%s} for a literal ${%[1]s}", strings.TrimSpace(p.text)))
+			if p.expression == nil || !p.expression.IsBareNumber() {
+				continue
+			}
+			if number := strings.TrimSpace(p.text); !t.whole || len(number) == 1 {
+				return p.wrap(fmt.Errorf("this would be the number itself; write $${%s} for a literal ${%[1]s}", number))
 			}
 		}
 	}
@@ -166,7 +175,8 @@ func (c *compiler) compileEntries(fields []document.Field, at place) (*mapping, 
 			if err != nil {
 				return nil, err
 			}
-			if e.computed, _ = key.(*scalar); e.computed == nil {
+			e.computed, _ = key.(*scalar)
+			if e.computed == nil { // It had only an escape, such as $${.
 				e.key = c.unmask(e.key)
 			}
 		}
@@ -195,7 +205,7 @@ func (c *compiler) plainKey(key string, at place) (string, error) {
 	return "", at.errorf("unknown directive %s; write $%[1]s for a key of that name", document.Printable(c.unmask(key)))
 }
 
-// passesThrough knows the keys of JSON Schema and of strategic merge patches.
+// passesThrough reports whether a key is one of JSON Schema or of a strategic merge patch. Those start with $, and need no escape.
 func passesThrough(key string) bool {
 	switch key {
 	case "$ref", "$schema", "$id", "$defs", "$comment", "$anchor", "$dynamicRef", "$dynamicAnchor", "$vocabulary",

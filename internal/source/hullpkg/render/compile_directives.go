@@ -1,6 +1,7 @@
 package render
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,13 +11,18 @@ import (
 	"hull.dev/hull/internal/source/hullpkg/expr"
 )
 
-// needs says which key each directive and companion cannot do without.
+// needs lists the keys of all directives, each with the key that must be in the same map.
 var needs = map[string]string{
 	"$if": "$if", "$then": "$if", "$else": "$if",
 	"$switch": "$cases", "$cases": "$switch", "$default": "$switch",
 	"$each": "$yield", "$yield": "$each", "$as": "$each",
 	"$include": "$include",
 }
+
+var (
+	errBadCondition = errors.New("$if takes true, false or one expression with nothing around it, as in ${values.env == 'prod'}")
+	errBadVariable  = errors.New("$as takes a name of letters, digits, _ and -, other than values, release, package and capabilities")
+)
 
 func isDirective(key string) bool { return strings.HasPrefix(key, "$") && needs[key] != "" }
 
@@ -84,6 +90,7 @@ func (c *compiler) checkDirectives(n *document.Node) (directive string, err erro
 	return directive, nil
 }
 
+// compileOperand compiles the value of a directive. It refuses a text such as values.enabled, where the ${} was forgotten.
 func (c *compiler) compileOperand(n *document.Node, directive string) (term, error) {
 	operand := n.Get(directive)
 	if operand.Is(document.String) && strings.Contains(operand.Text, c.mask.marker) { // A block scalar ends in a line break.
@@ -91,7 +98,10 @@ func (c *compiler) compileOperand(n *document.Node, directive string) (term, err
 	}
 	t, err := c.compile(operand)
 	// A partial may well be called release.labels, and an unknown name is an error anyway.
-	if l, ok := t.(*literal); ok && directive != "$include" && expr.StartsWithRoot(l.value.Text) {
+	if directive == "$include" {
+		return t, err
+	}
+	if l, ok := t.(*literal); ok && expr.StartsWithRoot(l.value.Text) {
 		return nil, l.errorf("%s is given the text %q; write ${%[2]s} for its value", directive, l.value.Text)
 	}
 	return t, err
@@ -102,8 +112,10 @@ func (c *compiler) compileIf(n *document.Node, then term) (term, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s, computed := condition.(*scalar); !n.Get("$if").Is(document.Bool) && (!computed || !s.whole) {
-		return nil, condition.where().errorf("$if takes true, false or one expression with nothing around it, as in ${values.env == 'prod'}")
+	s, computed := condition.(*scalar)
+	isOneExpression := computed && s.whole
+	if !isOneExpression && !n.Get("$if").Is(document.Bool) {
+		return nil, condition.where().wrap(errBadCondition)
 	}
 	otherwise, err := c.compile(n.Get("$else"))
 	return &conditional{c.place(n.Get("$if")), condition, then, otherwise, n.Get("$then") == nil}, err
@@ -128,12 +140,17 @@ func (c *compiler) compileSwitch(n *document.Node) (_ term, err error) {
 
 var variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\$?[\pL_][\pL\pN_-]*$`) })
 
+// isVariableName is false for a name that would hide a root, such as values.
+func isVariableName(name string) bool {
+	return variableName().MatchString(name) && !expr.StartsWithRoot(name+".x")
+}
+
 func (c *compiler) compileEach(n *document.Node) (_ term, err error) {
 	l := &loop{place: c.place(n.Get("$each")), variable: "$item"}
 	if as := n.Get("$as"); as != nil {
 		l.variable = c.unmask(as.Text)
-		if as.Kind != document.String || !variableName().MatchString(l.variable) || expr.StartsWithRoot(l.variable+".x") {
-			return nil, c.place(as).errorf("$as takes a name of letters, digits, _ and -, other than values, release, package and capabilities")
+		if as.Kind != document.String || !isVariableName(l.variable) {
+			return nil, c.place(as).wrap(errBadVariable)
 		}
 	}
 	if l.collection, err = c.compileOperand(n, "$each"); err != nil {
@@ -146,10 +163,15 @@ func (c *compiler) compileEach(n *document.Node) (_ term, err error) {
 	return l, nil
 }
 
+// allKeysComputed reports whether a loop yields a map in which each key is an
+// expression, perhaps under a $if. Such a loop builds one map, and not a list.
 func allKeysComputed(yield term) bool {
-	if guard, ok := yield.(*conditional); ok && guard.bare && guard.otherwise == nil {
+	if guard, ok := yield.(*conditional); ok && guard.onlyGuards() {
 		yield = guard.then
 	}
 	m, ok := yield.(*mapping)
-	return ok && len(m.entries) > 0 && !slices.ContainsFunc(m.entries, func(e entry) bool { return e.computed == nil })
+	if !ok || len(m.entries) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(m.entries, func(e entry) bool { return e.computed == nil })
 }

@@ -13,9 +13,12 @@ import (
 type conditional struct {
 	place
 	condition, then, otherwise term
-	// bare says that there is no $then, and the rest of the map stands for it.
+	// bare says that there is no $then, and the rest of the map takes its place.
 	bare bool
 }
+
+// onlyGuards reports whether the $if has neither $then nor $else, and so only keeps or omits its map.
+func (c *conditional) onlyGuards() bool { return c.bare && c.otherwise == nil }
 
 func (c *conditional) eval(r *renderer, scope *expr.Scope) (result, error) {
 	value, inputs, err := r.operand(c.condition, scope)
@@ -67,8 +70,12 @@ func (s *selection) choose(r *renderer, scope *expr.Scope, text string) (term, e
 	if written, ok := s.cases.(*mapping); ok {
 		for i := range written.entries {
 			e := &written.entries[i]
-			if key, present, err := e.name(r, scope); err != nil || present && key == text {
-				return e.value, err
+			key, present, err := e.name(r, scope)
+			if err != nil {
+				return nil, err
+			}
+			if present && key == text {
+				return e.value, nil
 			}
 		}
 		return s.otherwise, nil
@@ -77,13 +84,15 @@ func (s *selection) choose(r *renderer, scope *expr.Scope, text string) (term, e
 	switch {
 	case err != nil:
 		return nil, err
-	case cases != nil && cases.Kind != document.Map && cases.Kind != document.Null:
+	case cases == nil || cases.Kind == document.Null:
+		return s.otherwise, nil
+	case cases.Kind != document.Map:
 		return nil, s.cases.where().errorf("$cases needs a map, not a %s", cases.Kind)
 	case cases.Get(text) == nil:
 		return s.otherwise, nil
 	}
 	at := s.cases.where()
-	value, err := r.stamped(cases.Get(text), at.with(union(inputsOf(cases.Get(text)), inputs)))
+	value, err := r.copyAt(cases.Get(text), at.with(union(inputsOf(cases.Get(text)), inputs)))
 	return &literal{at, value}, at.wrap(err)
 }
 
@@ -110,10 +119,10 @@ func (i *inclusion) eval(r *renderer, scope *expr.Scope) (result, error) {
 	return result{node: res.node, splices: true}, err
 }
 
-// A turn is one step of the trail: a round of a loop, or a partial.
-type turn struct {
+// A frame is one step of the trail, like a frame of a call stack: an iteration of a loop, or a partial.
+type frame struct {
 	by term
-	// index and element say which round it is. The element of a map is its key.
+	// index and element say which iteration it is. The element of a map is its key.
 	index   int
 	element *document.Node
 	partial string
@@ -134,7 +143,8 @@ func (r *renderer) enter(name string, by term) (term, error) {
 		}
 	}
 	if start := slices.Index(chain, name); start >= 0 {
-		return nil, fmt.Errorf("partials include each other in a cycle: %s", document.Printable(strings.Join(append(chain[start:], name), " → ")))
+		cycle := strings.Join(append(chain[start:], name), " → ")
+		return nil, fmt.Errorf("partials include each other in a cycle: %s", document.Printable(cycle))
 	}
 	if len(chain) == MaxIncludeDepth {
 		return nil, fmt.Errorf("partials nest deeper than the limit of %d", MaxIncludeDepth)
@@ -142,7 +152,7 @@ func (r *renderer) enter(name string, by term) (term, error) {
 	if err := r.output.spend(nodeCost); err != nil {
 		return nil, err
 	}
-	r.trail = append(r.trail, turn{by: by, partial: name})
+	r.trail = append(r.trail, frame{by: by, partial: name})
 	return partial, nil
 }
 

@@ -57,7 +57,7 @@ func (r *renderer) renderHook(file *pack.File) (Hook, error) {
 	if hook.Objects, _, err = r.newObjectSet().addAll(documents); err != nil {
 		return hook, err
 	}
-	flat, err := r.settle(file, settings)
+	flat, err := r.evalDocument(file, settings)
 	if err != nil {
 		return hook, err
 	}
@@ -88,16 +88,18 @@ func (r *renderer) compileHook(file *pack.File) (settings term, terms []term, er
 			if !isHookSetting(f.Key) {
 				continue
 			}
+			at := c.place(f.Value)
 			if found == nil {
 				found = &mapping{place: c.place(d)}
-			} else if found.place != c.place(d) {
-				return nil, nil, c.place(f.Value).errorf("a hook's settings stand in one document, and the one at line %d has some", found.line)
+			}
+			if found.place != c.place(d) {
+				return nil, nil, at.errorf("a hook's settings stand in one document, and the one at line %d has some", found.line)
 			}
 			value, err := c.compile(f.Value)
 			if err != nil {
 				return nil, nil, err
 			}
-			found.entries = append(found.entries, entry{place: c.place(f.Value), key: f.Key, value: value})
+			found.entries = append(found.entries, entry{place: at, key: f.Key, value: value})
 			documents[i] = documents[i].With(f.Key, nil)
 		}
 	}
@@ -108,6 +110,7 @@ func (r *renderer) compileHook(file *pack.File) (settings term, terms []term, er
 	return settings, terms, err
 }
 
+// configure applies a hook's settings, which may be flat keys such as $hookWeight, a map under $hook, or both.
 func (h *Hook) configure(flat *document.Node) error {
 	var settings *document.Node
 	if flat.Get("$hook").Is(document.Map) {
@@ -142,7 +145,8 @@ func (h *Hook) set(setting string, value *document.Node) (err error) {
 			return document.Errorf(value.Position(), "a hook's weight must be a whole number")
 		}
 	case "timeout":
-		if h.Timeout, err = time.ParseDuration(value.Text); err != nil || h.Timeout <= 0 {
+		h.Timeout, err = time.ParseDuration(value.Text)
+		if err != nil || h.Timeout <= 0 {
 			return document.Errorf(value.Position(), "a hook's timeout must be a duration, such as 90s or 10m")
 		}
 	default:
@@ -156,8 +160,10 @@ func oneOrMore(setting string, value *document.Node, allowed []string) ([]string
 	var words []string
 	for _, item := range itemsOrSelf(value) {
 		for word := range strings.SplitSeq(item.Text, ",") {
-			if word = strings.TrimSpace(word); !slices.Contains(allowed, word) {
-				return nil, document.Errorf(item.Position(), "unknown hook %s %q; the choices are %s", setting, word, strings.Join(allowed, ", "))
+			word = strings.TrimSpace(word)
+			if !slices.Contains(allowed, word) {
+				choices := strings.Join(allowed, ", ")
+				return nil, document.Errorf(item.Position(), "unknown hook %s %q; the choices are %s", setting, word, choices)
 			}
 			if !slices.Contains(words, word) {
 				words = append(words, word)

@@ -10,7 +10,7 @@ import (
 	"hull.dev/hull/internal/source/hullpkg/expr"
 )
 
-// A host is the render as expressions see it. It asks each question of the outside only once.
+// A host implements expr.Host for one render. It caches lookups and files, so that each is read only once.
 type host struct {
 	*renderer
 	lookups   map[[4]string]*document.Node
@@ -70,8 +70,11 @@ func (h *host) compileTpl(text string) (term, error) {
 
 func (h *host) asText(t term, scope *expr.Scope) (string, error) {
 	res, err := h.slot(t, scope)
-	if err != nil || res.node == nil || res.node.IsScalar() {
-		return res.node.GetText(), err
+	if err != nil {
+		return "", err
+	}
+	if res.node == nil || res.node.IsScalar() {
+		return res.node.GetText(), nil
 	}
 	if res.node.HasBytes() {
 		return "", expr.ErrNotText

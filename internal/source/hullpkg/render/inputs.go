@@ -29,9 +29,9 @@ func (r *renderer) labelled(n *document.Node, key string) (*document.Node, error
 	return &out, err
 }
 
-// stamped copies what an expression gave so that all of it stands at a place of
-// the template. Below the top, a node that has inputs of its own keeps them.
-func (r *renderer) stamped(n *document.Node, at place) (*document.Node, error) {
+// copyAt copies the result of an expression, and gives each of its nodes the
+// file and line of at. Below the top, a node that has inputs of its own keeps them.
+func (r *renderer) copyAt(n *document.Node, at place) (*document.Node, error) {
 	if err := r.spendAt(r.depth, len(n.Text)); err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (r *renderer) stamped(n *document.Node, at place) (*document.Node, error) {
 	}
 	r.depth++
 	defer func() { r.depth-- }()
-	below := func(child *document.Node) (*document.Node, error) { return r.stamped(child, at.with(inputsOf(child))) }
+	below := func(child *document.Node) (*document.Node, error) { return r.copyAt(child, at.with(inputsOf(child))) }
 	out.Items, out.Fields = slices.Clone(n.Items), slices.Clone(n.Fields)
 	var err error
 	for i := 0; i < len(n.Items) && err == nil; i++ {
@@ -70,7 +70,7 @@ func inputsOf(n *document.Node) []document.Input {
 	return n.Origin.Inputs
 }
 
-// union changes neither of its arguments, and keeps no hold on the second.
+// union returns the inputs of both lists, up to maxInputs. It changes neither list, and the result shares no memory with more.
 func union(inputs, more []document.Input) []document.Input {
 	inputs = slices.Clip(inputs)
 	for _, input := range more {
@@ -81,7 +81,7 @@ func union(inputs, more []document.Input) []document.Input {
 	return inputs
 }
 
-// withoutValues is for a map's key, which may be printed where its value may not.
+// withoutValues takes the values out of positions such as --set a=b. It is for a map's key, which may be printed where its value may not.
 func withoutValues(inputs []document.Input) []document.Input {
 	inputs = slices.Clone(inputs)
 	for i := range inputs {

@@ -16,8 +16,10 @@ type loop struct {
 func (l *loop) eval(r *renderer, scope *expr.Scope) (result, error) {
 	collection, inputs, err := r.operand(l.collection, scope)
 	switch {
-	case err != nil || collection == nil || collection.Kind == document.Null:
+	case err != nil:
 		return result{}, err
+	case collection == nil || collection.Kind == document.Null:
+		return result{}, nil
 	case collection.IsScalar():
 		return result{}, l.errorf("$each needs a list or a map, not a %s", collection.Kind)
 	}
@@ -34,7 +36,7 @@ func (l *loop) eval(r *renderer, scope *expr.Scope) (result, error) {
 		if err != nil {
 			return result{}, l.wrap(err)
 		}
-		r.trail = append(r.trail, turn{by: l, index: index, element: element})
+		r.trail = append(r.trail, frame{by: l, index: index, element: element})
 		var res result
 		if l.buildsMap {
 			res, err = l.yield.eval(r, inner)
@@ -43,7 +45,8 @@ func (l *loop) eval(r *renderer, scope *expr.Scope) (result, error) {
 			res, err = r.slot(l.yield, inner)
 			items = append(items, itemsOrSelf(res.node)...)
 		}
-		if r.leave(); err != nil {
+		r.leave()
+		if err != nil {
 			return result{}, err
 		}
 	}
@@ -54,7 +57,7 @@ func (l *loop) eval(r *renderer, scope *expr.Scope) (result, error) {
 	return result{node: l.with(inputs).list(items), splices: true}, nil
 }
 
-// bind returns the scope of one round, and its item or key.
+// bind returns the scope of one iteration, and its item or key.
 func (l *loop) bind(r *renderer, scope *expr.Scope, collection *document.Node, index int, from place) (*expr.Scope, *document.Node, error) {
 	err := r.iterations.spend(1)
 	if err != nil {
@@ -65,7 +68,7 @@ func (l *loop) bind(r *renderer, scope *expr.Scope, collection *document.Node, i
 		value = collection.Fields[index].Value
 	}
 	if len(inputsOf(value)) == 0 && len(from.origin.Inputs) > 0 {
-		if value, err = r.stamped(value, from); err != nil {
+		if value, err = r.copyAt(value, from); err != nil {
 			return nil, nil, err
 		}
 	}

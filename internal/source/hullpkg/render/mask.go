@@ -18,15 +18,15 @@ type piece struct {
 	line         int
 }
 
-// A mask is a template in which a plain word stands for each expression, so
+// A mask is a template in which a plain word replaces each expression, so
 // that a YAML parser can read it.
 type mask struct {
 	text []byte
-	// A placeholder is the marker, an index into hidden, and Z. The marker holds
-	// a hash of the template, which the template itself therefore cannot.
+	// A placeholder is the marker, an index into hidden, and Z. The marker contains
+	// a hash of the template, so the template itself cannot contain the marker.
 	marker string
 	hidden []piece
-	// folds has a line of text for each line break that went into an expression.
+	// folds has one entry for each line break inside an expression: the line of the masked text that hides it.
 	folds []int
 }
 
@@ -36,7 +36,7 @@ func (m *mask) line(masked int) int {
 	return masked + folded
 }
 
-// pieces puts back what a scalar of the masked text stands for.
+// pieces splits a scalar of the masked text into its literal text and its expressions.
 func (m *mask) pieces(scalar string) []piece {
 	var pieces []piece
 	var literal strings.Builder

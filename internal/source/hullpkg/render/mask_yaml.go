@@ -37,12 +37,13 @@ func (m *yamlMasker) token() {
 	case c == '#':
 		m.skipUntil("\n")
 	case m.atDocumentMarker():
-		m.pos = m.pos + len("---")
+		m.pos += len("---")
 		m.indents = nil
-	case (c == '-' || c == '?' || c == ':') && m.blankAt(1), (c == '?' || c == ':') && m.flow > 0:
+	case m.isIndicator(c):
 		m.indicator(c)
 	case c == ']' || c == '}':
-		m.pos, m.flow = m.pos+1, max(m.flow-1, 0)
+		m.pos++
+		m.flow = max(m.flow-1, 0)
 	case c == ',':
 		m.pos++
 	case c == '|' || c == '>':
@@ -55,15 +56,29 @@ func (m *yamlMasker) token() {
 	}
 }
 
+// isIndicator reports whether c, the next byte, starts a list item, a key or a value. Otherwise it starts a plain scalar, as in -1.
+func (m *yamlMasker) isIndicator(c byte) bool {
+	switch c {
+	case '-':
+		return m.blankAt(1)
+	case '?', ':':
+		return m.blankAt(1) || m.flow > 0
+	}
+	return false
+}
+
+// indicator moves over one, and notes the indent of the block that it opens.
 func (m *yamlMasker) indicator(c byte) {
 	column := m.column()
 	if c == ':' && m.key >= 0 {
 		column = m.key
 	}
-	if m.pos++; m.flow > 0 {
+	m.pos++
+	if m.flow > 0 {
 		return
 	}
-	if m.key = -1; column > m.indent() {
+	m.key = -1
+	if column > m.indent() {
 		m.indents = append(m.indents, column)
 	}
 }
@@ -71,7 +86,8 @@ func (m *yamlMasker) indicator(c byte) {
 func (m *yamlMasker) node(c byte) {
 	switch c {
 	case '[', '{':
-		m.pos, m.flow = m.pos+1, m.flow+1
+		m.pos++
+		m.flow++
 	case '&', '*':
 		m.pos++
 		m.skipUntil(" \t\n,]}:?")
@@ -87,12 +103,15 @@ func (m *yamlMasker) node(c byte) {
 // quotedScalar reads the escape for a single quote as two scalars in a row, which comes to the same.
 func (m *yamlMasker) quotedScalar(quote byte) {
 	for m.pos++; !m.done() && m.source[m.pos] != quote; m.step() {
-		if quote == '"' && (m.at(`\"`) || m.at(`\\`)) {
+		if quote == '"' && m.atEscape() {
 			m.pos++
 		}
 	}
 	m.pos = min(m.pos+1, len(m.source))
 }
+
+// atEscape reports whether an escape comes next whose second byte could be mistaken for a closing quote or another escape.
+func (m *yamlMasker) atEscape() bool { return m.at(`\"`) || m.at(`\\`) }
 
 func (m *yamlMasker) plainScalar() {
 	if m.lastPlain == "$as" {
@@ -106,7 +125,8 @@ func (m *yamlMasker) plainScalar() {
 		case c == ':' && m.blankAt(1):
 			return
 		case m.blankAt(0):
-			if m.skipSpace(); m.at("#") || m.atDocumentMarker() || m.flow == 0 && m.column() <= m.indent() {
+			m.skipSpace()
+			if m.endsPlainScalar() {
 				return
 			}
 		case c == '}' && escapes > 0: // The end of $${HOME} must not close a flow map.
@@ -121,6 +141,14 @@ func (m *yamlMasker) plainScalar() {
 			m.advance()
 		}
 	}
+}
+
+// endsPlainScalar reports whether what follows some white space is no longer part of a plain scalar.
+func (m *yamlMasker) endsPlainScalar() bool {
+	if m.at("#") || m.atDocumentMarker() {
+		return true
+	}
+	return m.flow == 0 && m.column() <= m.indent()
 }
 
 // hideBooleanName keeps the name in "$as: n" from being read as false.
@@ -143,10 +171,12 @@ func (m *yamlMasker) blockScalar() {
 	}
 	m.skipUntil("\n")
 	for !m.done() {
-		for m.step(); m.at(" "); {
+		m.step()
+		for m.at(" ") {
 			m.pos++
 		}
-		if most = max(most, m.column()); m.at("\n") {
+		most = max(most, m.column())
+		if m.at("\n") {
 			continue
 		}
 		if indent == 0 {
@@ -164,7 +194,8 @@ func (m *yamlMasker) blockScalar() {
 // step is advance, and notes where lines start.
 func (m *yamlMasker) step() {
 	if m.source[m.pos] == '\n' {
-		if m.lineStart = m.pos + 1; m.flow == 0 {
+		m.lineStart = m.pos + 1
+		if m.flow == 0 {
 			m.key = -1
 		}
 	}
@@ -194,9 +225,19 @@ func (m *yamlMasker) indent() int {
 
 func (m *yamlMasker) blankAt(offset int) bool {
 	i := m.pos + offset
-	return i >= len(m.source) || m.source[i] == ' ' || m.source[i] == '\n' || m.source[i] == '\t'
+	if i >= len(m.source) {
+		return true
+	}
+	switch m.source[i] {
+	case ' ', '\n', '\t':
+		return true
+	}
+	return false
 }
 
 func (m *yamlMasker) atDocumentMarker() bool {
-	return m.column() == 0 && (m.at("---") || m.at("...")) && m.blankAt(3)
+	if m.column() != 0 || !m.blankAt(3) {
+		return false
+	}
+	return m.at("---") || m.at("...")
 }

@@ -23,12 +23,13 @@ func (r *renderer) compileFile(file *pack.File) ([]term, error) {
 func (r *renderer) documents(file *pack.File, terms []term) ([]*document.Node, error) {
 	var documents []*document.Node
 	for _, t := range terms {
-		n, err := r.settle(file, t)
+		n, err := r.evalDocument(file, t)
 		if err != nil {
 			return nil, err
 		}
 		for _, d := range itemsOrSelf(n) {
-			if d.Kind != document.Null && (d.Kind != document.Map || len(d.Fields) > 0) {
+			isEmptyMap := d.Kind == document.Map && len(d.Fields) == 0
+			if d.Kind != document.Null && !isEmptyMap {
 				documents = append(documents, d)
 			}
 		}
@@ -118,7 +119,7 @@ func (r *renderer) readCRDs(out *Output, manifest objectSet) error {
 			if err != nil {
 				return err
 			}
-			// What is in crds/ is applied without the check of ownership.
+			// Objects in crds/ are applied without a check of who owns them, so nothing else may hide there.
 			if !object.CRD.Is(o) {
 				return document.Errorf(o.Position(), "%s is not a CustomResourceDefinition; move it to templates/", o.ID())
 			}
@@ -186,9 +187,11 @@ func (s objectSet) add(d *document.Node) (object.Object, error) {
 		return o, document.Errorf(d.Position(), "a document must be a Kubernetes object, not a %s", d.Kind)
 	}
 	for _, keys := range [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}} {
-		// A name such as 2048 is applied as its text.
-		if field := d.Get(keys...); d.GetText(keys...) == "" || len(keys) == 1 && field.Kind != document.String {
-			return o, document.Errorf(cmp.Or(field, d).Position(), "the object needs %s, as text that is not empty", strings.Join(keys, "."))
+		field := d.Get(keys...)
+		hasType := field.Is(document.String) || keys[0] == "metadata" // A name such as 2048 is applied as its text.
+		if field.GetText() == "" || !hasType {
+			at := cmp.Or(field, d).Position()
+			return o, document.Errorf(at, "the object needs %s, as text that is not empty", strings.Join(keys, "."))
 		}
 	}
 	if first := s.find(o); first != nil {
@@ -198,22 +201,29 @@ func (s objectSet) add(d *document.Node) (object.Object, error) {
 	return withBytesEncoded(o)
 }
 
-// withBytesEncoded moves what is not UTF-8 to where a ConfigMap or a Secret holds it, as kubectl create does. Elsewhere it is refused.
+// binaryFields has, for each kind that can hold bytes, its field for text and its field for base64.
+var binaryFields = map[object.GroupKind]struct{ text, base64 string }{
+	object.ConfigMap: {"data", "binaryData"},
+	object.Secret:    {"stringData", "data"},
+}
+
+// withBytesEncoded moves each value that is not UTF-8 to the base64 field of a ConfigMap
+// or a Secret, as kubectl create does. Anywhere else, such a value is an error.
 func withBytesEncoded(o object.Object) (object.Object, error) {
 	if !o.HasBytes() {
 		return o, nil
 	}
-	if move, holds := map[object.GroupKind][2]string{object.ConfigMap: {"data", "binaryData"},
-		object.Secret: {"stringData", "data"}}[o.ID().GroupKind]; holds {
-		from, to := move[0], move[1]
-		for _, f := range o.Get(from).Entries() {
-			if f.Value.IsScalar() && f.Value.HasBytes() && o.Get(to, f.Key) == nil {
-				o = o.Set(nil, from, f.Key).Set(f.Value.WithText(base64.StdEncoding.EncodeToString([]byte(f.Value.Text))), to, f.Key)
+	isBinary := func(n *document.Node) bool { return n.IsScalar() && n.HasBytes() }
+	if fields, ok := binaryFields[o.ID().GroupKind]; ok {
+		for _, f := range o.Get(fields.text).Entries() {
+			if isBinary(f.Value) && o.Get(fields.base64, f.Key) == nil {
+				encoded := f.Value.WithText(base64.StdEncoding.EncodeToString([]byte(f.Value.Text)))
+				o = o.Set(nil, fields.text, f.Key).Set(encoded, fields.base64, f.Key)
 			}
 		}
 	}
 	for n := range o.All() {
-		if n.IsScalar() && n.HasBytes() {
+		if isBinary(n) {
 			return o, &document.Error{At: n.Position(), Err: expr.ErrNotText}
 		}
 	}

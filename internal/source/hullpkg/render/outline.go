@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"hull.dev/hull/internal/data/document"
@@ -36,7 +37,7 @@ func OutlineOf(ctx context.Context, file string, data []byte) (Outline, error) {
 		for _, f := range n.Fields {
 			o.add(file, c.mask.pieces(f.Key))
 			for _, e := range o.add(file, c.mask.pieces(f.Value.Text)) {
-				o.Expressions[e].Decides = f.Key == "$if" || f.Key == "$each" || f.Key == "$switch"
+				o.Expressions[e].Decides = slices.Contains([]string{"$if", "$each", "$switch"}, f.Key)
 			}
 			if f.Key == "$as" {
 				o.Variables = append(o.Variables, strings.TrimPrefix(c.unmask(f.Value.Text), "$"))

@@ -5,7 +5,7 @@
 // evaluates to a node or to nothing. What an expression gives is only ever put
 // into the tree, so no value can add structure.
 //
-// Every node that comes out stands at the file and line of its template, and
+// Every node that comes out has the file and line of its template, and
 // its Origin lists the values that went into it and where those were set.
 package render
 
@@ -38,10 +38,10 @@ type Input struct {
 	SkipSchema bool
 	// Generated is the Output.Generated of an earlier render, to be replayed.
 	Generated map[string]*document.Node
-	// Regenerate says which fields to draw anew, if it is not nil. A field is
+	// Regenerate says which fields get new random values, if it is not nil. A field is
 	// spelt like spec.containers[name=web].args.0. The ID has the release's
 	// namespace where the object names none, lacks the name while that is
-	// being generated, and is zero for a value drawn outside any object.
+	// being generated, and is zero for a value generated outside any object.
 	Regenerate func(id object.ID, field string) bool
 }
 
@@ -67,7 +67,7 @@ type Output struct {
 	Requires  []Requirement
 	// Templates gives the file of each of Objects and CRDs, such as templates/web.yaml.
 	Templates map[object.ID]string
-	// Warnings name the files that stand among the templates, and that nothing has read.
+	// Warnings name the files among the templates that nothing has read.
 	Warnings []error
 	// Content is what was rendered.
 	Content *pack.Content
@@ -103,7 +103,8 @@ func Render(ctx context.Context, p *pack.Package, in Input) (*Output, error) {
 		return nil, err
 	}
 	out := &Output{
-		Content: r.content, Values: r.content.Values, Requires: r.content.Requires, Generated: r.generated, Templates: map[object.ID]string{},
+		Content: r.content, Values: r.content.Values, Requires: r.content.Requires,
+		Generated: r.generated, Templates: map[object.ID]string{},
 	}
 	manifest := r.newObjectSet()
 	if err := r.readCRDs(out, manifest); err != nil {
@@ -149,7 +150,8 @@ func Shadowed(ctx context.Context, p *pack.Package, in Input) (warnings []error,
 			lost, _ := r.objectsOf(old, r.newObjectSet()) // It may have been replaced because it does not render.
 			for _, o := range lost {
 				if defined.find(o) == nil {
-					warnings = append(warnings, document.Errorf(o.Position(), "%s is lost, because %s replaces this file", o.ID(), file.Name))
+					warning := document.Errorf(o.Position(), "%s is lost, because %s replaces this file", o.ID(), file.Name)
+					warnings = append(warnings, warning)
 				}
 			}
 		}

@@ -31,7 +31,7 @@ type renderer struct {
 	output, computed, iterations *budget
 
 	// trail is the loops and partials that led to the term being evaluated, and depth how deep its node lies.
-	trail []turn
+	trail []frame
 	depth int
 	// unit is the outermost expression or operand being evaluated, and reads the values it has read.
 	unit  unit
@@ -41,7 +41,8 @@ type renderer struct {
 }
 
 func newRenderer(ctx context.Context, p *pack.Package, in Input) (*renderer, error) {
-	content, err := p.Compose(ctx, pack.Choice{Profile: in.Profile, Environment: in.Environment, Overrides: in.Overrides, Decrypt: in.Decrypt})
+	choice := pack.Choice{Profile: in.Profile, Environment: in.Environment, Overrides: in.Overrides, Decrypt: in.Decrypt}
+	content, err := p.Compose(ctx, choice)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func newRenderer(ctx context.Context, p *pack.Package, in Input) (*renderer, err
 		output:     &budget{ctx: ctx, limit: source.MaxOutput, exhausted: errTooMuchOutput},
 		computed:   &budget{ctx: ctx, limit: MaxComputed, exhausted: errTooMuchComputed},
 		iterations: &budget{ctx: ctx, limit: source.MaxIterations, exhausted: errTooManyIterations},
-		generator:  generator{generated: map[string]*document.Node{}, taken: map[string]int{}},
+		generator:  generator{generated: map[string]*document.Node{}, keyCounts: map[string]int{}},
 	}
 	roots := expr.Roots{Release: releaseRoot(in.Release), Package: packageRoot(p)}
 	if roots.Capabilities, err = capabilitiesRoot(in.Capabilities); err != nil {
@@ -102,8 +103,8 @@ func (r *renderer) compilePartials(file *pack.File) error {
 	return nil
 }
 
-// inParallel is for parsing, which is most of the cost of a package with many
-// files. The error is that of the first file, whichever fails first.
+// inParallel is for parsing, which is most of the cost of a package with many files.
+// It returns the error of the earliest file in the list, so that the message does not depend on timing.
 func inParallel[T any](files []*pack.File, read func(*pack.File) (T, error)) ([]T, error) {
 	results, errs := make([]T, len(files)), make([]error, len(files))
 	var group errgroup.Group

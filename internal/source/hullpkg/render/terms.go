@@ -18,7 +18,7 @@ type term interface {
 // A result has no node if the term is omitted.
 type result struct {
 	node *document.Node
-	// splices says that a list gives its items to the list that it stands in.
+	// splices says that if the node is a list inside a list, its items are inserted there one by one.
 	splices bool
 }
 
@@ -70,7 +70,9 @@ func (r *renderer) slot(t term, scope *expr.Scope) (result, error) {
 	r.depth++
 	res, err := t.eval(r, scope)
 	r.depth--
-	if err != nil && r.waiting != nil && r.unit.term == nil {
+	// A random value that does not know its field yet fails up to the nearest slot outside any expression.
+	isPostponed := err != nil && r.waiting != nil
+	if isPostponed && r.unit.term == nil {
 		return result{node: r.postpone()}, nil
 	}
 	return res, err
@@ -123,11 +125,11 @@ func (s *scalar) eval(r *renderer, scope *expr.Scope) (result, error) {
 	if err != nil || value == nil {
 		return result{}, err
 	}
-	value, err = r.stamped(value, s.with(union(inputsOf(value), inputs)))
+	value, err = r.copyAt(value, s.with(union(inputsOf(value), inputs)))
 	return result{node: value}, s.wrap(err)
 }
 
-// compute returns the value as the expressions give it, which may be part of the values.
+// compute evaluates the expressions. The result is not a copy, and may be a node of the values.
 func (s *scalar) compute(r *renderer, scope *expr.Scope) (*document.Node, error) {
 	var text strings.Builder
 	for _, p := range s.parts {
@@ -152,12 +154,12 @@ func (s *scalar) compute(r *renderer, scope *expr.Scope) (*document.Node, error)
 	return document.NewString(text.String()), nil
 }
 
-// operand evaluates a term for what its value is, and also returns the values that it read.
+// operand evaluates a term whose value hull uses, such as the condition of $if. It also returns the values that the term read.
 func (r *renderer) operand(t term, scope *expr.Scope) (value *document.Node, inputs []document.Input, err error) {
 	outermost := r.unit.term == nil
 	start := len(r.reads)
 	if outermost {
-		r.unit = unit{term: t, turns: len(r.trail)}
+		r.unit = unit{term: t, frames: len(r.trail)}
 	}
 	if s, ok := t.(*scalar); ok {
 		value, err = s.compute(r, scope)
@@ -167,7 +169,8 @@ func (r *renderer) operand(t term, scope *expr.Scope) (value *document.Node, inp
 		value = res.node
 	}
 	inputs = union(nil, r.reads[start:])
-	if r.reads = r.reads[:start]; outermost {
+	r.reads = r.reads[:start]
+	if outermost {
 		r.unit = unit{}
 	} else {
 		r.reads = append(r.reads, inputs...)
@@ -234,8 +237,10 @@ func (m *mapping) eval(r *renderer, scope *expr.Scope) (result, error) {
 	return result{node: n}, err
 }
 
+// name returns the entry's key. present is false if the key's expression omits the entry.
 func (e *entry) name(r *renderer, scope *expr.Scope) (key string, present bool, err error) {
-	if key = e.key; e.computed != nil {
+	key = e.key
+	if e.computed != nil {
 		value, _, err := r.operand(e.computed, scope)
 		if err != nil || value == nil {
 			return "", false, err
