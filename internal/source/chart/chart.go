@@ -70,7 +70,8 @@ func (c *Chart) load() (*helmchart.Chart, error) {
 
 // Package says which chart this is.
 func (c *Chart) Package() release.Package {
-	return release.Package{Name: c.metadata.Name, Version: c.metadata.Version, AppVersion: c.metadata.AppVersion, Chart: true, Source: c.from}
+	m := c.metadata
+	return release.Package{Name: m.Name, Version: m.Version, AppVersion: m.AppVersion, Chart: true, Source: c.from}
 }
 
 // ReleaseName is the chart's name as a DNS label.

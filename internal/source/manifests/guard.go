@@ -126,8 +126,8 @@ func checkSeparated(spelt string, text []byte, documents int) error {
 	}
 	reader := kio.ByteReader{Reader: bytes.NewReader(text), OmitReaderAnnotations: true, DisableUnwrapping: true}
 	if seen, err := reader.Read(); err == nil && len(seen) < documents {
-		return fmt.Errorf("%s: kustomize would read only %d of its %d documents; put a line of --- between them, and end lines with LF or CRLF",
-			spelt, len(seen), documents)
+		const advice = "put a line of --- between them, and end lines with LF or CRLF"
+		return fmt.Errorf("%s: kustomize would read only %d of its %d documents; %s", spelt, len(seen), documents, advice)
 	}
 	return nil
 }

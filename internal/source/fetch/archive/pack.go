@@ -3,7 +3,6 @@ package archive
 import (
 	"archive/tar"
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"maps"
 	"path"
@@ -26,7 +25,10 @@ func Pack(dir string, files map[string][]byte) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if err := cmp.Or(entries.Close(), zipped.Close()); err != nil {
+	if err := entries.Close(); err != nil {
+		return nil, err
+	}
+	if err := zipped.Close(); err != nil {
 		return nil, err
 	}
 	// An archive beyond the limits is refused here, before it is published to people who could not unpack it.

@@ -82,5 +82,7 @@ func (c *Client) Logout(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(credentials.Logout(ctx, helms, HostOf(address)), credentials.Logout(ctx, dockers, HostOf(address)))
+	helmErr := credentials.Logout(ctx, helms, HostOf(address))
+	dockerErr := credentials.Logout(ctx, dockers, HostOf(address))
+	return cmp.Or(helmErr, dockerErr)
 }
