@@ -4,9 +4,9 @@ import "io"
 
 // Limits on input, far above what people write by hand or a cluster stores.
 const (
-	// MaxFileSize is the most bytes of a file that goes into a release.
+	// MaxFileSize is the size limit for a file that goes into a release.
 	MaxFileSize = 8 << 20
-	// MaxBulkSize is the most bytes of a file that is read as Bulk.
+	// MaxBulkSize is the size limit for a file that is read with Options.Bulk.
 	MaxBulkSize = 256 << 20
 	// MaxDepth is how deeply lists and maps may nest.
 	MaxDepth = 500
@@ -15,7 +15,7 @@ const (
 	MaxValues = 750_000
 	// MaxBulkValues keeps the comparison of two files within 4 GB of memory.
 	MaxBulkValues = 5_000_000
-	// MaxAliasedValues is how many values the aliases of one YAML file may stand for.
+	// MaxAliasedValues is how many values the aliases of one YAML file may expand to.
 	MaxAliasedValues = 2_000_000
 )
 
@@ -28,16 +28,18 @@ func ReadAll(file string, r io.Reader, limit int) ([]byte, error) {
 	return data, err
 }
 
-// EstimateValues counts the punctuation that can start a value of YAML or JSON,
-// in strings too. Two bytes of text can take 500 of memory once they are parsed,
-// so size alone bounds too little, and by the end of parsing it is too late.
+// EstimateValues counts the punctuation that can start a YAML or JSON value, even inside strings.
+//
+// A limit on size alone is not enough, since two bytes of text can take 500 bytes of memory
+// once they are parsed. Counting the parsed values would be too late.
 func EstimateValues(text []byte) (count int) {
 	for i, c := range text {
 		switch c {
 		case ',', '[', '{':
 			count++
 		case ':', '-', '?':
-			if i+1 == len(text) || text[i+1] <= ' ' || text[i+1] > '~' {
+			// These are YAML syntax only before white space, which may be one of Unicode's line breaks.
+			if i+1 == len(text) || !isVisibleASCII(text[i+1]) {
 				count++
 			}
 		}
@@ -45,24 +47,31 @@ func EstimateValues(text []byte) (count int) {
 	return count
 }
 
-// ExpandedValues counts the values of a tree as if each alias were written out. 64 bytes of text count as one more.
+func isVisibleASCII(c byte) bool { return ' ' < c && c <= '~' }
+
+// bytesPerValue is how much text counts as one more value. Otherwise aliases of one long string could fill the memory.
+const bytesPerValue = 64
+
+// ExpandedValues counts the values of a tree as if each alias were written out. Long texts count as several values.
 func (n *Node) ExpandedValues() (count int) {
 	for inner := range n.All() {
-		count += 1 + len(inner.Text)/64
+		count += 1 + len(inner.Text)/bytesPerValue
 		for _, f := range inner.Fields {
-			count += len(f.Key) / 64
+			count += len(f.Key) / bytesPerValue
 		}
 	}
 	return count
 }
 
+// checkValues refuses a text that would parse to too many values. A value takes a byte, so a short text is not counted.
 func (o Options) checkValues(file string, text []byte) error {
 	limit := MaxValues
 	if o.Bulk {
 		limit = MaxBulkValues
 	}
 	if len(text) > limit && EstimateValues(text) > limit {
-		return Errorf(Position{File: file}, "holds more than the limit of %d values, going by its commas, colons, dashes and brackets", limit)
+		return Errorf(Position{File: file},
+			"holds more than the limit of %d values, going by its commas, colons, dashes and brackets", limit)
 	}
 	return nil
 }

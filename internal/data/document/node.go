@@ -1,10 +1,15 @@
-// Package document holds parsed data: the trees that YAML and JSON files,
-// templates and Kubernetes objects all become.
+// Package document holds parsed data. YAML and JSON files, templates and
+// Kubernetes objects all become trees of [Node].
 //
 // A tree is never changed once it is built, so trees share subtrees freely and
 // are safe to read from many goroutines. A nil *Node means "absent", which is
 // not the same as null, and every method accepts it. Maps keep their keys in
-// byte order, and numbers keep their spelling.
+// byte order. Numbers keep their spelling, so that no digit is lost, and nodes
+// keep their file and line, so that an error can point to them.
+//
+// YAML readers disagree on what unquoted text such as yes or 0644 means, so the
+// caller picks a [Dialect]. The YAML library is slow, so the simplest block YAML is
+// read and written here (read_block.go, write_block.go), and the rest goes to the library.
 package document
 
 import (
@@ -18,7 +23,7 @@ import (
 // Kind is the type of a value.
 type Kind uint8
 
-// The kinds are those of JSON.
+// The kinds are those of JSON. The scalars come before List, which IsScalar relies on.
 const (
 	Null Kind = iota
 	Bool
@@ -69,13 +74,14 @@ func NewList(items ...*Node) *Node { return &Node{Kind: List, Items: items} }
 // keys wins, and fields whose value is absent are left out.
 func NewMap(fields ...Field) *Node {
 	slices.SortStableFunc(fields, byKey)
-	kept := fields[:0]
+	unique := fields[:0]
 	for i, f := range fields {
-		if f.Value != nil && (i+1 == len(fields) || fields[i+1].Key != f.Key) {
-			kept = append(kept, f)
+		overridden := i+1 < len(fields) && fields[i+1].Key == f.Key
+		if f.Value != nil && !overridden {
+			unique = append(unique, f)
 		}
 	}
-	return &Node{Kind: Map, Fields: kept}
+	return &Node{Kind: Map, Fields: unique}
 }
 
 func byKey(a, b Field) int { return strings.Compare(a.Key, b.Key) }
@@ -84,7 +90,7 @@ func byKey(a, b Field) int { return strings.Compare(a.Key, b.Key) }
 func (n *Node) Is(k Kind) bool { return n != nil && n.Kind == k }
 
 // IsScalar reports whether n is present and neither a list nor a map.
-func (n *Node) IsScalar() bool { return n != nil && n.Kind != List && n.Kind != Map }
+func (n *Node) IsScalar() bool { return n != nil && n.Kind < List }
 
 // IsTrue reports whether n is the boolean true.
 func (n *Node) IsTrue() bool { return n.Is(Bool) && n.Text == "true" }
@@ -92,13 +98,18 @@ func (n *Node) IsTrue() bool { return n.Is(Bool) && n.Text == "true" }
 // IsZero reports whether n is absent, null, false, 0, "", [] or {}.
 func (n *Node) IsZero() bool {
 	switch {
-	case n.Is(Bool):
+	case n == nil:
+		return true
+	case n.Kind == Bool:
 		return !n.IsTrue()
-	case n.Is(Number):
+	case n.Kind == Number:
 		return canonicalNumber(n.Text) == "0"
 	}
-	return n == nil || n.Text == "" && len(n.Items) == 0 && len(n.Fields) == 0
+	return n.Text == "" && n.children() == 0
 }
+
+// children counts a list's items or a map's fields.
+func (n *Node) children() int { return len(n.Elements()) + len(n.Entries()) }
 
 // Elements returns a list's items, and nothing for any other value.
 func (n *Node) Elements() []*Node {
@@ -121,13 +132,28 @@ func (n *Node) All() iter.Seq[*Node] {
 	return func(yield func(*Node) bool) { n.walk(yield) }
 }
 
+// walk visits n and all inside it, and returns false as soon as yield does.
 func (n *Node) walk(yield func(*Node) bool) bool {
-	return n == nil || yield(n) &&
-		!slices.ContainsFunc(n.Items, func(item *Node) bool { return !item.walk(yield) }) &&
-		!slices.ContainsFunc(n.Fields, func(f Field) bool { return !f.Value.walk(yield) })
+	if n == nil {
+		return true
+	}
+	if !yield(n) {
+		return false
+	}
+	for _, item := range n.Items {
+		if !item.walk(yield) {
+			return false
+		}
+	}
+	for _, f := range n.Fields {
+		if !f.Value.walk(yield) {
+			return false
+		}
+	}
+	return true
 }
 
-// MapScalars returns a copy with each scalar as change returns it.
+// MapScalars returns a copy of the tree in which change has replaced each scalar.
 func (n *Node) MapScalars(change func(*Node) *Node) *Node {
 	switch {
 	case n.Is(List):
@@ -149,15 +175,6 @@ func (n *Node) MapScalars(change func(*Node) *Node) *Node {
 // HasBytes reports whether a string in the tree is not UTF-8, which neither JSON nor YAML can hold.
 func (n *Node) HasBytes() bool {
 	return !n.walk(func(inner *Node) bool { return utf8.ValidString(inner.Text) })
-}
-
-// SameSpelling is Equal, but 1.2 and 1.20 differ.
-func SameSpelling(a, b *Node) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return a.Kind == b.Kind && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, SameSpelling) &&
-		slices.EqualFunc(a.Fields, b.Fields, func(x, y Field) bool { return x.Key == y.Key && SameSpelling(x.Value, y.Value) })
 }
 
 // At returns a list's item, or nil if there is none at that index.
@@ -213,7 +230,7 @@ func (n *Node) With(key string, value *Node) *Node {
 	return (&Node{Kind: Map, Fields: fields}).placeAt(n)
 }
 
-// WithAt is With for a path of keys. It creates the maps on the way.
+// WithAt is like With, for a path of keys. It creates any missing maps along the path.
 func (n *Node) WithAt(keys []string, value *Node) *Node {
 	if len(keys) == 0 {
 		return value
@@ -221,61 +238,19 @@ func (n *Node) WithAt(keys []string, value *Node) *Node {
 	return n.With(keys[0], n.Get(keys[0]).WithAt(keys[1:], value))
 }
 
-// WithFields returns a map of the given fields that stands where n was written.
+// WithFields returns a map of the given fields, with the position of n.
 func (n *Node) WithFields(fields []Field) *Node { return NewMap(fields...).placeAt(n) }
 
-// WithItems returns a list of the given items that stands where n was written.
+// WithItems returns a list of the given items, with the position of n.
 func (n *Node) WithItems(items []*Node) *Node { return NewList(items...).placeAt(n) }
 
-// WithText returns a string that stands where n was written.
+// WithText returns a string with the position of n.
 func (n *Node) WithText(text string) *Node { return NewString(text).placeAt(n) }
 
-// placeAt may only be called on a node that nobody else has seen yet.
+// placeAt gives n the position of other. It changes n, so n must not have been shared yet.
 func (n *Node) placeAt(other *Node) *Node {
 	if other != nil {
 		n.Line, n.Origin = other.Line, other.Origin
 	}
 	return n
-}
-
-// Equal compares deeply. Numbers compare by exact value, and positions do not count.
-func Equal(a, b *Node) bool {
-	switch {
-	case a == b:
-		return true
-	case a == nil || b == nil || a.Kind != b.Kind:
-		return false
-	case a.Kind == Number:
-		return a.Text == b.Text || canonicalNumber(a.Text) == canonicalNumber(b.Text)
-	case a.Kind == List:
-		return slices.EqualFunc(a.Items, b.Items, Equal)
-	case a.Kind == Map:
-		return slices.EqualFunc(a.Fields, b.Fields, func(x, y Field) bool {
-			return x.Key == y.Key && Equal(x.Value, y.Value)
-		})
-	}
-	return a.Text == b.Text
-}
-
-// AppendFingerprint appends bytes that are the same for two values exactly when they are Equal.
-func (n *Node) AppendFingerprint(out []byte) []byte {
-	if n == nil {
-		return append(out, '-')
-	}
-	text := n.Text
-	if n.Kind == Number {
-		text = canonicalNumber(text)
-	}
-	out = appendCounted(append(out, 'a'+byte(n.Kind)), text)
-	for _, item := range n.Items {
-		out = item.AppendFingerprint(out)
-	}
-	for _, f := range n.Fields {
-		out = f.Value.AppendFingerprint(appendCounted(out, f.Key))
-	}
-	return append(out, ';')
-}
-
-func appendCounted(out []byte, text string) []byte {
-	return append(append(strconv.AppendInt(out, int64(len(text)), 10), ':'), text...)
 }

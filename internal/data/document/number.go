@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 	"strconv"
@@ -43,12 +44,15 @@ func (n *Node) Int() (int64, bool) {
 	if i, err := strconv.ParseInt(n.Text, 10, 64); err == nil {
 		return i, true
 	}
+	// A whole number may also be spelt as 1e3, 10.0 or 0x1F.
 	digits, exponent, _ := strings.Cut(canonicalNumber(n.Text), "e")
-	zeros, err := strconv.Atoi(exponent)
 	if digits == "0" {
 		return 0, true
 	}
-	if err != nil || zeros < 0 || zeros > 18 {
+	const maxZeros = 18 // An int64 has at most 19 digits.
+	zeros, err := strconv.Atoi(exponent)
+	fits := 0 <= zeros && zeros <= maxZeros
+	if err != nil || !fits {
 		return 0, false
 	}
 	i, err := strconv.ParseInt(digits+strings.Repeat("0", zeros), 10, 64)
@@ -66,7 +70,11 @@ func (n *Node) Float() (float64, bool) {
 }
 
 func isFinite(spelling string) bool {
-	return spelling != infinity && spelling != negativeInfinity && spelling != notANumber
+	switch spelling {
+	case infinity, negativeInfinity, notANumber:
+		return false
+	}
+	return true
 }
 
 // decimal respells a number as JSON demands. A valid JSON number stays as it is.
@@ -80,16 +88,14 @@ func decimal(spelling string) string {
 		}
 	}
 	sign, whole, fraction, exponent := splitNumber(spelling)
-	if whole = strings.TrimLeft(whole, "0"); whole == "" {
-		whole = "0"
-	}
+	whole = cmp.Or(strings.TrimLeft(whole, "0"), "0")
 	if fraction != "" {
 		fraction = "." + fraction
 	}
 	return sign + whole + fraction + exponent
 }
 
-// splitNumber leaves the exponent its letter.
+// splitNumber takes a decimal number apart. The exponent includes its e or E.
 func splitNumber(text string) (sign, whole, fraction, exponent string) {
 	if rest, negative := strings.CutPrefix(text, "-"); negative {
 		sign, text = "-", rest
@@ -121,21 +127,33 @@ func canonicalNumber(spelling string) string {
 	return sign + significant + "e" + power.String()
 }
 
-// Octal returns the number that a string such as 0400 is to Helm and kubectl.
+// Octal returns the number that Helm and kubectl would read a string such as 0400 as.
 func (n *Node) Octal() (*Node, bool) {
-	if !n.Is(String) || !hasLeadingZero(n.Text) || strings.Trim(n.Text, "+-01234567") != "" {
+	if !n.Is(String) {
+		return nil, false
+	}
+	onlyOctalDigits := strings.Trim(n.Text, "+-01234567") == ""
+	if !hasLeadingZero(n.Text) || !onlyOctalDigits {
 		return nil, false
 	}
 	i, err := strconv.ParseInt(n.Text, 8, 64)
 	return NewInt(i).placeAt(n), err == nil
 }
 
-// WithCodesAsText makes a string of each number that JSON would spell as another code: 0123e45, or +15550100.
+// WithCodesAsText turns numbers that are probably codes into strings, such as the commit 0123e45 or the
+// phone number +15550100. Writing them as JSON numbers would drop their first character.
 func (n *Node) WithCodesAsText() *Node {
 	return n.MapScalars(func(scalar *Node) *Node {
-		if text := scalar.Text; scalar.Is(Number) && (text[0] == '+' || len(text) > 1 && text[0] == '0' && '0' <= text[1] && text[1] <= '9') {
-			return scalar.WithText(text)
+		if scalar.Is(Number) && looksLikeCode(scalar.Text) {
+			return scalar.WithText(scalar.Text)
 		}
 		return scalar
 	})
+}
+
+func looksLikeCode(number string) bool {
+	if number[0] == '0' && len(number) > 1 {
+		return isDigits(number[1:2])
+	}
+	return number[0] == '+'
 }

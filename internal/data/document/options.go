@@ -15,32 +15,33 @@ const (
 	Kubectl
 	// ByDocument is Kubectl inside a Kubernetes object, and Core elsewhere.
 	ByDocument
-	// Applied is Kubectl with its surprises, for text that Helm sends to a cluster:
-	// the key y is "true", << overrides the keys before it, and a custom tag is dropped.
+	// Applied is Kubectl plus the other quirks of sigs.k8s.io/yaml, for text that Helm sends to a cluster:
+	// the key y becomes "true", << overrides the keys before it, and a custom tag is dropped.
 	Applied
 	// Manifest is Applied for a file that people write, where an indent of no-break spaces is an error.
 	Manifest
 )
 
-// isApplied reports whether the dialect has all of kubectl's surprises.
+// isApplied reports whether the dialect has all the quirks of sigs.k8s.io/yaml.
 func (d Dialect) isApplied() bool { return d == Applied || d == Manifest }
 
 // Options adjust the reading of a file.
 type Options struct {
 	Dialect Dialect
-	// Duplicate is told of each key that a map repeats, and the last value is
-	// kept. If it is nil, a repeated key is an error.
+	// Duplicate is called for each key that a map repeats, and the last value
+	// wins. If it is nil, a repeated key is an error.
 	Duplicate func(warning error)
-	// Tagged, if set, is told of each tag of YAML that says more than a value's kind.
+	// Tagged, if set, is called for each YAML tag that says more than a value's kind, such as !Ref or !!binary.
 	Tagged func(tag string)
-	// Aliased, if set, is told how many values the aliases of a file of YAML stand for.
+	// Aliased, if set, is called with the number of values that the aliases of a YAML file expand to.
 	Aliased func(values int)
-	// Shared, if set, has a large file of YAML parsed in pieces.
+	// Shared, if set, lets the documents of a large YAML file be parsed in parallel, and shared with another file.
 	Shared *Shared
-	// Bulk puts MaxBulkValues in place of MaxValues, for data that is large by nature and that the user chose to read.
+	// Bulk raises the limit from MaxValues to MaxBulkValues. It is for large data that the user chose to read.
 	Bulk bool
 }
 
+// sortFields sorts the fields of a map in place, and reports repeated keys as Duplicate says.
 func (o Options) sortFields(fields []Field) ([]Field, error) {
 	slices.SortStableFunc(fields, byKey)
 	repeats := false
@@ -61,7 +62,7 @@ func (o Options) sortFields(fields []Field) ([]Field, error) {
 	return fields, nil
 }
 
-// repeatedKey is a key that its map already has, at line.
+// repeatedKey is the error for a key that the map already has at an earlier line.
 type repeatedKey struct {
 	key  string
 	line int32

@@ -37,7 +37,7 @@ func (n *Node) Position() Position {
 	return Position{n.Origin.File, int(n.Line)}
 }
 
-// Error is a fault at a place in a user's file.
+// Error is an error at a position in a user's file.
 type Error struct {
 	At  Position
 	Err error

@@ -56,9 +56,9 @@ type jsonReader struct {
 	origin  *Origin
 	options Options
 
-	// line is the line at the offset counted.
+	// line is the line number at the byte offset counted, so that no line break is counted twice.
 	line, counted int
-	// The open maps and lists collect their content here, so that each is allocated once.
+	// fields and items are stacks of the content of all open maps and lists, so that each one's slice is allocated once.
 	fields []Field
 	items  []*Node
 }
@@ -145,7 +145,7 @@ func (r *jsonReader) elements(depth int) ([]*Node, error) {
 	return items, err
 }
 
-// explain adds the line, and takes out any text of the file: it may be secret.
+// explain adds the line to a syntax error, and removes any text that it quotes from the file, which may be secret.
 func (r *jsonReader) explain(err error) error {
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	if !ok {
@@ -155,7 +155,8 @@ func (r *jsonReader) explain(err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return Errorf(at, "invalid JSON: the file ends in the middle of a value")
 	}
-	switch rest := r.text[min(int(syntax.ByteOffset), len(r.text)):]; {
+	rest := r.text[min(int(syntax.ByteOffset), len(r.text)):]
+	switch {
 	case bytes.HasPrefix(rest, []byte("//")), bytes.HasPrefix(rest, []byte("/*")), bytes.HasPrefix(rest, []byte("#")):
 		return &Error{at, notStrict("invalid JSON: comments are not allowed")}
 	case regexp.MustCompile(`^,\s*[}\]]`).Match(rest):
@@ -170,6 +171,7 @@ func (r *jsonReader) explain(err error) error {
 // ErrNotStrictJSON marks the error for a comment or a trailing comma.
 var ErrNotStrictJSON = errors.New("not strict JSON")
 
+// notStrict is an error with its own message that matches ErrNotStrictJSON.
 type notStrict string
 
 func (e notStrict) Error() string { return string(e) }

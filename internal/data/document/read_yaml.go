@@ -20,16 +20,17 @@ func ParseYAML(file string, data []byte, options Options) ([]*Node, error) {
 	if err := cmp.Or(err, options.checkValues(file, text)); err != nil {
 		return nil, err
 	}
-	// JSON is YAML, but the YAML parser refuses some of its escapes.
-	if start := bytes.TrimSpace(text); (bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("["))) &&
-		jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
+	// JSON is valid YAML, but the YAML library refuses some of its escapes.
+	if isJSON(text) {
 		return ParseJSON(file, text, options)
 	}
-	// The parser accepts only this version directive, and draws no conclusion from it.
+	// The library refuses every version directive but 1.1, and otherwise ignores it. See
+	// https://github.com/yaml/go-yaml/blob/v3.0.6/parserc.go#L1197.
 	if rest, found := bytes.CutPrefix(text, []byte("%YAML 1.2")); found {
 		text = append([]byte("%YAML 1.1"), rest...)
 	}
 
+	// Both fast paths fall back to the library, which also produces every error message.
 	if options.Shared != nil && len(text) > smallFile {
 		if documents, err := options.Shared.parse(text, options.Dialect); err == nil {
 			return documents, nil
@@ -48,14 +49,24 @@ func ParseYAML(file string, data []byte, options Options) ([]*Node, error) {
 	return documents, err
 }
 
+// isJSON reports whether text is exactly one JSON object or array.
+func isJSON(text []byte) bool {
+	start := bytes.TrimSpace(text)
+	opensBracket := bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("["))
+	return opensBracket && jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true))
+}
+
+// all parses each document of text with the YAML library.
 func (r *yamlReader) all(text []byte) ([]*Node, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var documents []*Node
 	for {
 		var root yaml.Node
-		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&root)
+		if errors.Is(err, io.EOF) {
 			return documents, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, explainYAML(r.origin.File, text, err)
 		}
 		n, err := r.document(root.Content[0])
@@ -68,18 +79,21 @@ func (r *yamlReader) all(text []byte) ([]*Node, error) {
 	}
 }
 
+// yamlReader converts the YAML library's syntax tree to Nodes, and enforces the limits while it does.
 type yamlReader struct {
 	options Options
 	origin  *Origin
+	// scalars is Core or Kubectl, for the unquoted scalars of the current document.
 	scalars Dialect
 
 	anchors map[*yaml.Node]*anchor
-	// values and deepest measure the document with its aliases expanded.
+	// values and deepest measure the text read so far, with its aliases expanded.
 	values, deepest int
-	aliased         int
+	// aliased is how many of those values came from aliases.
+	aliased int
 }
 
-// anchor is a value that aliases share. Its node is nil while it is being read.
+// anchor is a value that aliases refer to, and its size. Its node is nil while it is being read, which reveals a cycle.
 type anchor struct {
 	node           *Node
 	values, height int
@@ -87,15 +101,21 @@ type anchor struct {
 
 func (r *yamlReader) document(root *yaml.Node) (*Node, error) {
 	r.scalars = Core
-	if r.options.Dialect == Kubectl || r.options.Dialect.isApplied() ||
-		r.options.Dialect == ByDocument && hasText(root, "apiVersion") && hasText(root, "kind") {
+	if readsAsKubectl(root, r.options.Dialect) {
 		r.scalars = Kubectl
 	}
 	r.anchors = map[*yaml.Node]*anchor{}
 	return r.value(root, 0)
 }
 
-func hasText(y *yaml.Node, key string) bool {
+func readsAsKubectl(root *yaml.Node, dialect Dialect) bool {
+	if dialect == ByDocument {
+		return hasString(root, "apiVersion") && hasString(root, "kind")
+	}
+	return dialect != Core
+}
+
+func hasString(y *yaml.Node, key string) bool {
 	for i := 0; y.Kind == yaml.MappingNode && i < len(y.Content); i += 2 {
 		if y.Content[i].Value == key {
 			return y.Content[i+1].ShortTag() == "!!str"
@@ -106,6 +126,7 @@ func hasText(y *yaml.Node, key string) bool {
 
 func (r *yamlReader) at(y *yaml.Node) Position { return Position{r.origin.File, y.Line} }
 
+// value converts any node, and remembers it if it has an anchor.
 func (r *yamlReader) value(y *yaml.Node, depth int) (*Node, error) {
 	if y.Kind == yaml.AliasNode {
 		return r.alias(y, depth)
@@ -123,6 +144,7 @@ func (r *yamlReader) value(y *yaml.Node, depth int) (*Node, error) {
 	return n, err
 }
 
+// alias shares the anchor's subtree, but counts toward the limits as if it were a copy.
 func (r *yamlReader) alias(y *yaml.Node, depth int) (*Node, error) {
 	if r.anchors[y.Alias] == nil { // The anchor is on a key, or in an earlier document.
 		if _, err := r.value(y.Alias, depth); err != nil {
@@ -150,12 +172,12 @@ func (r *yamlReader) tooManyAliases(y *yaml.Node) error {
 	return Errorf(r.at(y), "aliases expand to more than the limit of %d values", MaxAliasedValues)
 }
 
+// content converts a map, a list or a scalar.
 func (r *yamlReader) content(y *yaml.Node, depth int) (*Node, error) {
 	if depth > MaxDepth {
 		return nil, tooDeep(r.at(y))
 	}
-	// A long text counts as many values, or its aliases could fill the memory.
-	r.values += 1 + len(y.Value)/64
+	r.values += 1 + len(y.Value)/bytesPerValue
 	r.deepest = max(r.deepest, depth)
 
 	n := &Node{Line: int32(y.Line), Origin: r.origin}
@@ -171,21 +193,34 @@ func (r *yamlReader) content(y *yaml.Node, depth int) (*Node, error) {
 			n.Items[i], err = r.value(y.Content[i], depth+1)
 		}
 	default:
-		if n.Kind, n.Text, err = resolveScalar(y, r.scalars); err != nil {
+		n.Kind, n.Text, err = resolveScalar(y, r.scalars)
+		if err != nil {
 			err = &Error{r.at(y), err}
 		}
 	}
-	kinds := []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq"}
-	if y.Style&yaml.TaggedStyle != 0 && r.options.Tagged != nil && !slices.Contains(kinds, y.Tag) {
-		r.options.Tagged(y.Tag)
-	}
-	switch custom := y.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(y.Tag, "!!"); {
-	case custom && !r.options.Dialect.isApplied():
-		n = n.WithFields([]Field{{y.Tag, n}})
-	case custom && n.IsScalar():
-		n = n.WithText(y.Value)
+	if y.Style&yaml.TaggedStyle != 0 {
+		n = r.applyTag(n, y)
 	}
 	return n, err
+}
+
+// kindTags are the tags that only state a value's kind, so that dropping them loses nothing.
+var kindTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq"}
+
+// applyTag reports the explicit tag of y, and returns what its node n becomes under that tag.
+func (r *yamlReader) applyTag(n *Node, y *yaml.Node) *Node {
+	if r.options.Tagged != nil && !slices.Contains(kindTags, y.Tag) {
+		r.options.Tagged(y.Tag)
+	}
+	switch {
+	case strings.HasPrefix(y.Tag, "!!"): // resolveScalar has handled the standard tags.
+		return n
+	case !r.options.Dialect.isApplied():
+		return n.WithFields([]Field{{y.Tag, n}})
+	case n.IsScalar(): // kubectl drops a custom tag, and reads its scalar as a string.
+		return n.WithText(y.Value)
+	}
+	return n
 }
 
 func (r *yamlReader) fields(y *yaml.Node, depth int) ([]Field, error) {
@@ -199,7 +234,8 @@ func (r *yamlReader) fields(y *yaml.Node, depth int) ([]Field, error) {
 		}
 		value.Line = int32(key.Line)
 		if key.Kind == yaml.AliasNode {
-			if r.aliased += len(key.Alias.Value) / 64; r.aliased > MaxAliasedValues {
+			r.aliased += len(key.Alias.Value) / bytesPerValue
+			if r.aliased > MaxAliasedValues {
 				return nil, r.tooManyAliases(key)
 			}
 			key = key.Alias
@@ -207,11 +243,11 @@ func (r *yamlReader) fields(y *yaml.Node, depth int) ([]Field, error) {
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			return nil, Errorf(r.at(key), "a map's key must be text, not a list or a map; a value that starts with {{ needs quotes")
-		case key.Style == 0 && strings.HasPrefix(key.Value, "\u00a0") && r.options.Dialect != Applied:
-			// It would silently become a key of the map above.
+		case startsWithNoBreakSpace(key) && r.options.Dialect != Applied:
+			// YAML does not count that as an indent, so the key would silently land in the parent map.
 			return nil, Errorf(r.at(key), "the line is indented with a no-break space; YAML needs plain spaces")
 		case key.Tag != "!!merge":
-			r.values += len(key.Value) / 64
+			r.values += len(key.Value) / bytesPerValue
 			own = append(own, Field{r.keyText(key), value})
 		default:
 			more, err := mergedFields(value)
@@ -225,18 +261,26 @@ func (r *yamlReader) fields(y *yaml.Node, depth int) ([]Field, error) {
 		return r.options.sortFields(own)
 	}
 	all := r.byPrecedence(own, merges)
-	_, err := r.options.sortFields(own) // A key that a merge brings is no repeat.
+	_, err := r.options.sortFields(own) // Only the map's own keys can be repeats, since overriding a merged key is normal.
 	return NewMap(all...).Fields, err
 }
 
-// merge is a << that follows so many of a map's own keys.
+func startsWithNoBreakSpace(key *yaml.Node) bool {
+	unquoted := key.Style == 0
+	return unquoted && strings.HasPrefix(key.Value, "\u00a0")
+}
+
+// merge is one << key of a map.
 type merge struct {
+	// after is how many of the map's own keys come before it.
 	after  int
 	fields []Field
 }
 
 // byPrecedence returns all the fields of a map, weakest first.
-// In YAML a map's own keys win, and then the earlier merge. For kubectl, whatever is written later wins.
+//
+// In YAML a map's own keys win, and then the earlier merge. kubectl's library applies each << where it
+// is written, so whatever comes later wins. See mapping in https://github.com/yaml/go-yaml/blob/v2.4.4/decode.go.
 func (r *yamlReader) byPrecedence(own []Field, merges []merge) (all []Field) {
 	if !r.options.Dialect.isApplied() {
 		for _, m := range slices.Backward(merges) {
@@ -252,7 +296,7 @@ func (r *yamlReader) byPrecedence(own []Field, merges []merge) (all []Field) {
 	return append(all, own[taken:]...)
 }
 
-// mergedFields returns what a << brings, weakest first: of a list of maps, the earlier wins.
+// mergedFields returns the fields that a << adds, weakest first. In a list of maps, the earlier map wins.
 func mergedFields(value *Node) (fields []Field, err error) {
 	sources := []*Node{value}
 	if value.Kind == List {

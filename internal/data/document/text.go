@@ -17,11 +17,10 @@ import (
 func Decode(file string, data []byte) ([]byte, error) {
 	decoder := transform.Chain(textunicode.BOMOverride(transform.Nop), encoding.UTF8Validator)
 	text, _, err := transform.Bytes(decoder, data)
-	if nul := bytes.IndexByte(text, 0); nul >= 0 || err != nil {
-		if nul >= 0 {
-			text = text[:nul]
-		}
-		return nil, Errorf(Position{file, lineAt(text, len(text))},
+	// UTF-16 without a byte order mark can be valid UTF-8, but its NUL bytes give it away.
+	valid, _, hasNUL := bytes.Cut(text, []byte{0})
+	if err != nil || hasNUL {
+		return nil, Errorf(Position{file, lineAt(valid, len(valid))},
 			"not UTF-8 text, nor UTF-16 with a byte order mark; save the file as UTF-8")
 	}
 	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
@@ -47,7 +46,7 @@ func Printable(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		switch {
-		case r == '\n' || r == '\r' || r == '\t':
+		case r == '\n', r == '\r', r == '\t':
 			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		case isControl(r):
 			fmt.Fprintf(&out, `\u%04x`, r)
@@ -58,7 +57,10 @@ func Printable(text string) string {
 	return out.String()
 }
 
-// isControl counts the marks that reverse the direction of text, too.
+// isControl reports whether r is a control character, or a mark that changes the direction of text.
 func isControl(r rune) bool {
-	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
+	if r <= unicode.MaxLatin1 {
+		return unicode.IsControl(r)
+	}
+	return unicode.Is(unicode.Bidi_Control, r)
 }

@@ -32,13 +32,14 @@ func (n *Node) appendJSON(out []byte, margin string) []byte {
 		return appendQuoted(out, n.Text)
 	}
 
-	brackets, inner, colon := "[]", "", ":"
+	brackets := "[]"
 	if n.Kind == Map {
 		brackets = "{}"
 	}
 	if n.IsZero() {
 		return append(out, brackets...)
 	}
+	inner, colon := "", ":"
 	if margin != "" {
 		inner = margin + "  "
 		colon = ": "
@@ -56,9 +57,11 @@ func (n *Node) appendJSON(out []byte, margin string) []byte {
 	return append(append(out, margin...), brackets[1])
 }
 
-// appendQuoted escapes more than JSON libraries do: DEL, the C1 controls and
-// direction marks would reach a terminal otherwise. The API server reads an
-// apply's JSON as YAML, which folds Unicode's line breaks and refuses non-characters.
+// appendQuoted writes a JSON string, and escapes more than JSON libraries do. DEL, the C1 controls and
+// direction marks would otherwise reach a terminal.
+//
+// The API server also parses the JSON of a server-side apply as YAML, which folds Unicode's line breaks and refuses
+// non-characters. See https://github.com/kubernetes/apiserver/blob/v0.37.2/pkg/endpoints/handlers/patch.go#L684.
 func appendQuoted(out []byte, text string) []byte {
 	out = append(out, '"')
 	for _, r := range text {

@@ -25,6 +25,7 @@ func JoinYAML(documents []*Node) []byte {
 	return bytes.Join(texts, []byte("---\n"))
 }
 
+// encoded returns the YAML that the library's encoder writes.
 func (n *Node) encoded() []byte {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
@@ -59,11 +60,12 @@ func (n *Node) yamlNode() *yaml.Node {
 	return y
 }
 
-// yamlNumber keeps a spelling that both dialects read as that number.
+// yamlNumber keeps a number's spelling if both dialects read it as the same number, and otherwise respells it in decimal.
 func yamlNumber(spelling string) string {
 	core, _ := resolvePlain(spelling, Core)
 	kubectl, text := resolvePlain(spelling, Kubectl)
-	if core == Number && kubectl == Number && canonicalNumber(text) == canonicalNumber(spelling) {
+	isNumberInBoth := core == Number && kubectl == Number
+	if isNumberInBoth && canonicalNumber(text) == canonicalNumber(spelling) {
 		return spelling
 	}
 	return decimal(spelling)
@@ -77,19 +79,32 @@ func yamlString(text string) *yaml.Node {
 	return y
 }
 
+// needsQuotes reports whether a string must be in double quotes for every YAML reader to get it back unchanged.
 func needsQuotes(text string) bool {
 	core, _ := resolvePlain(text, Core)
 	kubectl, _ := resolvePlain(text, Kubectl)
-	if core != String || kubectl != String || text == "<<" || text == "=" {
+	switch {
+	case core != String || kubectl != String:
+		return true
+	case text == "<<" || text == "=": // YAML 1.1 gives these two a meaning of their own.
+		return true
+	case strings.Contains(text, ":") && strings.Trim(text, "0123456789:._+-") == "": // YAML 1.1 reads 12:30 as a number in base 60.
+		return true
+	case strings.ContainsAny(text[:1], " \t\n"): // The encoder misplaces the indent of a block that starts with white space.
+		return true
+	case strings.HasPrefix(text, "\u00a0"): // ParseYAML would take that for a wrong indent.
 		return true
 	}
-	// YAML 1.1 reads 12:30 as a number in base 60.
-	if strings.Contains(text, ":") && strings.Trim(text, "0123456789:._+-") == "" {
+	return strings.ContainsFunc(text, needsEscape)
+}
+
+// needsEscape reports whether YAML can hold a character only as an escape.
+func needsEscape(r rune) bool {
+	switch r {
+	case '\n', '\t':
+		return false
+	case '\u2028', '\u2029': // The parser would fold these line breaks of Unicode.
 		return true
 	}
-	// The encoder misplaces the indentation of a block that starts with white
-	// space, and the parser folds the line breaks of Unicode.
-	return strings.ContainsAny(text[:1], " \t\n") || strings.HasPrefix(text, "\u00a0") || strings.ContainsFunc(text, func(r rune) bool {
-		return r == '\u2028' || r == '\u2029' || isControl(r) && r != '\n' && r != '\t'
-	})
+	return isControl(r)
 }

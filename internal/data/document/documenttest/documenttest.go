@@ -35,9 +35,10 @@ func Check(t *testing.T, property func(*rapid.T)) {
 func Text() *rapid.Generator[string] {
 	word := rapid.SampledFrom([]string{
 		"", "a", "b", "name", "null", "~", "true", "yes", "No", "y", "0", "1", "-1", "1.0", "007", "0x1F", "0o7", "0b1", "1_0", "1e3",
-		".inf", ".nan", "12:30", "2001-02-03", "2001-02-03T04:05:06Z", "<<", "=", "---", "...", "- ", "? ", ": ", ":", " #", "#", "*", "&", "!",
-		"|", ">", "%", "@", "`", "'", `"`, `\`, "{", "}", "[", "]", ",", ".", " ", "\t", "\n", "\r", "\r\n", "\x00", "\x1b", "\x7f",
-		"\u0085", "\u00a0", "\u2028", "\u202e", "\ufeff", "\ufffd", "\uffff", "é", "😀", strings.Repeat("long words ", 15),
+		".inf", ".nan", "12:30", "2001-02-03", "2001-02-03T04:05:06Z", "<<", "=", "---", "...", "- ", "? ", ": ", ":", " #", "#",
+		"*", "&", "!", "|", ">", "%", "@", "`", "'", `"`, `\`, "{", "}", "[", "]", ",", ".", " ", "\t", "\n", "\r", "\r\n",
+		"\x00", "\x1b", "\x7f", "\u0085", "\u00a0", "\u2028", "\u202e", "\ufeff", "\ufffd", "\uffff", "é", "😀",
+		strings.Repeat("long words ", 15),
 	})
 	joined := rapid.Map(rapid.SliceOfN(word, 2, 6), func(words []string) string { return strings.Join(words, "") })
 	return rapid.OneOf(word, joined, rapid.String())
