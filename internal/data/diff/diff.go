@@ -1,9 +1,11 @@
 // Package diff compares two trees and names each difference by its path.
 //
-// Maps need no explaining. The whole question is which item of one list is
-// which item of the other, and the caller answers it with a [Matcher]: datadiff
-// goes by field names, and drift by the cluster's schema. The package knows
-// nothing of clusters.
+// Maps are compared key by key. The hard part is to decide which item of the old
+// list is which item of the new one, and the caller does that with a [Matcher]:
+// datadiff goes by field names, and drift by the cluster's schema. A Matcher is built
+// from [ByKey], [ByPosition] and their like. The package knows nothing of clusters.
+//
+// [Patterns] select changes by path, for --ignore and --fail-on, and [Patch] applies them.
 package diff
 
 import (
@@ -33,13 +35,16 @@ type Change struct {
 	// Order marks a list whose items moved where order has meaning. Old and
 	// New then list the items' keys.
 	Order bool
-	// Move is set on one variable that is added to env, if indexes alone would
-	// part a variable from one it refers to. It is the Order change that the
-	// others made, and that is otherwise no change.
+	// Move lets Patch put a variable that is added to env in the right place. Variables may change
+	// places without that counting as a change. If the new one's index would then put it on the wrong
+	// side of a variable that it refers to, or that refers to it, Move holds the unreported Order change.
 	Move *Change
 	// Masked says that a secret in Old or New has been masked.
 	Masked bool
 }
+
+// SameValues reports whether two changes have the very same Old and New nodes, as after a cut that removed nothing.
+func (c Change) SameValues(other Change) bool { return c.Old == other.Old && c.New == other.New }
 
 // Matcher pairs the items of the two lists at path. It must not keep path.
 type Matcher func(path Path, old, new []*document.Node) []Pair
@@ -78,6 +83,7 @@ func (m Matcher) pair(path Path, old, new []*document.Node) []Pair {
 	return m(path, old, new)
 }
 
+// comparison collects the changes between the roots old and new. Its methods reuse one path, so a change stores a copy.
 type comparison struct {
 	Options
 	old, new *document.Node
@@ -90,7 +96,8 @@ func (c *comparison) add(t Type, path Path, old, new *document.Node) {
 
 func (c *comparison) values(path Path, old, new *document.Node) {
 	switch {
-	case old == new && (old == nil || !c.Unchanged):
+	case old == nil && new == nil:
+	case old == new && !c.Unchanged: // Trees share subtrees, so this often saves the walk.
 	case old == nil:
 		c.add(Added, path, nil, new)
 	case new == nil:
@@ -122,23 +129,26 @@ func (c *comparison) lists(path Path, old, new *document.Node) {
 		if !c.Unchanged {
 			return
 		}
-		new = old // Keys match by their text, which equal numbers need not share.
+		new = old // Keys are matched by their text, and equal numbers may be spelt differently.
 	}
 	pairs := c.Match.pair(path, old.Items, new.Items)
-	var quietMove *Change
-	switch name := path.Last().Key; {
-	case len(pairs) > 0 && pairs[0].Ordered && Reordered("", old.Items, new.Items, pairs):
-		c.changes = append(c.changes, *move(path, pairs, len(old.Items), len(new.Items)))
+	name := path.Last().Key
+	alwaysOrdered := len(pairs) > 0 && pairs[0].Ordered
+	var unreported *Change
+	switch {
+	case alwaysOrdered && Reordered("", old.Items, new.Items, pairs):
+		c.changes = append(c.changes, *orderChange(path, pairs, len(old.Items), len(new.Items)))
 	case !path.OrderMatters(c.old, c.new):
 	case Reordered(name, old.Items, new.Items, pairs):
-		c.changes = append(c.changes, *move(path, pairs, len(old.Items), len(new.Items)))
+		c.changes = append(c.changes, *orderChange(path, pairs, len(old.Items), len(new.Items)))
 	case name == "env" && additionsNeedMove(new.Items, pairs):
-		quietMove = move(path, pairs, len(old.Items), len(new.Items))
+		unreported = orderChange(path, pairs, len(old.Items), len(new.Items))
 	}
 	for _, pair := range pairs {
 		c.values(append(path, Item(pair)), old.At(pair.Old), new.At(pair.New))
-		if pair.Old == None {
-			c.changes[len(c.changes)-1].Move, quietMove = quietMove, nil
+		if pair.Old == None { // Only the first addition carries the move.
+			c.changes[len(c.changes)-1].Move = unreported
+			unreported = nil
 		}
 	}
 }

@@ -6,12 +6,13 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// ByFewestChanges lines up the equal items of two lists, unless pairing index with index makes no more changes.
+// ByFewestChanges pairs the equal items of two lists, and then those between them. It falls back to
+// [ByPosition] if that gives no more changes.
 func ByFewestChanges(old, new []*document.Node) []Pair {
 	var aligned []Pair
 	i, j := 0, 0
 	end := Pair{Old: len(old), New: len(new)}
-	for _, anchor := range append(commonSubsequence(steadyFingerprints(old, new)), end) {
+	for _, anchor := range append(commonSubsequence(stableFingerprints(old, new)), end) {
 		aligned = append(append(aligned, pairGap(old[:anchor.Old], new[:anchor.New], i, j)...), anchor)
 		i, j = anchor.Old+1, anchor.New+1
 	}
@@ -29,8 +30,9 @@ func ByFewestChanges(old, new []*document.Node) []Pair {
 	return aligned
 }
 
-// steadyFingerprints leaves out the fields that have changed in every item, such as the date of an export.
-func steadyFingerprints(old, new []*document.Node) (ofOld, ofNew []string) {
+// stableFingerprints returns the items' fingerprints without the fields that have changed in every
+// item, such as the date of an export. With those, no two items would be equal.
+func stableFingerprints(old, new []*document.Node) (ofOld, ofNew []string) {
 	var changed []string
 	for _, f := range document.NewList(old...).At(0).Entries() {
 		seen := map[string]bool{}
@@ -41,61 +43,68 @@ func steadyFingerprints(old, new []*document.Node) (ofOld, ofNew []string) {
 			changed = append(changed, f.Key)
 		}
 	}
-	without := func(items []*document.Node) []*document.Node {
-		items = slices.Clone(items)
-		for i := range items {
-			for _, key := range changed {
-				if items[i].Is(document.Map) {
-					items[i] = items[i].With(key, nil)
-				}
-			}
-		}
-		return items
-	}
-	return fingerprints(without(old)), fingerprints(without(new))
+	return fingerprints(withoutKeys(old, changed)), fingerprints(withoutKeys(new, changed))
 }
 
-// pairGap pairs the items from i and j on. Where one side has more, those stand alone that leave the fewest changes.
+func withoutKeys(items []*document.Node, keys []string) []*document.Node {
+	items = slices.Clone(items)
+	for i := range items {
+		if !items[i].Is(document.Map) {
+			continue
+		}
+		for _, key := range keys {
+			items[i] = items[i].With(key, nil)
+		}
+	}
+	return items
+}
+
+// pairGap pairs old[i:] with new[j:], in order. If one side is longer, it chooses which of that side's items
+// stay unpaired so that the fewest changes remain. A gap that is too large for that search is paired by position.
 func pairGap(old, new []*document.Node, i, j int) []Pair {
-	const mostTries = 10_000
+	const maxTableSize = 10_000
 	paired := min(len(old)-i, len(new)-j)
-	surplus := max(len(old)-i, len(new)-j)
-	if surplus -= paired; surplus == 0 || paired == 0 || paired*surplus > mostTries {
+	surplus := max(len(old)-i, len(new)-j) - paired
+	hasChoice := paired > 0 && surplus > 0
+	if !hasChoice || paired*surplus > maxTableSize {
 		return appendGap(nil, i, len(old), j, len(new))
 	}
-	// at gives the next pair after p pairs and s items that stand alone, and the next such item.
-	at := func(p, s int) (pair, alone Pair) {
+	// choices returns the two possible next steps, after p pairs and s unpaired items.
+	choices := func(p, s int) (pair, unpaired Pair) {
 		if len(old)-i > paired {
 			return Pair{Old: i + p + s, New: j + p}, Pair{Old: i + p + s, New: None}
 		}
 		return Pair{Old: i + p, New: j + p + s}, Pair{Old: None, New: j + p + s}
 	}
-	// rest[p][s] is the fewest changes from there on.
-	rest := make([][]int, paired+1)
-	rest[paired] = make([]int, surplus+1)
+	// fewest[p][s] is the fewest changes that the remaining pairs can have. It is filled from the end.
+	fewest := make([][]int, paired+1)
+	fewest[paired] = make([]int, surplus+1)
 	for p := paired - 1; p >= 0; p-- {
-		rest[p] = make([]int, surplus+1)
+		fewest[p] = make([]int, surplus+1)
 		for s := surplus; s >= 0; s-- {
-			pair, _ := at(p, s)
-			if rest[p][s] = distance(old[pair.Old], new[pair.New]) + rest[p+1][s]; s < surplus {
-				rest[p][s] = min(rest[p][s], rest[p][s+1])
+			pair, _ := choices(p, s)
+			fewest[p][s] = distance(old[pair.Old], new[pair.New]) + fewest[p+1][s]
+			if s < surplus {
+				fewest[p][s] = min(fewest[p][s], fewest[p][s+1])
 			}
 		}
 	}
+	// Follow the table from the start, and pair whenever that is no worse.
 	var pairs []Pair
 	for p, s := 0, 0; p < paired || s < surplus; {
-		if pair, alone := at(p, s); p < paired && rest[p][s] == distance(old[pair.Old], new[pair.New])+rest[p+1][s] {
+		pair, unpaired := choices(p, s)
+		if p < paired && fewest[p][s] == distance(old[pair.Old], new[pair.New])+fewest[p+1][s] {
 			pairs = append(pairs, pair)
-			p = p + 1
+			p++
 		} else {
-			pairs = append(pairs, alone)
-			s = s + 1
+			pairs = append(pairs, unpaired)
+			s++
 		}
 	}
 	return pairs
 }
 
-// distance is about how many changes lead from one value to another. It pairs no inner list, so that it stays cheap.
+// distance estimates how many changes lead from one value to another. It treats inner lists as sets, so that it stays cheap.
 func distance(old, new *document.Node) (changes int) {
 	switch {
 	case old.Is(document.Map) && new.Is(document.Map):

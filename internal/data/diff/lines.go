@@ -20,28 +20,35 @@ func MultiLine(value *document.Node) bool {
 // headers. Control characters other than tabs are escaped.
 func Lines(old, new string) []string {
 	oldLines, newLines := slices.Collect(strings.Lines(old)), slices.Collect(strings.Lines(new))
-	// Where neither text ends in a line break, its lack is no difference.
+	// If neither text ends in a line break, the missing break is no difference.
 	if !strings.HasSuffix(old, "\n") && !strings.HasSuffix(new, "\n") {
 		endLastLine(oldLines)
 		endLastLine(newLines)
 	}
+	return hunks(lineEdits(oldLines, newLines))
+}
 
-	var edits []lineEdit
+// lineEdits returns every line of both texts, marked as removed, added or common.
+func lineEdits(old, new []string) (edits []lineEdit) {
 	i, j := 0, 0
-	for _, pair := range append(commonSubsequence(oldLines, newLines), Pair{Old: len(oldLines), New: len(newLines)}) {
-		for ; i < pair.Old; i++ {
-			edits = append(edits, lineEdit{'-', oldLines[i], i, j})
+	end := Pair{Old: len(old), New: len(new)}
+	for _, common := range append(commonSubsequence(old, new), end) {
+		for ; i < common.Old; i++ {
+			edits = append(edits, lineEdit{'-', old[i], i, j})
 		}
-		for ; j < pair.New; j++ {
-			edits = append(edits, lineEdit{'+', newLines[j], i, j})
+		for ; j < common.New; j++ {
+			edits = append(edits, lineEdit{'+', new[j], i, j})
 		}
-		if i < len(oldLines) {
-			edits = append(edits, lineEdit{' ', oldLines[i], i, j})
+		if i < len(old) {
+			edits = append(edits, lineEdit{' ', old[i], i, j})
 			i, j = i+1, j+1
 		}
 	}
+	return edits
+}
 
-	var out []string
+// hunks prints the changed lines with their context. Changes whose contexts touch share one hunk.
+func hunks(edits []lineEdit) (out []string) {
 	for next := 0; next < len(edits); next++ {
 		if edits[next].mark == ' ' {
 			continue
@@ -92,7 +99,7 @@ func appendHunk(out []string, edits []lineEdit) []string {
 			out = append(out, `\ no line break at the end`)
 		}
 	}
-	// An empty range is named after the line before it.
+	// In the unified format, an empty range has the number of the line before it.
 	out[header] = fmt.Sprintf("@@ -%d,%d +%d,%d @@",
 		edits[0].oldBefore+min(oldCount, 1), oldCount, edits[0].newBefore+min(newCount, 1), newCount)
 	return out

@@ -15,8 +15,8 @@ func isMutatingWebhooks(root *document.Node) bool {
 // OrderMatters is [Path.OrderMatters] for one document.
 func OrderMatters(root *document.Node, path Path) bool { return path.OrderMatters(root, nil) }
 
-// OrderMatters reports whether the keyed list at the path, in a comparison of
-// old with new, is one whose order can have meaning.
+// OrderMatters reports whether the order of the keyed list at the path can change behaviour, in a comparison of
+// old with new. Init containers and mutating webhooks run in order, and $(NAME) in env sees only earlier variables.
 func (p Path) OrderMatters(old, new *document.Node) bool {
 	name := p.Last().Key
 	if name == "webhooks" {
@@ -26,31 +26,35 @@ func (p Path) OrderMatters(old, new *document.Node) bool {
 	return name == "initContainers" || name == "env"
 }
 
-// Reordered reports whether items on both sides of such a list have changed
-// places in a way that changes its meaning. For env, that takes a variable
-// which refers to the one it passed.
+// Reordered reports whether items that are in both versions of an ordered list have changed places in a way
+// that changes its meaning. In env, that is only so if a variable has passed one that it refers to.
 func Reordered(listName string, old, new []*document.Node, pairs []Pair) bool {
 	var both []Pair
 	for _, pair := range pairs {
-		if pair.ID != nil && pair.Old != None && pair.New != None {
+		if pair.ID != nil && pair.InBoth() {
 			both = append(both, pair)
 		}
 	}
-	slices.SortFunc(both, func(a, b Pair) int { return cmp.Compare(a.Old, b.Old) })
+	slices.SortFunc(both, byOldIndex)
 	if slices.IsSortedFunc(both, func(a, b Pair) int { return cmp.Compare(a.New, b.New) }) {
 		return false
 	}
-	if listName != "env" {
-		return true
-	}
+	return listName != "env" || passesReference(old, new, both)
+}
 
-	byName := make(map[string]Pair, len(both))
-	for _, pair := range both {
+func byOldIndex(a, b Pair) int { return cmp.Compare(a.Old, b.Old) }
+
+// passesReference reports whether any of the paired variables has moved to the other side of one that it refers to.
+func passesReference(old, new []*document.Node, pairs []Pair) bool {
+	byName := make(map[string]Pair, len(pairs))
+	for _, pair := range pairs {
 		byName[old[pair.Old].GetText("name")] = pair
 	}
-	for _, user := range both {
+	for _, user := range pairs {
 		for _, name := range slices.Concat(references(old[user.Old]), references(new[user.New])) {
-			if used, ok := byName[name]; ok && (used.Old < user.Old) != (used.New < user.New) {
+			used, found := byName[name]
+			wasBefore, isBefore := used.Old < user.Old, used.New < user.New
+			if found && wasBefore != isBefore {
 				return true
 			}
 		}
@@ -58,32 +62,34 @@ func Reordered(listName string, old, new []*document.Node, pairs []Pair) bool {
 	return false
 }
 
-// additionsNeedMove reports whether env would be Reordered against new if the
-// added variables took their places while the others kept their old order.
+// additionsNeedMove reports whether inserting the added variables by index, while the others keep their old
+// order, would give an env that means something other than new. See [Change.Move].
 func additionsNeedMove(new []*document.Node, pairs []Pair) bool {
-	var kept, landed []Pair
-	var places []int
+	// In simulated, Old is the index that such a patch would give a variable, and New the one that it should have.
+	var existing, simulated []Pair
+	var freeIndexes []int
 	for _, pair := range pairs {
 		if pair.Old == None {
-			landed = append(landed, Pair{Old: pair.New, New: pair.New, ID: pair.ID})
+			simulated = append(simulated, Pair{Old: pair.New, New: pair.New, ID: pair.ID})
 		} else if pair.New != None {
-			kept = append(kept, pair)
-			places = append(places, pair.New)
+			existing = append(existing, pair)
+			freeIndexes = append(freeIndexes, pair.New)
 		}
 	}
-	slices.Sort(places)
-	slices.SortFunc(kept, func(a, b Pair) int { return cmp.Compare(a.Old, b.Old) })
-	for i, pair := range kept {
-		landed = append(landed, Pair{Old: places[i], New: pair.New, ID: pair.ID})
+	slices.Sort(freeIndexes)
+	slices.SortFunc(existing, byOldIndex)
+	for i, pair := range existing {
+		simulated = append(simulated, Pair{Old: freeIndexes[i], New: pair.New, ID: pair.ID})
 	}
 	patched := make([]*document.Node, len(new))
-	for _, pair := range landed {
+	for _, pair := range simulated {
 		patched[pair.Old] = new[pair.New]
 	}
-	return Reordered("env", patched, new, landed)
+	return Reordered("env", patched, new, simulated)
 }
 
-// references returns the names that a variable's value uses as $(NAME).
+// references returns the names that a variable's value uses as $(NAME). $$ is an escaped dollar sign.
+// See EnvVar in https://github.com/kubernetes/api/blob/v0.37.2/core/v1/types.go.
 func references(variable *document.Node) []string {
 	var names []string
 	for rest := variable.GetText("value"); rest != ""; {
@@ -92,16 +98,17 @@ func references(variable *document.Node) []string {
 			rest = after
 		} else if after, opens := strings.CutPrefix(rest, "("); opens {
 			name, after, closed := strings.Cut(after, ")")
-			if rest = after; closed {
+			if closed {
 				names = append(names, name)
 			}
+			rest = after
 		}
 	}
 	return names
 }
 
-// move returns the change that lists the keys of each side.
-func move(path Path, pairs []Pair, oldLen, newLen int) *Change {
+// orderChange returns the change that lists the items' keys in their old and their new order.
+func orderChange(path Path, pairs []Pair, oldLen, newLen int) *Change {
 	old := document.NewList(make([]*document.Node, oldLen)...)
 	new := document.NewList(make([]*document.Node, newLen)...)
 	for _, pair := range pairs {

@@ -11,7 +11,7 @@ import (
 // None is the index of an item on the side that lacks it.
 const None = -1
 
-// Pair says where one item stands in the old list and in the new.
+// Pair holds the indexes of one item in the old list and in the new.
 type Pair struct {
 	Old, New int
 	// ID holds the fields that name the item, if it was matched by key.
@@ -19,6 +19,9 @@ type Pair struct {
 	// Ordered, on the pairs of a keyed list, asks for a new order to be reported.
 	Ordered bool
 }
+
+// InBoth reports whether the item was neither added nor removed.
+func (p Pair) InBoth() bool { return p.Old != None && p.New != None }
 
 // Index returns the item's old index, or its new one if it was added.
 func (p Pair) Index() int {
@@ -32,7 +35,7 @@ func (p Pair) Index() int {
 // nil, is the default for items that lack it.
 type Key []document.Field
 
-// Of returns the item's key fields, or nil if one is lacking or is no scalar.
+// Of returns the item's key fields, or nil if one is missing or is not a scalar.
 func (k Key) Of(item *document.Node) []document.Field {
 	if !item.Is(document.Map) {
 		return nil
@@ -51,13 +54,13 @@ func (k Key) Of(item *document.Node) []document.Field {
 // as metadata.name, or XML's child element or attribute.
 func KeyField(item *document.Node, name string) *document.Node {
 	value := item.Get(name)
-	if outer, inner, nested := strings.Cut(name, "."); value == nil && nested {
+	if value != nil {
+		return cmp.Or(value.Get("$text"), value)
+	}
+	if outer, inner, nested := strings.Cut(name, "."); nested {
 		return KeyField(item.Get(outer), inner)
 	}
-	if value == nil {
-		return item.Get("@" + name)
-	}
-	return cmp.Or(value.Get("$text"), value)
+	return item.Get("@" + name)
 }
 
 // IDText returns text that is equal for equal IDs of one list.
@@ -98,7 +101,8 @@ func ByKey(old, new []*document.Node, key Key) ([]Pair, bool) {
 			text := IDText(id)
 			place, seen := places[text]
 			if !seen {
-				place, places[text] = len(entries), len(entries)
+				place = len(entries)
+				places[text] = place
 				entries = append(entries, entry{text, Pair{Old: None, New: None, ID: id}})
 			}
 			index := &entries[place].Old
@@ -113,7 +117,8 @@ func ByKey(old, new []*document.Node, key Key) ([]Pair, bool) {
 	}
 
 	slices.SortFunc(entries, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(min(b.New, 0), min(a.New, 0)), cmp.Compare(a.text, b.text))
+		removedLast := cmp.Compare(min(b.New, 0), min(a.New, 0)) // None is the only negative index.
+		return cmp.Or(removedLast, cmp.Compare(a.text, b.text))
 	})
 	pairs := make([]Pair, len(entries))
 	for i, e := range entries {
@@ -136,10 +141,10 @@ func ByContent(old, new []*document.Node) []Pair {
 	return FillGaps(commonSubsequence(fingerprints(old), fingerprints(new)), len(old), len(new))
 }
 
-// AsSet pairs equal items wherever they stand.
+// AsSet pairs equal items, whatever their positions.
 func AsSet(old, new []*document.Node) []Pair { return Unordered(fingerprints(old), fingerprints(new)) }
 
-// Unordered pairs equal texts wherever they stand: the old ones in order, then the added ones.
+// Unordered pairs equal texts, whatever their positions. It returns the old ones in order, and then the added ones.
 func Unordered(old, new []string) []Pair {
 	unused := map[string][]int{}
 	for i, text := range new {
@@ -164,8 +169,8 @@ func Unordered(old, new []string) []Pair {
 	return pairs
 }
 
-// FillGaps completes pairs that ascend on both sides to cover two lists of the
-// given lengths. In each gap items pair off in order, and the rest stand alone.
+// FillGaps extends anchors, which must ascend on both sides, to cover two lists of the given lengths.
+// Between two anchors the items are paired in order, and any left over count as added or removed.
 func FillGaps(anchors []Pair, oldLen, newLen int) []Pair {
 	var pairs []Pair
 	i, j := 0, 0
@@ -176,6 +181,7 @@ func FillGaps(anchors []Pair, oldLen, newLen int) []Pair {
 	return appendGap(pairs, i, oldLen, j, newLen)
 }
 
+// appendGap pairs the old indexes from i up to oldEnd with the new ones from j up to newEnd.
 func appendGap(pairs []Pair, i, oldEnd, j, newEnd int) []Pair {
 	for ; i < oldEnd || j < newEnd; i, j = i+1, j+1 {
 		pair := Pair{Old: i, New: j}

@@ -18,23 +18,30 @@ func patch(value *document.Node, changes []Change, depth int) *document.Node {
 	fields := map[string][]Change{}
 	items := map[int][]Change{}
 	for _, change := range changes {
-		switch {
-		case change.Type == Unchanged:
-		case len(change.Path) == depth && change.Order:
+		if change.Type == Unchanged {
+			continue
+		}
+		if len(change.Path) == depth { // The change is to value itself.
+			if !change.Order {
+				return change.New
+			}
 			order = &change
-		case len(change.Path) == depth:
-			return change.New
-		case !change.Path[depth].IsItem:
-			fields[change.Path[depth].Key] = append(fields[change.Path[depth].Key], change)
-		case change.Path[depth].Old == None:
+			continue
+		}
+		step := change.Path[depth]
+		switch {
+		case !step.IsItem:
+			fields[step.Key] = append(fields[step.Key], change)
+		case step.Old == None:
 			added = append(added, change)
 			order = cmp.Or(order, change.Move)
 		default:
-			items[change.Path[depth].Old] = append(items[change.Path[depth].Old], change)
+			items[step.Old] = append(items[step.Old], change)
 		}
 	}
 
 	if len(fields) > 0 {
+		// Of two equal keys WithFields takes the last, and it drops one whose value is nil.
 		patched := slices.Clone(value.Entries())
 		for key, inside := range fields {
 			patched = append(patched, document.Field{Key: key, Value: patch(value.Get(key), inside, depth+1)})
@@ -54,7 +61,7 @@ func patch(value *document.Node, changes []Change, depth int) *document.Node {
 	return value.WithItems(insert(present(patched), added, depth))
 }
 
-// reorder puts items, which stand as in order.Old, as in order.New.
+// reorder moves items from the order of order.Old to that of order.New. The places of added items stay nil.
 func reorder(items []*document.Node, order Change) []*document.Node {
 	sorted := make([]*document.Node, len(order.New.Items))
 	for _, pair := range AsSet(order.Old.Items, order.New.Items) {
@@ -69,6 +76,7 @@ func reorder(items []*document.Node, order Change) []*document.Node {
 	return sorted
 }
 
+// insert puts each added item at its new index, or at the end if the list is too short for that.
 func insert(items []*document.Node, added []Change, depth int) []*document.Node {
 	slices.SortStableFunc(added, func(a, b Change) int { return cmp.Compare(a.Path[depth].New, b.Path[depth].New) })
 	merged := make([]*document.Node, 0, len(items)+len(added))

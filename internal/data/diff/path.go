@@ -34,7 +34,7 @@ func Fields(keys ...string) Path {
 	return path
 }
 
-// Then returns a longer path that shares nothing with p.
+// Then returns p with one more step. It never writes to the array behind p.
 func (p Path) Then(step Step) Path { return append(slices.Clip(p), step) }
 
 // Last returns the last step, or the zero Step for the root.
@@ -97,6 +97,7 @@ func (p Path) Dotted() string {
 	})
 }
 
+// spell joins the keys with dots, and has item spell each step into a list.
 func (p Path) spell(item func(Step) string) string {
 	var out strings.Builder
 	for i, step := range p {
@@ -112,6 +113,7 @@ func (p Path) spell(item func(Step) string) string {
 	return out.String()
 }
 
+// named reports whether the step is to an item whose key is a single string.
 func (s Step) named() bool { return len(s.ID) == 1 && s.ID[0].Value.Is(document.String) }
 
 func (s Step) bracket() string {

@@ -7,11 +7,12 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// KeyStarts are the parts of keys that end before a dot or a bracket, such as app of app.kubernetes.io/name.
-// They rule most patterns out at once, where trying each would walk every document again.
+// KeyStarts is the set of key prefixes that end before a dot or a bracket, such as app of app.kubernetes.io/name.
+// It serves the warning for a pattern that names only such a prefix. The set rules out most patterns at once,
+// where trying each one would walk every document again.
 type KeyStarts map[string]bool
 
-// Add notes those of a document.
+// Add collects the key prefixes of a document.
 func (starts KeyStarts) Add(root *document.Node) {
 	if root == nil {
 		return
@@ -30,10 +31,14 @@ func (starts KeyStarts) Add(root *document.Node) {
 }
 
 // Check returns a warning for a pattern that selects nothing, but is the start of a key.
-// Selects says whether some patterns select anything in the documents.
+// The function selects must report whether any of the given patterns selects something in the documents.
 func (starts KeyStarts) Check(pattern string, selects func(Patterns) bool) error {
 	path := Spellings(pattern)[0]
-	if !starts.mayEnd(path) || selects(Patterns{pattern}) || !selects(Patterns{path + ".*", path + "[*"}) {
+	if !starts.mayEnd(path) || selects(Patterns{pattern}) {
+		return nil
+	}
+	longerKeys := Patterns{path + ".*", path + "[*"}
+	if !selects(longerKeys) {
 		return nil
 	}
 	return fmt.Errorf("the pattern %s matches no whole key; for the keys that start with it, write %[1]s*", document.Printable(path))

@@ -10,20 +10,20 @@ import (
 	"sync"
 )
 
-// respellings rewrite the parts of a path of jq or JSONPath, in this order.
+// respellings rewrite a path of jq or JSONPath as a pattern. They apply in this order, and each shows what it matches.
 var respellings = sync.OnceValue(func() (rules []respelling) {
 	for _, rule := range [][2]string{
-		{`^\{(.*)\}$`, "$1"},
-		{`\[\?\(?@\.([\w.-]+) *== *['"]?([^'"()\]]*)['"]?\)?\]`, "[$1=$2]"},
-		{`\.?\[['"]([^'"]*)['"]\]`, ".$1"},
-		{`\."([^"]*)"`, ".$1"},
-		{`\[\]`, "[*]"},
-		{`^\$?\.\.`, "*."},
-		{`^\.?\[`, "$$["},
-		{`^(\$?\.|\$)$`, "*"},
-		{`^\$?\.`, ""},
-		{`\.\[`, "["},
-		{`\\\.`, "."},
+		{`^\{(.*)\}$`, "$1"}, // {.spec}
+		{`\[\?\(?@\.([\w.-]+) *== *['"]?([^'"()\]]*)['"]?\)?\]`, "[$1=$2]"}, // [?(@.name=="web")]
+		{`\.?\[['"]([^'"]*)['"]\]`, ".$1"},                                  // ["key"]
+		{`\."([^"]*)"`, ".$1"},                                              // ."key"
+		{`\[\]`, "[*]"},                                                     // items[]
+		{`^\$?\.\.`, "*."},                                                  // $..image
+		{`^\.?\[`, "$$["},                                                   // .[0]
+		{`^(\$?\.|\$)$`, "*"},                                               // $
+		{`^\$?\.`, ""},                                                      // $.spec
+		{`\.\[`, "["},                                                       // items.[0]
+		{`\\\.`, "."},                                                       // app\.kubernetes\.io
 	} {
 		rules = append(rules, respelling{regexp.MustCompile(rule[0]), rule[1]})
 	}
@@ -35,23 +35,28 @@ type respelling struct {
 	to   string
 }
 
+// mayBeForeign reports whether a pattern could be a path of jq, JSONPath or JSON Pointer.
 func mayBeForeign(pattern string) bool {
-	return strings.ContainsAny(pattern[:1], ".$/{[") || strings.ContainsAny(pattern, `'"?\`) ||
-		strings.Contains(pattern, "[]") || strings.Contains(pattern, ".[")
+	hasForeignStart := strings.ContainsAny(pattern[:1], ".$/{[")
+	if hasForeignStart || strings.ContainsAny(pattern, `'"?\`) {
+		return true
+	}
+	return strings.Contains(pattern, "[]") || strings.Contains(pattern, ".[")
 }
 
-// Spellings returns how to read a pattern: as a path of jq, JSONPath or JSON
-// Pointer if it looks like one, and last as it stands, since a key may start with a dot.
+// Spellings returns the possible readings of a pattern, the likeliest first. One that looks like a path of jq,
+// JSONPath or JSON Pointer is translated. The pattern itself always comes last, since a key may start with a dot.
 func Spellings(pattern string) []string {
 	if !mayBeForeign(pattern) {
 		return []string{pattern}
 	}
 	if pointer, ok := strings.CutPrefix(pattern, "/"); ok {
+		// A pointer does not say whether /0 is an index or a key, so both are tried.
 		var indexed, keyed strings.Builder
 		for step := range strings.SplitSeq(pointer, "/") {
 			step = strings.NewReplacer("~1", "/", "~0", "~").Replace(step)
 			keyed.WriteString("." + step)
-			if _, err := strconv.Atoi(step); err == nil || step == "*" {
+			if mayBeIndex(step) {
 				indexed.WriteString("[" + step + "]")
 			} else {
 				indexed.WriteString("." + step)
@@ -66,6 +71,12 @@ func Spellings(pattern string) []string {
 	return slices.Compact([]string{cmp.Or(own, pattern), pattern})
 }
 
+func mayBeIndex(step string) bool {
+	_, err := strconv.Atoi(step)
+	return err == nil || step == "*"
+}
+
+// respelled returns every reading of every pattern.
 func (p Patterns) respelled() Patterns {
 	if !slices.ContainsFunc(p, mayBeForeign) {
 		return p
@@ -81,7 +92,7 @@ var queries = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\[\?|select\(|[\] ]\||\[-?\d*:-?\d*\]|\[-\d+\]|\[\d+,|\w\.\.\w|\*\*\.`)
 })
 
-// checkSpelling refuses the queries of other tools that no pattern can stand for.
+// checkSpelling refuses the queries of other tools that have no equivalent pattern, such as filters and slices.
 func checkSpelling(pattern string) error {
 	if queries().MatchString(Spellings(pattern)[0]) {
 		return fmt.Errorf("the pattern %q is a query; write a path, "+

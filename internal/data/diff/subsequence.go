@@ -9,14 +9,14 @@ import (
 // the input. The result is a longest one unless the lists are huge, made of
 // few distinct items and very different, all at once.
 func commonSubsequence(old, new []string) []Pair {
+	// The common start and end need no search, and are most of a typical list.
 	var start, end []Pair
 	i := 0
-	oldEnd := len(old)
-	newEnd := len(new)
-	for ; i < oldEnd && i < newEnd && old[i] == new[i]; i++ {
+	oldEnd, newEnd := len(old), len(new)
+	for ; i < min(oldEnd, newEnd) && old[i] == new[i]; i++ {
 		start = append(start, Pair{Old: i, New: i})
 	}
-	for oldEnd > i && newEnd > i && old[oldEnd-1] == new[newEnd-1] {
+	for i < min(oldEnd, newEnd) && old[oldEnd-1] == new[newEnd-1] {
 		oldEnd, newEnd = oldEnd-1, newEnd-1
 		end = append(end, Pair{Old: oldEnd, New: newEnd})
 	}
@@ -32,7 +32,8 @@ func commonSubsequence(old, new []string) []Pair {
 		matches += len(places[text])
 	}
 	var middle []Pair
-	if matches <= 1<<20+4*(len(old)+len(new)) {
+	fewRepeats := matches <= 1<<20+4*(len(old)+len(new))
+	if fewRepeats {
 		middle = huntSzymanski(old, places)
 	} else {
 		middle = myers(old, new)
@@ -44,7 +45,7 @@ func commonSubsequence(old, new []string) []Pair {
 	return slices.Concat(start, middle, end)
 }
 
-// match is the last pair of a common subsequence.
+// match is the last pair of a common subsequence, linked to the pairs before it.
 type match struct {
 	old, new int
 	before   *match
@@ -77,17 +78,18 @@ func huntSzymanski(old []string, places map[string][]int) []Pair {
 	return best[len(best)-1].pairs()
 }
 
-// myers costs the square of the number of edits, which suits lists with many
-// repeats. After each maxEdits it settles for the path that got furthest.
+// myers costs the square of the number of edits, which suits lists with many repeats.
+// To bound that, it restarts after every maxEdits from the path that got furthest.
 func myers(old, new []string) []Pair {
 	const maxEdits = 128
-	var furthest match // old and new count the items consumed; before is the last pair
+	// Here a match is a path: old and new count the items consumed, and before is its last pair.
+	var furthest match
 	for furthest.old < len(old) && furthest.new < len(new) {
 		paths := []match{furthest}
 		for range maxEdits {
 			for k := range paths {
 				p := &paths[k]
-				for p.old < len(old) && p.new < len(new) && old[p.old] == new[p.new] {
+				for p.atEqualItems(old, new) {
 					*p = match{p.old + 1, p.new + 1, &match{p.old, p.new, p.before}}
 				}
 				if p.old >= len(old) && p.new >= len(new) {
@@ -103,17 +105,24 @@ func myers(old, new []string) []Pair {
 	return furthest.before.pairs()
 }
 
+// atEqualItems reports whether the next items of a path are there on both sides, and equal.
+func (m *match) atEqualItems(old, new []string) bool {
+	inBounds := m.old < len(old) && m.new < len(new)
+	return inBounds && old[m.old] == new[m.new]
+}
+
 // oneEditFurther keeps, on each diagonal, the better of adding an item and removing one.
 func oneEditFurther(paths []match) []match {
 	next := make([]match, len(paths)+1)
-	for k := range next {
-		if k == 0 || k < len(paths) && paths[k].old > paths[k-1].old {
-			next[k] = paths[k]
-			next[k].new++
-		} else {
-			next[k] = paths[k-1]
-			next[k].old++
+	for k, path := range paths {
+		added, removed := path, path
+		added.new++
+		removed.old++
+		// next[k] already holds the previous path with an item removed.
+		if k == 0 || added.old >= next[k].old {
+			next[k] = added
 		}
+		next[k+1] = removed
 	}
 	return next
 }

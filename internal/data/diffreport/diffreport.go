@@ -31,7 +31,7 @@ type Style struct {
 	Unchanged bool
 }
 
-// Write prints the report, or nothing if it cannot have that form.
+// Write prints the report. If the report cannot have that form, it prints nothing and returns an error.
 func Write(w io.Writer, report compare.Report, style Style) error {
 	var out []byte
 	switch style.Form {

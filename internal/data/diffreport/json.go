@@ -31,28 +31,38 @@ func asJSON(report compare.Report) *document.Node {
 	var changes []*document.Node
 	for _, section := range report.Sections {
 		for _, c := range section.Changes {
-			last := c.Path.Last()
-			changes = append(changes, members{}.
-				with("type", document.NewString(string(c.Type))).
-				with("path", document.NewString(c.Path.String())).
-				with("segments", segments(c.Path)).
-				with("old", cmp.Or(c.Old, document.NewNull())).
-				with("new", cmp.Or(c.New, document.NewNull())).
-				withIf(section.File != "", "file", document.NewString(section.File)).
-				withIf(section.Document != "", "document", document.NewString(section.Document)).
-				withIf(last.ID != nil && last.Old == diff.None, "index", number(last.New)).
-				with("moved", moved(c.Move)).
-				withIf(c.Order, "order", document.NewBool(true)).
-				withIf(c.Masked, "masked", document.NewBool(true)).node())
+			changes = append(changes, changeAsJSON(section, c))
 		}
 	}
 	s := compare.Summarize(report.Sections...)
-	summary := members{}.with("added", number(s.Added)).with("removed", number(s.Removed)).with("modified",
-		number(s.Modified)).with("total", number(s.Total()))
+	summary := members{}.
+		with("added", number(s.Added)).
+		with("removed", number(s.Removed)).
+		with("modified", number(s.Modified)).
+		with("total", number(s.Total()))
 	return members{}.with("changes", document.NewList(changes...)).with("summary", summary.node()).node()
 }
 
-// moved is absent from all but the rare addition whose index does not say enough.
+func changeAsJSON(section compare.Section, c diff.Change) *document.Node {
+	// The path of an item that is added by key has no index, and datadiff patch needs one.
+	last := c.Path.Last()
+	addedByKey := last.ID != nil && last.Old == diff.None
+	return members{}.
+		with("type", document.NewString(string(c.Type))).
+		with("path", document.NewString(c.Path.String())).
+		with("segments", segments(c.Path)).
+		with("old", cmp.Or(c.Old, document.NewNull())).
+		with("new", cmp.Or(c.New, document.NewNull())).
+		withIf(section.File != "", "file", document.NewString(section.File)).
+		withIf(section.Document != "", "document", document.NewString(section.Document)).
+		withIf(addedByKey, "index", number(last.New)).
+		with("moved", moved(c.Move)).
+		withIf(c.Order, "order", document.NewBool(true)).
+		withIf(c.Masked, "masked", document.NewBool(true)).
+		node()
+}
+
+// moved spells [diff.Change.Move]. For most changes it returns nil, which leaves the member out.
 func moved(move *diff.Change) *document.Node {
 	if move == nil {
 		return nil
@@ -60,6 +70,7 @@ func moved(move *diff.Change) *document.Node {
 	return members{}.with("old", move.Old).with("new", move.New).node()
 }
 
+// segments spells a path for programs: a string for a key, a number for an index, and a map for an item's key fields.
 func segments(path diff.Path) *document.Node {
 	items := make([]*document.Node, len(path))
 	for i, step := range path {

@@ -11,9 +11,9 @@ import (
 	"hull.dev/hull/internal/sys/markup"
 )
 
-// asMarkdown stops before the first change that would not fit a comment.
+// asMarkdown stops before the first change that would not fit in a pull-request comment, and says how many are left out.
 func asMarkdown(sections []compare.Section) []byte {
-	const noteRoom = 200
+	const noteRoom = 200 // These bytes are reserved for that last note.
 	if len(sections) == 0 {
 		sections = []compare.Section{{}}
 	}
@@ -28,7 +28,11 @@ func asMarkdown(sections []compare.Section) []byte {
 		code := markup.CodeBlock{MaxBytes: markup.CommentLimit - noteRoom - out.Len() - len(title) - len(summary)}
 		fits := code.MaxBytes >= 0
 		for _, change := range section.Changes {
-			if fits = fits && code.Add(blockLines(change)); fits && change.Type != diff.Unchanged {
+			fits = code.Add(blockLines(change))
+			if !fits {
+				break
+			}
+			if change.Type != diff.Unchanged {
 				left--
 			}
 		}
@@ -43,7 +47,7 @@ func asMarkdown(sections []compare.Section) []byte {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }
 
-// blockLines has ! for ~, because that is what highlighters know as a modification.
+// blockLines returns a change's lines for a diff block. It writes ! for ~, which highlighters know as a modification.
 func blockLines(change diff.Change) string {
 	heading, lines := describe(change)
 	if change.Type == diff.Modified {

@@ -13,35 +13,19 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// asPatch returns the replacements, then the removals, then the additions.
+// asPatch returns an RFC 6902 patch: the replacements, then the removals, then the additions.
+// Each operation shifts the indexes that the later ones must use, which patchWriter keeps track of.
 func asPatch(report compare.Report) (*document.Node, error) {
-	if report.Directories || len(report.Sections) != 1 || report.Sections[0].Document != "" {
+	if !isOneDocument(report) {
 		return nil, errors.New("a JSON patch is for one document, so it takes neither directories nor several documents; use --output json")
 	}
 	section := report.Sections[0]
-	byType := map[diff.Type][]diff.Change{}
-	moved := map[string]bool{}
 	for _, c := range section.Changes {
 		if c.Masked && c.Type != diff.Unchanged {
 			return nil, fmt.Errorf("%s holds a secret; a JSON patch of it needs --show-secrets", c.Path)
 		}
-		if c = *cmp.Or(c.Move, &c); c.Order {
-			moved[pointerOf(c.Path)] = true
-		}
 	}
-	for _, c := range section.Changes {
-		if c = *cmp.Or(c.Move, &c); within(c.Path, moved) {
-			continue
-		}
-		if c.Order {
-			c.New = c.Path.InNew(section.New)
-		}
-		if last := c.Path.Last(); c.Type == diff.Added && last.IsItem && last.Old != diff.None {
-			c.Type = diff.Modified // All of the old item was ignored, but it is there.
-		}
-		byType[c.Type] = append(byType[c.Type], c)
-	}
-
+	byType := changesByType(section)
 	p := patchWriter{section: section, lists: map[string]*listEdits{}}
 	for _, c := range byType[diff.Modified] {
 		p.write("replace", p.pointer(c.Path), c.New)
@@ -53,25 +37,69 @@ func asPatch(report compare.Report) (*document.Node, error) {
 	return document.NewList(p.operations...), nil
 }
 
-// pointerOf names a place by its old indexes.
+func isOneDocument(report compare.Report) bool {
+	if report.Directories || len(report.Sections) != 1 {
+		return false
+	}
+	return report.Sections[0].Document == ""
+}
+
+// changesByType groups the changes by the operation that they need.
+// A reordered list is replaced whole, so the changes inside it are dropped.
+func changesByType(section compare.Section) map[diff.Type][]diff.Change {
+	changes := slices.Clone(section.Changes)
+	reordered := map[string]bool{}
+	for i, c := range changes {
+		if c.Move != nil {
+			changes[i] = *c.Move
+		}
+		if changes[i].Order {
+			reordered[pointerOf(changes[i].Path)] = true
+		}
+	}
+	byType := map[diff.Type][]diff.Change{}
+	for _, c := range changes {
+		if within(c.Path, reordered) {
+			continue
+		}
+		if c.Order {
+			c.New = c.Path.InNew(section.New)
+		}
+		last := c.Path.Last()
+		itemExists := last.IsItem && last.Old != diff.None
+		if c.Type == diff.Added && itemExists {
+			c.Type = diff.Modified // It only looks added, because --ignore has cut all of the old item.
+		}
+		byType[c.Type] = append(byType[c.Type], c)
+	}
+	return byType
+}
+
+// pointerOf returns the JSON Pointer of a path in the old document, before any operation.
 func pointerOf(path diff.Path) string { return (&patchWriter{}).pointer(path) }
 
 func parentOf(path diff.Path) diff.Path { return path[:max(len(path)-1, 0)] }
 
+// within reports whether path leads into one of the lists, which are keyed by pointerOf.
 func within(path diff.Path, lists map[string]bool) bool {
-	for i := range path {
-		if len(lists) > 0 && path[i].IsItem && lists[pointerOf(path[:i])] {
+	if len(lists) == 0 {
+		return false
+	}
+	for i, step := range path {
+		if step.IsItem && lists[pointerOf(path[:i])] {
 			return true
 		}
 	}
 	return false
 }
 
-// highestFirst reorders the removals from each list among the places that they hold.
+// highestFirst orders the removals from each list by descending index, so that none shifts the next.
+// All other removals keep their positions.
 func highestFirst(removals []diff.Change) []diff.Change {
 	places := map[string][]int{}
 	for i, c := range removals {
-		if list := pointerOf(parentOf(c.Path)); c.Path.Last().IsItem {
+		if c.Path.Last().IsItem {
+			list := pointerOf(parentOf(c.Path))
 			places[list] = append(places[list], i)
 		}
 	}
@@ -105,17 +133,20 @@ func (p *patchWriter) edits(list diff.Path) *listEdits {
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
+// pointer returns the JSON Pointer of a path after the operations so far.
 func (p *patchWriter) pointer(path diff.Path) string {
-	before, now := "", ""
+	original, current := "", ""
 	for _, step := range path {
 		if step.IsItem {
-			before, now = before+"/"+strconv.Itoa(step.Old), now+"/"+strconv.Itoa(p.lists[before].now(step.Old))
+			current += "/" + strconv.Itoa(p.lists[original].currentIndex(step.Old))
+			original += "/" + strconv.Itoa(step.Old)
 		} else {
 			key := "/" + pointerEscapes.Replace(step.Key)
-			before, now = before+key, now+key
+			current += key
+			original += key
 		}
 	}
-	return now
+	return current
 }
 
 func (p *patchWriter) write(op, pointer string, value *document.Node) {
@@ -143,9 +174,11 @@ func (p *patchWriter) addAll(additions []diff.Change) {
 		edits.inserted = make(tally, len(edits.additions))
 	}
 	for _, c := range additions {
-		switch last, list := c.Path.Last(), parentOf(c.Path); {
+		last, list := c.Path.Last(), parentOf(c.Path)
+		switch {
 		case p.goesToIndex(c.Path):
-			p.write("add", p.pointer(list)+"/"+strconv.Itoa(p.edits(list).insert(last.New)), c.New)
+			index := p.edits(list).insert(last.New)
+			p.write("add", p.pointer(list)+"/"+strconv.Itoa(index), c.New)
 		case last.IsItem:
 			p.write("add", p.pointer(list)+"/-", c.New)
 		default:
@@ -154,6 +187,11 @@ func (p *patchWriter) addAll(additions []diff.Change) {
 	}
 }
 
+// goesToIndex reports whether an addition is an item whose position matters. Any other item is appended.
 func (p *patchWriter) goesToIndex(path diff.Path) bool {
-	return path.Last().IsItem && (path.Last().ID == nil || parentOf(path).OrderMatters(p.section.Old, p.section.New))
+	last := path.Last()
+	if !last.IsItem {
+		return false
+	}
+	return last.ID == nil || parentOf(path).OrderMatters(p.section.Old, p.section.New)
 }

@@ -16,25 +16,27 @@ type listEdits struct {
 	inserted  tally
 }
 
-// now returns the present index of an item that was there from the start.
-func (e *listEdits) now(old int) int {
+// currentIndex returns where an item of the old list is after the operations so far.
+func (e *listEdits) currentIndex(old int) int {
 	if e == nil {
 		return old
 	}
-	kept := old - (len(e.removed) - sort.Search(len(e.removed), func(i int) bool { return e.removed[i] < old }))
-	return kept + e.inserted.below(sort.Search(len(e.additions), func(i int) bool { return e.keptBefore(i) > kept }))
+	removedBefore := len(e.removed) - sort.Search(len(e.removed), func(i int) bool { return e.removed[i] < old })
+	afterRemovals := old - removedBefore
+	additionsBefore := sort.Search(len(e.additions), func(i int) bool { return e.oldItemsBefore(i) > afterRemovals })
+	return afterRemovals + e.inserted.below(additionsBefore)
 }
 
-// insert returns where an item must go now to end up at its new index.
+// insert records an addition, and returns the index at which it must be inserted to end up at final.
 func (e *listEdits) insert(final int) int {
 	i, _ := slices.BinarySearch(e.additions, final)
 	e.inserted.mark(i)
-	return e.keptBefore(i) + e.inserted.below(i)
+	return e.oldItemsBefore(i) + e.inserted.below(i)
 }
 
-// keptBefore counts the old items before an addition. The list is shorter
-// than the new one if another addition was ignored.
-func (e *listEdits) keptBefore(addition int) int {
+// oldItemsBefore counts the remaining old items that precede an addition. It is capped, because the
+// patched list is shorter than the new one if --ignore has dropped another addition.
+func (e *listEdits) oldItemsBefore(addition int) int {
 	return min(e.additions[addition]-addition, e.length-len(e.removed))
 }
 

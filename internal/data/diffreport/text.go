@@ -59,16 +59,19 @@ func describe(c diff.Change) (heading string, lines []string) {
 		return "= " + path, nil
 	case c.Order:
 		return "~ " + path + ": order " + describeOrder(c.Old.Items, c.New.Items), nil
-	case c.Old.Is(document.Number) && document.Equal(c.Old, c.New):
+	case c.Old.Is(document.Number) && document.Equal(c.Old, c.New): // Only the spelling differs, which JSON might hide.
 		return "~ " + path + ": " + c.Old.Text + " → " + c.New.Text, nil
 	}
 	if old, new, ok := embeddedJSON(c); ok {
-		if lines = diff.Lines(string(old.IndentedJSON()), string(new.IndentedJSON())); len(lines) == 0 {
+		lines = diff.Lines(string(old.IndentedJSON()), string(new.IndentedJSON()))
+		if len(lines) == 0 {
 			return "~ " + path + ": (json, layout only)", nil
 		}
 		return "~ " + path + ": (json)", lines
 	}
-	if c.Old.Is(document.String) && c.New.Is(document.String) && (diff.MultiLine(c.Old) || diff.MultiLine(c.New)) {
+	bothStrings := c.Old.Is(document.String) && c.New.Is(document.String)
+	multiLine := diff.MultiLine(c.Old) || diff.MultiLine(c.New)
+	if bothStrings && multiLine {
 		return "~ " + path + ": (text)", diff.Lines(c.Old.Text, c.New.Text)
 	}
 	return "~ " + path + ": " + c.Old.String() + " → " + c.New.String(), nil
@@ -78,8 +81,10 @@ func describe(c diff.Change) (heading string, lines []string) {
 func describeOrder(old, new []*document.Node) string {
 	const shown = 20
 	same := 0
-	for max(len(old), len(new)) > shown && same < min(len(old), len(new)) && document.Equal(old[same], new[same]) {
-		same++
+	if max(len(old), len(new)) > shown {
+		for same < min(len(old), len(new)) && document.Equal(old[same], new[same]) {
+			same++
+		}
 	}
 	spell := func(keys []*document.Node) string {
 		text := document.NewList(keys[same:min(len(keys), same+shown)]...).String()
@@ -94,22 +99,31 @@ func describeOrder(old, new []*document.Node) string {
 	return spell(old) + " → " + spell(new)
 }
 
-// embeddedJSON parses two strings of JSON, if one of them is too long a line to read.
+// embeddedJSON parses both sides of a change as JSON, if one of them is a string on one line that is too long to read.
 func embeddedJSON(c diff.Change) (old, new *document.Node, ok bool) {
-	const readable = 80
-	long := func(n *document.Node) bool {
-		return n.Is(document.String) && !diff.MultiLine(n) && utf8.RuneCountInString(strings.TrimSuffix(n.Text, "\n")) > readable
-	}
-	parse := func(n *document.Node) *document.Node {
-		documents, err := document.ParseJSON("", []byte(n.Text), document.Options{Duplicate: func(error) {}})
-		if err != nil || len(documents) != 1 || documents[0].IsScalar() {
-			return nil
-		}
-		return documents[0]
-	}
-	if !long(c.Old) && !long(c.New) {
+	if !isLongLine(c.Old) && !isLongLine(c.New) {
 		return nil, nil, false
 	}
-	old, new = parse(c.Old), parse(c.New)
+	old, new = parseEmbedded(c.Old), parseEmbedded(c.New)
 	return old, new, old != nil && new != nil
+}
+
+func isLongLine(n *document.Node) bool {
+	const readable = 80
+	if !n.Is(document.String) || diff.MultiLine(n) {
+		return false
+	}
+	return utf8.RuneCountInString(strings.TrimSuffix(n.Text, "\n")) > readable
+}
+
+// parseEmbedded returns the JSON object or array that a string holds, or nil.
+func parseEmbedded(n *document.Node) *document.Node {
+	documents, err := document.ParseJSON("", []byte(n.Text), document.Options{Duplicate: func(error) {}})
+	if err != nil || len(documents) != 1 {
+		return nil
+	}
+	if documents[0].IsScalar() {
+		return nil
+	}
+	return documents[0]
 }
