@@ -10,8 +10,9 @@ import (
 	"hull.dev/hull/internal/data/object"
 )
 
-// Check looks for the options that did nothing in a report, since a misspelt gate would pass every change.
-// The error is for a gate that is sure to be misspelt.
+// Check returns the report's warnings, and warns of each option that had no effect on it.
+// That matters because a misspelt --fail-on would let every change pass.
+// It returns an error for a --fail-on that is certainly misspelt.
 func (o Options) Check(report Report) (warnings []error, err error) {
 	var documents []*document.Node
 	for _, section := range report.Sections {
@@ -26,24 +27,33 @@ func (o Options) Check(report Report) (warnings []error, err error) {
 	if len(documents) == 0 {
 		return warnings, nil
 	}
-	// kubectl hands over a few objects at a time, and one set of options serves them all.
+	// kubectl diff hands over only a few objects, while the options are meant for all. So an unused key is normal there.
 	for _, field := range o.Key {
 		if !report.FromKubectl && !slices.ContainsFunc(documents, Fields{field}.fitsAList) {
 			warnings = append(warnings, fmt.Errorf("the key %s fits no list", field))
 		}
 	}
 	warnings = append(warnings, o.prefixWarnings(documents)...)
+	failOnWarnings, err := o.checkFailOn(report, documents)
+	return append(warnings, failOnWarnings...), err
+}
+
+// checkFailOn explains each --fail-on pattern that selects nothing in the documents.
+func (o Options) checkFailOn(report Report, documents []*document.Node) (warnings []error, err error) {
+	onlyPatternHit := report.Gated() && len(o.FailOn) == 1
 	for _, pattern := range o.FailOn {
 		anywhere := "*." + diff.Spellings(pattern)[0]
+		mayBeForOtherObjects := report.FromKubectl && strings.HasPrefix(pattern, "*.")
 		switch {
 		case o.onlyIgnored(pattern, documents):
 			warnings = append(warnings, fmt.Errorf("the gate %s selects only what is ignored", pattern))
-		case report.Gated() && len(o.FailOn) == 1, o.selects(pattern, documents, diff.Patterns.CutBracketed):
-		case o.selects(pattern, documents, diff.Patterns.Cut):
+		case onlyPatternHit, o.selects(pattern, documents, diff.Patterns.CutBracketed): // The pattern works.
+		case o.selects(pattern, documents, diff.Patterns.Cut): // It would work in hull drift, which spells an index as .0.
 			return warnings, fmt.Errorf("the gate %s can never close: a list's item is spelt [0], [name=web] or [*]", pattern)
 		case o.selects(anywhere, documents, diff.Patterns.CutBracketed):
-			warnings = append(warnings, fmt.Errorf("the gate %s starts at the top, and nothing is there; %s covers any depth", pattern, anywhere))
-		case !report.FromKubectl || !strings.HasPrefix(pattern, "*."):
+			warnings = append(warnings,
+				fmt.Errorf("the gate %s starts at the top, and nothing is there; %s covers any depth", pattern, anywhere))
+		case !mayBeForOtherObjects:
 			warnings = append(warnings, fmt.Errorf("the gate %s selects nothing on either side", pattern))
 		}
 	}
@@ -69,6 +79,7 @@ func (o Options) prefixWarnings(documents []*document.Node) (warnings []error) {
 	return warnings
 }
 
+// onlyIgnored reports whether a pattern selects something, and --ignore removes all of that.
 func (o Options) onlyIgnored(pattern string, documents []*document.Node) bool {
 	if len(o.Ignore) == 0 || !o.selects(pattern, documents, diff.Patterns.CutBracketed) {
 		return false
@@ -76,13 +87,14 @@ func (o Options) onlyIgnored(pattern string, documents []*document.Node) bool {
 	var rests []*document.Node
 	for _, root := range documents {
 		match := (&pairer{Options: o, kubernetes: object.Is(root)}).pair
-		if rest, left := o.Ignore.CutBracketed(diff.Change{New: root}, match); left {
+		if rest, anyLeft := o.Ignore.CutBracketed(diff.Change{New: root}, match); anyLeft {
 			rests = append(rests, rest.New)
 		}
 	}
 	return !o.selects(pattern, rests, diff.Patterns.CutBracketed)
 }
 
+// fitsAList reports whether any list in a document has an item with one of the fields.
 func (f Fields) fitsAList(root *document.Node) bool {
 	for n := range root.All() {
 		if len(f.in(n.Items)) > 0 {
@@ -92,15 +104,17 @@ func (f Fields) fitsAList(root *document.Node) bool {
 	return false
 }
 
-func (o Options) selects(
-	pattern string, documents []*document.Node, cut func(diff.Patterns, diff.Change, diff.Matcher) (diff.Change, bool),
-) bool {
+// cutFunc is [diff.Patterns.Cut] or [diff.Patterns.CutBracketed].
+type cutFunc func(diff.Patterns, diff.Change, diff.Matcher) (diff.Change, bool)
+
+// selects reports whether a pattern selects anything in the documents, each taken alone or as an item of a List.
+func (o Options) selects(pattern string, documents []*document.Node, cut cutFunc) bool {
 	return slices.ContainsFunc(documents, func(root *document.Node) bool {
 		match := (&pairer{Options: o, kubernetes: object.Is(root)}).pair
 		asItem := diff.Change{Path: diff.Path{diff.Field("items"), diff.Item(diff.Pair{})}, New: root}
 		return slices.ContainsFunc([]diff.Change{{New: root}, asItem}, func(whole diff.Change) bool {
-			rest, left := cut(diff.Patterns{pattern}, whole, match)
-			return !left || rest.New != root
+			rest, anyLeft := cut(diff.Patterns{pattern}, whole, match)
+			return !anyLeft || rest.New != root
 		})
 	})
 }

@@ -15,7 +15,8 @@ type Fields []string
 // Add appends the fields of a comma-separated list.
 func (f *Fields) Add(list string) error {
 	for name := range strings.SplitSeq(list, ",") {
-		if name = strings.TrimSpace(name); name != "" && !slices.Contains(*f, name) {
+		name = strings.TrimSpace(name)
+		if name != "" && !slices.Contains(*f, name) {
 			*f = append(*f, name)
 		}
 	}
@@ -29,7 +30,7 @@ func (f Fields) in(items []*document.Node) Fields {
 	})
 }
 
-// pairer says which list item of one document is which of the other.
+// pairer is the [diff.Matcher] for one pair of documents. It collects warnings while it pairs their lists.
 type pairer struct {
 	Options
 	kubernetes bool
@@ -37,6 +38,7 @@ type pairer struct {
 	warnings   []error
 }
 
+// warn records a warning once, and only the first few, since a table may give the same cause in every row.
 func (p *pairer) warn(format string, args ...any) {
 	const most = 10
 	warning := fmt.Errorf(format, args...)
@@ -45,6 +47,8 @@ func (p *pairer) warn(format string, args ...any) {
 	}
 }
 
+// pair uses the first rule that fits the list: --key, a key that Kubernetes has for lists
+// of that name, the field name, and last the pairing with the fewest changes.
 func (p *pairer) pair(path diff.Path, old, new []*document.Node) []diff.Pair {
 	var known []diff.Key
 	if p.kubernetes && !p.ByPosition {
@@ -61,12 +65,12 @@ func (p *pairer) pair(path diff.Path, old, new []*document.Node) []diff.Pair {
 	if p.ByPosition {
 		return diff.ByPosition(old, new)
 	}
-	if p.kubernetes && len(path) >= 2 && path[len(path)-2:].Is("metadata", "finalizers") {
-		if pairs := diff.AsSet(old, new); !slices.ContainsFunc(pairs, isAlone) {
+	if p.kubernetes && isFinalizers(path) { // Their order has no meaning, so a mere reordering is no change.
+		if pairs := diff.AsSet(old, new); !slices.ContainsFunc(pairs, isUnpaired) {
 			return pairs
 		}
 	}
-	if len(old) > 0 && len(new) > 0 {
+	if len(old) > 0 && len(new) > 0 { // Ignored fields must not decide which items are alike.
 		old, new = p.withoutIgnored(path, old), p.withoutIgnored(path, new)
 	}
 	if pairs, fits := byName(old, new); fits {
@@ -75,7 +79,7 @@ func (p *pairer) pair(path diff.Path, old, new []*document.Node) []diff.Pair {
 	return diff.ByFewestChanges(old, new)
 }
 
-// byGivenKey warns of a key that nearly fits, unless Kubernetes knows a better one for the list.
+// byGivenKey pairs by the fields of --key. It warns if they almost fit, unless Kubernetes has a known key for the list.
 func (p *pairer) byGivenKey(path diff.Path, old, new []*document.Node, known []diff.Key) ([]diff.Pair, bool) {
 	items := slices.Concat(old, new)
 	fields := p.Key.in(items)
@@ -87,12 +91,14 @@ func (p *pairer) byGivenKey(path diff.Path, old, new []*document.Node, known []d
 		key[i].Key = name
 	}
 	pairs, fits := diff.ByKey(old, new, key)
-	blank := slices.ContainsFunc(items, func(item *document.Node) bool {
-		id := key.Of(item)
-		return id == nil || !slices.ContainsFunc(id, func(f document.Field) bool { return strings.TrimSpace(f.Value.Text) != "" })
-	})
-	switch name := strings.Join(fields, ","); {
-	case len(old) == 0 || len(new) == 0 || known != nil:
+	oneSideEmpty := len(old) == 0 || len(new) == 0
+	if oneSideEmpty || known != nil {
+		return pairs, fits
+	}
+	hasText := func(f document.Field) bool { return strings.TrimSpace(f.Value.Text) != "" }
+	blank := slices.ContainsFunc(items, func(item *document.Node) bool { return !slices.ContainsFunc(key.Of(item), hasText) })
+	name := strings.Join(fields, ",")
+	switch {
 	case blank && fits:
 		p.warn("the key %s is blank in an item of %s", name, path)
 	case blank:
@@ -103,7 +109,7 @@ func (p *pairer) byGivenKey(path diff.Path, old, new []*document.Node, known []d
 	return pairs, fits
 }
 
-// byName pairs items that each have a name of their own. Nothing says that their order is of no account.
+// byName pairs items that each have a unique name. Their order might matter, so a new order is reported.
 func byName(old, new []*document.Node) ([]diff.Pair, bool) {
 	if slices.ContainsFunc(slices.Concat(old, new), func(item *document.Node) bool { return item.GetText("name") == "" }) {
 		return nil, false
@@ -122,15 +128,19 @@ func (p *pairer) withoutIgnored(path diff.Path, items []*document.Node) []*docum
 	left := make([]*document.Node, len(items))
 	for i, item := range items {
 		change, _ := p.paths.cut(p.Ignore, diff.Change{Path: path.Then(diff.Item(diff.Pair{Old: i, New: i})), New: item})
-		// An item that is ignored whole, as by its index, still has its place.
-		if left[i] = change.New; change.New == nil {
+		left[i] = change.New
+		if change.New == nil { // The item is ignored whole, but the others must keep their indexes.
 			left[i] = document.NewMap()
 		}
 	}
 	return left
 }
 
-func isAlone(pair diff.Pair) bool { return pair.Old == diff.None || pair.New == diff.None }
+func isUnpaired(pair diff.Pair) bool { return !pair.InBoth() }
+
+func isFinalizers(path diff.Path) bool {
+	return len(path) >= 2 && path[len(path)-2:].Is("metadata", "finalizers")
+}
 
 // kubernetesKeys returns the keys that a list of this name may have, the likelier first.
 func kubernetesKeys(list string) []diff.Key {
@@ -156,11 +166,12 @@ func kubernetesKeys(list string) []diff.Key {
 	return nil
 }
 
-// keyOf takes the absent protocol of a port for TCP.
+// keyOf returns the key of the given fields. In a port's key, protocol defaults to TCP, as it does in Kubernetes.
 func keyOf(fields ...string) diff.Key {
 	key := make(diff.Key, len(fields))
 	for i, name := range fields {
-		if key[i].Key = name; name == "protocol" && len(fields) > 1 {
+		key[i].Key = name
+		if name == "protocol" && len(fields) > 1 {
 			key[i].Value = document.NewString("TCP")
 		}
 	}

@@ -6,18 +6,19 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 )
 
-// locator finds the places that a report's changes name.
+// locator turns the changes of a JSON report back into [diff.Change] values for one document.
+// It checks that each still fits that document.
 type locator struct {
-	// keyed indexes each list once, so that many changes to a long one stay cheap.
+	// keyed has the index of each item by its key. It is built once for each list, so many changes to a long one stay cheap.
 	keyed map[listKey]map[string]int
-	// singles are the maps that a change took for a list of one, as an XML element may be, by the length of their paths.
+	// singles are the paths, by their length, of maps that a change treats as a list of one item.
+	// That happens with XML, where a lone element does not show that it belongs to a list.
 	singles map[int][]diff.Path
 }
 
@@ -26,7 +27,7 @@ type listKey struct {
 	fields string
 }
 
-// withLists returns root with those maps wrapped, the outer ones first.
+// withLists returns root with each of the singles wrapped in a list, the outer ones first.
 func (l *locator) withLists(root *document.Node) *document.Node {
 	for _, depth := range slices.Sorted(maps.Keys(l.singles)) {
 		var wraps []diff.Change
@@ -38,13 +39,14 @@ func (l *locator) withLists(root *document.Node) *document.Node {
 	return root
 }
 
+// change reads one reported change, and resolves its path in root.
 func (l *locator) change(root, reported *document.Node) (diff.Change, error) {
 	c := diff.Change{Type: diff.Type(reported.GetText("type")), Old: reported.Get("old"), Order: reported.Get("order").IsTrue()}
 	if c.Type != diff.Removed {
 		c.New = cmp.Or(reported.Get("new"), document.NewNull())
 	}
 	segments := reported.Get("segments").Elements()
-	if !reported.Get("segments").Is(document.List) {
+	if !reported.Get("segments").Is(document.List) { // A report that was written by hand may have only the printed path.
 		if reported.GetText("path") == "" {
 			return c, errNoPlace
 		}
@@ -53,51 +55,80 @@ func (l *locator) change(root, reported *document.Node) (diff.Change, error) {
 
 	value := root
 	for i, segment := range segments {
-		adds := c.Type == diff.Added && i == len(segments)-1
-		if value == nil && i > 0 || value.IsScalar() {
-			return c, errNoPlace
+		parent, err := l.parentFor(segment, value, c.Path)
+		if err != nil {
+			return c, err
 		}
-		if !segment.Is(document.String) && value.Is(document.Map) && i > 0 {
-			l.singles[i] = append(l.singles[i], slices.Clone(c.Path))
-			value = document.NewList(value)
-		}
-		if value != nil && value.Is(document.Map) != segment.Is(document.String) {
-			return c, errNoPlace
-		}
-		step := l.step(value, segment)
-		if adds && segment.Is(document.Map) && step.Old != diff.None {
-			return c, errOtherValue
-		}
-		if adds && step.IsItem {
+		step := l.step(parent, segment)
+		addsItem := c.Type == diff.Added && step.IsItem
+		if addsItem && i == len(segments)-1 {
+			keyIsTaken := segment.Is(document.Map) && step.Old != diff.None
+			if keyIsTaken {
+				return c, errOtherValue
+			}
 			step.Pair = added(segment, reported)
-			if moved := reported.Get("moved"); moved != nil {
-				if c.Move = (&diff.Change{Old: moved.Get("old"), New: moved.Get("new")}); !canMove(value, *c.Move) {
-					return c, errNoPlace
-				}
+			c.Move = moveOf(reported)
+			if c.Move != nil && !canMove(parent, *c.Move) {
+				return c, errNoPlace
 			}
 		}
 		if step.New < 0 {
 			return c, errNoPlace
 		}
 		c.Path = append(c.Path, step)
-		value = diff.Path{step}.InOld(value)
+		value = diff.Path{step}.InOld(parent)
 	}
-	if c.Order && !canMove(value, c) {
-		return c, errOtherValue
-	}
-	if len(segments) == 0 {
+	if len(segments) == 0 { // The root cannot be removed, so it becomes null.
 		c.New = cmp.Or(c.New, document.NewNull())
 	}
+	return c, checkCurrent(c, value)
+}
+
+// parentFor checks that segment can lead into value, which is at path. It returns value, or a list of
+// it if the segment names an item and value is a map. Only the root may be absent, in a new document.
+func (l *locator) parentFor(segment, value *document.Node, path diff.Path) (*document.Node, error) {
+	atRoot := len(path) == 0
+	isKey, isMap := segment.Is(document.String), value.Is(document.Map)
+	switch {
+	case value == nil && atRoot:
+		return nil, nil
+	case value == nil || value.IsScalar():
+		return nil, errNoPlace
+	case isKey == isMap:
+		return value, nil
+	case isMap && !atRoot:
+		l.singles[len(path)] = append(l.singles[len(path)], slices.Clone(path))
+		return document.NewList(value), nil
+	}
+	return nil, errNoPlace
+}
+
+// moveOf reads [diff.Change.Move] from a reported change.
+func moveOf(reported *document.Node) *diff.Change {
+	moved := reported.Get("moved")
+	if moved == nil {
+		return nil
+	}
+	return &diff.Change{Old: moved.Get("old"), New: moved.Get("new")}
+}
+
+// checkCurrent checks that the value which is now at the change's path is the one that the change expects.
+func checkCurrent(c diff.Change, current *document.Node) error {
+	var fits bool
 	switch {
 	case c.Order:
-	case value == nil && c.Type != diff.Added && len(segments) > 0:
-		return c, errNoPlace
-	case c.Type == diff.Added && value != nil && !sameData(value, c.New):
-		return c, errOtherValue
-	case c.Type != diff.Added && c.Old != nil && !sameData(cmp.Or(value, document.NewNull()), c.Old):
-		return c, errOtherValue
+		fits = canMove(current, c)
+	case c.Type == diff.Added:
+		fits = current == nil || sameData(current, c.New)
+	case current == nil && len(c.Path) > 0:
+		return errNoPlace
+	default:
+		fits = c.Old == nil || sameData(cmp.Or(current, document.NewNull()), c.Old)
 	}
-	return c, nil
+	if !fits {
+		return errOtherValue
+	}
+	return nil
 }
 
 var (
@@ -105,25 +136,30 @@ var (
 	errOtherValue = errors.New("the file does not have the old value that the report names")
 )
 
-// sameData allows for what CSV and XML leave open until two files are compared:
-// whether a cell is a number, and an element one of a list.
+// sameData is a looser [document.Equal] for a value a of the file and b of the report. A CSV or XML file on its own does not say
+// whether a cell is a number, or whether an element belongs to a list, so the report may have read it differently.
 func sameData(a, b *document.Node) bool {
 	switch {
 	case a == nil || b == nil:
 		return false
 	case a.IsScalar() && b.IsScalar():
-		return document.Equal(a, b) || a.Text == b.Text && (a.Is(document.Number) || b.Is(document.Number))
+		oneIsNumber := a.Is(document.Number) || b.Is(document.Number)
+		sameCell := oneIsNumber && a.Text == b.Text
+		return sameCell || document.Equal(a, b)
 	case a.Is(document.Map) && len(b.Items) == 1:
 		return sameData(a, b.Items[0])
+	case a.Kind != b.Kind:
+		return false
 	}
-	return a.Kind == b.Kind && slices.EqualFunc(a.Items, b.Items, sameData) &&
-		slices.EqualFunc(a.Fields, b.Fields, func(x, y document.Field) bool { return x.Key == y.Key && sameData(x.Value, y.Value) })
+	sameField := func(x, y document.Field) bool { return x.Key == y.Key && sameData(x.Value, y.Value) }
+	return slices.EqualFunc(a.Items, b.Items, sameData) && slices.EqualFunc(a.Fields, b.Fields, sameField)
 }
 
-// step has the index None for an item that is not there.
+// step resolves a segment, which is a key, an index or an item's key fields. A key that no item has gives the index None.
 func (l *locator) step(parent, segment *document.Node) diff.Step {
 	index := diff.None
-	switch number, whole := segment.Int(); {
+	number, whole := segment.Int()
+	switch {
 	case segment.Is(document.String):
 		return diff.Field(segment.Text)
 	case whole:
@@ -136,6 +172,7 @@ func (l *locator) step(parent, segment *document.Node) diff.Step {
 	return diff.Item(diff.Pair{Old: index, New: index})
 }
 
+// index returns the list's indexes by the key fields of segment. Of items with the same key, the first wins.
 func (l *locator) index(list, segment *document.Node) map[string]int {
 	var fields []string
 	for _, f := range segment.Fields {
@@ -153,7 +190,7 @@ func (l *locator) index(list, segment *document.Node) map[string]int {
 	return l.keyed[key]
 }
 
-// added places a new item at its own index or, with none, at the end.
+// added returns the place of a new item: the index that the report gives, or else the end of the list.
 func added(segment, reported *document.Node) diff.Pair {
 	index, given := segment.Int()
 	if !given {
@@ -165,73 +202,11 @@ func added(segment, reported *document.Node) diff.Pair {
 	return diff.Pair{Old: diff.None, New: int(index)}
 }
 
-// canMove reports whether some field of a list's items has the move's old keys, in their order.
+// canMove reports whether the list still has the order that a move starts from. The report does not name the key, so each field is tried.
 func canMove(list *document.Node, move diff.Change) bool {
 	return move.New.Is(document.List) && slices.ContainsFunc(list.At(0).Entries(), func(f document.Field) bool {
 		return slices.EqualFunc(list.Items, move.Old.Elements(), func(item, key *document.Node) bool {
 			return diff.IDText(keyOf(f.Key).Of(item)) == diff.IDText([]document.Field{{Value: key}})
 		})
 	})
-}
-
-// segments reads a printed path. A key may hold dots, so the longest that
-// exists is taken, and what fits none is one new key.
-func (l *locator) segments(value *document.Node, path string) []*document.Node {
-	if (path == "$" || strings.HasPrefix(path, "$[")) && value.Get("$") == nil {
-		path = path[1:]
-	}
-	var segments []*document.Node
-	for path != "" {
-		segment, rest := longestKey(value, path)
-		if end := closingBracket(path); path[0] == '[' && end > 0 && value.Get(segment.Text) == nil {
-			segment = bracketSegment(path[1:end])
-			rest = path[end+1:]
-			if value.Is(document.Map) {
-				value = document.NewList(value)
-			}
-		}
-		segments = append(segments, segment)
-		path = strings.TrimPrefix(rest, ".")
-		value = diff.Path{l.step(value, segment)}.InOld(value)
-	}
-	return segments
-}
-
-func longestKey(value *document.Node, path string) (key *document.Node, rest string) {
-	for end := len(path); end > 0; end = strings.LastIndexAny(path[:end], ".[") {
-		if child := value.Get(path[:end]); child != nil && (end == len(path) || !child.IsScalar()) {
-			return document.NewString(path[:end]), path[end:]
-		}
-	}
-	// A new key holds no bracket of ours: what follows one needs a list that is there.
-	if end := strings.IndexByte(path, '['); end > 0 {
-		return document.NewString(path[:end]), path[end:]
-	}
-	return document.NewString(path), ""
-}
-
-func closingBracket(path string) int {
-	for i := range len(path) {
-		if path[i] == ']' && (i+1 == len(path) || path[i+1] == '.' || path[i+1] == '[') {
-			return i
-		}
-	}
-	return -1
-}
-
-// bracketSegment reads 2, name=api or port=53,protocol=UDP.
-func bracketSegment(inside string) *document.Node {
-	if index, err := strconv.Atoi(inside); err == nil {
-		return document.NewInt(int64(index))
-	}
-	var fields []document.Field
-	for part := range strings.SplitSeq(inside, ",") {
-		if key, text, found := strings.Cut(part, "="); found || fields == nil {
-			fields = append(fields, document.Field{Key: key, Value: document.NewString(text)})
-		} else { // The comma was the value's own.
-			last := &fields[len(fields)-1]
-			last.Value = document.NewString(last.Value.Text + "," + part)
-		}
-	}
-	return document.NewMap(fields...)
 }

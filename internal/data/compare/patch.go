@@ -27,14 +27,14 @@ func Patch(documents []*document.Node, report *document.Node) ([]*document.Node,
 		return []*document.Node{patched}, err
 	}
 
-	entries, opened := entriesOf(documents, Options{})
+	entries, hasList := entriesOf(documents, Options{})
 	p := newPatcher(entries)
 	for _, name := range names {
 		if err := p.section(name, sections[name]); err != nil {
 			return nil, fmt.Errorf("%s: %w", document.Printable(name), err)
 		}
 	}
-	if opened && len(documents) == 1 {
+	if hasList && len(documents) == 1 {
 		return []*document.Node{documents[0].With("items", document.NewList(p.result()...))}, nil
 	}
 	return p.result(), nil
@@ -49,21 +49,23 @@ func readSections(report *document.Node) (names []string, sections map[string][]
 	sections = map[string][]*document.Node{}
 	for _, change := range changes {
 		name := change.GetText("document")
-		switch kind := diff.Type(change.GetText("type")); {
+		path, at := change.GetText("path"), change.Position()
+		kind := diff.Type(change.GetText("type"))
+		switch {
 		case kind == diff.Unchanged:
 			continue
-		case kind != diff.Added && kind != diff.Removed && kind != diff.Modified:
-			return nil, nil, document.Errorf(change.Position(), "%s: the change's type is not added, removed or modified", change.GetText("path"))
+		case !slices.Contains([]diff.Type{diff.Added, diff.Removed, diff.Modified}, kind):
+			return nil, nil, document.Errorf(at, "%s: the change's type is not added, removed or modified", path)
 		case change.Get("masked").IsTrue():
-			return nil, nil, document.Errorf(change.Position(), "%s is masked; make the report with --show-secrets", change.GetText("path"))
+			return nil, nil, document.Errorf(at, "%s is masked; make the report with --show-secrets", path)
 		case change.GetText("file") != changes[0].GetText("file"):
-			return nil, nil, document.Errorf(change.Position(), "%s: the report covers several files, and patch takes one", change.GetText("path"))
+			return nil, nil, document.Errorf(at, "%s: the report covers several files, and patch takes one", path)
 		case sections[name] == nil:
 			names = append(names, name)
 		}
 		sections[name] = append(sections[name], change)
 	}
-	// Repeats pair in order, so new ones must be added in order, which is not that of their names.
+	// Objects of one identity are paired in order, so new ones must be added in order. By name, #10 would come before #2.
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(repeatOf(a), repeatOf(b)) })
 	return names, sections, nil
 }
@@ -78,10 +80,12 @@ func repeatOf(name string) int {
 // patcher patches a file of several documents.
 type patcher struct {
 	entries []*entry
-	// byName has each entry under its section's name, less the API version.
-	byName  map[string]*entry
+	// byName has each entry under its section's name, without the API version.
+	byName map[string]*entry
+	// emptied marks the entries of which the patch has left nothing.
 	emptied map[*entry]bool
-	others  []*entry
+	// unnamed are the entries that go by number, as "document 2" does.
+	unnamed []*entry
 }
 
 func newPatcher(entries []*entry) *patcher {
@@ -96,12 +100,13 @@ func (p *patcher) add(e *entry, name string) *entry {
 	p.entries = append(p.entries, e)
 	p.byName[oldName(name, nil)] = e
 	if strings.HasPrefix(name, "document ") {
-		p.others = append(p.others, e)
+		p.unnamed = append(p.unnamed, e)
 	}
 	return e
 }
 
-// oldName undoes what a section's name takes from the new side: the version, and perhaps the namespace or the name.
+// oldName returns the name under which a section's document is found in the old file. A section is named after
+// the new side, as in apps.v1.Deployment.default.web, so this blanks the version and undoes any change of namespace or name.
 func oldName(name string, changes []*document.Node) string {
 	parts := strings.Split(name, ".")
 	kind := slices.IndexFunc(parts, func(part string) bool { return strings.IndexFunc(part, unicode.IsUpper) == 0 })
@@ -123,31 +128,45 @@ func oldName(name string, changes []*document.Node) string {
 func (p *patcher) section(name string, changes []*document.Node) error {
 	e := p.byName[oldName(name, changes)]
 	if e == nil {
-		// A new document that is empty has no section, yet it has a number.
-		var number int
-		if _, err := fmt.Sscanf(name, "document %d", &number); err == nil && number <= len(p.others)+maxEmptyDocuments {
-			for len(p.others)+1 < number {
-				p.add(&entry{node: document.NewMap()}, fmt.Sprintf("document %d", len(p.others)+1))
-			}
-		}
+		p.addEmptyBefore(name)
 		e = p.add(&entry{}, name)
 	}
 	var err error
 	e.node, err = patchDocument(e.node, changes)
-	p.emptied[e] = e.node.IsZero() && (!e.node.IsScalar() || e.node.Is(document.Null))
+	p.emptied[e] = isEmptied(e.node)
 	return err
+}
+
+// addEmptyBefore adds the empty documents that a new "document N" needs before it. Those have no changes, and so no section.
+func (p *patcher) addEmptyBefore(name string) {
+	var number int
+	_, err := fmt.Sscanf(name, "document %d", &number)
+	if err != nil || number > len(p.unnamed)+maxEmptyDocuments {
+		return
+	}
+	for len(p.unnamed)+1 < number {
+		p.add(&entry{node: document.NewMap()}, fmt.Sprintf("document %d", len(p.unnamed)+1))
+	}
+}
+
+// isEmptied reports whether a document is absent, null, {} or []. A document that is 0, false or "" still has content.
+func isEmptied(n *document.Node) bool {
+	if n.IsScalar() {
+		return n.Is(document.Null)
+	}
+	return n.IsZero()
 }
 
 // maxEmptyDocuments keeps a section called "document 999999999" from filling the memory.
 const maxEmptyDocuments = 10_000
 
-// result drops the documents of which nothing is left. One without a name stays while a later one needs its number.
+// result returns the documents without the emptied ones. An unnamed one stays if dropping it would renumber a later one.
 func (p *patcher) result() []*document.Node {
-	needed := len(p.others)
-	for needed > 0 && p.emptied[p.others[needed-1]] {
+	needed := len(p.unnamed)
+	for needed > 0 && p.emptied[p.unnamed[needed-1]] {
 		needed--
 	}
-	for _, e := range p.others[:needed] {
+	for _, e := range p.unnamed[:needed] {
 		delete(p.emptied, e)
 	}
 	var documents []*document.Node
@@ -159,15 +178,16 @@ func (p *patcher) result() []*document.Node {
 	return documents
 }
 
-// patchDocument takes a nil root for a document that is not there yet.
+// patchDocument applies the reported changes to one document. Root is nil for a document that does not exist yet.
 func patchDocument(root *document.Node, reported []*document.Node) (*document.Node, error) {
 	l := locator{keyed: map[listKey]map[string]int{}, singles: map[int][]diff.Path{}}
 	changes := make([]diff.Change, len(reported))
 	for i, r := range reported {
-		var err error
-		if changes[i], err = l.change(root, r); err != nil {
+		change, err := l.change(root, r)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", document.Printable(r.GetText("path")), err)
 		}
+		changes[i] = change
 	}
 	return diff.Patch(l.withLists(root), changes), nil
 }

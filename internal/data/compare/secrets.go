@@ -19,7 +19,8 @@ func (o Options) withMasker() Options {
 	return o
 }
 
-// learnSecrets goes by Kubernetes objects alone. In other data, a value is masked only where it stands.
+// learnSecrets teaches the masker the secrets of the Kubernetes objects, so that it hides them everywhere.
+// In other data, a secret is masked only in its own field.
 func (o Options) learnSecrets(entries []*entry) {
 	var objects []*document.Node
 	for _, e := range entries {
@@ -32,13 +33,16 @@ func (o Options) learnSecrets(entries []*entry) {
 	}
 }
 
-// learnSecretsOf reads a file of a folder ahead of its turn, since its Secret's password may stand in any other file.
+// learnSecretsOf reads a file of a directory before any is compared, since the password of its Secret may appear in any other file.
 func (r Reader) learnSecretsOf(path string) {
-	r.Format, r.Warn = cmp.Or(r.Format, format.Of(path)), func(error) {}
-	if r.Masker.Lifted || r.Format != format.YAML && r.Format != format.JSON {
+	r.Format = cmp.Or(r.Format, format.Of(path))
+	mayHoldObjects := r.Format == format.YAML || r.Format == format.JSON
+	if r.Masker.Lifted || !mayHoldObjects {
 		return
 	}
-	in, _ := r.Read(path) // The comparison says what is wrong.
+	// The comparison reads the file again, and reports its warnings and errors then.
+	r.Warn = func(error) {}
+	in, _ := r.Read(path)
 	if text, _ := document.Decode(path, in.Data); !bytes.Contains(text, []byte("Secret")) {
 		return
 	}
@@ -52,7 +56,9 @@ func (r Reader) learnSecretsOf(path string) {
 func (o Options) mask(c diff.Change, old, new *document.Node) diff.Change {
 	shown, masked := o.Masker.Field(mask.Place{Path: c.Path, Old: old, New: new}, c.Old, c.New)
 	if masked {
-		c.Old, c.New, c.Masked, c.Move = shown[0], shown[1], true, nil
+		c.Old, c.New = shown[0], shown[1]
+		c.Masked = true
+		c.Move = nil // Its keys are not masked, and a masked change cannot be patched anyway.
 	}
 	return c
 }
@@ -62,13 +68,15 @@ func (o Options) maskPath(c diff.Change) diff.Change {
 	c.Path = slices.Clone(c.Path)
 	for i, step := range c.Path {
 		if key := o.Masker.Path(step.Key); key != step.Key {
-			c.Path[i].Key, c.Masked = key, true
+			c.Path[i].Key = key
+			c.Masked = true
 		}
 		if step.ID == nil {
 			continue
 		}
 		if id, masked := o.Masker.Document(&document.Node{Kind: document.Map, Fields: step.ID}); masked {
-			c.Path[i].ID, c.Masked = id.Fields, true
+			c.Path[i].ID = id.Fields
+			c.Masked = true
 		}
 	}
 	return c

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,14 +16,15 @@ import (
 const separators = ",;\t"
 
 func readCSV(file *File, text []byte) error {
-	// Such a file would pass for a header with no rows, and so equal any other.
+	// encoding/csv would read such a file as one header with no rows, which compares equal to any other such file.
 	if rows := bytes.TrimSpace(text); bytes.ContainsRune(rows, '\r') && !bytes.ContainsRune(rows, '\n') {
 		return file.errorf(1, "the lines end in CR alone; save the file with LF or CRLF")
 	}
 	l := layoutOf(file.Format, text)
 	err := l.read(file, text)
-	// Lazy quotes would let one that is never closed swallow the rest of any file.
-	if l.lazy = errors.Is(err, csv.ErrBareQuote); l.lazy {
+	// LazyQuotes is only the second try, because with it a quote that is never closed swallows the rest of the file.
+	if errors.Is(err, csv.ErrBareQuote) {
+		l.lazy = true
 		err = l.read(file, text)
 	}
 	return err
@@ -50,21 +50,23 @@ func (l layout) reader(text []byte) *csv.Reader {
 
 func (l layout) read(file *File, text []byte) error {
 	reader := l.reader(text)
-	file.Title, file.columns = "", nil
+	file.Title = "" // This may be the second try.
+	file.columns = nil
 	var rows []*document.Node
 	for {
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
-			return file.errorf(fault.StartLine, "%w", fault.Err)
+		if parseErr, ok := errors.AsType[*csv.ParseError](err); ok {
+			return file.errorf(parseErr.StartLine, "%w", parseErr.Err)
 		}
 		line, _ := reader.FieldPos(0)
 		switch {
-		case filled(cells) == 0:
+		case countFilled(cells) == 0:
 		case l.skipped > 0:
-			if l.skipped--; !strings.HasPrefix(cells[0], "sep=") {
+			l.skipped--
+			if !strings.HasPrefix(cells[0], "sep=") {
 				file.Title += strings.Join(cells, "")
 			}
 		case file.columns == nil:
@@ -81,33 +83,44 @@ func (l layout) read(file *File, text []byte) error {
 	return nil
 }
 
-// layoutOf takes the separator that a sep= line names, or else the one that the header uses most.
+// layoutOf guesses a table's layout. The separator is the one that a first line such as sep=; names,
+// as Excel writes it, or else the one that gives the header the most columns.
 func layoutOf(f Format, text []byte) layout {
-	candidates, declared := separators, 0
+	candidates := separators
 	if f == TSV {
 		candidates = "\t"
 	}
+	sepLines := 0
 	if line := regexp.MustCompile(`^\s*"?sep=([^\s\w"]|\t)"?[,;]*\n`).FindSubmatch(text); line != nil {
 		candidates = string(line[1])
-		declared = 1
+		sepLines = 1
 		text = text[len(line[0]):]
 	}
 	var best layout
-	var header []string
+	var bestHeader []string
 	for _, separator := range candidates {
-		l := layout{separator: separator, lazy: true}
-		rows := l.firstRows(text)
-		if l.skipped = titleRows(rows); best.separator == 0 || len(rows) > 0 && len(rows[l.skipped]) > len(header) {
-			if best = l; len(rows) > 0 {
-				header = rows[l.skipped]
-			}
+		rows := layout{separator: separator, lazy: true}.firstRows(text)
+		titles := titleRows(rows)
+		var header []string
+		if len(rows) > 0 {
+			header = rows[titles]
+		}
+		if best.separator == 0 || len(header) > len(bestHeader) {
+			best = layout{separator: separator, skipped: sepLines + titles}
+			bestHeader = header
 		}
 	}
-	unspaced := func(name string) bool { return !strings.HasPrefix(name, " ") }
-	spaced := len(header) > 1 && best.separator != '\t' && !slices.ContainsFunc(header[1:], unspaced)
-	return layout{separator: best.separator, skipped: declared + best.skipped, spaced: spaced}
+	best.spaced = best.separator != '\t' && isSpaced(bestHeader)
+	return best
 }
 
+// isSpaced reports whether a space follows every separator of the header.
+func isSpaced(header []string) bool {
+	unspaced := func(name string) bool { return !strings.HasPrefix(name, " ") }
+	return len(header) > 1 && !slices.ContainsFunc(header[1:], unspaced)
+}
+
+// firstRows returns a sample of the rows that are not blank.
 func (l layout) firstRows(text []byte) (rows [][]string) {
 	for reader := l.reader(text); len(rows) < 10; {
 		cells, err := reader.Read()
@@ -121,18 +134,22 @@ func (l layout) firstRows(text []byte) (rows [][]string) {
 	return rows
 }
 
-// titleRows counts the rows that have only their first cell, above a header and a table of its width.
+// titleRows counts the rows of a title above the header. Those have text in their first cell only. They count
+// as a title only if a header follows that does not start with a number, and then rows of the header's width.
 func titleRows(rows [][]string) int {
-	header := slices.IndexFunc(rows, func(row []string) bool { return filled(row) > 1 || strings.TrimSpace(row[0]) == "" })
+	header := slices.IndexFunc(rows, func(row []string) bool { return countFilled(row) > 1 || strings.TrimSpace(row[0]) == "" })
+	if header < 1 || header+1 == len(rows) {
+		return 0
+	}
 	isNumber := func(cell string) bool { return cell != "" && strings.Trim(cell, "0123456789.- ") == "" }
 	otherWidth := func(row []string) bool { return len(row) != len(rows[header]) }
-	if header < 1 || header+1 == len(rows) || isNumber(rows[header][0]) || slices.ContainsFunc(rows[header:], otherWidth) {
+	if isNumber(rows[header][0]) || slices.ContainsFunc(rows[header:], otherWidth) {
 		return 0
 	}
 	return header
 }
 
-func filled(cells []string) (n int) {
+func countFilled(cells []string) (n int) {
 	for _, cell := range cells {
 		if strings.TrimSpace(cell) != "" {
 			n++
@@ -141,6 +158,7 @@ func filled(cells []string) (n int) {
 	return n
 }
 
+// numberRepeats makes the column names unique, in place: a second name becomes name#2.
 func numberRepeats(header []string) []string {
 	repeats := map[string]int{}
 	taken := map[string]bool{}
@@ -162,7 +180,8 @@ func newRow(header, cells []string) *document.Node {
 	return document.NewMap(fields...)
 }
 
-// typeColumns changes the cells in place: nobody else has seen them yet.
+// typeColumns turns a column into numbers if all its cells that are not empty, in all the files, are plain decimals.
+// It changes the nodes in place, which is safe because they have not been shared yet.
 func typeColumns(files []*File) {
 	if len(files) == 0 {
 		return
@@ -182,72 +201,4 @@ func typeColumns(files []*File) {
 	}
 	eachCell(func(column string, cell *document.Node) { textual[column] = !plainDecimal.MatchString(cell.Text) })
 	eachCell(func(_ string, cell *document.Node) { cell.Kind = document.Number })
-}
-
-func writeCSV(list *document.Node, separator rune) ([]byte, error) {
-	if list.Kind != document.List {
-		return nil, fmt.Errorf("CSV needs a list of flat maps, and the document is a %s", list.Kind)
-	}
-	columns := map[string]bool{}
-	for i, row := range list.Items {
-		if row.Kind != document.Map || slices.ContainsFunc(row.Fields, func(f document.Field) bool { return !f.Value.IsScalar() }) {
-			return nil, fmt.Errorf("CSV needs a list of flat maps, and $[%d] is not one", i)
-		}
-		for _, f := range row.Fields {
-			columns[f.Key] = true
-		}
-	}
-	if len(columns) == 0 {
-		return nil, errors.New("CSV needs at least one column, and the list has none")
-	}
-
-	records := [][]string{slices.Sorted(maps.Keys(columns))}
-	for _, row := range list.Items {
-		cells := make([]string, len(columns))
-		for i, column := range records[0] {
-			cells[i] = plainText(row.Get(column))
-		}
-		records = append(records, cells)
-	}
-	var out bytes.Buffer
-	writer := csv.NewWriter(&out)
-	writer.Comma = separator
-	err := writer.WriteAll(records)
-	return out.Bytes(), err
-}
-
-// plainText spells a scalar for a format that has only text. Null is empty.
-func plainText(n *document.Node) string {
-	if n.Is(document.Number) {
-		return strings.Trim(n.String(), `"`)
-	}
-	return n.GetText()
-}
-
-// Defuse puts an apostrophe before each string and key that a spreadsheet
-// would run as a formula, and says how many there were.
-func Defuse(n *document.Node) (defused *document.Node, count int) {
-	defuse := func(text string) string {
-		if text == "" || !strings.ContainsAny(text[:1], "=+-@\t\r") {
-			return text
-		}
-		count++
-		return "'" + text
-	}
-	rows := slices.Clone(n.Elements())
-	for i, row := range rows {
-		fields := slices.Clone(row.Fields)
-		for j, f := range fields {
-			if fields[j].Key = defuse(f.Key); f.Value.Is(document.String) {
-				fields[j].Value = document.NewString(defuse(f.Value.Text))
-			}
-		}
-		if len(fields) > 0 {
-			rows[i] = document.NewMap(fields...)
-		}
-	}
-	if count == 0 {
-		return n, 0
-	}
-	return document.NewList(rows...), count
 }

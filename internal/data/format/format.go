@@ -1,20 +1,16 @@
 // Package format reads and writes data as JSON, YAML, TOML, CSV and XML.
 //
-// CSV and XML say less about their data than the others: whether a cell is a
-// number, or an element one of a list, shows only in the rest of the file. So
-// they are first read as written, and [Align] then settles both sides alike.
+// CSV and XML say less about their data than the others do. Whether a cell is a number,
+// or an element belongs to a list, shows only in the rest of the file or in the file that it
+// is compared with. So [Parse] reads them as written, and [Align] then decides for both files alike.
 package format
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/tailscale/hujson"
 
 	"hull.dev/hull/internal/data/document"
 )
@@ -56,21 +52,21 @@ func Of(name string) Format {
 	return ""
 }
 
-// File is the documents of one file. One of only blanks and comments has none.
+// File is the parsed content of one file. A file with only blank lines and comments has no documents.
 type File struct {
 	Name      string
 	Format    Format
 	Documents []*document.Node
 	// Root is the name of XML's root element.
 	Root string
-	// Tag is the first of YAML's tags that the documents do not hold as one, such as !Ref.
+	// Tag is the first YAML tag that writing the documents would not bring back as a tag, such as !Ref.
 	Tag string
 
 	// order has the names of the children of each XML element that has several, by its path.
 	order map[string][]string
 	// padding has the blanks before and after the text of an XML element, by its path.
 	padding map[string][2]string
-	// Title is what stands above a table, and columns is its header.
+	// Title is the text above a table's header, and columns is that header.
 	Title   string
 	columns []string
 }
@@ -80,7 +76,7 @@ func Parse(name string, f Format, data []byte, warn func(error)) (*File, error) 
 	return ParseSharing(nil, name, f, data, warn)
 }
 
-// ParseSharing is Parse for one of several files that have much in common.
+// ParseSharing is like Parse, but parses a YAML document only once for all the files that use the same shared.
 func ParseSharing(shared *document.Shared, name string, f Format, data []byte, warn func(error)) (*File, error) {
 	file := &File{Name: name, Format: f}
 	options := document.Options{Dialect: document.ByDocument, Duplicate: warn, Bulk: true, Shared: shared}
@@ -89,95 +85,37 @@ func ParseSharing(shared *document.Shared, name string, f Format, data []byte, w
 	case JSON, JSONC:
 		file.Documents, err = readJSON(name, data, options)
 	case JSONL:
-		if file.Documents, err = document.ParseJSON(name, data, options); len(file.Documents) > 0 {
-			file.Documents = []*document.Node{document.NewList(file.Documents...)}
-		}
+		file.Documents, err = readJSONL(name, data, options)
 	case YAML:
 		options.Tagged = func(tag string) { file.Tag = cmp.Or(file.Tag, tag) }
 		file.Documents, err = document.ParseYAML(name, data, options)
 	case XML:
-		if data, err = decodeXML(name, data); err == nil {
-			err = readXML(file, data)
-		}
+		err = file.read(data, decodeXML, readXML)
+	case TOML:
+		err = file.read(data, document.Decode, readTOML)
+	case CSV, TSV:
+		err = file.read(data, document.Decode, readCSV)
 	default:
-		if data, err = document.Decode(name, data); err == nil {
-			err = map[Format]func(*File, []byte) error{CSV: readCSV, TSV: readCSV, TOML: readTOML}[f](file, data)
-		}
+		err = fmt.Errorf("%s: unknown format %q", name, f)
 	}
 	return file, err
 }
 
-// readJSON takes comments and trailing commas, which many a .json file has.
-func readJSON(name string, data []byte, options document.Options) ([]*document.Node, error) {
-	documents, err := document.ParseJSON(name, data, options)
-	if !errors.Is(err, document.ErrNotStrictJSON) {
-		return documents, err
+// read decodes data to UTF-8, and has parse fill the file from that.
+func (f *File) read(data []byte, decode func(name string, data []byte) ([]byte, error), parse func(*File, []byte) error) error {
+	text, err := decode(f.Name, data)
+	if err != nil {
+		return err
 	}
-	text, _ := document.Decode(name, data)
-	// Its parser recurses without a limit of its own.
-	if depth := bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{")); depth > document.MaxValues {
-		return nil, err
-	}
-	standard, fault := hujson.Standardize(append(text, '\n')) // It keeps the lines.
-	if fault != nil {
-		at := document.Position{File: name}
-		_, _ = fmt.Sscanf(fault.Error(), "hujson: line %d", &at.Line) // The rest may quote a value.
-		return nil, document.Errorf(at, "invalid JSON, even with comments and trailing commas allowed")
-	}
-	return document.ParseJSON(name, standard, options)
-}
-
-// BesideTheData names where two files differ in what is not compared, and yet may matter.
-func BesideTheData(old, new *File) (warnings []error) {
-	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Errorf(format, args...)) }
-	if old.Root != new.Root && old.Root != "" && new.Root != "" {
-		warn("the root elements differ: <%s> in %s, <%s> in %s", old.Root, old.Name, new.Root, new.Name)
-	}
-	if path := reordered(old.order, new.order); path != "" {
-		warn("%s: the elements in %s stand in another order, which counts as no change", new.Name, path)
-	}
-	if path := repadded(old.padding, new.padding); path != "" && old.Format == new.Format {
-		warn("%s: the text of %s has other spaces around it, which counts as no change", new.Name, path)
-	}
-	if old.Title != new.Title && old.Title != "" && new.Title != "" {
-		warn("the titles above the tables of %s and %s differ", old.Name, new.Name)
-	}
-	noRows := old.columns != nil && new.columns != nil && old.Documents[0].IsZero() && new.Documents[0].IsZero()
-	if noRows && !slices.Equal(slices.Sorted(slices.Values(old.columns)), slices.Sorted(slices.Values(new.columns))) {
-		warn("%s and %s have no rows, and their headers differ", old.Name, new.Name)
-	}
-	return warnings
-}
-
-// Convert returns the file in another format, or refuses if that would lose a tag or an order.
-func (f *File) Convert(to Format) ([]byte, error) {
-	out := &File{Format: to, Documents: f.Documents, Root: f.Root}
-	// Other formats hold a custom tag as a map's key.
-	if f.Tag != "" && (to == YAML || strings.HasPrefix(f.Tag, "!!")) {
-		return nil, fmt.Errorf("the tag %s would be lost", f.Tag)
-	}
-	if path := repadded(f.padding, nil); path != "" && to == XML {
-		return nil, fmt.Errorf("the spaces around the text of %s would be lost", path)
-	}
-	text, err := out.Bytes()
-	if err == nil && to == XML && f.Format == XML {
-		if err = readXML(out.emptied(), text); err == nil && reordered(f.order, out.order) != "" {
-			err = fmt.Errorf("the order of the elements in %s would be lost", reordered(f.order, out.order))
-		}
-	}
-	return text, err
-}
-
-func (f *File) emptied() *File {
-	f.Documents = nil
-	return f
+	return parse(f, text)
 }
 
 func (f *File) errorf(line int, format string, args ...any) error {
 	return document.Errorf(document.Position{File: f.Name, Line: line}, format, args...)
 }
 
-// Align gives CSV columns their types and XML its lists, by what all the files hold.
+// Align decides which CSV columns are numbers and which XML elements are lists, going by all the files together.
+// It changes the files in place.
 func Align(files ...*File) {
 	typeColumns(slices.Concat(inFormat(files, CSV), inFormat(files, TSV)))
 	wrapLists(inFormat(files, XML), files)
@@ -185,36 +123,4 @@ func Align(files ...*File) {
 
 func inFormat(files []*File, f Format) []*File {
 	return slices.DeleteFunc(slices.Clone(files), func(file *File) bool { return file.Format != f || len(file.Documents) == 0 })
-}
-
-// Bytes writes the documents in the file's format, with sorted keys and one fixed layout.
-func (f *File) Bytes() ([]byte, error) {
-	var parts [][]byte
-	switch {
-	case f.Format == JSON, f.Format == JSONC:
-		for _, n := range f.Documents {
-			parts = append(parts, append(n.IndentedJSON(), '\n'))
-		}
-		return bytes.Join(parts, nil), nil
-	case f.Format == JSONL && len(f.Documents) == 1 && len(f.Documents[0].Items) > 0:
-		for _, item := range f.Documents[0].Items {
-			parts = append(parts, append(item.JSON(), '\n'))
-		}
-		return bytes.Join(parts, nil), nil
-	case f.Format == JSONL && len(f.Documents) > 0:
-		return nil, errors.New("JSONL holds one list with at least one item")
-	case f.Format == YAML:
-		return document.JoinYAML(f.Documents), nil
-	case len(f.Documents) == 0:
-		return nil, nil
-	case len(f.Documents) > 1:
-		return nil, fmt.Errorf("%s holds one document, and there are %d; write YAML or JSON", strings.ToUpper(string(f.Format)), len(f.Documents))
-	case f.Format == CSV:
-		return writeCSV(f.Documents[0], ',')
-	case f.Format == TSV:
-		return writeCSV(f.Documents[0], '\t')
-	case f.Format == TOML:
-		return writeTOML(f.Documents[0])
-	}
-	return writeXML(f.Documents[0], f.Root)
 }

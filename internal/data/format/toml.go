@@ -12,8 +12,8 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// readTOML builds the tree from the parser's own nodes. The library's decoder
-// rounds floats, and searches all earlier keys for each new one.
+// readTOML builds the tree from the parser's syntax nodes. The library's decoder is no use
+// here: it rounds floats, and it searches all earlier keys for each new one, which is slow for large files.
 func readTOML(file *File, text []byte) error {
 	r := tomlReader{file: file}
 	r.Reset(text)
@@ -29,11 +29,12 @@ func readTOML(file *File, text []byte) error {
 			return err
 		}
 	}
-	if fault, ok := errors.AsType[*unstable.ParserError](r.Error()); ok {
-		// The highlight is a slice of text, and the message may go on to quote it.
-		offset := min(cap(text)-cap(fault.Highlight), len(text))
-		cause, _, _ := strings.Cut(fault.Message, " U+")
-		return file.errorf(1+bytes.Count(text[:offset], []byte("\n")), "%s", strings.TrimRight(strings.TrimSuffix(cause, " but got"), ":"))
+	if parseErr, ok := errors.AsType[*unstable.ParserError](r.Error()); ok {
+		// Highlight is a slice of text, so its capacity gives its offset. The end of the message may quote a secret.
+		offset := min(cap(text)-cap(parseErr.Highlight), len(text))
+		cause, _, _ := strings.Cut(parseErr.Message, " U+")
+		cause = strings.TrimRight(strings.TrimSuffix(cause, " but got"), ":")
+		return file.errorf(1+bytes.Count(text[:offset], []byte("\n")), "%s", cause)
 	}
 	if len(root.fields) > 0 {
 		file.Documents = []*document.Node{root.node()}
@@ -51,7 +52,7 @@ type table struct {
 	scalar *document.Node
 }
 
-// origin decides which lines may add to a table.
+// origin is the syntax that defined a table. TOML's rules for which later lines may add to it depend on that.
 type origin uint8
 
 const (
@@ -84,8 +85,8 @@ func (r *tomlReader) newTable(parent *table, key *unstable.Node) (*table, error)
 
 // child finds or makes the value of a key.
 func (r *tomlReader) child(parent *table, key *unstable.Node) (t *table, isNew bool, err error) {
-	if t = parent.fields[string(key.Data)]; t != nil {
-		return t, false, nil
+	if existing := parent.fields[string(key.Data)]; existing != nil {
+		return existing, false, nil
 	}
 	if parent.fields == nil {
 		parent.fields = map[string]*table{}
@@ -99,32 +100,40 @@ func (r *tomlReader) child(parent *table, key *unstable.Node) (t *table, isNew b
 func (r *tomlReader) header(t *table, e *unstable.Node) (*table, error) {
 	for keys := e.Key(); keys.Next(); {
 		key := keys.Node()
-		last := keys.IsLast()
 		child, isNew, err := r.child(t, key)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case !last && child.madeBy != assignment:
-		case last && e.Kind == unstable.Table && child.madeBy == longerHeader:
+		}
+		switch {
+		case !keys.IsLast(): // The a of [a.b] may be anything but an assigned value.
+			if child.madeBy == assignment {
+				return nil, r.redefined(key)
+			}
+		case e.Kind == unstable.Table: // [a] must be the first to define a.
+			if child.madeBy != longerHeader {
+				return nil, r.redefined(key)
+			}
 			child.madeBy = ownHeader
-		case last && e.Kind == unstable.ArrayTable && (isNew || child.madeBy == listHeader):
+		default: // [[a]] starts a list, or adds to one that it started.
+			if !isNew && child.madeBy != listHeader {
+				return nil, r.redefined(key)
+			}
 			item, err := r.newTable(child, key)
 			if err != nil {
 				return nil, err
 			}
 			child.madeBy = listHeader
 			child.items = append(child.items, item)
-		default:
-			return nil, r.redefined(key)
 		}
-		if t = child; t.madeBy == listHeader {
+		t = child
+		if t.madeBy == listHeader {
 			t = t.items[len(t.items)-1]
 		}
 	}
 	return t, nil
 }
 
-// assign takes a.b = value.
+// assign reads a line such as a.b = value into t.
 func (r *tomlReader) assign(t *table, e *unstable.Node) error {
 	var key *unstable.Node
 	for keys := e.Key(); keys.Next(); {
@@ -133,15 +142,18 @@ func (r *tomlReader) assign(t *table, e *unstable.Node) error {
 		if err != nil {
 			return err
 		}
-		if !isNew && (keys.IsLast() || child.madeBy != dottedKey) {
+		mayExtend := !keys.IsLast() && child.madeBy == dottedKey
+		if !isNew && !mayExtend {
 			return r.redefined(key)
 		}
-		t, child.madeBy = child, dottedKey
+		child.madeBy = dottedKey
+		t = child
 	}
 	t.madeBy = assignment
 	return r.fill(t, key, e.Value())
 }
 
+// fill gives t the value of an assignment. The key serves for the line of an error.
 func (r *tomlReader) fill(t *table, key, value *unstable.Node) error {
 	switch value.Kind {
 	case unstable.Array:
@@ -163,7 +175,8 @@ func (r *tomlReader) fill(t *table, key, value *unstable.Node) error {
 			}
 		}
 	default:
-		if t.scalar = tomlScalar(value.Kind, string(value.Data)); t.scalar == nil {
+		t.scalar = tomlScalar(value.Kind, string(value.Data))
+		if t.scalar == nil {
 			return r.errorAt(value, "not a valid number, date or time")
 		}
 	}
@@ -172,7 +185,7 @@ func (r *tomlReader) fill(t *table, key, value *unstable.Node) error {
 
 var floatSpellings = strings.NewReplacer("_", "", "+inf", ".inf", "inf", ".inf", "+nan", ".nan", "-nan", ".nan", "nan", ".nan")
 
-// tomlScalar returns nil for what only looks like a number or a date.
+// tomlScalar converts a scalar, and spells a date or a time as in RFC 3339. It returns nil for an invalid number or date.
 func tomlScalar(kind unstable.Kind, text string) *document.Node {
 	switch kind {
 	case unstable.String:
@@ -187,7 +200,7 @@ func tomlScalar(kind unstable.Kind, text string) *document.Node {
 		}
 		return nil
 	}
-	// The parser leaves the calendar to the decoder.
+	// The parser accepts a date such as February 30, and only the decoder checks it.
 	if toml.Unmarshal([]byte("date="+text), &map[string]any{}) != nil {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// writeTOML reads its own output back, since the encoder drops nulls and rounds numbers without a word.
+// writeTOML checks its output by reading it back, since the encoder silently drops nulls and rounds numbers.
 func writeTOML(n *document.Node) ([]byte, error) {
 	if n.Kind != document.Map {
 		return nil, fmt.Errorf("TOML needs a map, and the document is a %s", n.Kind)
