@@ -12,25 +12,26 @@ import (
 
 // Derived is a line of a field that a template made from a secret. Release records store it.
 type Derived struct {
-	// Under is the field's key, or the name of its variable. Unlike a path, it stays the same when a list is reordered.
+	// Under is the field's key, or the name of its env variable. Unlike a path, it stays the same when a list is reordered.
 	// It is empty if the line is itself a key.
 	Under string `json:"under"`
 	Line  string `json:"line"`
-	// Words are the parts of it that came from the secret, which may turn up alone.
+	// Words are the parts of the line that came from the secret. They are also masked where they appear alone.
 	Words []string `json:"words,omitzero"`
 }
 
-// line is a Derived as a map's key.
+// line identifies a Derived, for use as a map's key.
 type line struct{ under, text string }
 
+// eachLine visits each line of each string and number, outside a Secret's data.
 func eachLine(n *document.Node, visit func(line)) {
 	site{}.eachScalar(n, func(s site, scalar *document.Node) {
 		if s.zone == hidden || !canBeSecret(scalar) {
 			return
 		}
 		for l := range strings.SplitSeq(scalar.Text, "\n") {
-			if l = strings.TrimSpace(l); l != "" {
-				visit(line{s.name, l})
+			if text := strings.TrimSpace(l); text != "" {
+				visit(line{s.name, text})
 			}
 		}
 	})
@@ -41,7 +42,8 @@ func eachLine(n *document.Node, visit func(line)) {
 func DerivedIn(actual, withStandIns *document.Node) (derived []Derived) {
 	seen, names, words := map[line]bool{}, map[string]bool{}, map[string]bool{}
 	eachLine(withStandIns, func(l line) {
-		seen[l], names[l.under] = true, true
+		seen[l] = true
+		names[l.under] = true
 		for _, word := range tokensOf(l.text) {
 			words[word] = true
 		}
@@ -52,7 +54,7 @@ func DerivedIn(actual, withStandIns *document.Node) (derived []Derived) {
 		}
 		seen[l] = true
 		d := Derived{Under: l.under, Line: l.text}
-		// A field that only one render has is more likely the template's own text, behind a condition.
+		// A field that only the real render has is probably the template's own text behind a condition, so its words are not secret.
 		if names[l.under] {
 			d.Words = slices.DeleteFunc(tokensOf(l.text), func(word string) bool { return words[word] })
 		}
@@ -61,16 +63,18 @@ func DerivedIn(actual, withStandIns *document.Node) (derived []Derived) {
 	return append(derived, derivedKeys(actual, withStandIns)...)
 }
 
-// derivedKeys returns the keys that give way to others. One that only goes is the template's own, behind a condition.
+// derivedKeys returns the map keys that were made from a secret: those that the render with stand-ins replaces with others.
+// A key that merely disappears is the template's own text behind a condition.
 func derivedKeys(actual, withStandIns *document.Node) (derived []Derived) {
 	for _, c := range diff.Compare(actual, withStandIns, diff.Options{}) {
-		last := len(c.Path) - 1
-		if c.Type != diff.Removed || last < 0 || c.Path[last].IsItem {
+		isKey := len(c.Path) > 0 && !c.Path.Last().IsItem
+		if c.Type != diff.Removed || !isKey {
 			continue
 		}
-		key, holder := c.Path[last].Key, c.Path[:last].InOld(actual)
+		key, parent := c.Path.Last().Key, c.Path[:len(c.Path)-1]
+		holder := parent.InOld(actual)
 		isNew := func(f document.Field) bool { return holder.Get(f.Key) == nil }
-		if slices.ContainsFunc(c.Path[:last].InNew(withStandIns).Entries(), isNew) {
+		if slices.ContainsFunc(parent.InNew(withStandIns).Entries(), isNew) {
 			derived = append(derived, Derived{Line: key, Words: []string{key}})
 		}
 	}
@@ -123,18 +127,18 @@ func StillIn(derived []Derived, documents ...*document.Node) []Derived {
 	return slices.DeleteFunc(slices.Clone(derived), func(d Derived) bool { return !lines[line{d.Under, d.Line}] })
 }
 
-// Distinct orders derived lines, and keeps the first of those that are the same.
+// Distinct sorts derived lines in place, and drops the repeats.
 func Distinct(derived []Derived) []Derived {
 	order := func(a, b Derived) int { return cmp.Or(cmp.Compare(a.Under, b.Under), cmp.Compare(a.Line, b.Line)) }
 	slices.SortStableFunc(derived, order)
 	return slices.CompactFunc(derived, func(a, b Derived) bool { return order(a, b) == 0 })
 }
 
-// LearnDerived notes lines that a template made from secrets.
+// LearnDerived learns lines that a template made from secrets.
 func (m *Masker) LearnDerived(derived []Derived) {
 	m.learn(func(k *knowledge) {
 		for _, d := range derived {
-			k.derived[line{d.Under, d.Line}] = d.key()
+			k.derived[line{d.Under, d.Line}] = d.shownPrefix()
 			for _, word := range d.Words {
 				if IsOrdinary(word) {
 					k.add(word, inQuotes)
@@ -146,23 +150,30 @@ func (m *Masker) LearnDerived(derived []Derived) {
 	})
 }
 
-// key returns the start of a line that sets something, if the render with stand-ins has that too.
-func (d Derived) key() string {
-	key := settingKey().FindString(d.Line)
-	if len(d.Words) == 0 || slices.ContainsFunc(tokensOf(key), func(word string) bool { return slices.Contains(d.Words, word) }) {
+// shownPrefix returns the start of a line such as "checksum: ", if no part of that came from the secret.
+func (d Derived) shownPrefix() string {
+	prefix := settingKey().FindString(d.Line)
+	isDerived := func(word string) bool { return slices.Contains(d.Words, word) }
+	if len(d.Words) == 0 || slices.ContainsFunc(tokensOf(prefix), isDerived) {
 		return ""
 	}
-	return key
+	return prefix
 }
 
 var settingKey = pattern(`^(?:- )?[\w.-]+(?:: | ?= ?)`)
 
-// derivedLine leaves out a reference to an object by its name, which kustomize makes from a Secret's hash.
-// kubectl's copy of an object may have any of its lines.
-func (k *knowledge) derivedLine(s site, text string) (key string, derived bool) {
-	if len(k.derived) == 0 || identifies(s.name) && k.isName(text) {
+// derivedLine reports whether a line at a site was made from a secret, and returns the start of it that may be shown.
+func (k *knowledge) derivedLine(s site, text string) (prefix string, derived bool) {
+	// kustomize derives an object's name from a Secret's hash. Reports print that name anyway, so references to it are not masked.
+	if len(k.derived) == 0 || k.refersToObject(s, text) {
 		return "", false
 	}
-	key, derived = k.derived[line{s.name, strings.TrimSpace(text)}]
-	return key, derived || s.name == object.LastApplied
+	prefix, derived = k.derived[line{s.name, strings.TrimSpace(text)}]
+	// kubectl's last-applied annotation copies the whole object, so it may hold any derived line.
+	return prefix, derived || s.name == object.LastApplied
+}
+
+// refersToObject reports whether a field such as secretName holds a name that every report prints.
+func (k *knowledge) refersToObject(s site, text string) bool {
+	return identifies(s.name) && k.isName(text)
 }

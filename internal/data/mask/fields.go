@@ -6,7 +6,8 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// Field masks the views of one field, and reports whether that hid anything. A view that lacks the field is nil.
+// Field masks the views of one field, such as its value in the package, the state and the cluster, and
+// reports whether that hid anything. A view that lacks the field is nil.
 //
 // The first view is the one that the others are compared with. Where two secrets
 // differ, their masks say so: [Before] is the first view's, and [After] any other.
@@ -26,7 +27,7 @@ func (m *Masker) Document(n *document.Node) (_ *document.Node, masked bool) {
 	return shown[0], masked
 }
 
-// Path masks the spelling of a path, since a template can make a key of a secret.
+// Path masks a printed path, since a template can use a secret as a key.
 func (m *Masker) Path(path string) string {
 	if m.Lifted {
 		return path
@@ -36,6 +37,7 @@ func (m *Masker) Path(path string) string {
 	return k.key(without(path, k.derivedItemKeys(path)))
 }
 
+// derivedItemKeys finds the derived values that a printed path uses to name list items.
 func (k *knowledge) derivedItemKeys(text string) (found []span) {
 	if len(k.derived) == 0 {
 		return nil
@@ -51,6 +53,7 @@ func (k *knowledge) derivedItemKeys(text string) (found []span) {
 // itemKey is a field by which a path names a list's item, as in hostAliases[ip=10.0.0.1].
 var itemKey = pattern(`[\[,](\w+)=([^,\]]+)`)
 
+// key masks the known secrets in a map's key.
 func (k *knowledge) key(text string) string { return without(text, k.search(text, everywhere)) }
 
 // Notes masks the notes that a package prints.
@@ -61,13 +64,13 @@ func (m *Masker) Notes(notes string) string {
 
 const notesKey = "the notes"
 
-// NotesDocument lets notes pass wherever documents do.
+// NotesDocument wraps a package's notes in a document, so that they can be searched like any other.
 func NotesDocument(notes string) *document.Node {
 	return document.NewMap().With(notesKey, document.NewString(notes))
 }
 
-// Reveals reports whether a file that copies a part of a release's values or patches would print a secret.
-// Such a copy has lost its place, so even an ordinary word counts.
+// Reveals reports whether printing a copy of some values or patches would show a secret.
+// The copy may lack the keys that made a value secret, so even an ordinary word counts.
 func (m *Masker) Reveals(n *document.Node) bool {
 	_, reveals := m.Document(n)
 	if reveals || m.Lifted {
@@ -76,16 +79,19 @@ func (m *Masker) Reveals(n *document.Node) bool {
 	k, done := m.read()
 	defer done()
 	site{}.eachScalar(n, func(_ site, scalar *document.Node) {
-		reveals = reveals || canBeSecret(scalar) && k.texts[lower(scalar.Text)] > 0 && !k.isName(scalar.Text)
+		if canBeSecret(scalar) && k.isKnownSecret(scalar.Text) {
+			reveals = true
+		}
 	})
 	return reveals
 }
 
+// field masks each view alone, and then the views against each other.
 func (k *knowledge) field(sites [2]site, views []*document.Node) []*document.Node {
 	shown := make([]*document.Node, len(views))
 	texts := make([]*text, len(views))
 	for i, view := range views {
-		if view != nil && (view.IsScalar() || isSecretData(sites, view)) {
+		if view != nil && isMaskedAsText(sites, view) {
 			texts[i] = k.textOf(sites, view)
 		} else {
 			shown[i] = k.tree(sites, view)
@@ -102,11 +108,15 @@ func (k *knowledge) field(sites [2]site, views []*document.Node) []*document.Nod
 	return shown
 }
 
-func isSecretData(sites [2]site, n *document.Node) bool {
+// isMaskedAsText reports whether a value is masked as one text, and not child by child.
+func isMaskedAsText(sites [2]site, n *document.Node) bool {
+	if n.IsScalar() {
+		return true
+	}
 	return sites[0].isSecretData(n) || sites[1].isSecretData(n)
 }
 
-// keepApart keeps masks from making two values that differ look the same.
+// keepApart replaces the views with Before and After if masking has made two different ones look the same.
 func keepApart(views, shown []*document.Node) {
 	looksSame := func(i int) bool { return document.Equal(shown[i], shown[0]) && !document.Equal(views[i], views[0]) }
 	for i := range views {
@@ -124,12 +134,12 @@ func keepApart(views, shown []*document.Node) {
 	}
 }
 
-// tree returns n itself if nothing in it is secret.
+// tree masks a value and all inside it. It returns n itself if nothing is secret, so callers can compare pointers.
 func (k *knowledge) tree(sites [2]site, n *document.Node) *document.Node {
 	switch {
 	case n == nil:
 		return nil
-	case n.IsScalar() || isSecretData(sites, n):
+	case isMaskedAsText(sites, n):
 		return k.shown(sites, k.textOf(sites, n))
 	}
 	old, next := sites[0].enter(n), sites[1].enter(n)

@@ -18,49 +18,57 @@ import (
 	"hull.dev/hull/internal/sys/parallel"
 )
 
-// reach is how far from its own field a known text is masked. Each includes those before it.
+// reach says where a known text is masked outside its own field. Each level includes those before it.
 type reach uint8
 
 const (
-	// inQuotes is for an ordinary word: the API server quotes the values that it refuses.
+	// inQuotes masks a text only as a whole quoted string in a message. It is for ordinary words.
 	inQuotes reach = iota + 1
-	// inMessages is for a piece of a secret in a template's error.
+	// inMessages masks it as a word of a message. It is for a piece of a secret in a template's error.
 	inMessages
-	// asWord is for a password that is an ordinary word.
+	// asWord masks it as a word of any field too. It is for a password that is an ordinary word.
 	asWord
+	// everywhere masks it even inside a longer word.
 	everywhere
 )
 
-// shortest is the length below which a text is not searched for, or "1" and "on" would shred a report.
+// shortest is the length below which a text is not searched for. Masking every "1" and "on" would make a report unreadable.
 const shortest = 4
 
 // knowledge is what a Masker has learnt.
 type knowledge struct {
 	// texts has each spelling of each secret, in lower case.
 	texts map[string]reach
-	// lengths has those of the texts, by their first bytes. So a search costs the same however many there are.
+	// lengths maps the first bytes of the texts to their lengths, so that a search costs the same however many texts there are.
 	lengths map[string][]int
-	// names are those of the objects and of the Secrets' keys, which every report prints. The value says that a Secret has the name.
+	// names has the names of objects, namespaces and Secrets' keys. Every report prints those, so they are never masked.
+	// The value is true for the name of a Secret.
 	names map[string]bool
-	// decrypted has the texts that were learnt as such, as they were given.
+	// decrypted has the texts from LearnTexts, unchanged.
 	decrypted []string
-	// derived has, for each line, the start of it that may be shown.
+	// derived maps each derived line to the start of it that may be shown.
 	derived  map[line]string
 	hidesAll bool
 
 	// These are for a render with stand-ins: see [Masker.LearnPublic] and [Masker.LearnStandIns].
-	ofStranger *knowledge
-	public     map[*document.Node]bool
-	standIns   map[string]string
+	ofUntrusted *knowledge
+	public      map[*document.Node]bool
+	standIns    map[string]string
 }
 
 func (k *knowledge) init() {
-	if k.texts == nil {
-		k.texts, k.lengths, k.names, k.derived = map[string]reach{}, map[string][]int{}, map[string]bool{}, map[line]string{}
-		k.public, k.standIns = map[*document.Node]bool{}, map[string]string{}
+	if k.texts != nil {
+		return
 	}
+	k.texts = map[string]reach{}
+	k.lengths = map[string][]int{}
+	k.names = map[string]bool{}
+	k.derived = map[line]string{}
+	k.public = map[*document.Node]bool{}
+	k.standIns = map[string]string{}
 }
 
+// addDocuments learns the names first, since they decide whether a value such as tlsSecret: web-tls is a secret or only names one.
 func (k *knowledge) addDocuments(documents []*document.Node) {
 	for _, d := range documents {
 		k.addNames(d)
@@ -100,7 +108,12 @@ func (k *knowledge) isName(text string) bool {
 	return found
 }
 
-// placed is a value whose place says that it is secret.
+// isKnownSecret reports whether all of text is a known secret, however ordinary, and is not also a name.
+func (k *knowledge) isKnownSecret(text string) bool {
+	return k.texts[lower(text)] > 0 && !k.isName(text)
+}
+
+// placed is a value that is secret because of where it is in its document.
 type placed struct {
 	text       string
 	isPassword bool
@@ -124,15 +137,16 @@ func (k *knowledge) placedIn(d *document.Node) (found []placed) {
 	return found
 }
 
-// addPassword spares a default such as "password", which would hide each setting of that name.
+// addPassword masks a password even if it is an ordinary word. A default such as "password" is
+// excepted, since it would hide the name of every such setting.
 func (k *knowledge) addPassword(text string) {
 	k.addSecret(text)
-	if text = strings.TrimSpace(text); IsOrdinary(text) && !isSecretName(text) {
-		k.add(text, asWord)
+	if word := strings.TrimSpace(text); IsOrdinary(word) && !isSecretName(word) {
+		k.add(word, asWord)
 	}
 }
 
-// addSecret also learns the parts of a text that may turn up alone: a password in an address, or a line of a key.
+// addSecret learns a text, and the parts of it that may appear alone: the password in a URL, or a line of a private key.
 func (k *knowledge) addSecret(text string) {
 	const shortestLine = 20
 	if isStandIn(text) {
@@ -151,7 +165,8 @@ func (k *knowledge) addSecret(text string) {
 		}
 	}
 	for l := range strings.Lines(text) {
-		if l = strings.TrimSpace(l); len(l) >= shortestLine && !strings.ContainsAny(l, " :") {
+		l = strings.TrimSpace(l)
+		if len(l) >= shortestLine && !strings.ContainsAny(l, " :") {
 			k.add(l, everywhere)
 		}
 	}
@@ -166,7 +181,8 @@ func (k *knowledge) addSpellings(text string) {
 	}
 	k.add(text, everywhere)
 	k.add(base64.StdEncoding.EncodeToString([]byte(text)), everywhere)
-	if number, err := strconv.ParseFloat(text, 64); err == nil { // Helm prints 48151623 as 4.8151623e+07.
+	// Helm reads numbers as floats, and so prints 48151623 as 4.8151623e+07. See https://github.com/helm/helm/issues/6431.
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
 		k.add(fmt.Sprint(number), everywhere)
 	}
 	if len(text) > longestRespelt || !strings.ContainsFunc(text, isPunctuation) {
@@ -177,24 +193,31 @@ func (k *knowledge) addSpellings(text string) {
 		k.add(quoted[1:len(quoted)-1], everywhere)
 	}
 	for _, respelt := range []string{
-		url.QueryEscape(text), url.PathEscape(text), html.EscapeString(text), document.Printable(text), strings.ReplaceAll(text, "'", "''"),
+		url.QueryEscape(text), url.PathEscape(text), html.EscapeString(text), document.Printable(text),
+		strings.ReplaceAll(text, "'", "''"), // As in SQL, and in YAML's single quotes.
 	} {
 		k.add(respelt, everywhere)
 	}
 }
 
+// add learns exactly one spelling.
 func (k *knowledge) add(text string, r reach) {
-	if strings.TrimSpace(text) == "" || isSwitch(text) {
+	if strings.TrimSpace(text) == "" || isBooleanOrEmpty(text) {
 		return
 	}
 	text = lower(text)
 	k.texts[text] = max(k.texts[text], r)
-	if len(text) >= shortest && r > inQuotes && !slices.Contains(k.lengths[text[:shortest]], len(text)) {
-		k.lengths[text[:shortest]] = append(k.lengths[text[:shortest]], len(text))
+	searchedFor := len(text) >= shortest && r > inQuotes
+	if !searchedFor {
+		return
+	}
+	prefix := text[:shortest]
+	if !slices.Contains(k.lengths[prefix], len(text)) {
+		k.lengths[prefix] = append(k.lengths[prefix], len(text))
 	}
 }
 
-// search finds the known texts of at least some reach, in upper or lower case.
+// search finds the known texts whose reach is at least the given one, ignoring case.
 func (k *knowledge) search(text string, least reach) (found []span) {
 	if len(k.lengths) == 0 {
 		return nil
@@ -207,7 +230,10 @@ func (k *knowledge) search(text string, least reach) (found []span) {
 				continue
 			}
 			r := k.texts[folded[at.start:at.end]]
-			if r >= least && !k.isName(text[at.start:at.end]) && (r == everywhere || at.isWordOf(text)) {
+			if r < least || k.isName(text[at.start:at.end]) {
+				continue
+			}
+			if r == everywhere || at.isWordOf(text) {
 				found = append(found, at)
 			}
 		}
@@ -228,14 +254,22 @@ func lower(text string) string {
 
 func isPunctuation(r rune) bool { return r >= utf8.RuneSelf || !isAlphanumeric(byte(r)) }
 
-func isAlphanumeric(c byte) bool { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z' }
+func isAlphanumeric(c byte) bool { return isDigit(c) || isLetter(c) }
+
+func isLetter(c byte) bool {
+	lower := c | 0x20
+	return 'a' <= lower && lower <= 'z'
+}
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // decodeText reads base64 that holds printable text.
 func decodeText(text string) (string, bool) {
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\n"))
-	if err != nil || len(data) < shortest || !utf8.Valid(data) {
+	if err != nil {
+		return "", false
+	}
+	if len(data) < shortest || !utf8.Valid(data) {
 		return "", false
 	}
 	isBinary := func(r rune) bool { return !unicode.IsPrint(r) && !unicode.IsSpace(r) }

@@ -8,22 +8,22 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// text is one view of a field, line by line, so that a password in a file of settings does not hide the rest of the file.
+// text is one view of a field. It is masked line by line, so that a password in a config file does not hide the rest of the file.
 type text struct {
 	node  *document.Node
 	lines []textLine
-	// isPublic says that the value cannot be the successor of another view's secret.
+	// isPublic says that the value is no secret, even if it replaces one in another view.
 	isPublic bool
 }
 
 type textLine struct {
-	// plain and shown lack the line break.
+	// plain is the line and shown is its masked form, both without the line break.
 	plain, shown string
-	// masks counts those in shown.
+	// masks is the number of masks in shown, or whole.
 	masks int
 }
 
-// whole is the count of masks in a line of which nothing is shown.
+// whole is the count of masks for a line that is hidden entirely. It ranks above any line that is masked in part.
 const whole = math.MaxInt
 
 func (l *textLine) hide() { l.shown, l.masks = Hidden, whole }
@@ -37,29 +37,32 @@ func (k *knowledge) textOf(sites [2]site, n *document.Node) *text {
 	case !canBeSecret(n):
 		t.isPublic = true
 	case t.isPublic:
-		t.lines = k.ofStranger.linesOf(sites, n.Text)
+		t.lines = k.ofUntrusted.linesOf(sites, n.Text)
 	default:
 		t.lines = k.linesOf(sites, n.Text)
 	}
 	return t
 }
 
+// linesOf masks the secrets and the derived lines inside a text.
 func (k *knowledge) linesOf(sites [2]site, plain string) []textLine {
 	least := asWord
 	if identifies(sites[0].name) && identifies(sites[1].name) {
-		least = everywhere
+		least = everywhere // The password postgres must not hide the image or the name postgres.
 	}
 	lines := cutIntoLines(plain, k.secretsIn(plain, inField, least))
 	for i, l := range lines {
-		key, derived := k.derivedLine(sites[0], l.plain)
+		prefix, derived := k.derivedLine(sites[0], l.plain)
 		if !derived {
-			key, derived = k.derivedLine(sites[1], l.plain)
+			prefix, derived = k.derivedLine(sites[1], l.plain)
 		}
 		if !derived {
 			continue
 		}
 		lines[i].hide()
-		if start := l.plain[:strings.Index(l.plain, key)+len(key)]; len(lines) > 1 && strings.HasPrefix(l.shown, start) {
+		// In a config file, keep the indent and the setting's name, unless those hold a secret too.
+		start := l.plain[:strings.Index(l.plain, prefix)+len(prefix)]
+		if len(lines) > 1 && strings.HasPrefix(l.shown, start) {
 			lines[i].shown = start + Hidden
 		}
 	}
@@ -71,12 +74,14 @@ func (k *knowledge) isSecretAsWhole(s site, n *document.Node) bool {
 	case s.isSecretData(n):
 		return true
 	case k.hidesAll && !k.public[n]:
-		saysWhichObject := s.name == "apiVersion" || s.name == "kind" || identifies(s.name) && k.isName(n.Text)
+		isType := s.name == "apiVersion" || s.name == "kind"
+		saysWhichObject := isType || k.refersToObject(s, n.Text)
 		return n.Text != "" && !saysWhichObject
 	}
 	return canBeSecret(n) && k.isSecretByPlace(s, n.Text)
 }
 
+// cutIntoLines splits a text into lines, and masks the part of each secret that falls in each line.
 func cutIntoLines(plain string, secrets []span) (lines []textLine) {
 	secrets = merged(secrets)
 	start := 0
@@ -114,12 +119,15 @@ func (t *text) plainLines() map[string]bool {
 	return plain
 }
 
-// harmlessKeys returns those of a file's settings that hold no secret. Another view's line for one has not replaced a secret.
+// harmlessKeys returns the names of a config file's settings that have no secret in any of their lines.
+// If another view changes such a setting, the new line has not replaced a secret.
 func (t *text) harmlessKeys() map[string]bool {
-	harmless := map[string]bool{"": false}
+	harmless := map[string]bool{"": false} // A line that sets nothing is never known to be harmless.
 	for _, l := range t.lines {
-		if soFar, seen := harmless[keyOf(l.plain)]; soFar || !seen {
-			harmless[keyOf(l.plain)] = l.masks == 0
+		key := keyOf(l.plain)
+		harmlessSoFar, seen := harmless[key]
+		if harmlessSoFar || !seen {
+			harmless[key] = l.masks == 0
 		}
 	}
 	return harmless
@@ -127,8 +135,8 @@ func (t *text) harmlessKeys() map[string]bool {
 
 func keyOf(line string) string { return line[:max(strings.IndexAny(line, ":="), 0)] }
 
-// hideReplacements masks what one view has in the place of another's secret.
-// It may be the password before or after a change, which nothing else tells.
+// hideReplacements masks the lines that one view has in the place of another view's secret.
+// Such a line may be the password before or after a change, which the Masker has never been told.
 func hideReplacements(views []*text) {
 	var replacements []*textLine
 	for _, secret := range views {
@@ -142,8 +150,9 @@ func hideReplacements(views []*text) {
 			}
 			lacking := mostMasksLacking(secret, other)
 			for i, l := range other.lines {
-				isNew := l.plain != "" && !known[l.plain] && !harmless[keyOf(l.plain)]
-				if isNew && l.masks < lacking {
+				isNew := l.plain != "" && !known[l.plain]
+				mayReplaceSecret := isNew && !harmless[keyOf(l.plain)]
+				if mayReplaceSecret && l.masks < lacking {
 					replacements = append(replacements, &other.lines[i])
 				}
 			}
@@ -154,21 +163,23 @@ func hideReplacements(views []*text) {
 	}
 }
 
-// mostMasksLacking returns the most masks in a line of t that has no look-alike in other.
+// mostMasksLacking looks at the lines of t that other does not have, once both are masked, and returns
+// the most masks in any of them. A new line of other with fewer masks may show one of those secrets' successors.
 func mostMasksLacking(t, other *text) (most int) {
 	lookAlikes := map[string]int{}
 	for _, l := range other.lines {
 		lookAlikes[l.shown]++
 	}
 	for _, l := range t.lines {
-		if lookAlikes[l.shown]--; lookAlikes[l.shown] < 0 {
+		lookAlikes[l.shown]--
+		if lookAlikes[l.shown] < 0 {
 			most = max(most, l.masks)
 		}
 	}
 	return most
 }
 
-// label tells apart the lines that differ, and that look the same once they are masked.
+// label appends (before) and (after) to lines that differ but look the same once they are masked.
 func label(views []*text) {
 	views = slices.Clone(views)
 	if views[0] == nil || !slices.ContainsFunc(views, (*text).isMasked) {
@@ -194,8 +205,9 @@ func label(views []*text) {
 	}
 	for _, t := range views {
 		for i, l := range t.lines {
+			looksAlike := old[l.shown] && changed[l.shown]
 			switch {
-			case !differs(l) || !old[l.shown] || !changed[l.shown]:
+			case !differs(l) || !looksAlike:
 			case plain[0][l.plain]:
 				t.lines[i].shown += before
 			default:
@@ -205,7 +217,8 @@ func label(views []*text) {
 	}
 }
 
-// shown returns the value itself if nothing in it is masked.
+// shown joins the masked lines into the value to print. It returns the original node if nothing is masked.
+// If the text is known from a render with stand-ins, that version is printed, since it says more than a mask.
 func (k *knowledge) shown(sites [2]site, t *text) *document.Node {
 	if standIn, found := k.standIns[t.node.Text]; found && t.isMasked() {
 		if instead := k.textOf(sites, t.node.WithText(standIn)); !instead.isHidden() {

@@ -1,11 +1,15 @@
 // Package mask keeps secrets out of what hull and datadiff print.
 //
-// A value is secret by its place (in a Secret, or under a name such as password),
-// by its shape (an address with a password in it), or because the [Masker] was told so.
+// A value is secret by its place (in a Secret, or under a name such as password: site.go and names.go),
+// by its shape (such as a URL with a password in it: shapes.go), or because the [Masker] was told so.
+// Once a secret is known, it is also found inside other texts, in the spellings that a template may give it (known.go).
 // A Masker serves one release, so that one release's secrets hide nothing of another's.
 //
 // A secret that is a short, ordinary word is masked only in the fields that are secret:
-// the user name postgres must not hide the image postgres:16. Any other is masked wherever it stands.
+// the user name postgres must not hide the image postgres:16. Any other secret is masked wherever it appears.
+//
+// A hash or another value that a template computes from a secret cannot be found by searching. It is found by
+// rendering again with stand-ins for the secrets, and seeing which lines differ (standin.go and derived.go).
 package mask
 
 import (
@@ -24,55 +28,55 @@ const (
 	after  = " (after)"
 )
 
-// Masker is safe for concurrent use, and its zero value is ready.
+// Masker learns the secrets of one release, and masks them. It is safe for concurrent use, and its zero value is ready.
 //
-// Learning only queues work, since most comparisons find nothing to print.
-// So a Masker holds on to what it was shown until its first use, or until [Masker.Compact].
+// The Learn methods only queue their work, since most comparisons find nothing to print.
+// So a Masker holds on to the documents that it was given until its first use, or until [Masker.Compact].
 type Masker struct {
 	// Lifted shows everything, for --show-secrets. Set it before the first use.
 	Lifted bool
 
 	mu      sync.RWMutex
-	lessons []func(*knowledge)
+	pending []func(*knowledge)
 	known   knowledge
 }
 
-func (m *Masker) learn(lesson func(*knowledge)) {
+func (m *Masker) learn(update func(*knowledge)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.lessons = append(m.lessons, lesson)
+	m.pending = append(m.pending, update)
 }
 
-// Compact keeps only the secrets of what the Masker was shown.
+// Compact does the queued learning now, so that the Masker keeps only the secrets and lets go of the documents.
 func (m *Masker) Compact() {
 	m.mu.RLock()
-	pending := len(m.lessons)
+	upToDate := len(m.pending) == 0
 	m.mu.RUnlock()
-	if pending == 0 {
+	if upToDate {
 		return
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.known.init()
-	for _, lesson := range m.lessons {
-		lesson(&m.known)
+	for _, update := range m.pending {
+		update(&m.known)
 	}
-	m.lessons = nil
+	m.pending = nil
 }
 
-// read returns all that was learnt. The caller must call done.
+// read returns all that was learnt, under a read lock. The caller must call done.
 func (m *Masker) read() (k *knowledge, done func()) {
 	m.Compact()
 	m.mu.RLock()
 	return &m.known, m.mu.RUnlock
 }
 
-// LearnDocuments notes what stands in Secrets and under names such as password, in objects or in values.
+// LearnDocuments learns the values in Secrets and under names such as password, from objects or from values.
 func (m *Masker) LearnDocuments(documents ...*document.Node) {
 	m.learn(func(k *knowledge) { k.addDocuments(documents) })
 }
 
-// LearnTexts notes texts that are secret because of where they came from, such as an encrypted file.
+// LearnTexts learns texts that are secret because of where they came from, such as an encrypted file.
 func (m *Masker) LearnTexts(texts ...string) {
 	m.learn(func(k *knowledge) {
 		for _, text := range texts {
@@ -82,7 +86,7 @@ func (m *Masker) LearnTexts(texts ...string) {
 	})
 }
 
-// LearnPasswords notes texts that are to be masked wherever they stand, even if they are ordinary words.
+// LearnPasswords learns texts that must be masked wherever they appear, even if they are ordinary words.
 func (m *Masker) LearnPasswords(texts ...string) {
 	m.learn(func(k *knowledge) {
 		for _, text := range texts {
@@ -91,7 +95,7 @@ func (m *Masker) LearnPasswords(texts ...string) {
 	})
 }
 
-// HideAll masks every field's value from now on. It is for a release of which nobody can tell what is secret.
+// HideAll masks every field's value from now on. It is for a release whose secrets cannot be traced.
 func (m *Masker) HideAll() { m.learn(func(k *knowledge) { k.hidesAll = true }) }
 
 // Texts returns the strings and numbers of a tree.
@@ -104,8 +108,8 @@ func Texts(n *document.Node) (texts []string) {
 	return texts
 }
 
-// canBeSecret leaves out booleans, also those that are spelt as strings, and what is empty.
+// canBeSecret reports whether n is a string or a number, other than "" and a boolean in quotes.
 func canBeSecret(n *document.Node) bool {
 	hasText := n.Is(document.String) || n.Is(document.Number)
-	return hasText && !isSwitch(n.Text)
+	return hasText && !isBooleanOrEmpty(n.Text)
 }

@@ -13,10 +13,11 @@ func (m *Masker) Text(message string) string {
 	}
 	k, done := m.read()
 	defer done()
-	return without(message, slices.Concat(k.secretsIn(message, inMessage, inMessages), k.quoted(message), k.derivedItemKeys(message)))
+	secrets := slices.Concat(k.secretsIn(message, inMessage, inMessages), k.quoted(message), k.derivedItemKeys(message))
+	return without(message, secrets)
 }
 
-// quoted finds the secrets that stand alone between quotes.
+// quoted finds the secrets that make up a whole quoted string, which is how the API server prints a value that it refuses.
 func (k *knowledge) quoted(message string) (found []span) {
 	start := 0
 	parts := strings.Split(message, `"`)
@@ -26,7 +27,7 @@ func (k *knowledge) quoted(message string) (found []span) {
 			text = part
 		}
 		isEnclosed := i > 0 && i < len(parts)-1
-		if isEnclosed && k.texts[lower(text)] > 0 && !k.isName(text) {
+		if isEnclosed && k.isKnownSecret(text) {
 			found = append(found, span{start, start + len(part)})
 		}
 		start += len(part) + 1
@@ -51,14 +52,16 @@ func (e maskedError) Error() string { return e.message }
 
 func (e maskedError) Unwrap() error { return e.cause }
 
-// LearnPieces notes each word of a message that is a part of a text from [Masker.LearnTexts].
-// A template that fails may have cut a secret first, and leaves no render to tell by.
+// LearnPieces learns each word of an error message that is part of a text from [Masker.LearnTexts].
+// A template may cut up a secret and then fail on a piece of it. There is no render then to show what was derived.
 func (m *Masker) LearnPieces(message string) {
 	const shortestPiece = 5
 	m.learn(func(k *knowledge) {
 		all := lettersOf(strings.Join(k.decrypted, ""))
 		for _, word := range tokensOf(message) {
-			if piece := lettersOf(word); len(piece) >= shortestPiece && strings.Contains(all, piece) && !isSecretName(word) {
+			piece := lettersOf(word)
+			isPiece := len(piece) >= shortestPiece && strings.Contains(all, piece)
+			if isPiece && !isSecretName(word) {
 				k.add(word, inMessages)
 			}
 		}

@@ -19,7 +19,7 @@ var (
 	formWords = []string{"hash", "base", "b", "value", "plain"}
 	// secretKinds say what a Secret is for, so that tlsSecret and existingSecret only name one.
 	secretKinds = []string{"existing", "pull", "tls", "ssl", "ca", "cert", "certificate", "password", "credentials", "from"}
-	// upstreams are nginx's, whose proxy_pass is an address.
+	// upstreams start nginx directives such as proxy_pass, whose value is an address and not a password.
 	upstreams = []string{"proxy", "fastcgi", "uwsgi", "scgi", "grpc", "memcached"}
 
 	nameWord = pattern(`[A-Z]?[a-z]+|[A-Z]+`)
@@ -37,15 +37,18 @@ func pattern(expression string) func() *regexp.Regexp {
 // IsOrdinary reports whether a text is short and reads as words or a small number: postgres, us-east-1, 5432.
 func IsOrdinary(text string) bool {
 	const longest = 11
-	return len(text) < shortest || len(text) <= longest && ordinary().MatchString(text)
+	if len(text) < shortest {
+		return true
+	}
+	return len(text) <= longest && ordinary().MatchString(text)
 }
 
-func isSwitch(text string) bool {
+func isBooleanOrEmpty(text string) bool {
 	switches := []string{"", "true", "false", "yes", "no", "on", "off"}
 	return slices.ContainsFunc(switches, func(word string) bool { return strings.EqualFold(text, word) })
 }
 
-// mentionsSecret is a quick test that spares most texts a closer look.
+// mentionsSecret is a cheap test that lets most texts skip the regular expressions.
 func mentionsSecret(text string) bool {
 	text = strings.ToLower(text)
 	return slices.ContainsFunc([]string{"pass", "pwd", "secret", "token", "key", "credential", "authorization"},
@@ -89,9 +92,13 @@ func isSecretName(name string) bool {
 	})
 }
 
-// isSecretUnder reports whether a text is secret because of the name that it stands under. Holder is the map with that name, or nil.
+// isSecretUnder reports whether a text is secret because of the name that it is set under.
+// Holder is the map that has that name as a key, or nil.
 func (k *knowledge) isSecretUnder(name, text string, holder *document.Node) bool {
-	if !isSecretName(name) || isSwitch(text) || placeholder().MatchString(text) {
+	if !isSecretName(name) {
+		return false
+	}
+	if isBooleanOrEmpty(text) || placeholder().MatchString(text) {
 		return false
 	}
 	words := wordsOf(name)
@@ -103,14 +110,17 @@ func (k *knowledge) isSecretUnder(name, text string, holder *document.Node) bool
 		return strings.Trim(text, "0123456789") != ""
 	case last == "secret" || last == "secrets":
 		saysWhatFor := len(words) > 1 && slices.Contains(secretKinds, words[len(words)-2])
-		return !k.names[text] && (!saysWhatFor || !objectName().MatchString(text))
-	case last == "key" && slices.Contains(words, "secret"): // Beside a Secret's name, it is one of that Secret's keys.
+		looksLikeReference := saysWhatFor && objectName().MatchString(text)
+		namesKnownSecret := k.names[text]
+		return !namesKnownSecret && !looksLikeReference
+	case last == "key" && slices.Contains(words, "secret"): // Next to a Secret's name, secretKey names one of that Secret's keys.
 		return !hasAny(holder, "secretName", "existingSecret", "remoteRef")
 	}
 	return true
 }
 
-// namesCredentials reports whether a map of this name holds secrets. One such as sealed-secrets holds a program's settings.
+// namesCredentials reports whether the values in a map of this name are secrets, as in passwords or tokens.
+// A name such as sealed-secrets belongs to a program, and its map holds ordinary settings.
 func namesCredentials(name string) bool {
 	if !isSecretName(name) {
 		return false
@@ -128,7 +138,7 @@ func hasAny(n *document.Node, keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool { return !n.Get(key).IsZero() })
 }
 
-// identifies reports whether a key's value says which thing is meant.
+// identifies reports whether a key's value names something, such as an object, a kind or an image.
 func identifies(key string) bool {
 	return slices.Contains([]string{"apiVersion", "kind", "name", "namespace", "image"}, key) || strings.HasSuffix(key, "Name")
 }

@@ -1,7 +1,6 @@
 package mask
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,51 +8,19 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// span is a secret stretch of a text.
-type span struct{ start, end int }
-
-func (s span) isWordOf(text string) bool {
-	startsWord := s.start == 0 || !isAlphanumeric(text[s.start-1])
-	endsWord := s.end == len(text) || !isAlphanumeric(text[s.end])
-	return startsWord && endsWord
-}
-
-// merged orders spans, and joins those that overlap.
-func merged(spans []span) (joined []span) {
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	for _, s := range spans {
-		if last := len(joined) - 1; last >= 0 && s.start <= joined[last].end {
-			joined[last].end = max(joined[last].end, s.end)
-		} else {
-			joined = append(joined, s)
-		}
-	}
-	return joined
-}
-
-func without(text string, spans []span) string {
-	var out strings.Builder
-	done := 0
-	for _, s := range merged(spans) {
-		out.WriteString(text[done:s.start] + Hidden)
-		done = s.end
-	}
-	return out.String() + text[done:]
-}
-
-// setting is the kind of text that is searched.
-type setting int
+// textKind is the kind of text that is searched.
+type textKind int
 
 const (
-	// inMessage is prose, where "read the token: permission denied" sets nothing.
-	inMessage setting = iota
+	// inMessage is prose, where "read the token: permission denied" does not set a token.
+	inMessage textKind = iota
 	// inField may be a whole file of settings.
 	inField
 )
 
-// shape is a form that only secrets have. Its group is the secret part.
+// shape is a form that only secrets have. The first group of its expression is the secret part.
 type shape struct {
-	// hints spare the expression most texts: one of them is in each match.
+	// hints are substrings of which every match has one. A text without any skips the expression.
 	hints []string
 	re    func() *regexp.Regexp
 }
@@ -93,20 +60,9 @@ var (
 	nextSetting = pattern(`[ ;&,]+[\w .-]+=| --?\w`)
 )
 
-// shapes finds what looks like a secret, with no need to know it.
-func (k *knowledge) shapes(text string, where setting) (found []span) {
-	for _, s := range wellKnown {
-		if !slices.ContainsFunc(s.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
-			continue
-		}
-		for _, match := range s.re().FindAllStringSubmatchIndex(text, -1) {
-			secret := text[match[2]:match[3]]
-			password := secret[strings.Index(secret, ":")+1:]
-			if len(secret) >= shortest && !placeholder().MatchString(password) {
-				found = append(found, span{match[2], match[3]})
-			}
-		}
-	}
+// shapes finds what looks like a secret, even though the Masker was never told of it.
+func (k *knowledge) shapes(text string, where textKind) []span {
+	found := wellKnownSecrets(text)
 	if !strings.ContainsAny(text, "=: <") || !mentionsSecret(text) {
 		return found
 	}
@@ -121,16 +77,33 @@ func (k *knowledge) shapes(text string, where setting) (found []span) {
 	return found
 }
 
+func wellKnownSecrets(text string) (found []span) {
+	for _, s := range wellKnown {
+		if !slices.ContainsFunc(s.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
+			continue
+		}
+		for _, match := range s.re().FindAllStringSubmatchIndex(text, -1) {
+			secret := text[match[2]:match[3]]
+			password := secret[strings.Index(secret, ":")+1:] // That is all of it, unless it is user:password.
+			if len(secret) >= shortest && !placeholder().MatchString(password) {
+				found = append(found, span{match[2], match[3]})
+			}
+		}
+	}
+	return found
+}
+
 // namedValues finds the values that a form sets under secret names.
 func (k *knowledge) namedValues(text string, form *regexp.Regexp) (found []span) {
 	for _, match := range form.FindAllStringSubmatchIndex(text, -1) {
 		name := text[match[2]:match[3]]
-		group := 4
+		group := 4 // The value is in the first group after the name that took part in the match.
 		for match[group] < 0 {
 			group += 2
 		}
 		value := span{match[group], match[group+1]}
-		if form == settingLine() && group == len(match)-2 { // It has no quotes.
+		unquoted := group == len(match)-2
+		if form == settingLine() && unquoted {
 			if next := nextSetting().FindStringIndex(text[value.start:value.end]); next != nil {
 				value.end = value.start + next[0]
 			}
@@ -153,11 +126,12 @@ func (k *knowledge) namedValues(text string, form *regexp.Regexp) (found []span)
 // inEmbedded finds the secrets of a text that is YAML or JSON itself, where a value need not be on its name's line.
 func (k *knowledge) inEmbedded(text string) (found []span) {
 	const longest = 1 << 20
-	if len(text) > longest || !strings.Contains(text, ":") || !strings.ContainsAny(text, "\n{[") {
+	mayBeDocument := strings.Contains(text, ":") && strings.ContainsAny(text, "\n{[")
+	if len(text) > longest || !mayBeDocument {
 		return nil
 	}
-	documents, _ := document.ParseYAML("", []byte(text), document.Options{Duplicate: func(error) {}}) // Most texts are neither.
-	lineStarts := []int{0, 0}
+	documents, _ := document.ParseYAML("", []byte(text), document.Options{Duplicate: func(error) {}}) // Most texts are no YAML.
+	lineStarts := []int{0, 0}                                                                         // Lines count from 1.
 	for l := range strings.Lines(text) {
 		lineStarts = append(lineStarts, lineStarts[len(lineStarts)-1]+len(l))
 	}
@@ -165,7 +139,7 @@ func (k *knowledge) inEmbedded(text string) (found []span) {
 		if !canBeSecret(n) || !k.isSecretByPlace(s, n.Text) {
 			return
 		}
-		// The value is the first such word from its line on, which for a map's value is that of its key.
+		// A node has a line but no column, so take the first whole-word match from that line on.
 		for start := lineStarts[min(int(n.Line), len(lineStarts)-1)]; ; start++ {
 			offset := strings.Index(text[start:], n.Text)
 			if offset < 0 {
@@ -181,7 +155,8 @@ func (k *knowledge) inEmbedded(text string) (found []span) {
 	return found
 }
 
-// endOfBlock returns the end of the lines that are indented below a key, as those of a folded value are, or 0.
+// endOfBlock returns the end of the lines that are indented below the key at an offset, as in a folded
+// YAML value. It returns 0 if there are none.
 func endOfBlock(text string, key int) (end int) {
 	lineStart := strings.LastIndexByte(text[:key], '\n') + 1
 	offset := lineStart
@@ -201,14 +176,15 @@ func endOfBlock(text string, key int) (end int) {
 var base64Word = pattern(`[A-Za-z0-9+/]{8,}={0,2}`)
 
 // secretsIn finds the known texts and the shapes, also inside base64.
-func (k *knowledge) secretsIn(text string, where setting, least reach) []span {
+func (k *knowledge) secretsIn(text string, where textKind, least reach) []span {
 	found := slices.Concat(k.search(text, least), k.shapes(text, where))
 	const shortestEncoded = 8
 	if len(text) < shortestEncoded {
 		return found
 	}
 	for _, word := range base64Word().FindAllStringIndex(text, -1) {
-		if decoded, ok := decodeText(text[word[0]:word[1]]); ok && len(k.secretsIn(decoded, inField, least)) > 0 {
+		decoded, isText := decodeText(text[word[0]:word[1]])
+		if isText && len(k.secretsIn(decoded, inField, least)) > 0 {
 			found = append(found, span{word[0], word[1]})
 		}
 	}

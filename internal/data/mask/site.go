@@ -8,13 +8,13 @@ import (
 	"hull.dev/hull/internal/data/object"
 )
 
-// Place is where a field stands: at Path in the two documents that were compared. Either may be nil.
+// Place locates a field: it is at Path in the two documents that were compared. Either document may be nil.
 type Place struct {
 	Path     diff.Path
 	Old, New *document.Node
 }
 
-// sites returns what each of the two documents says of the place. A secret in one of them is enough.
+// sites follows the path through both documents, and returns the field's site in each. It is secret if either site says so.
 func (p Place) sites() [2]site {
 	var old, next site
 	for _, step := range p.Path {
@@ -31,25 +31,28 @@ func (p Place) sites() [2]site {
 	return [2]site{old.enter(p.Old).enter(p.New), next.enter(p.New).enter(p.Old)}
 }
 
-// zone is the part of a document that a value is in.
+// zone is the part of a Secret or a CRD that a value is in.
 type zone uint8
 
 const (
 	outside zone = iota
 	// inSchema is a CRD, where password is only the name of a field.
 	inSchema
+	// inSecretItems is the items of a SecretList.
 	inSecretItems
+	// inSecret, inMetadata, inAnnotations and inData are a Secret's root, and the maps below it that lead to secrets.
 	inSecret
 	inMetadata
 	inAnnotations
 	inData
+	// hidden is a value of a Secret's data or stringData, or kubectl's copy of those in the last-applied annotation.
 	hidden
 )
 
-// site is all that a value's place says of it.
+// site is all that the way from the root to a value says about whether it is secret.
 type site struct {
 	zone zone
-	// name is the value's key or, for that of a variable or a flag, their name. A list's items have the list's.
+	// name is the value's key, or the name of the env variable or the flag that it belongs to. An item has the name of its list.
 	name string
 	// holder is the map with that key.
 	holder *document.Node
@@ -59,14 +62,15 @@ type site struct {
 	inCredentials bool
 }
 
-// enter takes note of a document that begins here.
+// enter changes the zone if n is a Secret or a CRD. Objects can be nested anywhere, such as in values or in a List.
 func (s site) enter(n *document.Node) site {
 	if s.zone != outside || !object.Is(n) {
 		return s
 	}
 	o := object.Object{Node: n}
+	hasSecretKind := o.Kind() == "Secret" || o.Kind() == "SecretList"
 	switch {
-	case o.APIVersion() == "v1" && (o.Kind() == "Secret" || o.Kind() == "SecretList"):
+	case hasSecretKind && o.APIVersion() == "v1":
 		s.zone = inSecret
 	case object.CRD.Is(o):
 		s.zone = inSchema
@@ -74,13 +78,20 @@ func (s site) enter(n *document.Node) site {
 	return s
 }
 
+// field returns the site of the value at key in holder, which is the map at s.
 func (s site) field(holder *document.Node, key string) site {
 	child := site{zone: s.zone.field(key), name: key, holder: holder}
-	child.encoded = s.zone == inSecret && key == "data" || s.zone == inData && s.encoded
+	switch s.zone {
+	case inSecret:
+		child.encoded = key == "data"
+	case inData:
+		child.encoded = s.encoded
+	}
 	child.inCredentials = namesCredentials(s.name) && !isReference(holder)
 	if key != "value" {
 		return child
 	}
+	// In {name: DB_PASSWORD, value: x} and password: {value: x}, the key "value" says nothing, but the name does.
 	if name := holder.GetText("name"); name != "" {
 		child.name = name
 	} else if isSecretName(s.name) {
@@ -89,24 +100,35 @@ func (s site) field(holder *document.Node, key string) site {
 	return child
 }
 
+// field returns the zone below a key.
 func (z zone) field(key string) zone {
-	switch {
-	case z == inSchema:
+	switch z {
+	case inSchema:
 		return inSchema
-	case z == inSecret && key == "items":
-		return inSecretItems
-	case z == inSecret && (key == "data" || key == "stringData"):
-		return inData
-	case z == inSecret && key == "metadata":
-		return inMetadata
-	case z == inMetadata && key == "annotations":
-		return inAnnotations
-	case z == inData, z == hidden, z == inAnnotations && key == object.LastApplied:
+	case inData, hidden:
 		return hidden
+	case inSecret:
+		switch key {
+		case "items":
+			return inSecretItems
+		case "data", "stringData":
+			return inData
+		case "metadata":
+			return inMetadata
+		}
+	case inMetadata:
+		if key == "annotations" {
+			return inAnnotations
+		}
+	case inAnnotations:
+		if key == object.LastApplied {
+			return hidden
+		}
 	}
 	return outside
 }
 
+// item returns the site of an item of list, which is at s.
 func (s site) item(list *document.Node, index int) site {
 	switch s.zone {
 	case inSecretItems:
@@ -116,8 +138,9 @@ func (s site) item(list *document.Node, index int) site {
 	}
 	// In args, the item after --password is its value.
 	flag, value := list.At(index-1).GetText(), list.At(index).GetText()
-	takesValue := strings.HasPrefix(flag, "-") && !strings.ContainsAny(flag, "= ")
-	if takesValue && !strings.HasPrefix(value, "--") && isSecretName(flag) {
+	isBareFlag := strings.HasPrefix(flag, "-") && !strings.ContainsAny(flag, "= ")
+	isItsValue := isBareFlag && !strings.HasPrefix(value, "--")
+	if isItsValue && isSecretName(flag) {
 		s.name = flag
 	}
 	return s
@@ -137,23 +160,32 @@ func (s site) eachScalar(n *document.Node, visit func(site, *document.Node)) {
 	}
 }
 
-// isSecretData reports whether a value is a Secret's own, whatever it holds.
+// isSecretData reports whether a value is a Secret's data, and so is hidden whatever it holds.
 func (s site) isSecretData(n *document.Node) bool {
-	malformed := s.zone == inData && !n.Is(document.Map) && !n.Is(document.Null)
-	return s.zone == hidden || malformed
+	if s.zone == inData { // The keys of a proper map are shown, but malformed data could be anything.
+		return !n.Is(document.Map) && !n.Is(document.Null)
+	}
+	return s.zone == hidden
 }
 
 func (k *knowledge) isNamedSecret(s site, text string) bool {
 	return s.zone != inSchema && k.isSecretUnder(s.name, text, s.holder)
 }
 
+// holdsUnnamedSecret reports whether a text is secret because of the name of its map, as in tokens: {ci: …}.
 func (s site) holdsUnnamedSecret(text string) bool {
-	if !s.inCredentials || s.zone == inSchema || identifies(s.name) || isSecretName(s.name) {
+	if !s.inCredentials || s.zone == inSchema {
+		return false
+	}
+	if identifies(s.name) || isSecretName(s.name) { // The value's own key decides.
 		return false
 	}
 	return !IsOrdinary(text) && !placeholder().MatchString(text)
 }
 
 func (k *knowledge) isSecretByPlace(s site, text string) bool {
-	return s.zone == hidden || k.isNamedSecret(s, text) || s.holdsUnnamedSecret(text)
+	if s.zone == hidden {
+		return true
+	}
+	return k.isNamedSecret(s, text) || s.holdsUnnamedSecret(text)
 }

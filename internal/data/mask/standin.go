@@ -19,16 +19,16 @@ import (
 type StandIns int
 
 const (
-	// Recorded are those of the second render, which shows what is derived from a secret.
+	// Recorded is the set for the second render, which shows what a template derives from a secret.
 	Recorded StandIns = iota
-	// Keyless take the place of the secrets themselves, where those may not be read.
+	// Keyless is the set for the main render, in a run that has no key to decrypt the secrets.
 	Keyless
 )
 
 // Text returns the stand-in for the text at an address, such as a file's name and a key.
 //
-// It is base64 that decodes to plain text, so that most templates take it. It has both
-// cases, a digit and a symbol, so that it shows an edit which adds lower or urlquery.
+// It is base64 that decodes to plain text, so that templates which call b64dec accept it. It has both cases,
+// a digit and a symbol, so that the render changes when someone adds lower or urlquery to a template.
 func (s StandIns) Text(address string) string {
 	sum := s.digest(address)
 	groups := 7 + 2*int(s) // The two sets differ in length too.
@@ -40,7 +40,7 @@ func (s StandIns) Text(address string) string {
 	return string(text[:middle]) + "U3R+" + string(text[middle:])
 }
 
-// Number returns the stand-in for a number. It will do for a port, and few real numbers are near it.
+// Number returns the stand-in for a number. It is a valid port, in a range that real values seldom use.
 func (s StandIns) Number(address string) *document.Node {
 	const first, count = 41000, 9000
 	sum := s.digest(address)
@@ -51,7 +51,7 @@ func (s StandIns) digest(address string) [sha512.Size]byte {
 	return sha512.Sum512(fmt.Appendf(nil, "%d %s", s, address))
 }
 
-// Replace returns a tree with stand-ins for the strings and numbers that isSecret picks. Its root has the address.
+// Replace returns a tree with stand-ins for the strings and numbers that isSecret picks. The address is that of n.
 func (s StandIns) Replace(address string, n *document.Node, isSecret func(text string) bool) *document.Node {
 	return MapAddressed(address, n, func(address string, scalar *document.Node) *document.Node {
 		switch {
@@ -64,7 +64,8 @@ func (s StandIns) Replace(address string, n *document.Node, isSecret func(text s
 	})
 }
 
-// MapAddressed is [document.Node.MapScalars] with each scalar's address below that of the root.
+// MapAddressed is like [document.Node.MapScalars], and also passes each scalar's address:
+// that of n, followed by the keys and indexes that lead to the scalar.
 func MapAddressed(address string, n *document.Node, change func(address string, scalar *document.Node) *document.Node) *document.Node {
 	switch {
 	case n == nil:
@@ -85,6 +86,7 @@ func MapAddressed(address string, n *document.Node, change func(address string, 
 	return n.WithFields(fields)
 }
 
+// standIn matches what [StandIns.Text] returns, also after a change of case or URL escaping.
 var standIn = pattern(`(?i)(?:[a-d]m[hlptx][h-z]){3,4}U3R(?:\+|%2B)(?:[a-d]m[hlptx][h-z]){4,5}`)
 
 func isStandIn(text string) bool { return len(text) > 0 && standIn().FindString(text) == text }
@@ -97,31 +99,32 @@ func HoldsStandIn(n *document.Node) bool {
 	})
 }
 
-// nameStandIns keeps the start of each, so that a reader can tell one from another.
+// nameStandIns replaces each stand-in with a label. That keeps its first letters, so that a reader can tell one from another.
 func nameStandIns(text string) string {
-	const kept = 8
+	const shownLength = 8
 	return standIn().ReplaceAllStringFunc(text, func(found string) string {
 		if strings.Contains(found, "U3R+") {
-			return "<stand-in " + found[:kept] + ">"
+			return "<stand-in " + found[:shownLength] + ">"
 		}
-		return "<stand-in " + found[:kept] + ", respelt>"
+		return "<stand-in " + found[:shownLength] + ", respelt>"
 	})
 }
 
-// LearnPublic notes values that a stranger's templates rendered from stand-ins. Only what the stranger's own
-// documents call secret is masked in them. Otherwise a stranger could try many passwords, and see which is masked.
+// LearnPublic learns the scalars that untrusted templates, such as those of a pull request, rendered from stand-ins.
+// They are masked only by the secrets in own, which are the documents of that render. If the real secrets
+// were masked in them too, the templates' author could print many guesses and see which one is masked.
 func (m *Masker) LearnPublic(scalars, own []*document.Node) {
 	m.learn(func(k *knowledge) {
 		for _, n := range scalars {
 			k.public[n] = true
 		}
-		k.ofStranger = cmp.Or(k.ofStranger, &knowledge{})
-		k.ofStranger.init()
-		k.ofStranger.addDocuments(own)
+		k.ofUntrusted = cmp.Or(k.ofUntrusted, &knowledge{})
+		k.ofUntrusted.init()
+		k.ofUntrusted.addDocuments(own)
 	})
 }
 
-// LearnStandIns notes, for texts that hold secrets, what they were with stand-ins. That is shown in place of a mask.
+// LearnStandIns learns how texts that hold secrets read in the render with stand-ins. That is shown in place of a mask.
 func (m *Masker) LearnStandIns(byText map[string]string) {
 	m.learn(func(k *knowledge) {
 		for text, standIn := range byText {
