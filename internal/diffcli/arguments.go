@@ -2,12 +2,11 @@ package diffcli
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
 
-// commandLine is the arguments, sorted out.
+// commandLine is the parsed arguments.
 type commandLine struct {
 	command       string
 	operands      []string
@@ -15,6 +14,7 @@ type commandLine struct {
 	help, version bool
 }
 
+// usageError is a mistake in the arguments. Its hint is printed on a line of its own.
 type usageError struct {
 	message, hint string
 }
@@ -25,20 +25,25 @@ func usagef(format string, args ...any) error {
 	return &usageError{fmt.Sprintf(format, args...), "see datadiff --help"}
 }
 
-// parseArguments is not a flag library's, because those take --key in
-// "--fail-on --key name" for a value, and cannot pass on what they do not know.
+// parseArguments does not use a flag library, because those take --key in "--fail-on --key name" for a value.
+// That happens whenever kubectl drops a word: see missingValue. They also cannot pass unknown
+// options on, which forKubectl asks for: all that is not datadiff's then becomes an operand for kubectl diff.
 func parseArguments(args []string, forKubectl bool) (commandLine, error) {
 	line := commandLine{options: layer{}}
 	for len(args) > 0 {
 		// git passes paths as they are, even one that is spelt like an option.
-		if line.command == "git-diff" && line.operands == nil && fromGit(args) {
+		isGitDiff := line.command == "git-diff"
+		atGitOperands := isGitDiff && line.operands == nil
+		if atGitOperands && fromGit(args) {
 			line.operands = args
 			break
 		}
 		arg := args[0]
 		args = args[1:]
-		flag, text, hasText := strings.Cut(arg, "=")
+		flag, _, _ := strings.Cut(arg, "=")
 		known := slices.IndexFunc(options, func(o option) bool { return "--"+o.name == flag })
+		looksLikeOption := strings.HasPrefix(arg, "-") && arg != "-"
+		mayBeUnmergedPath := isGitDiff && len(args) == 0 // For an unmerged file, git passes its path alone.
 		switch {
 		case arg == "--":
 			line.operands = append(line.operands, args...)
@@ -49,21 +54,17 @@ func parseArguments(args []string, forKubectl bool) (commandLine, error) {
 			line.version = true
 		case known >= 0:
 			o := options[known]
-			if !hasText && o.operand == "" {
-				text, hasText = "true", true
-			} else if !hasText && len(args) > 0 {
-				text = args[0]
-				hasText = true
-				args = args[1:]
+			text, rest, err := o.takeValue(arg, args)
+			if err != nil {
+				return line, err
 			}
-			if !hasText || strings.HasPrefix(text, "--") {
-				return line, missingValue(o)
-			}
+			args = rest
 			line.options[o.name] = append(line.options[o.name], given{text: text, spelling: flag})
-		// A last word may be git's unmerged path.
-		case strings.HasPrefix(arg, "-") && arg != "-" && !forKubectl && (line.command != "git-diff" || len(args) > 0):
+		case forKubectl:
+			line.operands = append(line.operands, arg)
+		case looksLikeOption && !mayBeUnmergedPath:
 			return line, usagef("unknown option '%s'", flag)
-		case !forKubectl && line.command == "" && line.operands == nil && subcommands[arg].run != nil:
+		case line.hasNoWords() && subcommands[arg].run != nil:
 			line.command = arg
 		default:
 			line.operands = append(line.operands, arg)
@@ -72,54 +73,34 @@ func parseArguments(args []string, forKubectl bool) (commandLine, error) {
 	return line, nil
 }
 
-// fromGit knows git's arguments by the two file modes, of which a missing side has ".".
-func fromGit(args []string) bool {
-	isMode := func(arg string) bool { return arg == "." || len(arg) == 6 && strings.Trim(arg, "01234567") == "" }
-	return (len(args) == 7 || len(args) == 9) && isMode(args[3]) && isMode(args[6])
+// hasNoWords reports whether only options have been read so far.
+func (line commandLine) hasNoWords() bool { return line.command == "" && line.operands == nil }
+
+// takeValue returns the value of the option arg, from behind its = or from the following arguments, and the arguments that remain.
+func (o option) takeValue(arg string, following []string) (text string, rest []string, err error) {
+	_, text, hasText := strings.Cut(arg, "=")
+	rest = following
+	switch {
+	case hasText:
+	case o.operand == "":
+		text = "true"
+	case len(following) > 0:
+		text, rest = following[0], following[1:]
+	default:
+		return "", nil, missingValue(o)
+	}
+	if strings.HasPrefix(text, "--") {
+		return "", nil, missingValue(o)
+	}
+	return text, rest, nil
 }
 
+// missingValue hints at the usual cause: kubectl silently drops most punctuated words from KUBECTL_EXTERNAL_DIFF.
+// See https://github.com/kubernetes/kubectl/blob/v0.34.0/pkg/cmd/diff/diff.go#L197.
 func missingValue(o option) error {
 	return &usageError{
 		message: fmt.Sprintf("a value is required for '--%s <%s>' but none was supplied", o.name, o.placeholder()),
 		hint: "in KUBECTL_EXTERNAL_DIFF, kubectl drops each word " +
 			"that has a character other than letters, digits, - and =; set " + o.variable() + " instead",
 	}
-}
-
-// Words returns the subcommands and the options, for a shell to complete.
-func Words() []string {
-	words := slices.Sorted(maps.Keys(subcommands))
-	for _, o := range options {
-		words = append(words, "--"+o.name)
-	}
-	return words
-}
-
-// Usage returns the text of --help.
-func Usage() string {
-	var lines strings.Builder
-	for _, o := range options {
-		fmt.Fprintf(&lines, "  %-20s %s\n", "--"+o.name+" "+o.operand, o.help)
-	}
-	return `Compare the data in JSON, YAML, CSV, TOML or XML files, and name each change by its path.
-
-Usage:
-  datadiff OLD NEW              two files (one may be -) or two directories
-  datadiff patch FILE CHANGES   apply a report that --output json made
-  datadiff convert IN OUT       write IN in the format of OUT's extension
-  datadiff normalize FILE       print with sorted keys, for git's textconv
-  datadiff git-diff PATH ...    be git's diff.NAME.command
-  kubectl datadiff ARGUMENTS    run kubectl diff with datadiff
-
-Options:
-` + lines.String() + `  -h, --help           print this
-  -V, --version        print the version
-
-Each option is also a variable, such as DATADIFF_FAIL_ON, which .env may set.
-The exit status is 0 without changes, 1 with changes, and 2 after an error.
-
-Examples:
-  datadiff old.yaml new.yaml --key name --ignore '*.image'
-  KUBECTL_EXTERNAL_DIFF=datadiff DATADIFF_PRESET=kubectl kubectl diff -f app.yaml
-`
 }

@@ -1,7 +1,10 @@
-// Package diffcli is datadiff's command line.
+// Package diffcli is datadiff's command line: it parses the options, calls package compare, and prints.
 //
-// It links no Kubernetes client and no Helm: git and kubectl start it once for
-// each file or each diff, so it has to start at once.
+// An option comes from a flag, a DATADIFF_* variable or a .env file, in that order of precedence (options.go).
+// Under the name kubectl-datadiff, the same program is a kubectl plugin (kubectl.go).
+//
+// It links no Kubernetes client and no Helm, because git starts it once for
+// each file, and those libraries would slow every start.
 package diffcli
 
 import (
@@ -9,8 +12,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"hull.dev/hull/internal/data/compare"
 	"hull.dev/hull/internal/data/diffreport"
@@ -26,7 +27,7 @@ const (
 	statusError
 )
 
-// program is one run.
+// program holds the settings and the outputs of one run.
 type program struct {
 	settings
 	stdout, stderr io.Writer
@@ -36,19 +37,20 @@ type program struct {
 func Main() int {
 	p := &program{stdout: os.Stdout, stderr: os.Stderr}
 	p.Stdin = os.Stdin
-	p.Warn = func(warning error) { p.tell("warning", warning) }
-	status, err := p.run(os.Args[1:], strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == pluginName && os.Getenv(underKubectl) == "")
+	p.Warn = func(warning error) { p.printError("warning", warning) }
+	status, err := p.run(os.Args[1:], startedAsPlugin())
 	if err != nil {
-		p.tell("error", err)
+		p.printError("error", err)
 		return statusError
 	}
 	return status
 }
 
-func (p *program) tell(label string, err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { // Only a join at the top is a list of errors.
+// printError writes an error or a warning to stderr, with its hint. Each of several joined errors gets its own line.
+func (p *program) printError(label string, err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok { // Not errors.As, since a wrapped join is one message.
 		for _, each := range joined.Unwrap() {
-			p.tell(label, each)
+			p.printError(label, each)
 		}
 		return
 	}
@@ -91,11 +93,13 @@ func (p *program) compare(old, new string) (int, error) {
 	if err != nil && !report.Directories {
 		return 0, err
 	}
-	warnings, misspelt := p.Check(report)
+	// With directories, err names the files that could not be read. The others are still reported.
+	warnings, failOnErr := p.Check(report)
 	for _, warning := range warnings {
 		p.Warn(warning)
 	}
-	if err := errors.Join(diffreport.Write(p.stdout, report, p.Style), err, misspelt); err != nil {
+	writeErr := diffreport.Write(p.stdout, report, p.Style)
+	if err := errors.Join(writeErr, err, failOnErr); err != nil {
 		return 0, err
 	}
 	differs := compare.Summarize(report.Sections...).Total() > 0

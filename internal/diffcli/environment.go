@@ -20,11 +20,12 @@ func fromEnvironment() layer {
 	return values
 }
 
-// fromDotEnv skips every line that is not datadiff's: the file belongs to other
-// programs too, each with a syntax of its own.
+// fromDotEnv reads the options from ./.env. It skips every line that is not datadiff's,
+// since other programs use the file too, each with a syntax of its own.
 func fromDotEnv(warn func(error)) layer {
-	// It may be a Python environment, or a password manager's pipe.
-	if info, err := os.Stat(dotEnv); err != nil || !info.Mode().IsRegular() {
+	// .env may also be the directory of a Python environment, or a password manager's pipe, which would block.
+	info, err := os.Stat(dotEnv)
+	if err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
 	in, err := compare.Reader{}.Read(dotEnv)
@@ -39,15 +40,17 @@ func fromDotEnv(warn func(error)) layer {
 	values := layer{}
 	for i, line := range strings.Split(string(in.Data), "\n") {
 		name, text, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
+		name, text = strings.TrimSpace(name), unquote(text)
 		for _, o := range options {
-			if strings.TrimSpace(name) == o.variable() && unquote(text) != "" {
-				values[o.name] = []given{{unquote(text), o.variable(), document.Position{File: dotEnv, Line: i + 1}}}
+			if name == o.variable() && text != "" {
+				values[o.name] = []given{{text: text, spelling: name, at: document.Position{File: dotEnv, Line: i + 1}}}
 			}
 		}
 	}
 	return values
 }
 
+// unquote returns a value without its quotes or, if it has none, without a trailing comment.
 func unquote(text string) string {
 	if trimmed := strings.TrimSpace(text); strings.IndexAny(trimmed, `"'`) == 0 {
 		inside, _, _ := strings.Cut(trimmed[1:], trimmed[:1])

@@ -13,20 +13,22 @@ import (
 	"hull.dev/hull/internal/data/format"
 )
 
-// settings are what the options amount to.
+// settings are the result of applying the options.
 type settings struct {
 	compare.Reader
 	Style             diffreport.Style
 	exitZero, noColor bool
 }
 
-// trust is what a .env may do with an option. A checkout can bring its own.
+// trust says whether a .env file may set an option. Such a file can come with an untrusted checkout, such as a pull request's.
 type trust int
 
 const (
+	// harmless options change only how the report looks.
 	harmless trust = iota
-	// announced options can change the exit status.
+	// announced options can change the exit status, so they apply with a warning.
 	announced
+	// refused options could reveal secrets or change how files are read, so they are ignored with a warning.
 	refused
 )
 
@@ -48,9 +50,10 @@ var options = []option{
 		func(s *settings, text string) error {
 			return setSwitch(&s.ByPosition, text)
 		}},
-	{"format", "FORMAT", "read both sides as json, jsonc, jsonl, yaml, csv, tsv, toml or xml", refused, func(s *settings, text string) error {
-		return setChoice(&s.Format, text, format.All)
-	}},
+	{"format", "FORMAT", "read both sides as json, jsonc, jsonl, yaml, csv, tsv, toml or xml", refused,
+		func(s *settings, text string) error {
+			return setChoice(&s.Format, text, format.All)
+		}},
 	{"output", "FORM", "report as text (the default), json, patch or markdown", harmless, func(s *settings, text string) error {
 		return setChoice(&s.Style.Form, text, diffreport.Forms)
 	}},
@@ -95,13 +98,14 @@ func setSwitch(target *bool, text string) error {
 }
 
 func setChoice[T ~string](target *T, text string, allowed []T) error {
-	if *target = T(text); !slices.Contains(allowed, *target) {
+	if !slices.Contains(allowed, T(text)) {
 		return fmt.Errorf("use one of %s", strings.ReplaceAll(strings.Trim(fmt.Sprint(allowed), "[]"), " ", ", "))
 	}
+	*target = T(text)
 	return nil
 }
 
-// given is an option's value, and where it stands.
+// given is one value of an option, and where it came from.
 type given struct {
 	text string
 	// spelling is the flag or the variable, and at is set for a .env.
@@ -120,11 +124,12 @@ func (s *settings) load(layers ...layer) error {
 			continue
 		}
 		for _, g := range layers[i][o.name] {
-			if g.at.File != "" && o.trust == refused {
+			inDotEnv := g.at.File != ""
+			if inDotEnv && o.trust == refused {
 				s.Warn(document.Errorf(g.at, "%s is ignored, because a checkout can bring its own .env", g.spelling))
 				continue
 			}
-			if g.at.File != "" && o.trust == announced {
+			if inDotEnv && o.trust == announced {
 				s.Warn(document.Errorf(g.at, "%s is set here, and can change the exit status", g.spelling))
 			}
 			if err := o.set(s, g.text); err != nil {
@@ -134,6 +139,6 @@ func (s *settings) load(layers ...layer) error {
 	}
 	s.Style.Form = cmp.Or(s.Style.Form, diffreport.Text)
 	s.Style.Unchanged = s.Unchanged
-	s.WholeLists = s.Style.Form == diffreport.Patch
+	s.WholeLists = s.Style.Form == diffreport.Patch // A JSON patch is for one document.
 	return nil
 }

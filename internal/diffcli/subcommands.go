@@ -1,14 +1,11 @@
 package diffcli
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"slices"
 
 	"hull.dev/hull/internal/data/compare"
-	"hull.dev/hull/internal/data/diffreport"
-	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/format"
 )
 
@@ -32,11 +29,20 @@ func (p *program) subcommand(line commandLine) error {
 		return usagef("usage: datadiff %s %s", line.command, command.operands)
 	}
 	for _, o := range options {
-		if line.options[o.name] != nil && o.name != "format" && (line.command != "git-diff" || o.name == "fail-on") {
+		if line.options[o.name] != nil && !takesOption(line.command, o.name) {
 			return usagef("%s does not take --%s", line.command, o.name)
 		}
 	}
 	return command.run(p, line.operands)
+}
+
+// takesOption reports whether a subcommand has any use for an option. git-diff compares,
+// so it takes all but --fail-on: it must always exit with 0.
+func takesOption(command, option string) bool {
+	if command == "git-diff" {
+		return option != "fail-on"
+	}
+	return option == "format"
 }
 
 func (p *program) parse(path string) (*format.File, error) {
@@ -67,7 +73,8 @@ func (p *program) patch(operands []string) error {
 	if len(report.Documents) != 1 {
 		return fmt.Errorf("%s does not hold one report; make one with --output json", report.Name)
 	}
-	if file.Documents, err = compare.Patch(file.Documents, report.Documents[0]); err != nil {
+	file.Documents, err = compare.Patch(file.Documents, report.Documents[0])
+	if err != nil {
 		return err
 	}
 	if file.Format == format.XML { // The changes may have made an element one of several.
@@ -98,8 +105,9 @@ func (p *program) convert(operands []string) error {
 	if out.Format.IsTable() && len(in.Documents) == 1 {
 		in.Documents[0], formulas = format.Defuse(in.Documents[0])
 	}
-	// Elsewhere a document is what the root element holds, and XML is written with <root> around it.
-	if in.Format == format.XML && out.Format != format.XML && len(in.Documents) == 1 && in.Root != "root" {
+	// Other formats get only the content of the root element. Converting back names it <root>, so any other name is lost.
+	hasOwnRoot := in.Root != "" && in.Root != "root"
+	if hasOwnRoot && out.Format != format.XML {
 		p.Warn(fmt.Errorf("%s holds what is inside <%s>, without that name", out.Name, in.Root))
 	}
 	if in.Title != "" {
@@ -113,66 +121,4 @@ func (p *program) convert(operands []string) error {
 		p.Warn(fmt.Errorf("%s: an apostrophe now stands before %d cell(s) that a spreadsheet would run as a formula", out.Name, formulas))
 	}
 	return os.WriteFile(out.Name, text, 0o666) //nolint:gosec // The umask decides, as for any file that a user writes.
-}
-
-// normalize copies what it cannot read, so that git still has something to compare.
-func (p *program) normalize(operands []string) error {
-	in, err := p.Read(operands[0])
-	if err != nil {
-		return err
-	}
-	if known := cmp.Or(p.Format, format.Of(in.Name)); known != "" {
-		if file, err := p.Parse(in); err == nil && p.print(file) == nil {
-			return nil
-		}
-	}
-	_, err = p.stdout.Write(in.Data)
-	return err
-}
-
-// gitDiff fails only if it cannot print: any other status would stop git at this file.
-func (p *program) gitDiff(operands []string) error {
-	oldPath, newPath, heading := operands[0], operands[0], operands[0]
-	if len(operands) == 9 && operands[7] != oldPath {
-		newPath = operands[7]
-		heading = oldPath + " → " + operands[7]
-	}
-	if _, err := fmt.Fprintln(p.stdout, document.Printable(heading)); err != nil {
-		return err
-	}
-	reason := "the path is unmerged"
-	if len(operands) > 1 {
-		err := p.compareBlobs([2]string{oldPath, newPath}, [2]string{operands[1], operands[4]})
-		if err == nil {
-			return nil
-		}
-		reason = err.Error()
-	}
-	_, err := fmt.Fprintf(p.stdout, "  not compared: %s\n  see its lines with: git diff --no-ext-diff\n", document.Printable(reason))
-	return err
-}
-
-func (p *program) compareBlobs(paths, blobs [2]string) (err error) {
-	if cmp.Or(p.Format, format.Of(paths[0]), format.Of(paths[1])) == "" {
-		return fmt.Errorf("the name %s tells no format", paths[1])
-	}
-	var inputs [2]compare.Input
-	for side, blob := range blobs {
-		if blob != "/dev/null" { // git says so on Windows too.
-			if inputs[side], err = p.Read(blob); err != nil {
-				return err
-			}
-		}
-		inputs[side].Name = paths[side]
-	}
-	sections, err := p.Inputs(inputs[0], inputs[1])
-	if err != nil {
-		return err
-	}
-	for _, section := range sections {
-		for _, warning := range section.Warnings {
-			p.Warn(warning)
-		}
-	}
-	return diffreport.Write(p.stdout, compare.Report{Sections: sections}, p.Style)
 }
