@@ -8,10 +8,11 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// Grammar is how one kind of source reads -f and the --set flags. Whatever
-// needs to know what an override sets asks the grammar of its source.
+// Grammar is how one kind of source reads -f and the --set flags. Only the
+// grammar of a release's source can tell what one of its overrides sets.
 type Grammar struct {
-	// Order has the flags, weakest first.
+	// Order has the flags, weakest first. As in Helm, the kind of flag decides and not its place on the command line,
+	// but Helm puts --set-json before --set. See https://github.com/helm/helm/blob/v4.3.2/pkg/cli/values/options.go#L48.
 	Order []string
 	// Parse returns what one override sets.
 	Parse func(Override) ([]Assignment, error)
@@ -19,7 +20,7 @@ type Grammar struct {
 	ManyFiles bool
 	// KeepsBytes says that --set-file leaves line ends and encodings as they are.
 	KeepsBytes bool
-	// KeepsNull says that a null stays in the folded overrides. Otherwise it only shows among their keys.
+	// KeepsNull says that a null stays when the overrides are merged into one tree. Otherwise only Keys shows it.
 	KeepsNull bool
 }
 
@@ -35,13 +36,15 @@ type Assignment struct {
 // WholeFile returns the assignment of a file's tree.
 func WholeFile(tree *document.Node) Assignment { return Assignment{value: tree} }
 
-// AssignmentIn returns the assignment that a flag's text, such as a.b[2]=c, has made in an empty tree.
+// AssignmentIn recovers an assignment from the tree that another parser, such as Helm's, built from one flag's text.
+// For a.b[2]=c it follows the tree down to c, and enters as many lists as the key has indexes.
 func AssignmentIn(tree *document.Node, flag, text string) Assignment {
 	key, _, _ := strings.Cut(text, "=")
 	indexes := strings.Count(key, "[") - strings.Count(key, `\[`)
 	a := Assignment{value: tree}
 	for {
-		switch last := len(a.value.Items) - 1; {
+		last := len(a.value.Items) - 1
+		switch {
 		case len(a.value.Fields) == 1:
 			a.path = append(a.path, step{key: a.value.Fields[0].Key})
 			a.value = a.value.Fields[0].Value
@@ -50,7 +53,7 @@ func AssignmentIn(tree *document.Node, flag, text string) Assignment {
 			a.path = append(a.path, step{key: strconv.Itoa(last), bracketed: true})
 			a.value = a.value.Items[last]
 		default:
-			place(a.value, &document.Origin{File: "--" + flag + " " + document.Printable(text)})
+			setOrigin(a.value, &document.Origin{File: "--" + flag + " " + document.Printable(text)})
 			return a
 		}
 	}
@@ -58,8 +61,8 @@ func AssignmentIn(tree *document.Node, flag, text string) Assignment {
 
 // Apply lays the overrides over base, the last one strongest. Base may be nil.
 //
-// A value from a flag stands at its assignment, such as "--set replicas=3".
-// Since that may be secret, see WithoutValue before printing it.
+// The position of a value from a flag is that flag's text, such as "--set replicas=3".
+// That may hold a secret, so pass it through [WithoutValue] before printing it.
 func (g Grammar) Apply(base *document.Node, overrides []Override) (*document.Node, error) {
 	if base == nil {
 		base = document.NewMap()
@@ -78,7 +81,8 @@ func (g Grammar) Apply(base *document.Node, overrides []Override) (*document.Nod
 			if len(a.path)+height(a.value) > document.MaxDepth {
 				return nil, &document.Error{At: at, Err: errTooDeep}
 			}
-			if base, err = a.path.set(base, a.value, &document.Origin{File: at.File}); err != nil {
+			base, err = a.path.set(base, a.value, &document.Origin{File: at.File})
+			if err != nil {
 				return nil, &document.Error{At: at, Err: err}
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// The limits bound the work of merging, which copies whatever an alias stands for.
+// These limits bound the work of merging, which copies all that a YAML alias expands to.
 const (
 	// MaxValues is how many values the files that are merged may hold together.
 	MaxValues = 500_000
@@ -23,8 +23,10 @@ type Tally int
 // Add refuses the tree that takes the count past MaxValues.
 func (t *Tally) Add(tree *document.Node) error {
 	for n := range tree.All() {
-		if *t++; *t > MaxValues {
-			return document.Errorf(WithoutValue(n.Position()), "the values, with their aliases expanded, are more than the limit of %d", MaxValues)
+		*t++
+		if *t > MaxValues {
+			at := WithoutValue(n.Position())
+			return document.Errorf(at, "the values, with their aliases expanded, are more than the limit of %d", MaxValues)
 		}
 	}
 	return nil
@@ -43,8 +45,9 @@ func height(n *document.Node) (levels int) {
 	return levels
 }
 
-// checkIndexes looks at the text of flags, so that it holds for Helm's parser
-// too: either fills a list up to the index that it is given.
+// checkIndexes bounds the memory that flags such as a[60000]=x can take, since a list is filled up to the given index.
+// It reads the flags' text, so that it also protects Helm's parser, which limits each index but not their sum.
+// See setIndex in https://github.com/helm/helm/blob/v4.3.2/pkg/strvals/parser.go#L297.
 func checkIndexes(args []string) error {
 	const limit = 2_000_000
 	if len(args) == 0 {
@@ -53,7 +56,8 @@ func checkIndexes(args []string) error {
 	sum := 0
 	for _, match := range regexp.MustCompile(`\[(\d+)\][.\[=]`).FindAllStringSubmatch(strings.Join(args, " "), -1) {
 		index, _ := strconv.Atoi(match[1]) // Out of range, it gives the largest there is.
-		if sum += min(index, MaxIndex); sum > limit {
+		sum += min(index, MaxIndex)
+		if sum > limit {
 			return fmt.Errorf("the list indexes of the --set flags add up to more than the limit of %d", limit)
 		}
 	}

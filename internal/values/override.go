@@ -30,7 +30,7 @@ type Override struct {
 	Base64 bool `json:"base64,omitzero"`
 	// Secrets are texts in it that came from an encrypted file. No report shows them, wherever a template puts them.
 	Secrets []string `json:"secrets,omitzero"`
-	// StandIn is nil if it holds no secret, or if it is enough to replace the values that Secrets lists.
+	// StandIn is nil if the override holds no secret, or if replacing the values in Secrets gives the same result.
 	StandIn *StandIn `json:"standIn,omitzero"`
 }
 
@@ -42,12 +42,13 @@ type StandIn struct {
 	Failed bool `json:"failed,omitzero"`
 }
 
-// Same reports whether two overrides say the same.
+// Same reports whether two overrides have the same flag, argument and content.
 func (o Override) Same(other Override) bool {
-	return o.Flag == other.Flag && o.Arg == other.Arg && o.Content == other.Content
+	sameFlag := o.Flag == other.Flag && o.Arg == other.Arg
+	return sameFlag && o.Content == other.Content
 }
 
-// SecretsOf returns those of all the overrides.
+// SecretsOf returns the secrets of all the overrides.
 func SecretsOf(overrides []Override) (secrets []string) {
 	for _, o := range overrides {
 		secrets = append(secrets, o.Secrets...)
@@ -64,7 +65,7 @@ func (o Override) Text() string {
 	return string(data)
 }
 
-// WithoutValue cuts "--set password=x" to "--set password". A place in a file stays as it is.
+// WithoutValue cuts "--set password=x" to "--set password". A position in a file stays as it is.
 func WithoutValue(at document.Position) document.Position {
 	if at.Line == 0 && strings.HasPrefix(at.File, "--"+Set) {
 		at.File, _, _ = strings.Cut(at.File, "=")
@@ -72,6 +73,7 @@ func WithoutValue(at document.Position) document.Position {
 	return at
 }
 
+// assignments parses an override by the rules of hull's own packages.
 func (o Override) assignments() ([]Assignment, error) {
 	if o.Flag == File {
 		value, err := Parse(o.FileName(), []byte(o.Content))
@@ -86,10 +88,11 @@ func (o Override) assignments() ([]Assignment, error) {
 	}
 	assignments := make([]Assignment, len(texts))
 	for i, text := range texts {
-		var err error
-		if assignments[i], err = o.assignment(text); err != nil {
+		a, err := o.assignment(text)
+		if err != nil {
 			return nil, err
 		}
+		assignments[i] = a
 	}
 	return assignments, nil
 }
@@ -97,17 +100,18 @@ func (o Override) assignments() ([]Assignment, error) {
 func (o Override) assignment(text string) (a Assignment, err error) {
 	key, value, found := strings.Cut(text, "=")
 	if !found {
-		// The text may be the tail of a password with a space in it.
+		// The error does not quote the text, which may be the tail of a password with a space in it.
 		return a, fmt.Errorf("--%s takes KEY=VALUE, and one has no =", o.Flag)
 	}
 	at := document.Position{File: "--" + o.Flag + " " + document.Printable(text)}
-	if a.path, err = parsePath(key); err == nil {
+	a.path, err = parsePath(key)
+	if err == nil {
 		a.value, err = o.value(value)
 	}
 	if err != nil {
 		return a, &document.Error{At: WithoutValue(at), Err: err}
 	}
-	place(a.value, &document.Origin{File: at.File})
+	setOrigin(a.value, &document.Origin{File: at.File})
 	return a, nil
 }
 
@@ -134,13 +138,13 @@ func (o Override) value(text string) (*document.Node, error) {
 	return nil, errors.New("unknown kind of override; a newer hull may have recorded it")
 }
 
-// place may only be called on a tree that nobody else has seen yet.
-func place(n *document.Node, origin *document.Origin) {
+// setOrigin gives every node of a tree the origin. It changes the nodes, so the tree must not have been shared yet.
+func setOrigin(n *document.Node, origin *document.Origin) {
 	n.Line, n.Origin = 0, origin
 	for _, item := range n.Items {
-		place(item, origin)
+		setOrigin(item, origin)
 	}
 	for _, f := range n.Fields {
-		place(f.Value, origin)
+		setOrigin(f.Value, origin)
 	}
 }

@@ -1,6 +1,7 @@
 package values
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,7 +11,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// MaxIndex is the highest list index that a path may name.
+// MaxIndex is the highest list index that a path may name. It is the same as Helm's.
 const MaxIndex = 65536
 
 // A step is one part of a path: .key, [2] or [].
@@ -32,7 +33,8 @@ func parsePath(text string) (path, error) {
 		p = append(p, step{key: strings.ReplaceAll(unescapeCommas(key), `\.`, ".")})
 		for strings.HasPrefix(rest, "[") {
 			index, after, closed := strings.Cut(rest[1:], "]")
-			if !closed || index != "" && !isDigits(index) {
+			isValid := index == "" || isDigits(index)
+			if !closed || !isValid {
 				return nil, errors.New("brackets hold a list index, as in a[0], or nothing, to append")
 			}
 			p = append(p, step{key: index, bracketed: true})
@@ -53,18 +55,20 @@ func parsePath(text string) (path, error) {
 // cutUnescaped splits text before the first of the separators that has no backslash before it.
 func cutUnescaped(text, separators string) (before, rest string) {
 	for i := range len(text) {
-		if strings.IndexByte(separators, text[i]) >= 0 && (i == 0 || text[i-1] != '\\') {
+		if strings.IndexByte(separators, text[i]) >= 0 && !isEscaped(text, i) {
 			return text[:i], text[i:]
 		}
 	}
 	return text, ""
 }
 
+func isEscaped(text string, i int) bool { return i > 0 && text[i-1] == '\\' }
+
 func unescapeCommas(text string) string { return strings.ReplaceAll(text, `\,`, ",") }
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
-// String gives a[2].b and a.2.b one spelling, and names an append by its list.
+// String returns the dotted key. a[2].b and a.2.b come out the same, and a[] comes out as a.
 func (p path) String() string {
 	dotted := ""
 	for _, s := range p {
@@ -97,14 +101,16 @@ func Find(root *document.Node, dotted string) (*document.Node, error) {
 	return root, nil
 }
 
+// child returns the item of a list if key is an index, and otherwise the value of a map.
 func child(n *document.Node, key string) *document.Node {
-	if index, err := strconv.Atoi(key); err == nil && n.Is(document.List) {
+	index, err := strconv.Atoi(key)
+	if err == nil && n.Is(document.List) {
 		return n.At(index)
 	}
 	return n.Get(key)
 }
 
-// set returns n with value merged in at p. The maps and lists on the way come to stand at origin.
+// set returns n with value merged in at p. The maps and lists along p get the given origin.
 func (p path) set(n, value *document.Node, origin *document.Origin) (*document.Node, error) {
 	if len(p) == 0 {
 		if value.Kind == document.Null {
@@ -112,18 +118,21 @@ func (p path) set(n, value *document.Node, origin *document.Origin) (*document.N
 		}
 		return Merge(n, value), nil
 	}
-	if p[0].bracketed || n.Is(document.List) && isDigits(p[0].key) {
+	isDottedIndex := n.Is(document.List) && isDigits(p[0].key) // As in a.2.b.
+	if p[0].bracketed || isDottedIndex {
 		return p.setItem(n, value, origin)
 	}
 	changed, err := p[1:].set(n.Get(p[0].key), value, origin)
 	return &document.Node{Kind: document.Map, Fields: n.With(p[0].key, changed).Entries(), Origin: origin}, err
 }
 
+// setItem is set for a path that starts with an index. It pads a short list with nulls, and a removed item leaves a null.
 func (p path) setItem(list, value *document.Node, origin *document.Origin) (*document.Node, error) {
 	index := len(list.Elements())
 	if p[0].key != "" {
 		var err error
-		if index, err = strconv.Atoi(p[0].key); err != nil || index > MaxIndex {
+		index, err = strconv.Atoi(p[0].key)
+		if err != nil || index > MaxIndex {
 			return nil, fmt.Errorf("a list index is at most %d", MaxIndex)
 		}
 	}
@@ -133,8 +142,6 @@ func (p path) setItem(list, value *document.Node, origin *document.Origin) (*doc
 	for len(items) <= index {
 		items = append(items, null)
 	}
-	if items[index] = changed; changed == nil {
-		items[index] = null
-	}
+	items[index] = cmp.Or(changed, null)
 	return &document.Node{Kind: document.List, Items: items, Origin: origin}, err
 }

@@ -11,7 +11,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// MaxSchemaSteps is how many times one check may hold a value against a part of the schema.
+// MaxSchemaSteps is how many times one validation may check a value against a part of the schema.
 const MaxSchemaSteps = 500_000
 
 const schemaURL = "hull:///values.schema.json"
@@ -32,6 +32,7 @@ func Validate(ctx context.Context, merged *document.Node, file string, schemaJSO
 		return err
 	}
 
+	// The meter stops a validation by panicking with a halt.
 	defer func() {
 		if stop := recover(); stop != nil {
 			halt, ours := stop.(halt)
@@ -43,11 +44,12 @@ func Validate(ctx context.Context, merged *document.Node, file string, schemaJSO
 	}()
 	err = schema.Validate(finite(merged.Native()))
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		// A file mode such as 0400 is a string in YAML 1.2, so try again with those as numbers.
 		merged = withOctalsAsNumbers(merged, invalid)
 		err = schema.Validate(finite(merged.Native()))
 	}
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		return &MisfitError{file, listFaults(merged, invalid)}
+		return &MisfitError{file, explainViolations(merged, invalid)}
 	}
 	return err
 }
@@ -55,7 +57,8 @@ func Validate(ctx context.Context, merged *document.Node, file string, schemaJSO
 func compileSchema(source *document.Node, m *meter) (*jsonschema.Schema, error) {
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft2020)
-	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // It knows no scheme, so it reads nothing.
+	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // With no schemes, a $ref can read neither files nor URLs.
+	// The meter is attached to every part of the schema as an extra vocabulary.
 	compiler.AssertVocabs()
 	compiler.RegisterVocabulary(&jsonschema.Vocabulary{
 		URL:     "hull:///meter",
@@ -72,7 +75,7 @@ func compileSchema(source *document.Node, m *meter) (*jsonschema.Schema, error) 
 	}
 	if meta, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		if invalid, ok := errors.AsType[*jsonschema.ValidationError](meta.Err); ok {
-			return nil, document.Errorf(at, "not a valid JSON Schema:%s", listFaults(source, invalid))
+			return nil, document.Errorf(at, "not a valid JSON Schema:%s", explainViolations(source, invalid))
 		}
 	}
 	if err != nil {
@@ -81,8 +84,8 @@ func compileSchema(source *document.Node, m *meter) (*jsonschema.Schema, error) 
 	return schema, nil
 }
 
-// A meter is called for every part of the schema that is applied. A few lines
-// of $ref can ask for 2^50 steps, and a panic is the only way out of the validator.
+// A meter is called for every part of the schema that is applied, and stops a validation that is cancelled or takes
+// too long. A few lines of $ref can ask for 2^50 steps, and a panic is the only way out of the validator.
 type meter struct {
 	ctx   context.Context
 	steps int
@@ -91,7 +94,8 @@ type meter struct {
 type halt struct{ reason error }
 
 func (m *meter) Validate(*jsonschema.ValidatorContext, any) {
-	if m.steps++; m.steps > MaxSchemaSteps {
+	m.steps++
+	if m.steps > MaxSchemaSteps {
 		panic(halt{fmt.Errorf("checking the values takes more than the limit of %d steps", MaxSchemaSteps)})
 	}
 	if err := m.ctx.Err(); err != nil {
@@ -99,7 +103,7 @@ func (m *meter) Validate(*jsonschema.ValidatorContext, any) {
 	}
 }
 
-// finite turns the numbers that JSON lacks into strings, in place: the validator crashes on them.
+// finite turns infinities and NaN into strings, in place, because the validator crashes on them.
 func finite(value any) any {
 	switch v := value.(type) {
 	case float64:
@@ -121,12 +125,12 @@ func finite(value any) any {
 // withOctalsAsNumbers reads 0400 as a number wherever the schema has refused it as a string.
 func withOctalsAsNumbers(root *document.Node, invalid *jsonschema.ValidationError) *document.Node {
 	refused := map[*document.Node]bool{}
-	for _, f := range faults(invalid) {
+	for _, v := range violations(invalid) {
 		n := root
-		for _, step := range f.keys {
+		for _, step := range v.keys {
 			n = child(n, step)
 		}
-		refused[n] = refused[n] || f.ofType
+		refused[n] = refused[n] || v.wrongType
 	}
 	return root.MapScalars(func(n *document.Node) *document.Node {
 		if number, octal := n.Octal(); octal && refused[n] {

@@ -1,9 +1,12 @@
-// Package values merges the settings of a package with those of its user.
+// Package values merges a package's default values with those that its user gives.
 //
-// What the user gives is kept as it was given, as a list of Overrides, and is
-// laid over the package's defaults again at every render. So a new default
-// arrives with a new package, 1.10 keeps its last digit, and each merged value
-// still knows the file and line, or the flag, that set it.
+// Each -f and --set is kept as it was given, as an [Override], and is applied to
+// the package's defaults again at every render. So a new default takes effect
+// with a new package, 1.10 keeps its last digit, and each merged value still
+// knows the file and line, or the flag, that set it.
+//
+// hull's packages and Helm's charts read the same flags by different rules, so each kind
+// of source has a [Grammar]. [Validate] checks the merged values against a JSON Schema.
 package values
 
 import "hull.dev/hull/internal/data/document"
@@ -19,7 +22,8 @@ func Parse(file string, data []byte) (*document.Node, error) {
 		return document.NewMap(), nil
 	}
 	if len(documents) > MaxDocuments {
-		return nil, document.Errorf(documents[MaxDocuments].Position(), "more than the limit of %d documents in a file of values", MaxDocuments)
+		at := documents[MaxDocuments].Position()
+		return nil, document.Errorf(at, "more than the limit of %d documents in a file of values", MaxDocuments)
 	}
 	if err := new(Tally).Add(document.NewList(documents...)); err != nil {
 		return nil, err
@@ -29,6 +33,7 @@ func Parse(file string, data []byte) (*document.Node, error) {
 		if d.Kind != document.Map {
 			return nil, document.Errorf(d.Position(), "values must be a map of keys, not a %s", d.Kind)
 		}
+		// A null stays for now, so that it can remove a default when the file is applied.
 		all = merge(all, d, func(*document.Node) bool { return false })
 	}
 	return all, nil
@@ -40,12 +45,13 @@ func Merge(weak, strong *document.Node) *document.Node {
 	return merge(weak, strong, func(*document.Node) bool { return true })
 }
 
-// MergeDefaults is Merge for the values.yaml of packages. There a null that
-// finds nothing to remove stays: it declares a key that has no default.
+// MergeDefaults is like Merge, for the values.yaml of packages. There a null that
+// has nothing to remove stays, since it declares a key that has no default.
 func MergeDefaults(weak, strong *document.Node) *document.Node {
 	return merge(weak, strong, func(old *document.Node) bool { return old != nil })
 }
 
+// merge lays strong over weak. For each null in strong, nullRemoves gets the value that it would replace.
 func merge(weak, strong *document.Node, nullRemoves func(old *document.Node) bool) *document.Node {
 	if strong == nil {
 		return weak

@@ -9,10 +9,11 @@ import (
 	"path/filepath"
 )
 
-// Write replaces the file at name. Nobody can read the data before it has its mode,
-// and it is on the disk before it has its name, so that a power cut leaves the old file or the new.
+// Write replaces the file at name, through a temporary file beside it. Nobody else can read the data before
+// the mode is set, and the data is on disk before the rename, so a power cut leaves either the old file or the new.
 func Write(name string, data []byte, mode fs.FileMode) error {
-	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(name)
+	if err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", name)
 	}
 	file, err := os.CreateTemp(filepath.Dir(name), "."+filepath.Base(name)+".*")
@@ -20,9 +21,20 @@ func Write(name string, data []byte, mode fs.FileMode) error {
 		return err
 	}
 	defer os.Remove(file.Name()) //nolint:errcheck // After the rename there is nothing to remove.
-	_, err = file.Write(data)
-	if err := cmp.Or(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+	writeErr := writeAndSync(file, data, mode)
+	closeErr := file.Close()
+	if err := cmp.Or(writeErr, closeErr); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), name)
+}
+
+func writeAndSync(file *os.File, data []byte, mode fs.FileMode) error {
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	if err := file.Chmod(mode); err != nil {
+		return err
+	}
+	return file.Sync()
 }

@@ -1,5 +1,5 @@
-// Package markup dresses reports for a terminal or for Markdown, in ways that
-// no text of a user's can break out of.
+// Package markup formats text for a terminal, for Markdown and for a shell. Its quoting
+// is chosen so that text from a user's files cannot break out of a code block or a word.
 package markup
 
 import (
@@ -26,14 +26,21 @@ const (
 
 // IsTerminal reports whether w is a terminal that takes escape sequences.
 func IsTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+	file, isFile := w.(*os.File)
+	if !isFile || os.Getenv("TERM") == "dumb" {
+		return false
+	}
+	return term.IsTerminal(int(file.Fd()))
 }
 
 // WantsColor follows NO_COLOR and CLICOLOR_FORCE, and otherwise colours only a terminal.
 func WantsColor(w io.Writer) bool {
-	forced := os.Getenv("CLICOLOR_FORCE")
-	return os.Getenv("NO_COLOR") == "" && (forced != "" && forced != "0" || IsTerminal(w))
+	if os.Getenv("NO_COLOR") != "" {
+		return false
+	}
+	force := os.Getenv("CLICOLOR_FORCE")
+	forced := force != "" && force != "0"
+	return forced || IsTerminal(w)
 }
 
 // Painter colours text if it is true.

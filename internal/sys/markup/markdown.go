@@ -10,10 +10,11 @@ const CommentLimit = 60_000
 type CodeBlock struct {
 	MaxBytes int
 	text     strings.Builder
-	ticks    int
+	// ticks is the length of the fence, which must be longer than any run of backticks in text.
+	ticks int
 }
 
-// Add appends whole lines, if they fit.
+// Add appends whole lines if they all fit, and reports whether they did.
 func (c *CodeBlock) Add(lines string) bool {
 	ticks := max(c.ticks, 3, longestTicks(lines)+1)
 	if c.text.Len()+len(lines)+2*ticks+len("diff\n\n\n") > c.MaxBytes {
@@ -36,7 +37,7 @@ func (c *CodeBlock) String() string {
 	return fence + "diff\n" + c.text.String() + fence + "\n\n"
 }
 
-// CodeSpan takes one line of text.
+// CodeSpan returns one line of text as inline code, whatever backticks it holds.
 func CodeSpan(text string) string {
 	ticks := strings.Repeat("`", longestTicks(text)+1)
 	if len(ticks) > 1 {

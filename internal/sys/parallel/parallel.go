@@ -1,4 +1,5 @@
-// Package parallel does the same work for many things side by side.
+// Package parallel runs the same function for many items at once.
+// [Each] is for requests, which mostly wait, and [Compute] for work that keeps a processor busy.
 package parallel
 
 import (
@@ -8,16 +9,15 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// width hides the round trip to a distant cluster, and is well within what the
-// API server queues for one user.
+// width is how many calls Each runs at once. That is enough to hide the round trip to a
+// distant cluster, and well within what the API server queues for one user.
 const width = 32
 
-// Each calls do for every item and its index, and returns the first error. A
-// failure does not cancel the others: a write that is cut off leaves its
-// outcome unknown.
+// Each calls do for every item and its index, and returns the first error. A failure
+// does not cancel the other calls, because a cancelled write may or may not have happened.
 func Each[T any](items []T, do func(i int, item T) error) error { return Some(width, items, do) }
 
-// Some is Each with fewer at once, for work that takes much memory.
+// Some is like Each with a lower limit, for work that takes much memory.
 func Some[T any](atOnce int, items []T, do func(i int, item T) error) error {
 	if len(items) == 1 {
 		return do(0, items[0])
@@ -35,7 +35,7 @@ func All(tasks ...func() error) error {
 	return Each(tasks, func(_ int, task func() error) error { return task() })
 }
 
-// Compute is Each for work that makes no request and cannot fail: each processor takes one share of the items.
+// Compute is like Each, for work that makes no request and cannot fail. It starts one goroutine for each processor.
 func Compute[T any](items []T, do func(i int, item T)) {
 	var group sync.WaitGroup
 	shares := min(runtime.GOMAXPROCS(0), len(items))

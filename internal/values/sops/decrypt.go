@@ -25,23 +25,24 @@ type Decrypter func(ctx context.Context, f *File) (Plain, error)
 
 // LockedError is a file that cannot be decrypted, or may not be.
 type LockedError struct {
-	// Reason is one line that names the file, and Detail what sops has said.
+	// Reason is one line that names the file, and Detail is the error output of sops.
 	Reason, Detail string
 }
 
 func (e *LockedError) Error() string { return strings.TrimSpace(e.Reason + "\n" + e.Detail) }
 
-// Refusing returns a Decrypter that gives a reason, such as "the controller decrypts nothing".
+// Refusing returns a Decrypter that always fails, with a reason such as "the controller decrypts nothing".
 func Refusing(why string) Decrypter {
 	return func(_ context.Context, f *File) (Plain, error) {
 		return Plain{}, &LockedError{Reason: f.Name + " is encrypted with SOPS, and " + why}
 	}
 }
 
-// Or returns a Decrypter that gives the files which d cannot decrypt to another.
+// Or returns a Decrypter that tries d, and falls back to other if that fails.
 func (d Decrypter) Or(other Decrypter) Decrypter {
 	return func(ctx context.Context, f *File) (Plain, error) {
-		if plain, err := d(ctx, f); err == nil || ctx.Err() != nil {
+		plain, err := d(ctx, f)
+		if err == nil || ctx.Err() != nil {
 			return plain, err
 		}
 		return other(ctx, f)
@@ -56,7 +57,7 @@ func WithKeys() Decrypter {
 	}
 	var memo parallel.Memo[[2]string, outcome]
 	return func(ctx context.Context, f *File) (Plain, error) {
-		// A failure is kept too, since a key service that is out of reach takes long to say so.
+		// A failure is cached too, since an unreachable key service takes long to time out. A cancelled run is not.
 		done, _ := memo.Get([2]string{f.Name, f.Digest()}, func() (outcome, error) {
 			text, err := f.decrypt(ctx)
 			return outcome{Plain{text, f.secretsIn(text)}, err}, ctx.Err()
@@ -65,9 +66,12 @@ func WithKeys() Decrypter {
 	}
 }
 
-// revealing are the complaints of sops that quote a plain value, or a hash of them all.
-var revealing = pattern(`(?s)(Input string) .* (does not match)|(MAC mismatch)\..*`)
+// revealingErrors matches the errors of sops that quote a plain value, or a hash of all of them. See
+// https://github.com/getsops/sops/blob/v3.10.2/aes/cipher.go#L60 and
+// https://github.com/getsops/sops/blob/v3.10.2/cmd/sops/common/common.go#L104.
+var revealingErrors = pattern(`(?s)(Input string) .* (does not match)|(MAC mismatch)\..*`)
 
+// decrypt runs sops with the file on its standard input, so that nothing is written to disk.
 func (f *File) decrypt(ctx context.Context) ([]byte, error) {
 	output := f.format
 	if f.Opaque {
@@ -77,42 +81,50 @@ func (f *File) decrypt(ctx context.Context) ([]byte, error) {
 	if f.ignoresMAC {
 		args = append(args, "--ignore-mac")
 	}
-	var complaint bytes.Buffer
+	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "sops", append(args, "/dev/stdin")...)
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(f.text), &complaint
+	cmd.Stdin = bytes.NewReader(f.text)
+	cmd.Stderr = &stderr
 	text, err := cmd.Output()
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, &LockedError{Reason: f.Name + " is encrypted with SOPS, and the program sops is not installed"}
 	case err != nil:
-		const noKey = 128
+		const noKey = 128 // CouldNotRetrieveKey in https://github.com/getsops/sops/blob/v3.10.2/cmd/sops/codes/codes.go.
 		if cmd.ProcessState.ExitCode() == noKey {
 			err = errors.New("it has none of the file's keys")
 		}
 		return nil, &LockedError{
 			Reason: fmt.Sprintf("sops cannot decrypt %s: %v", f.Name, err),
-			Detail: revealing().ReplaceAllString(strings.TrimSpace(complaint.String()), "$1$3 $2"),
+			Detail: revealingErrors().ReplaceAllString(strings.TrimSpace(stderr.String()), "$1$3 $2"),
 		}
-	case !f.Opaque && hasOnlyData(f.documents) && hasValuesInData(text):
+	case f.mayBeRenamedOpaque(text):
 		return nil, &LockedError{Reason: f.Name + " has values under its only key, data, as if SOPS had encrypted it as one text; " +
 			"if so, add .enc to its name, and otherwise give it a second key"}
 	}
 	return text, nil
 }
 
-func hasValuesInData(plain []byte) bool {
-	return asValues([]byte(document.NewList(asValues(plain)...).At(0).GetText("data"))) != nil
+// mayBeRenamedOpaque reports whether a YAML or JSON file looks like one that was encrypted as a whole and then renamed.
+// All its values would then arrive as one string under the key data, and so have no effect.
+func (f *File) mayBeRenamedOpaque(plain []byte) bool {
+	if f.Opaque || !hasOnlyData(f.documents) {
+		return false
+	}
+	data := document.NewList(asValues(plain)...).At(0).GetText("data")
+	return asValues([]byte(data)) != nil
 }
 
-// secretsIn returns the values of the plain text that the file does not show.
+// secretsIn returns the values of the plain text that were encrypted. sops can be told to leave some values readable.
 func (f *File) secretsIn(plain []byte) (secrets []string) {
 	if f.Opaque {
 		return SecretsOfOpaque(plain)
 	}
-	if f.documents == nil {
+	if f.documents == nil { // It is a .env or an INI file.
 		for line := range strings.Lines(string(plain)) {
 			_, value, found := strings.Cut(line, "=")
-			if value = strings.TrimSpace(value); found && !bytes.Contains(f.text, []byte(line)) {
+			value = strings.TrimSpace(value)
+			if found && !bytes.Contains(f.text, []byte(line)) {
 				secrets = append(secrets, value, strings.Trim(value, `"'`))
 			}
 		}
@@ -129,6 +141,7 @@ func (f *File) secretsIn(plain []byte) (secrets []string) {
 	return secrets
 }
 
+// byAddress returns the scalars of a tree by their addresses, which are the same before and after decryption.
 func byAddress(root *document.Node) map[string]*document.Node {
 	scalars := map[string]*document.Node{}
 	mask.MapAddressed("", root, func(address string, n *document.Node) *document.Node {
@@ -138,7 +151,7 @@ func byAddress(root *document.Node) map[string]*document.Node {
 	return scalars
 }
 
-// SecretsOfOpaque returns those of a text that was encrypted as a whole: each of its values or, if it has none, itself.
+// SecretsOfOpaque returns the secrets of a text that was encrypted as a whole: each of its values if it is YAML, or else the text.
 func SecretsOfOpaque(plain []byte) []string {
 	if documents := asValues(plain); documents != nil {
 		return mask.Texts(document.NewList(documents...))
@@ -146,7 +159,7 @@ func SecretsOfOpaque(plain []byte) []string {
 	return []string{string(plain)}
 }
 
-// asValues returns nil for a text that is no file of values.
+// asValues parses a file of values, and returns nil for any other text.
 func asValues(text []byte) []*document.Node {
 	documents, err := document.ParseYAML("", text, document.Options{Duplicate: func(error) {}})
 	if err != nil || !document.NewList(documents...).At(0).Is(document.Map) {

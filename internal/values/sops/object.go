@@ -21,23 +21,30 @@ func NeedsDecrypting(n *document.Node) bool {
 	return hasCiphertext(o.APIVersion()+o.Kind()) || !strings.Contains(strings.ToLower(o.APIVersion()+o.Kind()), "sops")
 }
 
-// identityOf has ciphertext unless sops was told to encrypt only the data.
+// identityOf returns the fields that say which object this is. They are ciphertext too, unless sops was told to encrypt only the data.
 func identityOf(o object.Object) string {
 	return strings.Join([]string{o.APIVersion(), o.Kind(), o.Namespace(), o.Name()}, "/")
 }
 
 // DecryptObject returns a manifest with its values decrypted, and all else as it was written.
-// It returns nil where only stand-ins say which object that is.
+// It returns nil if the object's kind or name would be a stand-in, since nobody can then tell which object it is.
 //
-// Like Flux, it does not check the file's MAC, which kustomize or a new label has often broken. Each value is still authenticated.
+// It does not check the file's MAC, which kustomize or a new label has often broken. Each value is still authenticated.
+// Flux does the same: see https://github.com/fluxcd/kustomize-controller/blob/v1.6.0/internal/decryptor/decryptor.go#L134.
 func DecryptObject(ctx context.Context, decrypt Decrypter, n *document.Node) (*document.Node, error) {
 	n = withoutComments(n)
-	o, body := object.Object{Node: n}, n.With("sops", nil)
+	o := object.Object{Node: n}
+	body := n.With("sops", nil)
 	f := &File{
-		Name: n.Position().File, Address: strings.TrimPrefix(o.Namespace()+"/"+o.ID().String(), "/"),
-		format: yamlFormat, text: n.YAML(), documents: []*document.Node{body}, ignoresMAC: true,
+		Name:       n.Position().File,
+		Address:    strings.TrimPrefix(o.Namespace()+"/"+o.ID().String(), "/"),
+		Nameless:   hasCiphertext(identityOf(o)),
+		format:     yamlFormat,
+		text:       n.YAML(),
+		documents:  []*document.Node{body},
+		ignoresMAC: true,
 	}
-	if f.Nameless = hasCiphertext(identityOf(o)); f.Nameless {
+	if f.Nameless {
 		f.Address = path.Base(f.Name)
 	}
 	plain, err := decrypt(ctx, f)

@@ -9,22 +9,26 @@ import (
 	"hull.dev/hull/internal/data/mask"
 )
 
-// StandingIn returns a Decrypter that needs no key. An opaque file does not even show its keys, and so comes out empty.
+// StandingIn returns a Decrypter that needs no key, and puts stand-ins in place of the secrets.
+// An opaque file does not even show the names of its values, so it comes out empty.
 func StandingIn(set mask.StandIns) Decrypter {
 	return func(_ context.Context, f *File) (Plain, error) { return Plain{Text: f.withStandIns(set)}, nil }
 }
 
-// StandIn returns the file's text with the recorded stand-ins. Only an opaque file's depends on its plain text.
+// StandIn returns the file's text with the stand-ins of [mask.Recorded]. The plain text is needed only for an opaque file.
 func (f *File) StandIn(plain []byte) []byte {
 	if !f.Opaque {
 		return f.withStandIns(mask.Recorded)
 	}
-	if documents := asValues(plain); documents != nil {
-		return document.JoinYAML(mask.Recorded.Replace(f.Address, document.NewList(documents...), func(string) bool { return true }).Items)
-	} else if len(plain) == 0 {
+	if len(plain) == 0 {
 		return nil
 	}
-	return []byte(mask.Recorded.Text(f.Address))
+	documents := asValues(plain)
+	if documents == nil {
+		return []byte(mask.Recorded.Text(f.Address))
+	}
+	all := func(string) bool { return true }
+	return document.JoinYAML(mask.Recorded.Replace(f.Address, document.NewList(documents...), all).Items)
 }
 
 func (f *File) withStandIns(set mask.StandIns) []byte {
@@ -44,10 +48,13 @@ func (f *File) withStandIns(set mask.StandIns) []byte {
 }
 
 func standInFor(set mask.StandIns, address string, n *document.Node) *document.Node {
-	switch c := ciphertextOf(n.Text); c.kind {
+	c := ciphertextOf(n.Text)
+	switch c.kind {
 	case "":
 		return n
-	case "bool": // Ciphertext is as long as its value, so a boolean is no secret.
+	case "bool":
+		// sops encrypts "True" or "False" without padding, so the length gives the value away.
+		// See https://github.com/getsops/sops/blob/v3.10.2/aes/cipher.go#L180.
 		return document.NewBool(c.length == len("true"))
 	case "int", "float":
 		return set.Number(address)
@@ -55,7 +62,7 @@ func standInFor(set mask.StandIns, address string, n *document.Node) *document.N
 	return n.WithText(set.Text(address))
 }
 
-// linesWithStandIns is for .env and INI files.
+// linesWithStandIns is withStandIns for .env and INI files. It drops the comments and the sops metadata.
 func (f *File) linesWithStandIns(set mask.StandIns) []byte {
 	var out bytes.Buffer
 	section := ""

@@ -14,7 +14,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// MisfitError lists where values break their schema.
+// MisfitError lists where values violate their schema.
 type MisfitError struct {
 	Schema string
 	Faults Faults
@@ -24,43 +24,47 @@ func (e *MisfitError) Error() string {
 	return fmt.Sprintf("the values do not fit %s:%s", e.Schema, e.Faults)
 }
 
-// Faults print as an indented list.
+// Faults are the errors of a MisfitError. They print as an indented list.
 type Faults []*document.Error
 
 func (f Faults) String() string {
 	var list strings.Builder
-	for _, fault := range f {
-		list.WriteString("\n  " + document.Printable(fault.Error()))
+	for _, err := range f {
+		list.WriteString("\n  " + document.Printable(err.Error()))
 	}
 	return list.String()
 }
 
-// listFaults words the validator's findings anew, since its own messages quote the values.
-func listFaults(root *document.Node, invalid *jsonschema.ValidationError) Faults {
+// explainViolations returns one error for each violation, at the position that set the value.
+// It writes its own messages, since the validator's quote the values, which may be secret.
+func explainViolations(root *document.Node, invalid *jsonschema.ValidationError) Faults {
 	byText := map[string]*document.Error{}
-	for _, f := range faults(invalid) {
-		n, key := root, ""
-		for _, step := range f.keys {
+	for _, v := range violations(invalid) {
+		n := root
+		key := ""
+		for _, step := range v.keys {
 			n = child(n, step)
 			key = Child(key, step)
 		}
-		err := &document.Error{At: WithoutValue(n.Position()), Err: fmt.Errorf("%s %s", cmp.Or(key, "the top level"), f.rule)}
+		err := &document.Error{At: WithoutValue(n.Position()), Err: fmt.Errorf("%s %s", cmp.Or(key, "the top level"), v.rule)}
 		byText[err.Error()] = err
 	}
 	return slices.SortedFunc(maps.Values(byText), func(a, b *document.Error) int { return strings.Compare(a.Error(), b.Error()) })
 }
 
-type fault struct {
-	keys   []string
-	rule   string
-	ofType bool
+// violation is one rule that the value at keys breaks.
+type violation struct {
+	keys      []string
+	rule      string
+	wrongType bool
 }
 
-func faults(e *jsonschema.ValidationError) []fault {
-	var found []fault
-	under := func(rule string, names ...string) []fault {
+// violations flattens the validator's tree of errors.
+func violations(e *jsonschema.ValidationError) []violation {
+	var found []violation
+	under := func(rule string, names ...string) []violation {
 		for _, name := range names {
-			found = append(found, fault{keys: append(slices.Clone(e.InstanceLocation), name), rule: rule})
+			found = append(found, violation{keys: append(slices.Clone(e.InstanceLocation), name), rule: rule})
 		}
 		return found
 	}
@@ -76,24 +80,26 @@ func faults(e *jsonschema.ValidationError) []fault {
 	case *kind.PropertyNames:
 		return under("is not an allowed name", k.Property)
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf, *kind.AnyOf, *kind.OneOf:
-		_, anyOf := k.(*kind.AnyOf)
-		_, oneOf := k.(*kind.OneOf)
 		for _, cause := range e.Causes {
-			found = append(found, faults(cause)...)
+			found = append(found, violations(cause)...)
 		}
-		for i := 0; (anyOf || oneOf) && i < len(found); i++ {
-			found[i].rule = strings.TrimSuffix(found[i].rule, alternative) + alternative
+		switch k.(type) {
+		case *kind.AnyOf, *kind.OneOf:
+			for i := range found {
+				found[i].rule = strings.TrimSuffix(found[i].rule, alternative) + alternative
+			}
 		}
 		if len(found) > 0 {
 			return found
 		}
 	}
-	_, ofType := e.ErrorKind.(*kind.Type)
-	return []fault{{e.InstanceLocation, rule(e.ErrorKind), ofType}}
+	_, wrongType := e.ErrorKind.(*kind.Type)
+	return []violation{{e.InstanceLocation, rule(e.ErrorKind), wrongType}}
 }
 
 const alternative = " (or another alternative must hold)"
 
+// rule words a broken rule so that it can follow the key's name.
 func rule(broken jsonschema.ErrorKind) string {
 	switch k := broken.(type) {
 	case *kind.Type:
