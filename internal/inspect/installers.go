@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -97,9 +96,7 @@ func (s *Session) index(ctx context.Context, query release.Query) (entries []rel
 			s.Warn("%s also has a release %s in namespace %s", e.Tool.Title, e.Name, e.Namespace)
 		}
 	}
-	slices.SortFunc(entries, func(a, b release.Entry) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(entries, func(a, b release.Entry) int { return a.Compare(b.Owner) })
 	return entries, unreadable, nil
 }
 

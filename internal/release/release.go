@@ -423,12 +423,5 @@ func (r *Release) Relabel(labels map[string]string) map[string]string {
 	return merged
 }
 
-// Sort orders releases by namespace and name.
-func Sort(releases []*Release) {
-	slices.SortStableFunc(releases, func(a, b *Release) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-}
-
 // Stored reports whether the release has a head, even one with no revisions.
 func (r *Release) Stored() bool { return r.Secret.Exists() }

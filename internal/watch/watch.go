@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"hull.dev/hull/internal/data/mask"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/inspect"
@@ -57,6 +58,10 @@ type Entry struct {
 	past       *past
 	// masker is for the reasons why its objects are not ready, which change without a new comparison.
 	masker *mask.Masker
+}
+
+func (e *Entry) owner() object.Owner {
+	return object.Owner{Tool: e.Found.ManagedBy, Namespace: e.Namespace, Name: e.Name}
 }
 
 // Compared reports whether the release has a state that hull drift would compare.
@@ -192,10 +197,7 @@ func (w *Watcher) Snapshot() Snapshot {
 	for _, context := range slices.Sorted(maps.Keys(views)) {
 		v := views[context]
 		s.Clusters = append(s.Clusters, v.Condition)
-		entries := slices.SortedFunc(maps.Values(v.entries), func(a, b *Entry) int {
-			return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name),
-				cmp.Compare(a.Found.ManagedBy.Name, b.Found.ManagedBy.Name))
-		})
+		entries := slices.SortedFunc(maps.Values(v.entries), func(a, b *Entry) int { return a.owner().Compare(b.owner()) })
 		s.Entries = append(s.Entries, entries...)
 		var compared []drift.Release
 		var unreadable []string

@@ -1,6 +1,7 @@
 package object
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -126,6 +127,11 @@ type Owner struct {
 
 func (w Owner) String() string {
 	return document.Printable(fmt.Sprintf("the %s release %s in namespace %s", w.Tool, w.Name, w.Namespace))
+}
+
+// Compare orders releases by namespace, then by name, and then by tool. Every list of releases has this order.
+func (w Owner) Compare(other Owner) int {
+	return cmp.Or(cmp.Compare(w.Namespace, other.Namespace), cmp.Compare(w.Name, other.Name), cmp.Compare(w.Tool.Name, other.Tool.Name))
 }
 
 // Mark returns a copy of o that names its owner.

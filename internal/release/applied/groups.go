@@ -101,8 +101,6 @@ func Sort(seen []Seen, inventories []Group, skip func(object.ID) bool) (groups [
 	for owner, refs := range refs {
 		groups = append(groups, Group{owner, refs})
 	}
-	slices.SortFunc(groups, func(a, b Group) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Tool.Name, b.Tool.Name))
-	})
+	slices.SortFunc(groups, func(a, b Group) int { return a.Compare(b.Owner) })
 	return groups, unmanaged
 }

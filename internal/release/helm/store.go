@@ -101,9 +101,7 @@ func holdersByRelease(ctx context.Context, query release.Query, list lister) ([]
 	for _, holder := range holders {
 		byOwner[ownerOf(holder)] = append(byOwner[ownerOf(holder)], holder)
 	}
-	return slices.SortedFunc(maps.Values(byOwner), func(a, b []object.Object) int {
-		return cmp.Or(cmp.Compare(a[0].Namespace(), b[0].Namespace()), cmp.Compare(a[0].Label("name"), b[0].Label("name")))
-	}), nil
+	return slices.SortedFunc(maps.Values(byOwner), func(a, b []object.Object) int { return ownerOf(a[0]).Compare(ownerOf(b[0])) }), nil
 }
 
 // Get returns a release with all its revisions, or nil if Helm has none of that name.

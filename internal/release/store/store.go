@@ -11,6 +11,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -71,7 +72,7 @@ func (s Store) List(ctx context.Context, namespace, name string) (releases []*re
 			releases = append(releases, r)
 		}
 	}
-	release.Sort(releases)
+	slices.SortFunc(releases, func(a, b *release.Release) int { return a.Compare(b.Owner) })
 	return releases, corrupt, nil
 }
 
