@@ -142,7 +142,7 @@ func (s *Session) Driver(ctx context.Context, record *release.Record, running []
 	s.k3s.once.Do(func() {
 		kinds, _, _ := s.Client.Stored(ctx) // Whoever may not read these is only not told of k3s.
 		if kind, served := kinds[helm.K3sChart]; served {
-			s.k3s.charts, _ = s.Client.Confined("").List(ctx, kind, kube.Query{})
+			s.k3s.charts, _ = s.Client.Unconfined().List(ctx, kind, kube.Query{})
 		}
 	})
 	return helm.DriverOf(record.Release, slices.Concat(running, record.Content.Objects), s.k3s.charts)

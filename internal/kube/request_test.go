@@ -130,6 +130,29 @@ func TestConfined(t *testing.T) {
 	s.wantRequests(1)
 }
 
+func TestOnlyUnconfinedWidensAConfinement(t *testing.T) {
+	s := newSite(t)
+	confined := s.client.Confined(s.namespace)
+	for about, client := range map[string]*Client{
+		"no namespace":              s.client.Confined(""),
+		"no namespace, second time": confined.Confined(""),
+		"another namespace":         confined.Confined("default"),
+	} {
+		for _, namespace := range []string{"", "default", s.namespace} {
+			if _, err := client.List(t.Context(), ConfigMaps, Query{Namespace: namespace}); !apierrors.IsForbidden(err) {
+				t.Errorf("%s: a list of %q got error %v, want Forbidden", about, namespace, err)
+			}
+		}
+	}
+	s.wantRequests(0)
+
+	_, err := confined.Confined(s.namespace).List(t.Context(), ConfigMaps, Query{Namespace: s.namespace})
+	s.must(err)
+	_, err = confined.Unconfined().List(t.Context(), ConfigMaps, Query{Namespace: "default"})
+	s.must(err)
+	s.wantRequests(2)
+}
+
 func TestDeleteSparesANamesake(t *testing.T) {
 	s := newSite(t)
 	o := s.configMaps("plain", 1)[0]
