@@ -15,11 +15,12 @@ import (
 	"hull.dev/hull/internal/kube"
 )
 
-// batchSize bounds how many releases' objects are in memory for one comparison.
+// batchSize is how many of one tenant's releases are compared together.
 const batchSize = 125
 
 func (r *reconciler) sweepEachInterval(ctx context.Context) error {
-	for ticks := time.Tick(r.Interval); ; {
+	ticks := time.Tick(r.Interval)
+	for {
 		r.sweep(ctx)
 		select {
 		case <-ctx.Done():
@@ -29,28 +30,22 @@ func (r *reconciler) sweepEachInterval(ctx context.Context) error {
 	}
 }
 
-// sweep checks each tenant's releases for drift together, with that tenant's
-// rights, and then gives every object a pass.
+// sweep checks all releases for drift, and then has every HullRelease reconciled. Each tenant's releases
+// are read together, with that tenant's rights, which takes far fewer requests than a check of each.
 func (r *reconciler) sweep(ctx context.Context) {
 	var all hullv1.HullReleaseList
-	if r.cached.List(ctx, &all, client.UnsafeDisableDeepCopy) != nil { // The cache fails only when it is stopping.
-		return
+	if err := r.cached.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+		return // The cache fails only when the controller is stopping.
 	}
 	r.notePackages()
 	r.polls.trim()
-	tenants := map[tenant][]*hullv1.HullRelease{}
-	for i := range all.Items {
-		if t := r.tenantOf(&all.Items[i]); r.serves(&all.Items[i]) {
-			tenants[t] = append(tenants[t], &all.Items[i])
-		}
-	}
 
-	cluster := r.cluster.Fresh()
-	// Many tenants side by side must not add up to more than two full batches.
+	cluster := r.cluster.Fresh() // All tenants share one discovery.
+	// However many tenants are checked at once, their releases add up to at most two full batches.
 	inMemory := semaphore.NewWeighted(2 * batchSize)
 	var group errgroup.Group
 	group.SetLimit(r.Concurrency)
-	for t, objects := range tenants {
+	for t, objects := range r.servedByTenant(all.Items) {
 		group.Go(func() error {
 			for batch := range slices.Chunk(objects, batchSize) {
 				if err := inMemory.Acquire(ctx, int64(len(batch))); err != nil {
@@ -62,28 +57,40 @@ func (r *reconciler) sweep(ctx context.Context) {
 			return nil
 		})
 	}
-	_ = group.Wait()
+	_ = group.Wait() // The only error is the end of ctx.
 }
 
+// servedByTenant groups the HullReleases that this controller serves.
+func (r *reconciler) servedByTenant(objects []hullv1.HullRelease) map[tenant][]*hullv1.HullRelease {
+	tenants := map[tenant][]*hullv1.HullRelease{}
+	for i := range objects {
+		object := &objects[i]
+		if r.serves(object) {
+			t := r.tenantOf(object)
+			tenants[t] = append(tenants[t], object)
+		}
+	}
+	return tenants
+}
+
+// sweepBatch compares some of a tenant's releases, leaves each result for the next reconcile of its HullRelease, and queues that.
 func (r *reconciler) sweepBatch(ctx context.Context, cluster *kube.Client, t tenant, objects []*hullv1.HullRelease) {
 	wanted := map[string]drift.Options{}
 	for _, object := range objects {
 		if watchesDrift(object) {
-			ignore, _ := drift.ParseSelectors(object.Spec.Drift.Ignore...) // The pass reports a bad one.
+			ignore, _ := drift.ParseSelectors(object.Spec.Drift.Ignore...) // The reconcile reports a bad selector.
 			wanted[object.ReleaseName()] = drift.Options{Ignore: ignore}
 		}
 	}
-	seen := map[string]driftSummary{}
-	if len(wanted) > 0 {
-		// A release that is not among the results gets a look of its own, which says why.
-		found, _ := r.deployerFor(cluster, t, "namespace "+t.namespace).DriftAmong(ctx, t.namespace, wanted)
-		for _, release := range found {
-			seen[release.Name] = summarize(release)
-		}
+	// A release that is not among the results gets an empty summary. Its reconcile then checks it alone, and reports any error.
+	found, _ := r.deployerFor(cluster, t, "namespace "+t.namespace).DriftAmong(ctx, t.namespace, wanted)
+	summaries := map[string]driftSummary{}
+	for _, release := range found {
+		summaries[release.Name] = summarize(release)
 	}
 
 	for _, object := range objects {
-		r.noteSwept(object, seen[object.ReleaseName()])
+		r.noteSwept(object, summaries[object.ReleaseName()])
 		select {
 		case r.wake <- event.GenericEvent{Object: object}:
 		case <-ctx.Done():

@@ -3,168 +3,137 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"runtime"
+	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/sys/parallel"
 )
 
-const (
-	// fetchedTogether is how many records are in memory as they are stored, compressed.
-	fetchedTogether = 64
-	// batchWeight is about how many bytes the parsed records of one batch take.
-	batchWeight = 12 << 20
-)
+// Selection says which releases EachRelease compares, and with which options.
+type Selection struct {
+	// Namespace is empty for the whole cluster.
+	Namespace string
+	Options   drift.Options
+	// Only, unless it is nil, selects just these of hull's own releases by name, each with its own options.
+	Only map[string]drift.Options
+}
 
-// EachRelease shows each deployed release to see, from any goroutine. It returns the faults of the records that cannot be read.
+func (s Selection) optionsFor(name string) drift.Options {
+	if s.Only != nil {
+		return s.Only[name]
+	}
+	return s.Options
+}
+
+// batchLimits bound the memory that a comparison of many releases takes.
+type batchLimits struct {
+	// records is how many are downloaded together, and wait in memory as they are stored, compressed.
+	records int
+	// memory is about how many bytes the parsed records of one batch take, by release.EstimateMemory.
+	memory int64
+	// skipOverflow treats the records that do not fit in memory as unreadable, in place of starting another batch.
+	// They are never parsed, so a huge record costs little.
+	skipOverflow bool
+}
+
+// defaultBatch holds most clusters whole.
+var defaultBatch = batchLimits{records: 64, memory: 16 << 20}
+
+// EachRelease compares the state of each deployed release with what is running, and calls visit with the
+// results, one at a time. A record that cannot be read does not stop it: its error is returned in unreadable.
 //
-// Memory does not follow the cluster: records are parsed until a batch is full, and the
-// next batch is parsed while that one is compared. Most clusters fit in one.
-func (s *Session) EachRelease(
-	ctx context.Context, namespace string, options drift.Options, see func(Comparison),
-) (unreadable []error, err error) {
+// Its memory does not grow with the cluster. It parses records until a batch is full, reads the objects of the
+// whole batch with one list for each kind, and parses the next batch meanwhile.
+func (s *Session) EachRelease(ctx context.Context, selection Selection, visit func(Comparison)) (unreadable []error, err error) {
 	var entries []release.Entry
 	err = s.WhileDiscovering(ctx, func() (err error) {
-		entries, unreadable, err = s.index(ctx, release.Query{Namespace: namespace})
+		entries, unreadable, err = s.indexSelection(ctx, selection)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
+
 	comparing, ctx := errgroup.WithContext(ctx)
-	comparing.SetLimit(1)
-	var batch []*release.Record
-	reader, weight := s, 0
-	compare := func() {
-		records, reader := batch, reader
-		comparing.Go(func() error {
-			return reader.compareAll(ctx, records, func(string) drift.Options { return options }, see)
-		})
-		batch, weight = nil, 0
+	comparing.SetLimit(1) // So at most two batches are in memory.
+	compare := func(reader *Session, batch []*release.Record) {
+		comparing.Go(func() error { return reader.compareBatch(ctx, batch, selection, visit) })
 	}
-	err = s.eachState(ctx, entries, func(record *release.Record) {
+
+	limits := cmp.Or(s.inspector.batch, defaultBatch)
+	reader := s
+	var batch []*release.Record
+	var memory int64
+	err = s.eachDeployed(ctx, entries, limits, func(record *release.Record) {
 		if record.Err != nil {
 			unreadable = append(unreadable, record.Err)
 			return
 		}
-		if weight > batchWeight { // Each batch would list the whole cluster again.
+		if memory > limits.memory {
+			// With several batches, read namespace by namespace. Otherwise each batch would list the whole cluster again.
 			reader = s.With(s.Client.Piecemeal())
-			compare()
+			compare(reader, batch)
+			batch, memory = nil, 0
 		}
-		batch, weight = append(batch, record), weight+weightOf(record)
+		batch = append(batch, record)
+		memory += record.Memory
 	})
 	if err == nil {
-		compare()
+		compare(reader, batch)
 	}
+	// A failed comparison cancels ctx, so its error is the cause of the other.
 	return unreadable, cmp.Or(comparing.Wait(), err)
 }
 
-func weightOf(record *release.Record) (bytes int) {
-	const perValue = 120
-	for _, o := range slices.Concat(append(record.Content.Lists(), record.Outcome.Accepted)...) {
-		for n := range o.All() {
-			bytes += perValue + len(n.Text)
-		}
+// indexSelection names the selected releases, in order.
+func (s *Session) indexSelection(ctx context.Context, selection Selection) (entries []release.Entry, unreadable []error, err error) {
+	query := release.Query{Namespace: selection.Namespace}
+	if selection.Only == nil {
+		return s.index(ctx, query)
 	}
-	for range record.Content.Values.All() {
-		bytes += perValue
-	}
-	return bytes
+	entries, unreadable, err = s.indexOwn(ctx, query)
+	entries = slices.DeleteFunc(entries, func(e release.Entry) bool {
+		_, selected := selection.Only[e.Name]
+		return !selected || !e.Deployed
+	})
+	return entries, unreadable, err
 }
 
-// eachState shows the deployed revision of each release that has one to see, in their order.
-func (s *Session) eachState(ctx context.Context, entries []release.Entry, see func(*release.Record)) error {
-	// One list of the cluster is cheaper than one for each namespace, as long as it is made only once.
-	oneList := len(entries) > 0 && len(entries) <= fetchedTogether && entries[0].Namespace != entries[len(entries)-1].Namespace
-	listedIn := func(e release.Entry) string {
-		if oneList {
-			return ""
-		}
-		return e.Namespace
+// compareBatch reads the objects of each installer's releases together, since one label selects them all.
+func (s *Session) compareBatch(ctx context.Context, batch []*release.Record, selection Selection, visit func(Comparison)) error {
+	byTool := map[object.Tool][]*release.Record{}
+	for _, record := range batch {
+		byTool[record.Release.Tool] = append(byTool[record.Release.Tool], record)
 	}
-	for chunk := range slices.Chunk(entries, fetchedTogether) {
-		decoders, err := s.fetchStates(ctx, chunk, listedIn)
-		if err != nil {
-			return err
+	tools := slices.Collect(maps.Keys(byTool))
+	lives := make([]*Live, len(tools))
+	err := parallel.Each(tools, func(i int, tool object.Tool) (err error) {
+		var objects []object.Object
+		var leftOver []object.Ref
+		for _, record := range byTool[tool] {
+			objects = append(objects, record.Content.Objects...)
+			leftOver = append(leftOver, record.LeftOver()...)
 		}
-		for some := range slices.Chunk(decoders, 2*runtime.GOMAXPROCS(0)) {
-			records := make([]*release.Record, len(some))
-			parallel.Compute(some, func(i int, decode func() *release.Record) { records[i] = decode() })
-			clear(some)
-			for _, record := range records {
-				if record == nil || !s.hasState(record.Release) {
-					continue
-				}
-				if record.Err == nil {
-					if err := s.ForRelease().LoadAttempts(ctx, record); err != nil {
-						return err
-					}
-				}
-				record.Release.Read = nil // It holds the manifests once more, as text.
-				see(record)
-			}
+		lives[i], err = s.ReadLive(ctx, tool, objects, leftOver...)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+
+	for i, live := range lives {
+		autoscaled := Scaled(live.Autoscalers)
+		for _, record := range byTool[tools[i]] {
+			own := s.ForRelease()
+			own.learnRecord(record)
+			views := live.releaseViews(record, nil, autoscaled)
+			visit(own.comparison(ctx, record, views, selection.optionsFor(record.Release.Name)))
 		}
 	}
 	return nil
-}
-
-// hasState warns of a release that is not deployed, or not settled.
-func (s *Session) hasState(head *release.Release) bool {
-	if head.Deployed() != nil {
-		s.warnUnsettled(head)
-	} else if head.Newest().Status != release.Uninstalled {
-		s.Warn("%v", NotDeployed(head))
-	}
-	return head.Deployed() != nil
-}
-
-// fetchStates makes the requests for some releases, and returns what decodes each.
-func (s *Session) fetchStates(
-	ctx context.Context, entries []release.Entry, listedIn func(release.Entry) string,
-) ([]func() *release.Record, error) {
-	decoders := make([]func() *release.Record, len(entries))
-	own := map[string][]*release.Record{}
-	fills := &parallel.Memo[string, func(*release.Record)]{}
-	fetches := make([]func() error, len(entries))
-	for i, e := range entries {
-		if e.Tool.Foreign {
-			fetches[i] = func() error {
-				decode, err := e.Fetch(ctx)
-				decoders[i] = func() *release.Record { return s.foreignState(ctx, decode()) }
-				return err
-			}
-			continue
-		}
-		head, _ := e.Open(ctx) // hull's heads have been read.
-		record := &release.Record{Release: head, Revision: *cmp.Or(head.Deployed(), &release.Revision{})}
-		where := listedIn(e)
-		own[where] = append(own[where], record)
-		fetches[i] = func() error {
-			fill, err := fills.Get(where, func() (func(*release.Record), error) { return s.Store().Fetch(ctx, where, own[where]) })
-			decoders[i] = func() *release.Record {
-				fill(record)
-				return record
-			}
-			return err
-		}
-	}
-	return decoders, parallel.All(fetches...)
-}
-
-func (s *Session) foreignState(ctx context.Context, head *release.Release) *release.Record {
-	if head == nil {
-		return nil
-	}
-	record := &release.Record{Release: head}
-	if head.Deployed() != nil {
-		record.Revision = *head.Deployed()
-		if err := s.readForeign(ctx, record); err != nil && record.Err == nil {
-			record.Err = &release.CorruptError{Owner: head.Owner, Err: err}
-		}
-	}
-	return record
 }

@@ -138,7 +138,7 @@ func (s *Session) state(ctx context.Context, request DriftRequest) (*release.Rec
 	request.Search = request.Search && !plain
 	head, err := s.Find(ctx, request.Target)
 	if err == nil && head.Deployed() != nil {
-		s.warnUnsettled(head)
+		s.warnUnfinished(head)
 		return s.Load(ctx, head, *head.Deployed())
 	}
 	// No release has the name of a folder such as _base.
@@ -161,7 +161,7 @@ func (s *Session) state(ctx context.Context, request DriftRequest) (*release.Rec
 	return &release.Record{Release: head}, nil
 }
 
-func (s *Session) warnUnsettled(head *release.Release) {
+func (s *Session) warnUnfinished(head *release.Release) {
 	switch {
 	case head.Uninstalling:
 		s.Warn("%v", NotDeployed(head))

@@ -1,19 +1,14 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/release"
-	"hull.dev/hull/internal/release/store"
-	"hull.dev/hull/internal/sys/parallel"
 )
 
 // Scope is many releases: those of a namespace, or of the cluster for "".
@@ -27,129 +22,108 @@ type Scope struct {
 // A record that cannot be read is an error, and the other releases are still reported.
 func (n *Inspector) DriftAll(ctx context.Context, scope Scope, options drift.Options) (*drift.Report, error) {
 	return Perform(ctx, n, func(ctx context.Context, s *Session) (*drift.Report, error) {
-		var mu sync.Mutex
-		var found []drift.Release
-		var witnesses []drift.Views
-		held := map[object.ID]bool{}
-		see := func(c Comparison) {
-			findings, telling := c.Findings(), options.FailOn.Witnesses(c.Views)
-			mu.Lock()
-			defer mu.Unlock()
-			found = append(found, findings)
-			witnesses = options.FailOn.Witnesses(append(witnesses, telling...))
-			s.explainMasks(&c.Record.Content, c.Record.Release.Name)
-			for _, holding := range c.Record.Holdings() {
-				takenOver := c.Takeover != nil && slices.Contains(c.Takeover.Objects, holding.Ref)
-				held[holding.ID()] = held[holding.ID()] || !takenOver
-			}
-		}
-		corrupt, err := s.EachRelease(ctx, scope.Namespace, options, see)
-		var rest Rest
-		if err == nil && scope.Everything {
-			if rest, err = s.Rest(ctx, scope.Namespace, func(id object.ID) bool { return held[id] }); err == nil {
-				err = s.eachGroup(ctx, rest.Groups, options, see)
-			}
-		}
-		if err == nil && len(found)+len(corrupt)+len(rest.Unmanaged) == 0 {
-			err = s.explainNone(ctx, scope.Namespace)
-		}
-		if err != nil {
-			return nil, err
-		}
-
-		for _, fault := range corrupt {
-			rest.Unreadable = append(rest.Unreadable, s.Masker.Text(fault.Error()))
-		}
-		report := drift.NewReport(drift.Sorted(found)...).Covering(rest.Unreadable)
-		if scope.Everything {
-			report = report.With(rest.Unmanaged, options)
-		}
-		if len(found) > 0 {
-			corrupt = append(corrupt, s.CheckGate(options.FailOn, witnesses))
-		}
-		return &report, errors.Join(corrupt...)
+		return s.driftAll(ctx, scope, options)
 	})
 }
 
-// explainNone keeps a check that found nothing to check from passing for a clean one.
-func (s *Session) explainNone(ctx context.Context, namespace string) error {
+func (s *Session) driftAll(ctx context.Context, scope Scope, options drift.Options) (*drift.Report, error) {
+	all := &collector{session: s, gate: options.FailOn, inRelease: map[object.ID]bool{}}
+	errs, err := s.EachRelease(ctx, Selection{Namespace: scope.Namespace, Options: options}, all.add)
+	if err != nil {
+		return nil, err
+	}
+	var rest Rest
+	if scope.Everything {
+		rest, err = s.listRest(ctx, scope.Namespace, func(id object.ID) bool { return all.inRelease[id] })
+		if err != nil {
+			return nil, err
+		}
+		if err := s.EachGroup(ctx, rest.Groups, options, all.add); err != nil {
+			return nil, err
+		}
+	}
+	if len(all.found)+len(errs)+len(rest.Unmanaged) == 0 {
+		if err := s.explainNoReleases(ctx, scope.Namespace); err != nil {
+			return nil, err
+		}
+	}
+
+	unreadable := rest.Unreadable
+	for _, err := range errs {
+		unreadable = append(unreadable, s.Masker.Text(err.Error()))
+	}
+	report := drift.NewReport(drift.Sorted(all.found)...).Covering(unreadable)
+	if scope.Everything {
+		report = report.With(rest.Unmanaged, options)
+	}
+	if len(all.found) > 0 {
+		errs = append(errs, s.CheckGate(options.FailOn, all.witnesses))
+	}
+	return &report, errors.Join(errs...)
+}
+
+// collector keeps what a report needs of each comparison, so that the objects can be freed.
+type collector struct {
+	session *Session
+	gate    drift.Selectors
+
+	mu    sync.Mutex
+	found []drift.Release
+	// witnesses are the few objects that show whether each --fail-on pattern can match anything.
+	witnesses []drift.Views
+	// inRelease has each object that a release's inventory lists, unless Argo CD or Flux has taken it over.
+	inRelease map[object.ID]bool
+}
+
+func (all *collector) add(c Comparison) {
+	findings := c.Findings()
+	witnesses := all.gate.Witnesses(c.Views)
+
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.found = append(all.found, findings)
+	all.witnesses = all.gate.Witnesses(append(all.witnesses, witnesses...))
+	all.session.explainMasks(&c.Record.Content, c.Record.Release.Name)
+	for _, item := range c.Record.Holdings() {
+		takenOver := c.Takeover != nil && slices.Contains(c.Takeover.Objects, item.Ref)
+		if !takenOver {
+			all.inRelease[item.ID()] = true
+		}
+	}
+}
+
+// explainNoReleases warns that nothing was checked, since an empty report looks like a clean one.
+// A namespace that does not exist is most likely a typo, and is an error.
+func (s *Session) explainNoReleases(ctx context.Context, namespace string) error {
 	if namespace == "" {
 		s.Warn("there is no deployed release in the cluster, so nothing was checked")
 		return nil
 	}
-	// Not everyone may read namespaces.
-	if found, err := s.Client.Get(ctx, kube.Namespaces.Ref("", namespace)); err == nil && !found.Exists() {
+	found, err := s.Client.Get(ctx, kube.Namespaces.Ref("", namespace))
+	if err == nil && !found.Exists() { // An error tells nothing, since not everyone may read namespaces.
 		return &NoNamespaceError{namespace}
 	}
 	s.Warn("there is no deployed release in namespace %s, so nothing was checked", namespace)
 	return nil
 }
 
-// DriftAmong is DriftAll for some of hull's own releases, each with options of its own. It goes
-// by what the Inspector's client knows of the cluster's APIs, so many calls can share one discovery.
-// To bound its memory it leaves out the records that do not fit beside the others, and those that cannot be read.
+// DriftAmong is DriftAll for some of hull's own releases, each with its own options. It is for a caller that
+// serves tenants, and so cannot trust the size of their records: it compares one batch, and leaves out each
+// record that does not fit in it or cannot be read.
+//
+// It uses the discovery cache of the Inspector's client, so that many calls can share one discovery.
 func (n *Inspector) DriftAmong(ctx context.Context, namespace string, wanted map[string]drift.Options) ([]drift.Release, error) {
-	const bytesForEach, fewest = 1 << 20, 8
-	bounded := store.Store{Client: n.Client, MemoryLimit: bytesForEach * int64(max(len(wanted), fewest))}
-	return Perform(ctx, n, func(ctx context.Context, s *Session) ([]drift.Release, error) {
-		s = s.With(n.Client)
-		var records []*release.Record
-		err := s.WhileDiscovering(ctx, func() error {
-			heads, _, err := bounded.List(ctx, namespace, "")
-			if err != nil {
-				return err
-			}
-			for _, head := range heads {
-				if _, isWanted := wanted[head.Name]; isWanted && head.Deployed() != nil {
-					records = append(records, &release.Record{Release: head, Revision: *head.Deployed()})
-				}
-			}
-			return bounded.Fill(ctx, namespace, records)
-		})
-		records = slices.DeleteFunc(records, func(record *release.Record) bool { return record.Err != nil })
-		for _, record := range records {
-			err = cmp.Or(err, s.LoadAttempts(ctx, record))
-		}
-		if err != nil {
-			return nil, err
-		}
-		var found []drift.Release
-		err = s.compareAll(ctx, records, func(name string) drift.Options { return wanted[name] }, func(c Comparison) {
+	const memoryPerRelease, fewestReleases = 1 << 20, 8
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	size := max(len(wanted), fewestReleases)
+	bounded := *n
+	bounded.batch = batchLimits{records: size, memory: memoryPerRelease * int64(size), skipOverflow: true}
+	return Perform(ctx, &bounded, func(ctx context.Context, s *Session) (found []drift.Release, err error) {
+		_, err = s.With(n.Client).EachRelease(ctx, Selection{Namespace: namespace, Only: wanted}, func(c Comparison) {
 			found = append(found, c.Findings())
 		})
 		return found, err
 	})
-}
-
-// compareAll reads the objects of each installer's releases together, and shows the releases to see one after another.
-func (s *Session) compareAll(
-	ctx context.Context, records []*release.Record, optionsFor func(name string) drift.Options, see func(Comparison),
-) error {
-	objects := map[object.Tool][]object.Object{}
-	leftOver := map[object.Tool][]object.Ref{}
-	for _, record := range records {
-		tool := record.Release.Tool
-		objects[tool] = append(objects[tool], record.Content.Objects...)
-		leftOver[tool] = append(leftOver[tool], record.LeftOver()...)
-	}
-	tools := slices.Collect(maps.Keys(objects))
-	lives := make([]*Live, len(tools))
-	err := parallel.Each(tools, func(i int, tool object.Tool) (err error) {
-		lives[i], err = s.ReadLive(ctx, tool, objects[tool], leftOver[tool]...)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	for i, live := range lives {
-		autoscaled := Scaled(live.Autoscalers)
-		for _, record := range records {
-			if record.Release.Tool == tools[i] {
-				own := s.ForRelease()
-				own.learnRecord(record)
-				see(own.comparison(ctx, record, live.releaseViews(record, nil, autoscaled), optionsFor(record.Release.Name)))
-			}
-		}
-	}
-	return nil
 }

@@ -38,8 +38,8 @@ func (s *Session) KindsIn(ctx context.Context, namespace string) (kinds []kube.R
 	}), unreadable, err
 }
 
-// Rest lists the metadata of every kind in a namespace, or in the cluster for "".
-func (s *Session) Rest(ctx context.Context, namespace string, inRelease func(object.ID) bool) (Rest, error) {
+// listRest lists the metadata of every kind in a namespace, or in the cluster for "".
+func (s *Session) listRest(ctx context.Context, namespace string, inRelease func(object.ID) bool) (Rest, error) {
 	ctx = kube.WithWarnings(ctx, func(string) {}) // They are about kinds that the user did not choose.
 	kinds, unreadable, err := s.KindsIn(ctx, namespace)
 	if err != nil {
@@ -113,8 +113,8 @@ func SortRest(seen []applied.Seen, inventories []applied.Group, namespace string
 	return rest
 }
 
-// eachGroup is EachRelease for the tools that keep no record.
-func (s *Session) eachGroup(ctx context.Context, groups []applied.Group, options drift.Options, see func(Comparison)) error {
+// EachGroup is EachRelease for the tools that keep no record.
+func (s *Session) EachGroup(ctx context.Context, groups []applied.Group, options drift.Options, see func(Comparison)) error {
 	const atOnce = 4
 	return parallel.Some(atOnce, groups, func(_ int, group applied.Group) error {
 		c, err := s.CompareGroup(ctx, group, options)

@@ -37,6 +37,9 @@ type Inspector struct {
 	ForStack bool
 	// ShowSecrets lifts all masks.
 	ShowSecrets bool
+
+	// batch is zero for the default limits.
+	batch batchLimits
 }
 
 // SecretAccess says what templates get of the secrets in the cluster and in records.

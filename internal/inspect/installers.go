@@ -69,11 +69,7 @@ func (s *Session) index(ctx context.Context, query release.Query) (entries []rel
 	var foreign []release.Entry
 	err = parallel.All(
 		func() (err error) {
-			var heads []*release.Release
-			heads, unreadable, err = s.Store().List(ctx, query.Namespace, query.Name)
-			for _, head := range heads {
-				entries = append(entries, entryOf(head))
-			}
+			entries, unreadable, err = s.indexOwn(ctx, query)
 			return err
 		},
 		func() (err error) {
@@ -100,6 +96,15 @@ func (s *Session) index(ctx context.Context, query release.Query) (entries []rel
 	return entries, unreadable, nil
 }
 
+// indexOwn names hull's own releases.
+func (s *Session) indexOwn(ctx context.Context, query release.Query) (entries []release.Entry, unreadable []error, err error) {
+	heads, unreadable, err := s.Store().List(ctx, query.Namespace, query.Name)
+	for _, head := range heads {
+		entries = append(entries, entryOf(head))
+	}
+	return entries, unreadable, err
+}
+
 func entryOf(head *release.Release) release.Entry {
 	decode := func() *release.Release { return head }
 	return release.Entry{
@@ -109,9 +114,8 @@ func entryOf(head *release.Release) release.Entry {
 
 // readForeign fills in the record of another installer's revision.
 func (s *Session) readForeign(ctx context.Context, record *release.Record) error {
-	var err error
-	record.Content, err = record.Release.Read(record.Revision.Number)
-	if record.Finish(err); record.Err != nil {
+	record.Finish(record.Release.Read(record))
+	if record.Err != nil {
 		return record.Err
 	}
 	content := &record.Content

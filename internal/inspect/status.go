@@ -58,7 +58,7 @@ func (n *Inspector) StatusAll(ctx context.Context, namespace string) ([]*Status,
 			return nil
 		})
 		if cmp.Or(all...) == nil && cmp.Or(faults...) == nil && len(corrupt) == 0 {
-			return nil, s.explainNone(ctx, namespace)
+			return nil, s.explainNoReleases(ctx, namespace)
 		}
 		return slices.DeleteFunc(all, func(s *Status) bool { return s == nil }), errors.Join(slices.Concat(corrupt, faults)...)
 	})

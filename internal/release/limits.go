@@ -34,8 +34,23 @@ func CheckSize(subject string, data []byte) error {
 	return nil
 }
 
+// EstimateMemory returns about how many bytes a text of JSON or YAML takes once it is parsed. It does not parse the text.
+func EstimateMemory(text []byte) int64 {
+	const bytesPerValue = 120 // A document.Node, and its place in its parent.
+	return int64(len(text)) + bytesPerValue*int64(document.EstimateValues(text))
+}
+
 // inflating lets few records be unpacked at once, since a few kilobytes can grow to MaxRecordSize.
 var inflating = make(chan struct{}, 2)
+
+// Deflate compresses a record with gzip, as both hull and Helm store it.
+func Deflate(data []byte) []byte {
+	var compressed bytes.Buffer
+	zip := gzip.NewWriter(&compressed)
+	_, _ = zip.Write(data) // Writing to a buffer cannot fail.
+	_ = zip.Close()
+	return compressed.Bytes()
+}
 
 // Inflate decompresses a record, and refuses one that is past the limits.
 func Inflate(compressed []byte) ([]byte, error) {

@@ -18,6 +18,8 @@ type Record struct {
 	Outcome Outcome
 	// Attempts are the records of the release's [Release.Attempts], where a comparison has asked for them.
 	Attempts []*Record
+	// Memory is about how many bytes Content and Outcome take, by [EstimateMemory].
+	Memory int64
 	// Err is a *CorruptError if the blobs cannot be read.
 	Err error
 	// ContentLost and OutcomeLost say which blob that is. The other has been read.

@@ -47,8 +47,8 @@ type Release struct {
 	Target string `json:"-"`
 	// Driver is the program that runs that installer, where the record itself tells.
 	Driver Driver `json:"-"`
-	// Read returns the content of a revision of another installer's, and is nil for hull's own.
-	Read func(revision int) (Content, error) `json:"-"`
+	// Read fills in the Content and Memory of a record, for the revision that it names. It is nil for hull's own releases.
+	Read func(*Record) error `json:"-"`
 	// Unreadable is why that installer's record of the newest revision tells nothing.
 	Unreadable error `json:"-"`
 	// Secret is hull's head as it was read, or zero if there is none yet.

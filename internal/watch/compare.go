@@ -56,7 +56,8 @@ func (f *follower) compareReleases(ctx context.Context, s *inspect.Session) erro
 	}
 	keys := f.dueReleases()
 	if len(keys) > many {
-		_, err := s.EachRelease(ctx, f.Scope.Namespace, f.watcher.driftOptions(), func(c inspect.Comparison) { keep(f.lookAt(ctx, s, c)) })
+		all := inspect.Selection{Namespace: f.Scope.Namespace, Options: f.watcher.driftOptions()}
+		_, err := s.EachRelease(ctx, all, func(c inspect.Comparison) { keep(f.lookAt(ctx, s, c)) })
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
@@ -10,7 +9,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hull.dev/hull/internal/data/document"
@@ -116,11 +114,7 @@ func withLabels(holder object.Object, labels map[string]string) object.Object {
 }
 
 func withPayload(holder object.Object, tree *document.Node) object.Object {
-	var compressed bytes.Buffer
-	zip := gzip.NewWriter(&compressed)
-	_, _ = zip.Write(tree.JSON()) // A buffer takes all.
-	_ = zip.Close()
-	data := base64.StdEncoding.AppendEncode(nil, compressed.Bytes())
+	data := base64.StdEncoding.AppendEncode(nil, release.Deflate(tree.JSON()))
 	if object.Secret.Is(holder) {
 		data = base64.StdEncoding.AppendEncode(nil, data)
 	}

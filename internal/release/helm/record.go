@@ -119,6 +119,19 @@ func (r *record) describe(revision *release.Revision) {
 	}
 }
 
+// read fills in a record's content. Most of Helm's record is the chart's templates, which are dropped, so they count for no memory.
+func (r *record) read(into *release.Record) (err error) {
+	into.Content, err = r.content()
+	into.Memory = release.EstimateMemory([]byte(r.Manifest)) + release.EstimateMemory(into.Content.Values.JSON())
+	for _, hook := range r.Hooks {
+		into.Memory += release.EstimateMemory([]byte(hook.Manifest))
+	}
+	for _, crds := range r.Chart.Files {
+		into.Memory += release.EstimateMemory(crds.Data)
+	}
+	return err
+}
+
 // content has no namespaces filled in, and no accepted form: Helm records neither.
 func (r *record) content() (release.Content, error) {
 	given := cmp.Or(r.Config, document.NewMap())

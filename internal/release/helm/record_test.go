@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/release"
 )
 
 // Anyone who may write a ConfigMap can plant a record, so none may crash the reading of a whole cluster.
@@ -22,14 +23,14 @@ func FuzzRecord(f *testing.F) {
 			SetText(status, "metadata", "labels", "status").SetText("1", "metadata", "labels", "version").
 			SetText(base64.StdEncoding.EncodeToString([]byte(stored)), "data", "release")
 		r := assemble([]object.Object{holder})
-		content, err := r.Read(1)
-		if err != nil {
+		record := &release.Record{Revision: r.Revisions[0]}
+		if err := r.Read(record); err != nil {
 			return
 		}
 		if r.Unreadable != nil {
 			t.Fatalf("it has content, and is unreadable: %v", r.Unreadable)
 		}
-		for _, o := range slices.Concat(content.Lists()...) {
+		for _, o := range slices.Concat(record.Content.Lists()...) {
 			if !object.Is(o.Node) || o.Name() == "" {
 				t.Fatalf("%s is no object", o)
 			}

@@ -177,11 +177,11 @@ func assemble(holders []object.Object) *release.Release {
 	}
 	r.Labels = userLabels(holders[len(holders)-1])
 	r.Unreadable = faults[r.Newest().Number]
-	r.Read = func(number int) (release.Content, error) {
-		if faults[number] != nil {
-			return release.Content{}, faults[number]
+	r.Read = func(into *release.Record) error {
+		if err := faults[into.Revision.Number]; err != nil {
+			return err
 		}
-		return records[number].content()
+		return records[into.Revision.Number].read(into)
 	}
 	return r
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -13,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hull.dev/hull/internal/data/document"
@@ -44,18 +42,10 @@ func encodeBlob(owner object.Owner, value any) (release.Blob, []object.Object, e
 	if err := release.CheckSize("the release", data); err != nil {
 		return release.Blob{}, nil, err
 	}
-	var compressed bytes.Buffer
-	zip := gzip.NewWriter(&compressed)
-	if _, err := zip.Write(data); err != nil {
-		return release.Blob{}, nil, err
-	}
-	if err := zip.Close(); err != nil {
-		return release.Blob{}, nil, err
-	}
-
-	blob := release.Blob{ID: strings.ToLower(rand.Text()[:16]), SHA256: digest(compressed.Bytes())}
+	compressed := release.Deflate(data)
+	blob := release.Blob{ID: strings.ToLower(rand.Text()[:16]), SHA256: digest(compressed)}
 	var secrets []object.Object
-	for chunk := range slices.Chunk(compressed.Bytes(), chunkSize) {
+	for chunk := range slices.Chunk(compressed, chunkSize) {
 		secret := newSecret(owner, chunkName(owner.Name, blob.ID, blob.Chunks), blobRecord).
 			SetText(blob.ID, "metadata", "labels", blobLabel).
 			Set(document.NewBool(true), "immutable")

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/release"
 )
 
@@ -26,8 +27,13 @@ func FuzzRecord(f *testing.F) {
 			t.Fatalf("the lock holds for %s", leaseOf(*r.Lock))
 		}
 		record := &release.Record{Release: r, Revision: *r.Current()}
-		read := func(_ object.Owner, _ release.Blob, into any) error { return release.Unmarshal([]byte(blob), into) }
-		if record.Finish(decode(record, read)); record.Err != nil {
+		compressed := release.Deflate([]byte(blob))
+		record.Revision.Content = release.Blob{ID: "a", Chunks: 1, SHA256: digest(compressed)}
+		if record.Revision.Outcome.ID != "" {
+			record.Revision.Outcome = record.Revision.Content
+		}
+		fetched := Fetched{chunks: chunks{kube.Secrets.Ref(owner.Namespace, chunkName(owner.Name, "a", 0)): compressed}}
+		if fetched.Decode(record); record.Err != nil {
 			return
 		}
 		for _, o := range slices.Concat(record.Content.Lists()...) {

@@ -87,6 +87,17 @@ func (s *site) record(w *Writer, status release.Status, content release.Content)
 	return revision
 }
 
+// decode fetches the records together, and fills each one in.
+func (s *site) decode(records []*release.Record, memoryLimit int64) {
+	s.Helper()
+	fetched, err := s.direct.Fetch(s.Context(), s.namespace, records)
+	s.must(err)
+	fetched.MemoryLimit = memoryLimit
+	for _, record := range records {
+		fetched.Decode(record)
+	}
+}
+
 func (s *site) secrets() []object.Object {
 	s.Helper()
 	secrets, err := s.direct.Client.List(s.Context(), kube.Secrets, kube.Query{Namespace: s.namespace})

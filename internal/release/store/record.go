@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/release"
@@ -22,82 +21,91 @@ const blobsPerList = 200
 // Load reads one revision. With a *CorruptError it still returns what can be read.
 func (s Store) Load(ctx context.Context, r *release.Release, revision release.Revision) (*release.Record, error) {
 	record := &release.Record{Release: r, Revision: revision}
-	if err := s.Fill(ctx, r.Namespace, []*release.Record{record}); err != nil {
+	fetched, err := s.Fetch(ctx, r.Namespace, []*release.Record{record})
+	if err != nil {
 		return nil, err
 	}
+	fetched.Decode(record)
 	return record, record.Err
 }
 
-// Fill reads the blobs of many records in a namespace, or in all for "".
-func (s Store) Fill(ctx context.Context, namespace string, records []*release.Record) error {
-	fill, err := s.Fetch(ctx, namespace, records)
-	if err == nil {
-		parallel.Compute(records, func(_ int, record *release.Record) { fill(record) })
-	}
-	return err
+// Fetched holds the blobs of some records, still compressed. It is safe for concurrent use.
+type Fetched struct {
+	// MemoryLimit, unless it is zero, is about how many bytes all the decoded records may
+	// take together. A record that does not fit gets an error, and is not parsed.
+	MemoryLimit int64
+
+	chunks     chunks
+	memoryUsed atomic.Int64
 }
 
-// Fetch makes Fill's requests, one for each hundred records. What it returns decodes one record, which takes far more memory.
-func (s Store) Fetch(ctx context.Context, namespace string, records []*release.Record) (fill func(*release.Record), err error) {
+// Fetch downloads the blobs of many records in a namespace, or in all for "", with one request for each hundred records.
+// Decoding takes far more memory, so the caller decides when to do that.
+func (s Store) Fetch(ctx context.Context, namespace string, records []*release.Record) (*Fetched, error) {
 	var ids []string
 	for _, record := range records {
 		ids = append(ids, record.Revision.Content.ID, record.Revision.Outcome.ID)
 	}
-	// One forged ID must not spoil the selector for everyone.
+	// An ID that is no valid label value would make the server refuse the whole selector.
 	ids = slices.DeleteFunc(ids, func(id string) bool { return release.CheckName(id) != nil })
 
 	var mu sync.Mutex
-	found := chunks{}
-	err = parallel.Each(slices.Collect(slices.Chunk(ids, blobsPerList)), func(_ int, ids []string) error {
+	fetched := &Fetched{chunks: chunks{}}
+	err := parallel.Each(slices.Collect(slices.Chunk(ids, blobsPerList)), func(_ int, ids []string) error {
 		selector := fmt.Sprintf("%s in (%s)", blobLabel, strings.Join(ids, ","))
 		secrets, err := s.Client.List(ctx, kube.Secrets, kube.Query{Namespace: namespace, Labels: selector})
 		mu.Lock()
 		defer mu.Unlock()
 		for _, secret := range secrets {
-			found[secret.Ref()] = payload(secret)
+			fetched.chunks[secret.Ref()] = payload(secret)
 		}
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("read release records: %w", err)
 	}
-	var taken atomic.Int64
-	read := func(owner object.Owner, blob release.Blob, into any) error {
-		data, err := found.unpack(owner, blob)
-		if err != nil {
-			return err
-		}
-		if s.MemoryLimit > 0 {
-			if size := memoryOf(data); taken.Add(size) > s.MemoryLimit {
-				taken.Add(-size) // Smaller ones may still fit.
-				return errors.New("it does not fit in memory beside the others")
-			}
-		}
-		return release.Unmarshal(data, into)
-	}
-	return func(record *release.Record) { record.Finish(decode(record, read)) }, nil
+	return fetched, nil
 }
 
-// memoryOf estimates the bytes that JSON takes once it is parsed.
-func memoryOf(data []byte) int64 {
-	const perValue = 120
-	return int64(len(data)) + perValue*int64(document.EstimateValues(data))
-}
-
-func decode(r *release.Record, read func(owner object.Owner, blob release.Blob, into any) error) error {
-	owner := r.Release.Owner
-	return parallel.All(
-		func() error {
-			err := read(owner, r.Revision.Content, &r.Content)
+// Decode fills in one of the records that were given to Fetch. What goes wrong is in the record's Err.
+func (f *Fetched) Decode(r *release.Record) {
+	var contentMemory, outcomeMemory int64
+	err := parallel.All(
+		func() (err error) {
+			contentMemory, err = f.decodeBlob(r.Release.Owner, r.Revision.Content, &r.Content)
 			r.ContentLost = err != nil
 			return err
 		},
-		func() error {
+		func() (err error) {
 			if r.Revision.Outcome.ID == "" {
 				return nil
 			}
-			err := read(owner, r.Revision.Outcome, &r.Outcome)
+			outcomeMemory, err = f.decodeBlob(r.Release.Owner, r.Revision.Outcome, &r.Outcome)
 			r.OutcomeLost = err != nil
 			return err
 		})
+	r.Memory = contentMemory + outcomeMemory
+	r.Finish(err)
+}
+
+// decodeBlob parses a blob into a Content or an Outcome, and returns about how much memory that takes.
+func (f *Fetched) decodeBlob(owner object.Owner, blob release.Blob, into any) (memory int64, err error) {
+	data, err := f.chunks.unpack(owner, blob)
+	if err != nil {
+		return 0, err
+	}
+	memory = release.EstimateMemory(data)
+	if err := f.reserve(memory); err != nil {
+		return 0, err
+	}
+	return memory, release.Unmarshal(data, into)
+}
+
+func (f *Fetched) reserve(memory int64) error {
+	used := f.memoryUsed.Add(memory)
+	if f.MemoryLimit == 0 || used <= f.MemoryLimit {
+		return nil
+	}
+	f.memoryUsed.Add(-memory) // Smaller blobs may still fit.
+	return errors.New("it does not fit in memory beside the others")
 }

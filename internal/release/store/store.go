@@ -37,9 +37,6 @@ const (
 // Store reads and writes records.
 type Store struct {
 	Client *kube.Client
-	// MemoryLimit, unless it is zero, is about how many bytes of memory the records of
-	// one Fill may take together. Those that do not fit get an error.
-	MemoryLimit int64
 }
 
 // Get returns a release's head. If there is no record, it has no revisions.

@@ -126,7 +126,7 @@ func TestBadBlobsHideNoOther(t *testing.T) {
 	for _, record := range records {
 		record.Release = w.Release()
 	}
-	s.must(s.direct.Fill(t.Context(), s.namespace, records))
+	s.decode(records, 0)
 	if s.must(records[0].Err); records[0].Content.Notes != "good" {
 		t.Errorf("notes %q", records[0].Content.Notes)
 	}
@@ -156,7 +156,7 @@ func TestWhatCannotBeReadIsNotWritten(t *testing.T) {
 	}
 }
 
-func TestFillKeepsWithinItsMemoryLimit(t *testing.T) {
+func TestDecodeKeepsWithinItsMemoryLimit(t *testing.T) {
 	s := newSite(t)
 	w := s.lock(s.direct, "ann", DefaultLease)
 	revision := s.record(w, release.Deployed, release.Content{Notes: strings.Repeat("x", 1<<20)})
@@ -164,7 +164,7 @@ func TestFillKeepsWithinItsMemoryLimit(t *testing.T) {
 	for range 5 {
 		records = append(records, &release.Record{Release: w.Release(), Revision: release.Revision{Content: revision.Content}})
 	}
-	s.must(Store{Client: s.direct.Client, MemoryLimit: 3 << 20}.Fill(t.Context(), s.namespace, records))
+	s.decode(records, 3<<20)
 	if read := slices.DeleteFunc(records, func(r *release.Record) bool { return r.Err != nil }); len(read) != 2 {
 		t.Errorf("%d records of over 1 MiB were read into 3 MiB", len(read))
 	}
