@@ -132,7 +132,7 @@ func (s *Session) compareBatch(ctx context.Context, batch []*release.Record, sel
 			own := s.ForRelease()
 			own.learnRecord(record)
 			views := live.releaseViews(record, nil, autoscaled)
-			visit(own.comparison(ctx, record, views, selection.optionsFor(record.Release.Name)))
+			visit(own.releaseComparison(ctx, record, views, selection.optionsFor(record.Release.Name)))
 		}
 	}
 	return nil

@@ -34,7 +34,7 @@ func (s *Session) driftAll(ctx context.Context, scope Scope, options drift.Optio
 	}
 	var rest Rest
 	if scope.Everything {
-		rest, err = s.listRest(ctx, scope.Namespace, func(id object.ID) bool { return all.inRelease[id] })
+		rest, err = s.listRest(ctx, scope, func(id object.ID) bool { return all.inRelease[id] })
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +83,10 @@ func (all *collector) add(c Comparison) {
 	defer all.mu.Unlock()
 	all.found = append(all.found, findings)
 	all.witnesses = all.gate.Witnesses(append(all.witnesses, witnesses...))
-	all.session.explainMasks(&c.Record.Content, c.Record.Release.Name)
+	if c.Record == nil {
+		return
+	}
+	all.session.explainMasks(&c.Record.Content, c.Name)
 	for _, item := range c.Record.Holdings() {
 		takenOver := c.Takeover != nil && slices.Contains(c.Takeover.Objects, item.Ref)
 		if !takenOver {

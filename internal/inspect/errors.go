@@ -35,7 +35,7 @@ func (e *NoNamespaceError) Error() string {
 	return fmt.Sprintf("namespace %s does not exist", e.Namespace)
 }
 
-// NotDeployed says why a release has no state.
+// NotDeployed returns the error for a release that has no state to compare or to restore.
 func NotDeployed(head *release.Release) error {
 	if head.Uninstalling {
 		return fmt.Errorf("release %s in namespace %s is being uninstalled", head.Name, head.Namespace)
@@ -43,7 +43,7 @@ func NotDeployed(head *release.Release) error {
 	return fmt.Errorf("release %s in namespace %s has no deployed revision", head.Name, head.Namespace)
 }
 
-// NoRevision says that a release's history lacks a number.
+// NoRevision returns the error for a number that is not in a release's history.
 func NoRevision(head *release.Release, number int) error {
 	return fmt.Errorf("release %s has no revision %d; its history goes from %d to %d",
 		head.Name, number, head.Revisions[0].Number, head.Newest().Number)

@@ -16,19 +16,27 @@ import (
 	"hull.dev/hull/internal/values"
 )
 
-// Values is what a command says about values. What it leaves unsaid, the release remembers.
+// Values has a command's flags about values. Whatever they leave out is taken from the release's record.
 type Values struct {
 	Overrides []values.Override
-	// Profile and Environment are nil where they were not given.
+	// Profile, Environment, Patches and PostRenderer are nil where they were not given.
 	Profile, Environment *string
-	// So are Patches, and the name of the PostRenderer that the source runs.
-	Patches      *[]release.Patch
+	Patches              *[]release.Patch
+	// PostRenderer is the name of the program that the source runs.
 	PostRenderer *string
-	// Encrypted are the files that a helmfile has decrypted for them.
+	// Encrypted are the files that a helmfile has decrypted for the overrides and the patches.
 	Encrypted []release.EncryptedFile
 	// Reuse lays Overrides over the recorded ones. Reset drops those even if there are no new ones.
 	Reuse, Reset bool
 	source.Switches
+}
+
+// replacesOverrides reports whether the recorded overrides are dropped.
+func (v Values) replacesOverrides() bool {
+	if v.Reuse {
+		return false
+	}
+	return v.Reset || len(v.Overrides) > 0
 }
 
 // inputs combines what was given with what is on record.
@@ -40,7 +48,7 @@ func (s *Session) inputs(grammar values.Grammar, given Values, recorded release.
 	in.PostRenderer = *cmp.Or(given.PostRenderer, &recorded.PostRenderer)
 	switch {
 	case given.Reuse:
-		// A pipeline that repeats one command must not grow the record for ever.
+		// Drop each override that is given again, or a pipeline that repeats one command would grow the record for ever.
 		older := slices.DeleteFunc(slices.Clone(recorded.Overrides), func(o values.Override) bool {
 			return slices.ContainsFunc(given.Overrides, o.Same)
 		})
@@ -49,16 +57,41 @@ func (s *Session) inputs(grammar values.Grammar, given Values, recorded release.
 		in.Overrides, in.Encrypted = given.Overrides, given.Encrypted
 	case len(given.Overrides) > 0:
 		in.Overrides, in.Encrypted = given.Overrides, given.Encrypted
-		kept := grammar.Keys(in.Overrides)
-		dropped := slices.DeleteFunc(grammar.Keys(recorded.Overrides), func(key string) bool {
-			_, found := slices.BinarySearch(kept, key)
-			return found
-		})
-		if len(dropped) > 0 {
+		if dropped := droppedKeys(grammar, recorded.Overrides, given.Overrides); len(dropped) > 0 {
 			s.Warn("the given values replace the recorded overrides, which drops %s", document.Printable(strings.Join(dropped, ", ")))
 		}
 	}
 	return in
+}
+
+// droppedKeys returns the keys that the recorded overrides set, and the given ones do not.
+func droppedKeys(grammar values.Grammar, recorded, given []values.Override) []string {
+	givenKeys := grammar.Keys(given)
+	return slices.DeleteFunc(grammar.Keys(recorded), func(key string) bool {
+		_, found := slices.BinarySearch(givenKeys, key)
+		return found
+	})
+}
+
+// inputsOnRecord returns the inputs that a render starts from. They are the deployed revision's or, if there is none, the newest's.
+func (s *Session) inputsOnRecord(deployed, newest *release.Record, given Values) (release.Inputs, error) {
+	head, from := deployed.Release, deployed
+	// After an uninstall, the old values count only if the user asks for them.
+	usesNewest := given.Reuse || newest.Revision.Status != release.Uninstalled
+	if head.Deployed() == nil && usesNewest {
+		from = newest
+	}
+	if given.replacesOverrides() {
+		return from.Content.Inputs, nil
+	}
+	undeployed := from != deployed && len(from.Content.Inputs.Overrides) > 0
+	if undeployed && !given.Reuse {
+		s.Advise(UndeployedOverrides, "using the overrides of revision %d, which was never deployed", from.Revision.Number)
+	}
+	if from.ContentLost {
+		return release.Inputs{}, &LostValuesError{head.Name, from.Revision.Number}
+	}
+	return from.Content.Inputs, nil
 }
 
 // LostValuesError means that a run would need the overrides of a revision whose content is lost.
@@ -77,39 +110,32 @@ func (s *Session) RenderInput(ctx context.Context, grammar values.Grammar, deplo
 	source.Input, error,
 ) {
 	head := deployed.Release
-	remembered := deployed
-	if head.Deployed() == nil && (given.Reuse || newest.Revision.Status != release.Uninstalled) {
-		remembered = newest
-	}
-	nothingGiven := !given.Reset && !given.Reuse && len(given.Overrides) == 0
-	if remembered != deployed && nothingGiven && len(remembered.Content.Inputs.Overrides) > 0 {
-		s.Advise(UndeployedOverrides, "using the overrides of revision %d, which was never deployed", remembered.Revision.Number)
-	}
-	if remembered.ContentLost && (nothingGiven || given.Reuse) {
-		return source.Input{}, &LostValuesError{head.Name, remembered.Revision.Number}
+	recorded, err := s.inputsOnRecord(deployed, newest, given)
+	if err != nil {
+		return source.Input{}, err
 	}
 	in := source.Input{
 		Name: head.Name, Namespace: head.Marks().Namespace,
-		Inputs:   s.inputs(grammar, given, remembered.Content.Inputs),
+		Inputs:   s.inputs(grammar, given, recorded),
 		AllowEnv: s.inspector.AllowEnv, Trusted: s.inspector.Trusted, Switches: given.Switches, Decrypt: s.inspector.Decrypt,
 		Lookup: func(apiVersion, kind, namespace, name string) (*document.Node, error) {
 			return s.lookup(ctx, object.Ref{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name})
 		},
 		Generated: map[string]*document.Node{}, Deployed: deployed.Content.Generated,
 	}
-	// A failed install may have left a volume behind that knows the password it drew.
+	// Replay the random values of a failed revision too. It may have left a volume whose data has the password that it generated.
 	maps.Copy(in.Generated, newest.Content.Generated)
 	maps.Copy(in.Generated, deployed.Content.Generated)
 	if s.UsesStandIns() {
 		in.Generated, in.Deployed = nil, nil
-		// A stand-in need not meet the schema.
+		// A stand-in need not meet the values schema.
 		in.SkipSchema = in.SkipSchema || slices.ContainsFunc(in.Overrides, func(o values.Override) bool { return o.StandIn != nil })
 	}
 	s.Masker.LearnTexts(in.Secrets()...)
 	if folded, err := grammar.Apply(nil, in.Overrides); err == nil { // Otherwise the render says what is wrong.
 		s.Masker.LearnDocuments(folded)
 	}
-	err := parallel.All(
+	err = parallel.All(
 		func() (err error) {
 			in.Capabilities.KubeVersion, err = s.Client.Version(ctx)
 			return err
@@ -121,7 +147,7 @@ func (s *Session) RenderInput(ctx context.Context, grammar values.Grammar, deplo
 	return in, err
 }
 
-// WithCluster renders for a release that is not installed, with what the cluster tells templates.
+// WithCluster calls render with the cluster's capabilities and lookup added to an input, as for a release that is not installed.
 func (n *Inspector) WithCluster(ctx context.Context, in source.Input, render func(source.Input) error) error {
 	_, err := Perform(ctx, n, func(ctx context.Context, s *Session) (struct{}, error) {
 		empty := &release.Record{Release: &release.Release{}}
@@ -129,7 +155,7 @@ func (n *Inspector) WithCluster(ctx context.Context, in source.Input, render fun
 		if err != nil {
 			return struct{}{}, err
 		}
-		in := in
+		in := in // Each attempt starts from the input as it was given.
 		in.Offline = false
 		in.Lookup = live.Lookup
 		in.Capabilities.KubeVersion = cmp.Or(in.Capabilities.KubeVersion, live.Capabilities.KubeVersion)

@@ -3,29 +3,47 @@ package inspect
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/mask"
-	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/keep"
 	"hull.dev/hull/internal/kube/manifest"
 	"hull.dev/hull/internal/release"
 )
 
-// withholds reports whether a finding is about a secret, in any of its views.
-func (c Comparison) withholds(f keep.Finding) bool {
-	i := slices.IndexFunc(c.Views, func(v drift.Views) bool { return v.Ref().ID() == f.ID() })
-	if i < 0 || len(f.Path) == 0 {
+// ErrSecretPatch refuses a file of patches that cannot be printed whole.
+var ErrSecretPatch = errors.New("holds a secret, and a file without it would drop that patch from the release")
+
+// isSecret reports whether a finding is about a field that a report would mask.
+func (c Comparison) isSecret(f keep.Finding) bool {
+	v, found := c.viewsOf(f.ID())
+	if !found || len(f.Path) == 0 {
 		return false
 	}
-	v := c.Views[i]
 	at := mask.Place{Path: f.Path, Old: manifest.Normalize(v.State, v.Type).Node, New: v.Running.Node}
 	_, masked := c.Options.Masker.Field(at, f.Rendered, f.Running)
 	return masked
 }
 
-// revealsValues reports whether a part of a file of values holds a secret. A list is copied whole, with whatever else it holds.
+// splitBySecrecy returns the findings of one object that a patch may show, and those whose patch would show a secret.
+func (c Comparison) splitBySecrecy(state object.Object, findings []keep.Finding) (printable, secret []keep.Finding) {
+	for _, f := range findings {
+		if f.ID() != state.ID() {
+			continue
+		}
+		_, masked := c.Options.Masker.Document(keep.Patch(state, []keep.Finding{f}).Node)
+		if masked || c.isSecret(f) {
+			secret = append(secret, f)
+		} else {
+			printable = append(printable, f)
+		}
+	}
+	return printable, secret
+}
+
+// revealsValues reports whether a part of a file of values holds a secret.
+// Values replace a list whole, so the file repeats the list's other items too.
 func revealsValues(m *mask.Masker, part *document.Node) bool {
 	for n := range part.All() {
 		if n.Is(document.List) && m.Reveals(n) {
@@ -36,16 +54,22 @@ func revealsValues(m *mask.Masker, part *document.Node) bool {
 	return masked
 }
 
-// checkPrintable refuses to repeat a recorded patch that holds a secret. Leaving it out would take its work from the release.
+// checkPrintable refuses to repeat a recorded patch that holds a secret. It cannot be left out, since the release would lose it.
 func checkPrintable(m *mask.Masker, p release.Patch) error {
-	documents, _ := document.ParseYAML(p.File, []byte(p.Content), document.Options{Dialect: document.Kubectl})
-	_, inText := m.Document(document.NewString(p.Content))
-	wasEncrypted := len(p.Secrets) > 0 || p.StandIn != nil
-	if m.Lifted || !inText && !wasEncrypted && !m.Reveals(document.NewList(documents...)) {
+	if m.Lifted || !patchHoldsSecret(m, p) {
 		return nil
 	}
 	return fmt.Errorf("the release's patch %s %w", document.Printable(p.File), ErrSecretPatch)
 }
 
-// ErrSecretPatch refuses a file of patches that cannot be printed whole.
-var ErrSecretPatch = errors.New("holds a secret, and a file without it would drop that patch from the release")
+func patchHoldsSecret(m *mask.Masker, p release.Patch) bool {
+	if wasEncrypted := len(p.Secrets) > 0 || p.StandIn != nil; wasEncrypted {
+		return true
+	}
+	// Look at the text too, which has the comments, and is all there is if the patch does not parse.
+	if _, inText := m.Document(document.NewString(p.Content)); inText {
+		return true
+	}
+	documents, _ := document.ParseYAML(p.File, []byte(p.Content), document.Options{Dialect: document.Kubectl})
+	return m.Reveals(document.NewList(documents...))
+}

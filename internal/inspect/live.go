@@ -2,9 +2,9 @@ package inspect
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
@@ -14,52 +14,70 @@ import (
 	"hull.dev/hull/internal/sys/parallel"
 )
 
-// Live is what the cluster holds of some objects.
+// Live is some objects as they are running, with all else that a comparison needs from the cluster.
 type Live struct {
 	readings map[object.Ref]kube.Reading
-	// types is keyed by a Ref that has only the version and the kind.
-	types map[object.Ref]*schema.Type
+	types    map[versionKind]*schema.Type
 	// Autoscalers are those of the namespaces with a workload among the objects.
 	Autoscalers map[object.ID]object.Object
 }
 
-// ReadLive reads the objects and those that others name, with their schemas.
+// versionKind names a schema.
+type versionKind struct{ apiVersion, kind string }
+
+func kindOf(ref object.Ref) versionKind { return versionKind{ref.APIVersion, ref.Kind} }
+
+// ReadLive reads the running form of some manifests and of any others, with their schemas. The tool's label keeps the lists short.
+// An object that cannot be read does not fail the call: its views say why.
 func (s *Session) ReadLive(ctx context.Context, tool object.Tool, objects []object.Object, others ...object.Ref) (*Live, error) {
 	refs := distinct(slices.Concat(object.Refs(objects), others))
-	live := &Live{types: map[object.Ref]*schema.Type{}}
-	for _, ref := range refs {
-		live.types[kindOf(ref)] = nil
-	}
-	unreadable := map[object.Ref]error{}
+	live := &Live{}
+	var typeErrors map[versionKind]error
 	err := parallel.All(
 		func() (err error) {
 			live.readings, err = s.Client.Read(ctx, refs, tool.Selector())
 			return err
 		},
 		func() (err error) {
-			live.Autoscalers, err = s.autoscalers(ctx, objects)
+			live.Autoscalers, err = s.listAutoscalers(ctx, objects)
 			return err
 		},
-		func() error {
-			for kind := range live.types {
-				if live.types[kind], unreadable[kind] = s.Client.Type(ctx, kind.APIVersion, kind.Kind); kube.Fatal(unreadable[kind]) {
-					return unreadable[kind]
-				}
-			}
-			return nil
+		func() (err error) {
+			live.types, typeErrors, err = s.readTypes(ctx, refs)
+			return err
 		})
+	if err != nil {
+		return nil, err
+	}
 	for ref, reading := range live.readings {
-		// Without its schema, an object's defaults would read as edits.
-		if reading.Object.Exists() && unreadable[kindOf(ref)] != nil {
-			live.readings[ref] = kube.Reading{Err: unreadable[kindOf(ref)]}
-		} else if object.Autoscaler.Is(reading.Object) && err == nil {
+		if err := typeErrors[kindOf(ref)]; err != nil && reading.Object.Exists() {
+			// Without its schema, an object's defaults would show as edits.
+			live.readings[ref] = kube.Reading{Err: err}
+		} else if object.Autoscaler.Is(reading.Object) {
 			live.Autoscalers[ref.ID()] = reading.Object
 		}
 	}
-	return live, err
+	return live, nil
 }
 
-func kindOf(ref object.Ref) object.Ref { return object.Ref{APIVersion: ref.APIVersion, Kind: ref.Kind} }
+// readTypes returns the schema of each kind or, in unreadable, why there is none.
+func (s *Session) readTypes(ctx context.Context, refs []object.Ref) (
+	types map[versionKind]*schema.Type, unreadable map[versionKind]error, err error,
+) {
+	types, unreadable = map[versionKind]*schema.Type{}, map[versionKind]error{}
+	for _, ref := range refs {
+		kind := kindOf(ref)
+		if _, known := types[kind]; known {
+			continue
+		}
+		types[kind], err = s.Client.Type(ctx, ref.APIVersion, ref.Kind)
+		if kube.Fatal(err) {
+			return nil, nil, err
+		}
+		unreadable[kind] = err
+	}
+	return types, unreadable, nil
+}
 
 func distinct(refs []object.Ref) []object.Ref {
 	seen := make(map[object.Ref]bool, len(refs))
@@ -70,72 +88,74 @@ func distinct(refs []object.Ref) []object.Ref {
 	})
 }
 
-// autoscalers leaves out those that the caller may not list.
-func (s *Session) autoscalers(ctx context.Context, objects []object.Object) (map[object.ID]object.Object, error) {
-	namespaces := map[string]bool{}
-	for _, o := range objects {
-		custom := schema.Builtin(o.APIVersion(), o.Kind()) == nil // Its replicas may have any name.
-		if (custom || o.ID().Group == "apps" || o.Get("spec", "replicas") != nil) && o.Namespace() != "" {
-			namespaces[o.Namespace()] = true
-		}
-	}
-	var mu sync.Mutex
-	found := map[object.ID]object.Object{}
-	list := func(namespace string) error {
-		listed, err := s.Client.List(ctx, kube.Autoscalers, kube.Query{Namespace: namespace})
-		mu.Lock()
-		defer mu.Unlock()
-		maps.Copy(found, object.Index(listed))
-		return err
-	}
-	if len(namespaces) > kube.FewNamespaces && list("") == nil {
-		return found, nil
-	}
-	return found, parallel.Each(slices.Collect(maps.Keys(namespaces)), func(_ int, namespace string) error {
-		if err := list(namespace); kube.Fatal(err) {
-			return err
-		}
-		return nil
-	})
-}
-
-// Scaled returns the autoscalers by the workloads that they target.
-func Scaled(autoscalers map[object.ID]object.Object) map[object.ID]object.Object {
-	targets := map[object.ID]object.Object{}
-	for _, id := range slices.SortedFunc(maps.Keys(autoscalers), object.ID.Compare) {
-		target := autoscalers[id].Get("spec", "scaleTargetRef")
-		ref := object.Ref{
-			APIVersion: target.GetText("apiVersion"), Kind: target.GetText("kind"), Namespace: id.Namespace, Name: target.GetText("name"),
-		}
-		targets[ref.ID()] = autoscalers[id]
-	}
-	return targets
-}
-
 // Running returns an object that was asked for, or the zero one.
 func (live *Live) Running(ref object.Ref) object.Object { return live.readings[ref].Object }
 
-// Views sets each of refs beside its record. Of two refs to one object, the first counts.
+// Views sets each running object beside what a record has of it. Of two refs to one object, the first counts.
 func (live *Live) Views(refs []object.Ref, record *release.Record, autoscaled map[object.ID]object.Object) map[object.ID]drift.Views {
-	state := object.Index(slices.Concat(record.Content.CRDs, record.Content.Objects))
-	accepted := object.Index(record.Outcome.Accepted)
-	attempted := map[object.ID][]object.Object{}
-	for _, attempt := range record.Attempts {
-		for _, o := range attempt.Content.Objects {
-			attempted[o.ID()] = append(attempted[o.ID()], o)
+	views := live.besideState(refs, slices.Concat(record.Content.CRDs, record.Content.Objects), autoscaled)
+	for _, o := range record.Outcome.Accepted {
+		if v, wanted := views[o.ID()]; wanted {
+			v.Accepted = o
+			views[o.ID()] = v
 		}
 	}
-	views := make(map[object.ID]drift.Views, len(refs))
-	for _, ref := range slices.Backward(refs) {
-		id := ref.ID()
-		reading := live.readings[ref]
-		views[id] = drift.Views{
-			State: state[id], Accepted: accepted[id], Running: reading.Object, Unreadable: reading.Err,
-			Type: live.types[kindOf(ref)], Autoscaler: autoscaled[id], Attempted: attempted[id],
+	for _, attempt := range record.Attempts {
+		for _, o := range attempt.Content.Objects {
+			if v, wanted := views[o.ID()]; wanted {
+				v.Attempted = append(v.Attempted, o)
+				views[o.ID()] = v
+			}
 		}
 	}
 	if record.Release != nil && !record.Release.Tool.Recordless {
 		noteSyncs(views, record)
 	}
 	return views
+}
+
+// besideState sets each running object beside its state, if that is among the given ones.
+func (live *Live) besideState(refs []object.Ref, states []object.Object, autoscaled map[object.ID]object.Object) map[object.ID]drift.Views {
+	state := object.Index(states)
+	views := make(map[object.ID]drift.Views, len(refs))
+	for _, ref := range slices.Backward(refs) {
+		id, reading := ref.ID(), live.readings[ref]
+		views[id] = drift.Views{
+			State: state[id], Running: reading.Object, Unreadable: reading.Err, Type: live.types[kindOf(ref)], Autoscaler: autoscaled[id],
+		}
+	}
+	return views
+}
+
+// releaseViews returns the views of a release's objects, of what its failed revisions have left over, and of what its package renders.
+func (live *Live) releaseViews(record *release.Record, rendered []object.Object, autoscaled map[object.ID]object.Object) []drift.Views {
+	views := live.Views(slices.Concat(object.Refs(record.Content.Objects), record.LeftOver()), record, autoscaled)
+	maps.DeleteFunc(views, func(_ object.ID, v drift.Views) bool {
+		return !v.State.Exists() && !isLeftOver(v.Running, record.Release)
+	})
+	return withPackage(views, rendered)
+}
+
+// isLeftOver reports whether a failed revision did create an object that it was going to, and the object is still there.
+func isLeftOver(running object.Object, head *release.Release) bool {
+	owner, _ := running.Owner()
+	return owner == head.Marks() && !running.Terminating()
+}
+
+// withPackage adds what a package renders to the views. It marks an object as unreadable if the
+// cluster has answered in another API version than the state's, since their fields cannot be compared.
+func withPackage(views map[object.ID]drift.Views, rendered []object.Object) []drift.Views {
+	for id, v := range views {
+		both := v.State.Exists() && v.Running.Exists()
+		if both && v.Running.APIVersion() != v.State.APIVersion() {
+			v.Unreadable = fmt.Errorf("the cluster no longer serves it in %s, but in %s", v.State.APIVersion(), v.Running.APIVersion())
+			views[id] = v
+		}
+	}
+	for _, o := range rendered {
+		v := views[o.ID()]
+		v.Package = o
+		views[o.ID()] = v
+	}
+	return slices.Collect(maps.Values(views))
 }

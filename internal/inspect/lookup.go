@@ -14,18 +14,19 @@ import (
 	"hull.dev/hull/internal/source/standin"
 )
 
-// lookup answers a template's function of that name.
+// lookup implements the template function lookup. It returns one object, a list for a ref with no name, or nil.
 func (s *Session) lookup(ctx context.Context, ref object.Ref) (*document.Node, error) {
 	found, err := s.getOrList(ctx, ref)
 	if err != nil || found == nil {
 		return nil, err
 	}
-	if s.inspector.Secrets != ReadSecrets {
+	if s.untrusted() {
 		s.LearnOwners(ctx, found...)
 	}
 	for i, o := range found {
 		s.Masker.LearnDocuments(o.Node)
-		if found[i], err = s.forTemplate(o); err != nil {
+		found[i], err = s.forTemplate(o)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -58,18 +59,28 @@ func (s *Session) getOrList(ctx context.Context, ref object.Ref) ([]object.Objec
 	return append([]object.Object{}, found...), err
 }
 
-// forTemplate keeps an object's secrets from a stranger's template, which could print them in any spelling.
+// forTemplate returns an object as a template may see it. An untrusted template gets no
+// secret, since it could print one in an encoding that the masker does not know.
 func (s *Session) forTemplate(o object.Object) (object.Object, error) {
-	if s.inspector.Secrets == ReadSecrets {
+	if !s.untrusted() {
 		return o, nil
 	}
 	shown, masked := s.Masker.Document(o.Node)
-	isHelmsRecord := object.ConfigMap.Is(o) && o.Get("data", "release") != nil && o.Label("owner") != ""
-	if object.Secret.Is(o) || isHelmsRecord {
-		shown, masked = standin.Secret(mask.Keyless, o).Node, true
+	if object.Secret.Is(o) || looksLikeRecord(o) {
+		shown = standin.Secret(mask.Keyless, o).Node
+		masked = true
 	}
 	if masked && s.inspector.Secrets == RefuseSecrets {
 		return object.Object{}, fmt.Errorf("%s holds a secret, which a checkout that is not trusted may not read", o.ID())
 	}
 	return object.Object{Node: shown}, nil
+}
+
+// looksLikeRecord reports whether an object is a ConfigMap with one of Helm's records, or a copy of one under
+// any name. A record holds all its release's Secrets.
+func looksLikeRecord(o object.Object) bool {
+	if !object.ConfigMap.Is(o) {
+		return false
+	}
+	return o.Get("data", "release") != nil && o.Label("owner") != ""
 }

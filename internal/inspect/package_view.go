@@ -21,7 +21,7 @@ import (
 type packageView struct {
 	*source.Rendered
 	namespace string
-	// locked are the manifests' files to which there is no key, and cause is why that is so for the first.
+	// locked are the encrypted manifests that could not be decrypted, and cause is the reason for the first of them.
 	locked []*sops.File
 	cause  error
 }
@@ -32,10 +32,14 @@ func (s *Session) viewPackage(ctx context.Context, request DriftRequest, record 
 	if err != nil {
 		return nil, err
 	}
-	return view, s.finishPackage(ctx, view, &record.Content, record)
+	if err := s.finishPackage(ctx, view, record.Content.Objects, record); err != nil {
+		return nil, err
+	}
+	return view, nil
 }
 
-// renderPackage goes on past an encrypted manifest that it has no key to, since one Secret should not stop a whole comparison.
+// renderPackage is the first half of viewPackage. It uses stand-ins for an encrypted manifest
+// that it has no key to, since one Secret should not stop a whole comparison.
 func (s *Session) renderPackage(ctx context.Context, request DriftRequest, record *release.Record) (*packageView, error) {
 	in, err := s.RenderInput(ctx, request.Source.Grammar(), record, record, request.Values)
 	if err != nil {
@@ -45,14 +49,16 @@ func (s *Session) renderPackage(ctx context.Context, request DriftRequest, recor
 	if in.PostRenderer != "" && request.Values.PostRenderer == nil {
 		s.Warn("the release went through the post-renderer %s, so without it its work shows as pending", in.PostRenderer)
 	}
-	src, view := patch.Over(request.Source), &packageView{namespace: in.Namespace}
+	src := patch.Over(request.Source)
+	view := &packageView{namespace: in.Namespace}
 	recorded := record.Content
 	recorded.Hooks, recorded.Tests = nil, nil // They are not compared, and random names among them would cost more renders.
 	keyless := in
 	if src.Package().Manifests {
-		keyless.Decrypt = view.noting(in.Decrypter()).Or(sops.StandingIn(mask.Keyless))
+		keyless.Decrypt = view.noteLocked(in.Decrypter()).Or(sops.StandingIn(mask.Keyless))
 	}
-	if view.Rendered, err = s.RenderLike(ctx, src, keyless, &recorded); err != nil {
+	view.Rendered, err = s.RenderLike(ctx, src, keyless, &recorded)
+	if err != nil {
 		return nil, err
 	}
 	s.WarnEach(view.Warnings)
@@ -62,25 +68,29 @@ func (s *Session) renderPackage(ctx context.Context, request DriftRequest, recor
 	return view, err
 }
 
-// noting notes the files that decrypt fails on.
-func (v *packageView) noting(decrypt sops.Decrypter) sops.Decrypter {
+// noteLocked returns a decrypter that notes in the view each file that decrypt has no key to.
+func (v *packageView) noteLocked(decrypt sops.Decrypter) sops.Decrypter {
 	return func(ctx context.Context, f *sops.File) (sops.Plain, error) {
 		plain, err := decrypt(ctx, f)
 		if locked, ok := errors.AsType[*sops.LockedError](err); ok {
-			v.locked, v.cause = append(v.locked, f), cmp.Or(v.cause, errors.New(locked.Reason))
+			v.locked = append(v.locked, f)
+			v.cause = cmp.Or(v.cause, errors.New(locked.Reason))
 		}
 		return plain, err
 	}
 }
 
-// finishPackage takes from the state what depends on a locked file, and places the objects in the cluster.
-func (s *Session) finishPackage(ctx context.Context, view *packageView, state *release.Content, record *release.Record) error {
+// finishPackage is the second half of viewPackage. It takes each field that depends
+// on a locked file from the state, and gives the objects their namespaces.
+func (s *Session) finishPackage(ctx context.Context, view *packageView, state []object.Object, record *release.Record) error {
 	if len(view.locked) > 0 {
-		s.settle(view.Rendered, &release.Content{Objects: state.Objects}, view.namespace)
+		s.replaceStandIns(view.Rendered, &release.Content{Objects: state}, view.namespace)
 	}
 	return s.placePackage(ctx, view.Objects, view, record)
 }
 
+// placePackage is Place for a render. The scope of a kind that the cluster does not serve comes from
+// its CRD in the package or, failing that, from the record.
 func (s *Session) placePackage(ctx context.Context, objects []object.Object, view *packageView, record *release.Record) error {
 	clusterScoped := map[object.GroupKind]bool{}
 	for _, o := range record.Content.Objects {
@@ -96,8 +106,9 @@ func (s *Session) placePackage(ctx context.Context, objects []object.Object, vie
 	})
 }
 
-// marking marks the objects that come from locked files as unknown. An object that only refers to one is still compared.
-func (v *packageView) marking(views []drift.Views) []drift.Views {
+// markLocked marks the objects that come from locked files, so that they are reported as unknown.
+// An object that only refers to one is still compared.
+func (v *packageView) markLocked(views []drift.Views) []drift.Views {
 	if len(v.locked) == 0 {
 		return views
 	}
@@ -105,15 +116,19 @@ func (v *packageView) marking(views []drift.Views) []drift.Views {
 	if slices.ContainsFunc(v.locked, func(f *sops.File) bool { return f.Name != v.locked[0].Name }) {
 		cause = fmt.Errorf("it comes from one of several locked files; for one, %w", cause)
 	}
+	anyMarked := false
 	for i, one := range views {
 		isOwn := func(f release.UncomparedField) bool { return f.ID() == one.Ref().ID() }
 		holdsData := object.Secret.Is(one.Package) || object.ConfigMap.Is(one.Package)
-		if mask.HoldsStandIn(one.Package.Node) || holdsData && slices.ContainsFunc(v.Uncompared.Fields, isOwn) {
-			views[i].Locked, views[i].Package = cause, cmp.Or(one.State, one.Package)
+		generated := holdsData && slices.ContainsFunc(v.Uncompared.Fields, isOwn) // As by a kustomization's generator.
+		if generated || mask.HoldsStandIn(one.Package.Node) {
+			views[i].Locked = cause
+			views[i].Package = cmp.Or(one.State, one.Package)
 			v.Uncompared.Fields = slices.DeleteFunc(v.Uncompared.Fields, isOwn)
+			anyMarked = true
 		}
 	}
-	if !slices.ContainsFunc(views, func(one drift.Views) bool { return one.Locked != nil }) { // Not even its name can be read.
+	if !anyMarked { // Even the object's name is encrypted, so report the file as a Secret.
 		views = append(views, drift.Views{Package: kube.Secrets.Ref(v.namespace, v.locked[0].Address).Object(), Locked: v.cause})
 	}
 	v.Uncompared.Files = nil

@@ -11,9 +11,9 @@ import (
 	"hull.dev/hull/internal/kube/manifest"
 )
 
-// Place gives each object the namespace that its kind calls for, and strings
-// where its schema wants them. unresolved says whether a kind that the cluster
-// cannot tell about is namespaced.
+// Place prepares rendered objects for a cluster, in place. It gives a namespaced object the namespace if it has none,
+// removes that of a cluster-scoped one, and converts scalars to the types that the schema wants.
+// For a kind that the cluster does not serve, it asks unresolved whether that is namespaced.
 func (s *Session) Place(
 	ctx context.Context, objects []object.Object, namespace string, unresolved func(object.Object, error) (bool, error),
 ) error {
@@ -33,16 +33,18 @@ func (s *Session) Place(
 		if err := drift.CheckAnnotation(objects[i]); err != nil {
 			return err
 		}
-		manifest.WithoutShadowed(objects[i], t, func(shadowed, later *document.Node) {
-			if !document.Equal(shadowed, later) {
-				name := document.Printable(later.GetText("name"))
-				s.Warn("%v", &document.Error{
-					At: later.Position(), Err: fmt.Errorf("%s sets the variable %s twice, and the later counts", o.ID(), name),
-				})
-			}
-		})
+		manifest.WithoutShadowed(objects[i], t, func(shadowed, later *document.Node) { s.warnShadowed(o, shadowed, later) })
 	}
 	return nil
+}
+
+// warnShadowed warns of an environment variable that a container sets twice, with different values.
+func (s *Session) warnShadowed(o object.Object, shadowed, later *document.Node) {
+	if document.Equal(shadowed, later) {
+		return
+	}
+	err := fmt.Errorf("%s sets the variable %s twice, and the later counts", o.ID(), document.Printable(later.GetText("name")))
+	s.Warn("%v", &document.Error{At: later.Position(), Err: err})
 }
 
 func inNamespace(o object.Object, namespace string, namespaced bool) object.Object {

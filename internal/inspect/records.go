@@ -9,17 +9,14 @@ import (
 	"hull.dev/hull/internal/release"
 )
 
-// Find returns the head of a release that has at least one revision. Another installer's may lack the superseded ones.
+// Find returns the head of a release that has at least one revision, or a *NotFoundError.
+// The head of another installer's release may lack the superseded revisions.
 func (s *Session) Find(ctx context.Context, target Target) (*release.Release, error) {
-	return s.find(ctx, target, release.Query{Name: target.Name})
+	return s.find(ctx, target, false)
 }
 
-// findWithHistory is Find with every revision, which is costly.
-func (s *Session) findWithHistory(ctx context.Context, target Target) (*release.Release, error) {
-	return s.find(ctx, target, release.Query{Name: target.Name, History: true})
-}
-
-func (s *Session) find(ctx context.Context, target Target, anywhere release.Query) (*release.Release, error) {
+// find with history also reads another installer's superseded revisions, which may be most of its data.
+func (s *Session) find(ctx context.Context, target Target, history bool) (*release.Release, error) {
 	if err := release.CheckName(target.Name); err != nil {
 		return nil, err
 	}
@@ -27,67 +24,88 @@ func (s *Session) find(ctx context.Context, target Target, anywhere release.Quer
 	if err != nil || len(head.Revisions) > 0 {
 		return head, err
 	}
-	here := anywhere
-	here.Namespace = target.Namespace
-	found, err := s.ListForeign(ctx, here)
+	found, err := s.ListForeign(ctx, release.Query{Namespace: target.Namespace, Name: target.Name, History: history})
 	switch {
 	case err != nil:
 		return nil, err
 	case len(found) > 0:
 		return found[0], nil
 	case target.Search:
-		return s.search(ctx, target, anywhere)
+		return s.search(ctx, target, history)
 	}
 	return nil, &NotFoundError{target}
 }
 
-func (s *Session) search(ctx context.Context, target Target, query release.Query) (*release.Release, error) {
-	found, _, err := s.index(ctx, query)
-	switch {
-	case err != nil && !apierrors.IsForbidden(err):
+// search looks for a release in all namespaces. For a user who may not list them all, it finds nothing.
+func (s *Session) search(ctx context.Context, target Target, history bool) (*release.Release, error) {
+	found, _, err := s.index(ctx, release.Query{Name: target.Name, History: history})
+	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, err
-	case len(found) == 0:
+	}
+	if len(found) == 0 {
 		return nil, &NotFoundError{target}
-	case len(found) == 1:
-		s.Note("Using release %s in namespace %s.", target.Name, found[0].Namespace)
-		head, err := found[0].Open(ctx)
-		if head == nil && err == nil {
-			err = &NotFoundError{target}
+	}
+	if len(found) > 1 {
+		ambiguous := &AmbiguousError{Name: target.Name}
+		for _, e := range found {
+			ambiguous.Namespaces = append(ambiguous.Namespaces, e.Namespace)
 		}
-		return head, err
+		return nil, ambiguous
 	}
-	ambiguous := &AmbiguousError{Name: target.Name}
-	for _, head := range found {
-		ambiguous.Namespaces = append(ambiguous.Namespaces, head.Namespace)
+	s.Note("Using release %s in namespace %s.", target.Name, found[0].Namespace)
+	head, err := found[0].Open(ctx)
+	if head == nil && err == nil {
+		return nil, &NotFoundError{target}
 	}
-	return nil, ambiguous
+	return head, err
 }
 
-// Load reads one revision, whichever installer made it. With a *release.CorruptError it still returns what can be read.
-func (s *Session) Load(ctx context.Context, head *release.Release, revision release.Revision) (*release.Record, error) {
-	record := &release.Record{Release: head, Revision: revision}
-	var err error
+// Load reads one revision, whichever installer made it, and teaches the masker its secrets.
+// With a *release.CorruptError it still returns what can be read.
+func (s *Session) Load(ctx context.Context, head *release.Release, revision release.Revision) (record *release.Record, err error) {
 	if head.Tool.Foreign {
+		record = &release.Record{Release: head, Revision: revision}
 		err = s.readForeign(ctx, record)
-	} else if record, err = s.Store().Load(ctx, head, revision); record == nil {
-		return nil, err
+	} else {
+		record, err = s.Store().Load(ctx, head, revision)
 	}
-	s.learnRecord(record)
+	if record != nil {
+		s.learnRecord(record)
+	}
 	return record, err
 }
 
-// LoadAttempts adds to the deployed revision's record those that failed after it. One that cannot be read is left out.
+// LoadAttempts adds to the deployed revision's record the revisions that failed after it. It warns of one that is corrupt, and goes on.
 func (s *Session) LoadAttempts(ctx context.Context, record *release.Record) error {
 	record.Attempts = nil
 	for _, revision := range record.Release.Attempts() {
 		attempt, err := s.Load(ctx, record.Release, revision)
 		if _, corrupt := errors.AsType[*release.CorruptError](err); corrupt {
 			s.Warn("%v", err)
-		} else if err != nil {
-			return err
-		} else {
-			record.Attempts = append(record.Attempts, attempt)
+			continue
 		}
+		if err != nil {
+			return err
+		}
+		record.Attempts = append(record.Attempts, attempt)
 	}
 	return nil
+}
+
+// loadRevision reads the revision with a number or, for 0, the one that byDefault picks.
+func (s *Session) loadRevision(
+	ctx context.Context, target Target, number int, byDefault func(*release.Release) *release.Revision,
+) (*release.Record, error) {
+	head, err := s.find(ctx, target, number != 0)
+	if err != nil {
+		return nil, err
+	}
+	if number == 0 {
+		return s.Load(ctx, head, *byDefault(head))
+	}
+	revision := head.Find(number)
+	if revision == nil {
+		return nil, NoRevision(head, number)
+	}
+	return s.Load(ctx, head, *revision)
 }

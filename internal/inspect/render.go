@@ -11,42 +11,51 @@ import (
 	"hull.dev/hull/internal/source/standin"
 )
 
-// Render has render make the content of a new revision, and finds what is secret in it.
-// With stand-ins, what depends on one is then settled against the deployed content.
+// Render calls render to make the content of a new revision, and finds what is secret in it.
+// If the session uses stand-ins, each field that depends on one then takes its value from the deployed content.
 func (s *Session) Render(ctx context.Context, src source.Source, in source.Input, deployed *release.Content, render source.Renderer) (
 	*source.Rendered, error,
 ) {
 	rendered, err := s.tracer(src, deployed).Render(ctx, in, render)
-	if err == nil && s.UsesStandIns() && rendered.Unrepeatable && rendered.Secrecy.StandIns != nil {
-		var repeat *source.Rendered
-		in.Skew = 1 // So that the clock shows too.
-		if repeat, err = render(ctx, in); err == nil {
-			standin.Redraw(&rendered.Content, &repeat.Content)
-		}
-	}
 	if err != nil {
-		return nil, s.explain(err, in)
+		return nil, s.explainStandIns(err, in)
 	}
-	return rendered, s.learnRender(rendered, deployed, in)
+	if s.UsesStandIns() && mixesRandomAndSecret(rendered) {
+		// A new revision gets new random values, though no stand-in shows that. A second render finds the fields that have one.
+		in.Skew = 1 // The clock is moved, so that times differ too.
+		repeat, err := render(ctx, in)
+		if err != nil {
+			return nil, s.explainStandIns(err, in)
+		}
+		standin.Redraw(&rendered.Content, &repeat.Content)
+	}
+	err = s.learnRender(rendered, deployed, in)
+	return rendered, err
 }
 
-// RenderLike is Render for a comparison with the deployed content, which keeps its random values.
+// mixesRandomAndSecret reports whether a render has both stand-ins and random values that cannot be replayed.
+func mixesRandomAndSecret(rendered *source.Rendered) bool {
+	return rendered.Unrepeatable && rendered.Secrecy.StandIns != nil
+}
+
+// RenderLike is Render for a comparison with the deployed content, whose random values it reuses.
 func (s *Session) RenderLike(ctx context.Context, src source.Source, in source.Input, deployed *release.Content) (*source.Rendered, error) {
 	like := *deployed
 	if s.UsesStandIns() {
-		like.Values = nil // A chart would be rendered with them.
+		like.Values = nil // They hold the real secrets, and a chart would be rendered with them.
 	}
 	rendered, err := s.tracer(src, deployed).Render(ctx, in, func(ctx context.Context, in source.Input) (*source.Rendered, error) {
 		return src.RenderLike(ctx, src.Render, in, &like)
 	})
 	if err != nil {
-		return nil, s.explain(err, in)
+		return nil, s.explainStandIns(err, in)
 	}
-	return rendered, s.learnRender(rendered, deployed, in)
+	err = s.learnRender(rendered, deployed, in)
+	return rendered, err
 }
 
-// explain keeps a contributor from looking for a mistake in values that only the stand-ins have spoilt.
-func (s *Session) explain(err error, in source.Input) error {
+// explainStandIns adds to a render's error that stand-ins may be its cause, so that nobody looks for a mistake in the real values.
+func (s *Session) explainStandIns(err error, in source.Input) error {
 	if !s.UsesStandIns() || len(in.Encrypted) == 0 {
 		return err
 	}
@@ -55,6 +64,7 @@ func (s *Session) explain(err error, in source.Input) error {
 
 const plainFileAdvice = "move the values that it checks to a plain file"
 
+// learnRender teaches the masker a render's secrets. If the session uses stand-ins, it first replaces those.
 func (s *Session) learnRender(rendered *source.Rendered, deployed *release.Content, in source.Input) error {
 	s.learnFormerSecrets(&rendered.Content, deployed)
 	if s.UsesStandIns() {
@@ -62,7 +72,8 @@ func (s *Session) learnRender(rendered *source.Rendered, deployed *release.Conte
 			return standin.ErrUntraceable
 		}
 		own := append(rendered.Documents(), rendered.Values)
-		s.settle(rendered, deployed, in.Namespace)
+		s.replaceStandIns(rendered, deployed, in.Namespace)
+		// An untrusted author could test guesses at a secret if the masker hid the author's own texts.
 		s.Masker.LearnPublic(scalarsOnlyIn(&rendered.Content, deployed), own)
 	}
 	rendered.Teach(s.Masker)
@@ -70,7 +81,7 @@ func (s *Session) learnRender(rendered *source.Rendered, deployed *release.Conte
 	return nil
 }
 
-// explainMasks says why a report shows no value at all.
+// explainMasks warns if every value of a release is masked, and says why.
 func (s *Session) explainMasks(content *release.Content, name string) {
 	if content.Secrecy.Untraceable && !s.Masker.Lifted {
 		s.Warn("reports mask all the values of %s, since a template fails with stand-ins for the encrypted ones; %s", name, plainFileAdvice)
@@ -81,20 +92,25 @@ func (s *Session) tracer(src source.Source, deployed *release.Content) standin.T
 	return standin.Tracer{Source: src, Masker: s.Masker, Deployed: deployed, AlsoGenerated: s.inspector.ForStack}
 }
 
-func (s *Session) settle(rendered *source.Rendered, deployed *release.Content, namespace string) {
+// replaceStandIns gives each field that depends on a stand-in its deployed value, and lists it as not compared.
+func (s *Session) replaceStandIns(rendered *source.Rendered, deployed *release.Content, namespace string) {
 	rendered.Uncompared = standin.Settle(&rendered.Content, deployed, namespace, s.Masker)
 	for i, f := range rendered.Uncompared.Fields {
 		rendered.Uncompared.Fields[i].Path = s.Masker.Path(f.Path)
 	}
 }
 
-// learnFormerSecrets learns what the deployed revision has at the keys that are encrypted now. It may have got them from helm-secrets.
+// learnFormerSecrets masks the deployed revision's values at the keys that are encrypted in the render.
+// Its record does not mark them as secret if the plugin helm-secrets decrypted them.
 func (s *Session) learnFormerSecrets(rendered, deployed *release.Content) {
-	if second := rendered.Secrecy.StandIns; second != nil {
-		for _, c := range diff.Compare(rendered.Given, second.Given, diff.Options{}) {
-			if former := c.Path.InOld(deployed.Given); c.Type == diff.Modified && former.IsScalar() {
-				s.Masker.LearnTexts(former.Text)
-			}
+	standIns := rendered.Secrecy.StandIns
+	if standIns == nil {
+		return
+	}
+	for _, c := range diff.Compare(rendered.Given, standIns.Given, diff.Options{}) {
+		former := c.Path.InOld(deployed.Given)
+		if c.Type == diff.Modified && former.IsScalar() {
+			s.Masker.LearnTexts(former.Text)
 		}
 	}
 }

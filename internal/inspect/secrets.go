@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
 
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
@@ -19,83 +18,84 @@ func (s *Session) UsesStandIns() bool { return s.inspector.Secrets == StandInSec
 // IsForStack reports whether a helmfile gives this session's values.
 func (s *Session) IsForStack() bool { return s.inspector.ForStack }
 
-// learnRecord must see a record before any message about it is made.
+// untrusted reports whether the templates come from someone who must not see secrets, such as the author of a pull request.
+func (s *Session) untrusted() bool { return s.inspector.Secrets != ReadSecrets }
+
+// learnRecord teaches the masker a record's secrets. It must be called before any message about the record is made.
 func (s *Session) learnRecord(record *release.Record) {
 	record.Content.Teach(s.Masker)
-	if s.inspector.Secrets != ReadSecrets {
-		s.distrust(&record.Content)
+	if s.untrusted() {
+		s.learnPossibleSecrets(&record.Content)
 	}
 	for _, attempt := range record.Attempts {
 		s.learnRecord(attempt)
 	}
 }
 
-// distrust keeps from a stranger what a record may hold in secret without saying so.
-func (s *Session) distrust(content *release.Content) {
+// learnPossibleSecrets masks what may be secret in a record, though the record does not say so.
+func (s *Session) learnPossibleSecrets(content *release.Content) {
 	if content.Untraced() {
 		s.Masker.HideAll()
 	}
-	// Helm does not note which values its plugins have decrypted, and a stranger can leave the encrypted file out.
+	// Helm does not note which values its plugins have decrypted, and an untrusted author can leave the encrypted file out.
 	for _, o := range content.Inputs.Overrides {
 		if o.Arg == helm.RecordedValues {
-			given, _ := values.Parse(o.Arg, []byte(o.Content)) // hull has written it.
+			given, _ := values.Parse(o.Arg, []byte(o.Content)) // It parses, since hull has written it.
 			s.Masker.LearnTexts(mask.Texts(given)...)
 		}
 	}
 }
 
-// maskRemarks is for a head that is only to be shown. People paste all sorts of things into a description.
-func (s *Session) maskRemarks(head *release.Release) {
+// maskFreeText masks each revision's description and reason in place, so the head must not be stored afterwards.
+func (s *Session) maskFreeText(head *release.Release) {
 	for i, r := range head.Revisions {
-		head.Revisions[i].Description, head.Revisions[i].Reason = s.Masker.Text(r.Description), s.Masker.Text(r.Reason)
+		head.Revisions[i].Description = s.Masker.Text(r.Description)
+		head.Revisions[i].Reason = s.Masker.Text(r.Reason)
 	}
 }
 
 // LearnOwners learns the secrets of the releases that some running objects come from, before a report shows those objects.
-// A stranger can name a Pod too, which bears no release's marks, so for a stranger that is every release of its namespace.
 func (s *Session) LearnOwners(ctx context.Context, running ...object.Object) {
-	isStranger := s.inspector.Secrets != ReadSecrets
 	for _, o := range running {
-		var targets []Target
 		if owner, marked := o.Owner(); marked && release.CheckName(owner.Name) == nil {
-			targets = append(targets, Target{Namespace: owner.Namespace, Name: owner.Name})
+			s.learnNeighbour(ctx, Target{Namespace: owner.Namespace, Name: owner.Name})
 		}
-		if isStranger && o.Namespace() != "" {
-			targets = append(targets, Target{Namespace: o.Namespace()})
-		}
-		for _, target := range targets {
-			_, _ = s.neighbours.Get(target, func() (struct{}, error) {
-				if err := s.learnReleases(ctx, target); err != nil && isStranger {
-					s.Masker.HideAll()
-				}
-				return struct{}{}, nil
-			})
+		// An untrusted template can also name an object that has no release's marks, such as a Pod with a secret
+		// in its spec. Any release in the namespace may be behind that.
+		if s.untrusted() && o.Namespace() != "" {
+			s.learnNeighbour(ctx, Target{Namespace: o.Namespace()})
 		}
 	}
 }
 
-// learnReleases takes a target with no name for the whole namespace.
+// learnNeighbour calls learnReleases once for each target. If that fails for untrusted templates, it masks everything.
+func (s *Session) learnNeighbour(ctx context.Context, target Target) {
+	_, _ = s.neighbours.Get(target, func() (struct{}, error) {
+		err := s.quiet().learnReleases(ctx, target)
+		if err != nil && s.untrusted() {
+			s.Masker.HideAll()
+		}
+		return struct{}{}, nil
+	})
+}
+
+// learnReleases teaches the masker the secrets of a release or, for a target with no name, of all in the namespace.
 func (s *Session) learnReleases(ctx context.Context, target Target) error {
-	entries, unreadable, err := s.quiet().index(ctx, release.Query{Namespace: target.Namespace, Name: target.Name})
+	entries, unreadable, err := s.index(ctx, release.Query{Namespace: target.Namespace, Name: target.Name})
 	if err := cmp.Or(err, errors.Join(unreadable...)); err != nil {
 		return err
 	}
 	for _, e := range entries {
 		head, err := e.Open(ctx)
-		if head != nil {
-			_, err = s.quiet().Load(ctx, head, *head.Current())
-		}
 		if err != nil {
+			return err
+		}
+		if head == nil {
+			continue
+		}
+		if _, err := s.Load(ctx, head, *head.Current()); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// quiet returns a session that tells nothing.
-func (s *Session) quiet() *Session {
-	other, inspector := *s, *s.inspector
-	inspector.Observer = Silent{}
-	other.inspector, other.said = &inspector, &sync.Map{}
-	return &other
 }

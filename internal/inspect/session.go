@@ -7,47 +7,58 @@ import (
 	"sync"
 
 	"hull.dev/hull/internal/data/mask"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/release/store"
 	"hull.dev/hull/internal/sys/parallel"
 )
 
-// Session is one pass through a workflow, with what it has learnt of the cluster and of secrets.
+// Session is one attempt at a workflow, with what it has learnt of the cluster and of secrets.
+// It is cheap to copy, and the copies that its methods return share what they do not replace.
 type Session struct {
 	Client *kube.Client
-	// Masker is for one release. A pass over many gives each a session of its own.
+	// Masker is for one release. A workflow over many gives each its own, with ForRelease.
 	Masker *mask.Masker
 
 	inspector *Inspector
-	// said keeps a message from being repeated when a pass starts over.
+	// said has the messages that the observer was given, so that none is repeated when a workflow starts over.
 	said *sync.Map
-	k3s  *k3sCharts
-	// neighbours are the other releases, or whole namespaces, whose secrets Masker has been taught.
+	// driverObjects caches the lists of listDriverKind.
+	driverObjects *parallel.Memo[object.GroupKind, []object.Object]
+	// neighbours are the other releases, or whole namespaces, whose secrets Masker has learnt.
 	neighbours *parallel.Memo[Target, struct{}]
 }
 
-// ErrStartOver ends a pass that has changed what it was planning from.
+// ErrStartOver is returned by a workflow that has itself changed what it was planning from. Perform then runs it again.
 var ErrStartOver = errors.New("the cluster changed while the run was planned")
 
-// Perform makes passes until one is not overtaken by another writer. Its error holds no known secret.
-func Perform[T any](ctx context.Context, inspector *Inspector, pass func(context.Context, *Session) (T, error)) (T, error) {
-	const maxPasses = 10
-	shared := (&Session{inspector: inspector, said: &sync.Map{}, k3s: &k3sCharts{}}).ForRelease()
+// Perform runs a workflow, and runs it again for as long as another writer gets in between, up to ten times.
+// It masks every known secret in the error.
+func Perform[T any](ctx context.Context, inspector *Inspector, workflow func(context.Context, *Session) (T, error)) (T, error) {
+	const maxAttempts = 10
+	shared := &Session{inspector: inspector, said: &sync.Map{}, driverObjects: &parallel.Memo[object.GroupKind, []object.Object]{}}
+	shared = shared.ForRelease()
 	ctx = kube.WithWarnings(ctx, func(text string) { shared.Warn("%s", text) })
-	for n := 1; ; n++ {
+	for attempt := 1; ; attempt++ {
 		client := inspector.Client.Fresh()
 		if inspector.KeepsDiscovery {
 			client = inspector.Client.Informed()
 		}
-		result, err := pass(ctx, shared.With(client))
-		// A part that is still missing the second time was not replaced, but lost.
-		partReplaced := errors.Is(err, store.ErrPartMissing) && n == 1
-		overtaken := partReplaced || errors.Is(err, ErrStartOver) || errors.Is(err, store.ErrChanged)
-		if !overtaken || n == maxPasses {
+		result, err := workflow(ctx, shared.With(client))
+		if attempt == maxAttempts || !startsOver(err, attempt) {
 			return result, inspector.Offer.Wrap(shared.Masker.Error(err))
 		}
 	}
+}
+
+// startsOver reports whether an error means that the release changed during the attempt.
+func startsOver(err error, attempt int) bool {
+	// A writer may have replaced a part of the record after its head was read. If it is missing again, it is lost.
+	if attempt == 1 && errors.Is(err, store.ErrPartMissing) {
+		return true
+	}
+	return errors.Is(err, ErrStartOver) || errors.Is(err, store.ErrChanged)
 }
 
 // With returns the session on another client.
@@ -57,22 +68,38 @@ func (s *Session) With(client *kube.Client) *Session {
 	return &other
 }
 
-// ForRelease returns the session with a new masker, so that one release's secrets hide nothing of another's.
+// ForRelease returns the session with a new masker, so that one release's secrets hide nothing in another's findings.
 func (s *Session) ForRelease() *Session {
 	return s.WithMasker(&mask.Masker{Lifted: s.inspector.ShowSecrets})
 }
 
-// WithMasker returns the session for the release that a masker serves.
+// WithMasker returns the session with a release's existing masker.
 func (s *Session) WithMasker(m *mask.Masker) *Session {
 	other := *s
-	other.Masker, other.neighbours = m, &parallel.Memo[Target, struct{}]{}
+	other.Masker = m
+	other.neighbours = &parallel.Memo[Target, struct{}]{}
+	return &other
+}
+
+// quiet returns a session whose messages go nowhere.
+func (s *Session) quiet() *Session {
+	inspector := *s.inspector
+	inspector.Observer = Silent{}
+	other := *s
+	other.inspector = &inspector
+	other.said = &sync.Map{}
 	return &other
 }
 
 // Store returns hull's own records.
 func (s *Session) Store() store.Store { return store.Store{Client: s.Client} }
 
-// Warn gives the observer a warning, once, and without secrets. So do Note and Advise.
+// WhileDiscovering calls read, and runs the discovery of the cluster's APIs meanwhile, which saves a round trip.
+func (s *Session) WhileDiscovering(ctx context.Context, read func() error) error {
+	return parallel.All(func() error { return s.Client.Discover(ctx) }, read)
+}
+
+// Warn gives the observer a warning. Like Note and Advise, it masks secrets, and says each text only once.
 func (s *Session) Warn(format string, args ...any) {
 	s.say(s.inspector.Observer.Warn, fmt.Sprintf(format, args...))
 }
@@ -84,31 +111,27 @@ func (s *Session) WarnEach(warnings []error) {
 	}
 }
 
-// Note tells of progress.
+// Note reports progress.
 func (s *Session) Note(format string, args ...any) {
 	s.say(s.inspector.Observer.Note, fmt.Sprintf(format, args...))
 }
 
-// Advise tells of something that the user can change.
+// Advise reports something that the user can change.
 func (s *Session) Advise(topic Topic, format string, args ...any) {
 	s.say(func(text string) { s.inspector.Observer.Advise(topic, text) }, fmt.Sprintf(format, args...))
 }
 
 func (s *Session) say(tell func(string), text string) {
-	if _, repeated := s.said.LoadOrStore(text, true); !repeated {
+	_, repeated := s.said.LoadOrStore(text, true)
+	if !repeated {
 		tell(s.Masker.Text(text))
 	}
 }
 
-// Waiting tells the observer how a wait stands.
+// Waiting reports the progress of a wait. It masks the messages in place.
 func (s *Session) Waiting(progress ready.Progress) {
 	for i, health := range progress.Pending {
 		progress.Pending[i].Message = s.Masker.Text(health.Message)
 	}
 	s.inspector.Observer.Waiting(progress)
-}
-
-// WhileDiscovering reads something, and learns the cluster's APIs meanwhile.
-func (s *Session) WhileDiscovering(ctx context.Context, read func() error) error {
-	return parallel.All(func() error { return s.Client.Discover(ctx) }, read)
 }

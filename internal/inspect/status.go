@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -22,9 +21,12 @@ type Status struct {
 	Objects []ready.Health
 }
 
-// Healthy reports whether the release is settled on a deployed revision, and each object is ready.
+// Healthy reports whether the release has a deployed revision, its last run has finished, and each object is ready.
 func (s *Status) Healthy() bool {
-	return s.Release.Deployed() != nil && !s.Release.Unsettled() && len(s.Ailing()) == 0
+	if s.Release.Deployed() == nil || s.Release.Unsettled() {
+		return false
+	}
+	return len(s.Ailing()) == 0
 }
 
 // Ailing returns the objects that are not ready.
@@ -35,7 +37,7 @@ func (s *Status) Ailing() []ready.Health {
 // Status reads the live health of a revision's objects. Number 0 means the current one.
 func (n *Inspector) Status(ctx context.Context, target Target, number int) (*Status, error) {
 	return Perform(ctx, n, func(ctx context.Context, s *Session) (*Status, error) {
-		record, err := s.findRevision(ctx, target, number, (*release.Release).Current)
+		record, err := s.loadRevision(ctx, target, number, (*release.Release).Current)
 		if err != nil {
 			return nil, err
 		}
@@ -52,15 +54,18 @@ func (n *Inspector) StatusAll(ctx context.Context, namespace string) ([]*Status,
 		if err != nil {
 			return nil, err
 		}
-		all, faults := make([]*Status, len(entries)), make([]error, len(entries))
+		all := make([]*Status, len(entries))
+		errs := make([]error, len(entries))
 		_ = parallel.Some(atOnce, entries, func(i int, e release.Entry) error {
-			all[i], faults[i] = s.ForRelease().statusOf(ctx, e)
+			all[i], errs[i] = s.ForRelease().statusOf(ctx, e)
 			return nil
 		})
-		if cmp.Or(all...) == nil && cmp.Or(faults...) == nil && len(corrupt) == 0 {
+		all = slices.DeleteFunc(all, func(status *Status) bool { return status == nil })
+		err = errors.Join(slices.Concat(corrupt, errs)...)
+		if len(all) == 0 && err == nil {
 			return nil, s.explainNoReleases(ctx, namespace)
 		}
-		return slices.DeleteFunc(all, func(s *Status) bool { return s == nil }), errors.Join(slices.Concat(corrupt, faults)...)
+		return all, err
 	})
 }
 
@@ -74,7 +79,7 @@ func (s *Session) statusOf(ctx context.Context, e release.Entry) (*Status, error
 	if err != nil {
 		return nil, err
 	}
-	head.Read = nil // It holds all the manifests.
+	head.Read = nil // Frees the manifests.
 	return s.status(ctx, record)
 }
 
@@ -84,23 +89,28 @@ func (s *Session) status(ctx context.Context, record *release.Record) (*Status, 
 	if err != nil {
 		return nil, err
 	}
-	for _, reading := range readings {
+	for _, reading := range readings { // A condition's message may quote a secret that only the running object has.
 		s.Masker.LearnDocuments(reading.Object.Node)
 	}
-	s.maskRemarks(record.Release)
-	if takeover := (&Live{readings: readings}).takeover(record); takeover != nil && record.Revision.Status == release.Deployed {
+	s.maskFreeText(record.Release)
+	live := &Live{readings: readings}
+	if takeover := live.takeover(record); takeover != nil && record.Revision.Status == release.Deployed {
 		s.Warn("%v", &OutdatedError{record.Release.Owner, takeover})
 	}
-	status := &Status{Release: record.Release, Revision: *record.Release.Find(record.Revision.Number)}
-	status.Notes = s.Masker.Notes(record.Content.Notes)
-	status.Objects = make([]ready.Health, len(objects))
-	return status, parallel.Each(objects, func(i int, state object.Object) error {
+	status := &Status{
+		Release:  record.Release,
+		Revision: *record.Release.Find(record.Revision.Number), // The head's copy is the one that has been masked.
+		Notes:    s.Masker.Notes(record.Content.Notes),
+		Objects:  make([]ready.Health, len(objects)),
+	}
+	err = parallel.Each(objects, func(i int, state object.Object) error {
 		status.Objects[i] = s.Health(ctx, state, readings[state.Ref()])
 		return nil
 	})
+	return status, err
 }
 
-// Health judges one object, and finds out why if it is not ready.
+// Health returns whether one object is ready. If it is not, Health reads its pods and events to say why.
 func (s *Session) Health(ctx context.Context, state object.Object, reading kube.Reading) ready.Health {
 	health := ready.Health{Ref: state.Ref(), State: ready.Missing}
 	switch {
@@ -108,7 +118,8 @@ func (s *Session) Health(ctx context.Context, state object.Object, reading kube.
 		health.State = ready.Unknown
 		health.Message = reading.Err.Error()
 	case reading.Object.Exists():
-		if health = ready.Assess(ctx, s.Client, reading.Object, ready.JobsFinished); health.State != ready.Ready {
+		health = ready.Assess(ctx, s.Client, reading.Object, ready.JobsFinished)
+		if health.State != ready.Ready {
 			health = ready.Explain(ctx, s.Client, reading.Object, health)
 		}
 	case state.Expires():

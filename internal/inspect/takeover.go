@@ -30,25 +30,29 @@ func CheckCurrent(owner object.Owner, views []drift.Views) error {
 	return nil
 }
 
-// noteSyncs says of each object whether Argo CD or Flux has applied it since the record's revision.
+// noteSyncs sets SyncedBy for each object that Argo CD or Flux has applied since the record's revision.
 func noteSyncs(views map[object.ID]drift.Views, record *release.Record) {
-	outdated := false
-	note := func(syncedBy func(object.Object) object.Owner) {
-		for id, v := range views {
-			if v.SyncedBy = syncedBy(v.Running); v.Synced() {
-				views[id] = v
-				outdated = outdated || v.Outdates()
-			}
-		}
-	}
-	note(func(running object.Object) object.Owner { return applied.Since(running, record) })
-	if outdated { // The tool is at work, then, and a sync that changes nothing renews no time.
-		note(applied.SyncedBy)
+	outdated := setSyncedBy(views, func(running object.Object) object.Owner { return applied.Since(running, record) })
+	if outdated {
+		// The tool is active, so its older syncs count too: a sync that changes nothing leaves the old time in managedFields.
+		setSyncedBy(views, applied.SyncedBy)
 	}
 }
 
-// NoteListed adds to the views of an outdated record what the Applications and Kustomizations
-// say that they apply. A sync that has never changed an object may have left no trace on it.
+// setSyncedBy reports whether any of the syncs that it has found outdates the record.
+func setSyncedBy(views map[object.ID]drift.Views, syncedBy func(running object.Object) object.Owner) (outdated bool) {
+	for id, v := range views {
+		v.SyncedBy = syncedBy(v.Running)
+		if v.Synced() {
+			views[id] = v
+			outdated = outdated || v.Outdates()
+		}
+	}
+	return outdated
+}
+
+// NoteListed sets SyncedBy for each object that the inventory of an Application or a Kustomization lists. It is
+// for the views of an outdated record, since a sync that has never changed an object may have left no trace on it.
 func (s *Session) NoteListed(ctx context.Context, views map[object.ID]drift.Views) error {
 	inventories, unreadable, err := s.Inventories(ctx)
 	for _, why := range unreadable {

@@ -108,20 +108,21 @@ func (f *follower) lookUp(ctx context.Context, s *inspect.Session, key Key) (loo
 }
 
 func (f *follower) lookAt(ctx context.Context, s *inspect.Session, c inspect.Comparison) look {
-	head := c.Record.Release
-	l := look{key: Key{Context: f.Context, Namespace: head.Namespace, Name: head.Name}, held: map[object.ID]heldObject{}}
-	if head.Tool.Recordless {
-		l.key.Tool = head.Tool.Name
+	l := look{key: Key{Context: f.Context, Namespace: c.Namespace, Name: c.Name}, held: map[object.ID]heldObject{}}
+	var pkg release.Package
+	if c.Record == nil {
+		l.key.Tool = c.Tool.Name
 	} else {
-		l.head = head
+		l.head, pkg = c.Record.Release, c.Record.Revision.Package
 	}
+	head := l.head
 	s = s.WithMasker(c.Options.Masker)
 	if old := f.entries[l.key]; old != nil && old.masker != nil {
 		for _, v := range c.Views { // A password that was typed into a variable stays there when the Secret gets a new one.
 			s.Masker.LearnTexts(old.masker.FoundIn(v.Running.Node)...)
 		}
 	}
-	l.entry = &Entry{Key: l.key, Found: c.Findings(), Package: c.Record.Revision.Package, masker: s.Masker}
+	l.entry = &Entry{Key: l.key, Found: c.Findings(), Package: pkg, masker: s.Masker}
 	s.Masker.Compact()
 	for _, v := range c.Views {
 		l.held[v.Ref().ID()] = heldObject{v.Ref(), stampOf(v.Running)}
@@ -200,12 +201,8 @@ func (f *follower) compareRest(ctx context.Context, s *inspect.Session) (err err
 		return !due || when.After(time.Now())
 	})
 	looks := make([]look, len(groups))
-	err = parallel.Some(atOnce, groups, func(i int, group applied.Group) error {
-		c, err := s.CompareGroup(ctx, group, f.watcher.driftOptions())
-		if err == nil {
-			looks[i] = f.lookAt(ctx, s, c)
-		}
-		return err
+	err = s.EachGroup(ctx, groups, f.watcher.driftOptions(), func(c inspect.Comparison) {
+		looks[slices.IndexFunc(groups, func(g applied.Group) bool { return g.Owner == c.Owner })] = f.lookAt(ctx, s, c)
 	})
 	for _, l := range looks {
 		if l.entry != nil {

@@ -10,7 +10,7 @@ import (
 	"hull.dev/hull/internal/release"
 )
 
-// The programs that have Helm inside them.
+// The programs that run Helm by themselves.
 var (
 	flux = release.Driver{
 		Name: "flux", Title: "Flux", Manager: "helm-controller",
@@ -30,34 +30,42 @@ var (
 	}
 )
 
-// K3sChart is the kind of object for which k3s and RKE2 run Helm.
-var K3sChart = object.GroupKind{Group: "helm.cattle.io", Kind: "HelmChart"}
+// k3sChart is the kind of object for which k3s and RKE2 run Helm.
+var k3sChart = object.GroupKind{Group: "helm.cattle.io", Kind: "HelmChart"}
 
 const (
 	fluxLabel       = "helm.toolkit.fluxcd.io/name"
 	fleetAnnotation = "fleet.cattle.io/bundle-id"
 )
 
-// DriverOf returns the program that drives a release, or the zero Driver. Objects
-// are the release's, on record or running, and charts are the cluster's of K3sChart.
-func DriverOf(r *release.Release, objects, charts []object.Object) release.Driver {
-	if byManager := driverAmong(objects); byManager.Name != "" {
-		return byManager
+// driverOf looks for signs of a driver, the surest first. k3s runs the plain Helm program, so only its HelmChart tells.
+func driverOf(head *release.Release, objects []object.Object, list func(object.GroupKind) []object.Object) release.Driver {
+	if driver := driverByManager(objects...); driver.Name != "" {
+		return driver
 	}
-	isItsChart := func(chart object.Object) bool {
-		return chart.Name() == r.Name && cmp.Or(chart.GetText("spec", "targetNamespace"), chart.Namespace()) == r.Namespace
-	}
-	switch {
-	case slices.ContainsFunc(objects, func(o object.Object) bool { return o.Label(fluxLabel) != "" }):
+	if slices.ContainsFunc(objects, func(o object.Object) bool { return o.Label(fluxLabel) != "" }) {
 		return flux
-	case slices.ContainsFunc(charts, isItsChart):
-		return k3s
 	}
-	return r.Driver
+	for _, chart := range list(k3sChart) {
+		namespace := cmp.Or(chart.GetText("spec", "targetNamespace"), chart.Namespace())
+		if chart.Name() == head.Name && namespace == head.Namespace {
+			return k3s
+		}
+	}
+	return head.Driver
 }
 
-// driverAmong goes by field managers. Terraform's has the provider's version in its name.
-func driverAmong(objects []object.Object) release.Driver {
+// driverOfRecord returns the driver that one of Helm's records shows, or the zero Driver.
+func driverOfRecord(holder object.Object, stored *record) release.Driver {
+	if stored.Chart.Metadata.Annotations[fleetAnnotation] != "" {
+		return fleet
+	}
+	return driverByManager(holder)
+}
+
+// driverByManager returns the driver that has written any of the objects, with the exact name of its field manager.
+// Terraform's has the provider's version at its end.
+func driverByManager(objects ...object.Object) release.Driver {
 	for _, o := range objects {
 		for _, manager := range managed.Managers(o) {
 			for _, driver := range []release.Driver{flux, fleet, terraform} {

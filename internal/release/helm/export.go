@@ -28,7 +28,7 @@ func (s Store) Export(ctx context.Context, head *release.Release, records []*rel
 	}
 	kind, held := kube.Secrets, map[int]bool{}
 	for _, holder := range holders {
-		if held[versionOf(holder)] = true; !object.Secret.Is(holder) {
+		if held[revisionOf(holder)] = true; !object.Secret.Is(holder) {
 			kind = kube.ConfigMaps
 		}
 		if err := s.update(ctx, holder, head, options); err != nil {
@@ -56,7 +56,7 @@ func (s Store) update(ctx context.Context, holder object.Object, head *release.R
 	if err != nil {
 		return nil //nolint:nilerr // It stays as Helm left it.
 	}
-	helms := release.Revision{Number: versionOf(holder), Status: statusOf(holder.Label("status"))}
+	helms := release.Revision{Number: revisionOf(holder), Status: statusOf(holder.Label("status"))}
 	stored.describe(&helms)
 	own := head.Find(helms.Number)
 	if own != nil && !own.Time.Equal(helms.Time) || helms.Number > head.Newest().Number {

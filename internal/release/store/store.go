@@ -32,7 +32,16 @@ const (
 	secretType  = "hull.dev/release"
 	dataKey     = "data"
 	namePrefix  = "hull.release."
+
+	headSelector = recordLabel + "=" + headRecord
 )
+
+// Installer describes hull's own records. Every step of a run writes the head, so the blobs need no watch.
+var Installer = release.Installer{
+	Tool:     object.Hull,
+	Storage:  []release.Storage{{APIVersion: "v1", Kind: "Secret", Selector: headSelector, NameLabel: nameLabel}},
+	IsRecord: func(o object.Object) bool { return o.Label(recordLabel) != "" },
+}
 
 // Store reads and writes records.
 type Store struct {
@@ -54,7 +63,7 @@ func (s Store) Get(ctx context.Context, namespace, name string) (*release.Releas
 // List returns the releases of a namespace, or of all for "", and of any name
 // for "". A record that cannot be read is returned apart, and hides no other.
 func (s Store) List(ctx context.Context, namespace, name string) (releases []*release.Release, corrupt []error, err error) {
-	selector := recordLabel + "=" + headRecord
+	selector := headSelector
 	if name != "" {
 		selector += "," + nameLabel + "=" + name
 	}

@@ -1,0 +1,121 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/kube/offer"
+	"hull.dev/hull/internal/release"
+)
+
+// Comparison has the views of the objects of one release, or of one group that a tool with no record has applied.
+// All has been read, so its methods make no request.
+type Comparison struct {
+	object.Owner
+	// Record is nil for a tool that keeps none.
+	Record     *release.Record
+	Driver     release.Driver
+	Views      []drift.Views
+	Options    drift.Options
+	Uncompared release.Uncompared
+	// Takeover is nil unless the record is outdated. Views lacks the objects that it names.
+	Takeover *drift.Takeover
+
+	target   offer.Target
+	warnings []error
+	// baseline is what a render for this comparison starts from. That is Record or, for
+	// manifests with no release, one that has no revision, and the manifests as its objects.
+	baseline *release.Record
+}
+
+// releaseComparison returns the comparison of a release.
+func (s *Session) releaseComparison(ctx context.Context, record *release.Record, views []drift.Views, options drift.Options) Comparison {
+	running := make([]object.Object, len(views))
+	for i, v := range views {
+		running[i] = v.Running
+	}
+	driver := s.Driver(ctx, record, running)
+	c := s.newComparison(views, s.OptionsFor(record, options))
+	c.Record, c.baseline = record, record
+	c.Driver = driver
+	return c
+}
+
+// newComparison takes options that have been completed for their owner. It may change views.
+func (s *Session) newComparison(views []drift.Views, options drift.Options) Comparison {
+	c := Comparison{Owner: options.Owner, Views: views, Options: options, Takeover: drift.TakeoverOf(views), target: s.inspector.Offer}
+	if c.Takeover != nil {
+		c.Views = slices.DeleteFunc(views, drift.Views.TakenOver)
+	}
+	c.warnings = options.PrefixWarnings(c.Views)
+	s.WarnEach(c.warnings)
+	return c
+}
+
+// OptionsFor completes the options with what they need to know of a release.
+func (s *Session) OptionsFor(record *release.Record, options drift.Options) drift.Options {
+	head := record.Release
+	if head.Tool.Recordless {
+		return s.recordlessOptions(head.Owner, options)
+	}
+	options.Masker = s.Masker
+	options.Owner = head.Owner
+	options.Deployed = deployWindow(head)
+	return options
+}
+
+// recordlessOptions completes the options for a tool with no record. Such a tool writes an object
+// and its state in one request, so all its writes count as deploying the state.
+func (s *Session) recordlessOptions(owner object.Owner, options drift.Options) drift.Options {
+	options.Masker = s.Masker
+	options.Owner = owner
+	options.Deployed = drift.Always
+	return options
+}
+
+// deployWindow returns the time in which the installer wrote the deployed revision's objects, as far as the record tells.
+func deployWindow(head *release.Release) drift.Window {
+	deployed := head.Deployed()
+	if deployed == nil {
+		return drift.Window{}
+	}
+	window := drift.Window{
+		Until: deployed.Stored, Version: deployed.StoredVersion, Revision: deployed.Number, Overtaken: head.Newest() != deployed,
+	}
+	for _, revision := range head.Revisions {
+		// The window starts after the last failed revision, whose writes are not the state.
+		if revision.Number < deployed.Number && revision.Status != release.Superseded {
+			window.After = revision.Stored
+		}
+	}
+	return window
+}
+
+// Findings compares the views.
+func (c Comparison) Findings() drift.Release {
+	found := drift.Release{
+		Name: c.Name, Namespace: c.Namespace, ManagedBy: c.Tool, DrivenBy: c.Driver.Name,
+		ThreeWay: c.Options.ThreeWay, Objects: len(c.Views), Findings: drift.Compare(c.Views, c.Options),
+		Uncompared: c.Uncompared, OutdatedBy: c.Takeover, Target: c.target, Warnings: c.warnings,
+	}
+	if c.Record != nil {
+		head := c.Record.Release
+		found.Revision = c.Record.Revision.Number
+		found.Unsettled = head.Lock != nil || head.Unsettled()
+	}
+	if c.Takeover != nil {
+		found.Undoable = nil
+	}
+	return found
+}
+
+// viewsOf returns the views of one object, if the comparison has it.
+func (c Comparison) viewsOf(id object.ID) (drift.Views, bool) {
+	i := slices.IndexFunc(c.Views, func(v drift.Views) bool { return v.Ref().ID() == id })
+	if i < 0 {
+		return drift.Views{}, false
+	}
+	return c.Views[i], true
+}

@@ -1,0 +1,117 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/applied"
+	"hull.dev/hull/internal/sys/parallel"
+)
+
+// EachGroup is EachRelease for the tools that keep no record. It calls visit from several goroutines at once.
+func (s *Session) EachGroup(ctx context.Context, groups []applied.Group, options drift.Options, visit func(Comparison)) error {
+	const atOnce = 4
+	return parallel.Some(atOnce, groups, func(_ int, group applied.Group) error {
+		c, err := s.ForRelease().gatherGroup(ctx, group, options)
+		if err != nil {
+			return err
+		}
+		visit(c)
+		return nil
+	})
+}
+
+// gatherGroup reads a group's objects. The state of each is in its last-applied annotation. For
+// one that has none, the state is only its name, which still tells whether it is missing.
+func (s *Session) gatherGroup(ctx context.Context, group applied.Group, options drift.Options) (Comparison, error) {
+	names := make([]object.Object, len(group.Refs))
+	for i, ref := range group.Refs {
+		names[i] = ref.Object()
+	}
+	live, err := s.ReadLive(ctx, group.Tool, names)
+	if err != nil {
+		return Comparison{}, err
+	}
+	var views []drift.Views
+	for _, v := range live.besideState(group.Refs, names, Scaled(live.Autoscalers)) {
+		gone := !v.Running.Exists() && v.Unreadable == nil
+		if gone && group.Tool == object.Kubectl {
+			continue // kubectl keeps no inventory, so an object that was deleted since the list is not missing.
+		}
+		if state := applied.StateOf(v.Running, group.Tool); sameVersion(state, v.Running) {
+			v.State = state
+		} else {
+			v.Stateless = true
+		}
+		views = append(views, v)
+	}
+	return s.newComparison(views, s.recordlessOptions(group.Owner, options)), nil
+}
+
+// gatherManifests compares manifests that have no release. The state of each object is
+// its last-applied annotation. For one that has none, the manifest is assumed to be the state.
+func (s *Session) gatherManifests(ctx context.Context, request DriftRequest) (Comparison, error) {
+	owner := object.Owner{Tool: object.Kubectl, Namespace: request.Namespace, Name: request.Name}
+	baseline := &release.Record{Release: &release.Release{Owner: owner}} // They render as for a release that is not installed.
+	view, err := s.renderPackage(ctx, request, baseline)
+	if err != nil {
+		return Comparison{}, err
+	}
+	// The render can be finished only with the states, and reading those takes the namespaces. So place a copy first.
+	placed := slices.Clone(view.Objects)
+	if err := s.placePackage(ctx, placed, view, baseline); err != nil {
+		return Comparison{}, err
+	}
+	live, err := s.ReadLive(ctx, owner.Tool, placed)
+	if err != nil {
+		return Comparison{}, err
+	}
+	var states []object.Object
+	for _, o := range placed {
+		if running := live.Running(o.Ref()); running.Exists() {
+			s.LearnOwners(ctx, running)
+			states = append(states, cmp.Or(lastApplied(running), running))
+		}
+	}
+	if err := s.finishPackage(ctx, view, states, baseline); err != nil {
+		return Comparison{}, err
+	}
+
+	assumed := live.besideState(object.Refs(view.Objects), view.Objects, Scaled(live.Autoscalers))
+	views := view.markLocked(withPackage(assumed, view.Objects))
+	for i, v := range views {
+		if state := lastApplied(v.Running); sameVersion(state, v.Package) {
+			views[i].State = withoutAddedAnnotations(state, v.Package)
+		} else {
+			views[i].Assumed = true
+		}
+	}
+	c := s.newComparison(views, s.recordlessOptions(owner, request.Options))
+	c.Uncompared = view.Uncompared
+	baseline.Content.Objects = view.Objects
+	c.baseline = baseline
+	return c, nil
+}
+
+// sameVersion reports whether there is a state, and it has the API version of what it is to be compared with.
+func sameVersion(state, other object.Object) bool {
+	return state.Exists() && state.APIVersion() == other.APIVersion()
+}
+
+// lastApplied returns the state of an object, whichever tool with no record applied it, or the zero Object.
+func lastApplied(running object.Object) object.Object {
+	seen, _ := applied.See(running)
+	return applied.StateOf(running, seen.Owner.Tool)
+}
+
+// withoutAddedAnnotations takes out the empty map of annotations that kubectl adds to its copy of a manifest.
+func withoutAddedAnnotations(state, manifest object.Object) object.Object {
+	if state.Get("metadata", "annotations").IsZero() && manifest.Get("metadata", "annotations").IsZero() {
+		return state.Set(manifest.Get("metadata", "annotations"), "metadata", "annotations")
+	}
+	return state
+}
