@@ -2,7 +2,6 @@ package watch
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -48,14 +47,14 @@ type Event struct {
 	Key Key `json:"-"`
 }
 
-// Batch is the events of one look at a cluster.
+// Batch is the events of one round in a cluster.
 type Batch struct {
 	Events []Event
-	// Start says that this was the first.
+	// Start says that they are what the first comparison found, and so may be old.
 	Start bool
 }
 
-// Subject says in one line what the event is about. It has no value.
+// Subject says in one line what the event is about. It shows no value of a field.
 func (e Event) Subject() string {
 	words := []string{strings.Trim(strings.Join([]string{e.Context, e.Namespace, e.Release}, "/"), "/")}
 	if e.Kind != "" {
@@ -65,7 +64,7 @@ func (e Event) Subject() string {
 	return document.Printable(strings.Join(words, " "))
 }
 
-// Values says what became of the field, or nothing.
+// Values returns the field's old and new values or, for an event that is about no field, its detail.
 func (e Event) Values() string {
 	if e.Path == "" || e.Event == Resolved {
 		return document.Printable(e.Detail)
@@ -82,7 +81,7 @@ func (e Event) Values() string {
 	return spell(e.State) + " → " + spell(e.Running)
 }
 
-// By names the author, or nobody.
+// By names the field manager that made the change. It is empty if that is not known.
 func (e Event) By() string {
 	if e.ChangedBy == nil {
 		return ""
@@ -90,6 +89,7 @@ func (e Event) By() string {
 	return "by " + document.Printable(e.ChangedBy.Manager)
 }
 
+// abridge cuts a long value short.
 func abridge(n *document.Node) *document.Node {
 	const longest = 200
 	if n == nil {
@@ -101,7 +101,7 @@ func abridge(n *document.Node) *document.Node {
 	return n
 }
 
-// abridged bounds the memory of an event that is kept.
+// abridged returns the event with its values cut short, which bounds the memory that it takes in a queue or the timeline.
 func (e Event) abridged() Event {
 	e.State, e.Running = abridge(e.State), abridge(e.Running)
 	return e
@@ -127,8 +127,8 @@ func eventOf(key Key, tool string, f drift.Finding) Event {
 	return e
 }
 
-// standing returns an event for each finding of a view, but for the entries that the other view shares.
-func (v view) standing(other view) map[identity]Event {
+// findings returns an event for each finding of a view. It skips the entries that the other view shares, since those have not changed.
+func (v view) findings(other view) map[identity]Event {
 	all := map[identity]Event{}
 	add := func(key Key, tool string, f drift.Finding) {
 		all[identity{key, f.ID(), f.Class, f.Path}] = eventOf(key, tool, f)
@@ -154,8 +154,9 @@ func (v view) standing(other view) map[identity]Event {
 	return all
 }
 
+// eventsBetween returns an event for each finding that has appeared, changed or gone, in order of subject.
 func eventsBetween(before, after view) []Event {
-	was, is := before.standing(after), after.standing(before)
+	was, is := before.findings(after), after.findings(before)
 	var events []Event
 	for id, event := range is {
 		if old, known := was[id]; !known || !event.sameAs(old) {
@@ -166,7 +167,7 @@ func eventsBetween(before, after view) []Event {
 	}
 	for id, event := range was {
 		if _, unreadable := is[identity{id.Key, id.object, drift.ClassUnknown, ""}]; unreadable {
-			continue
+			continue // The finding may well be there still.
 		}
 		event.Event = Resolved
 		event.State, event.Running, event.ChangedBy, event.Detail, event.Masked = nil, nil, nil, "", false
@@ -180,8 +181,12 @@ func eventsBetween(before, after view) []Event {
 	return events
 }
 
-// sameAs goes by the values or, where a mask hides those, by the time of the write.
+// sameAs reports whether a finding is unchanged. Two masked values look alike, so there a new write counts as a change.
 func (e Event) sameAs(other Event) bool {
-	sameWrite := !e.Masked || fmt.Sprint(e.ChangedBy) == fmt.Sprint(other.ChangedBy)
-	return document.Equal(e.State, other.State) && document.Equal(e.Running, other.Running) && sameWrite
+	if e.Masked && e.author() != other.author() {
+		return false
+	}
+	return document.Equal(e.State, other.State) && document.Equal(e.Running, other.Running)
 }
+
+func (e Event) author() drift.Author { return *cmp.Or(e.ChangedBy, &drift.Author{}) }

@@ -3,12 +3,12 @@ package watch
 import (
 	"context"
 	"errors"
-	"maps"
 	"net/url"
 	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
 
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
@@ -16,296 +16,170 @@ import (
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/release/applied"
+	"hull.dev/hull/internal/release/installers"
 )
 
-// follower keeps up with one cluster. All but its inbox belongs to one goroutine,
-// so a change that arrives during a comparison is judged against that one's result.
+const (
+	// retryDelay is the wait after a round that failed, and the first wait for a release with an unreadable object.
+	retryDelay = 2 * time.Second
+	// longestRetryDelay is the most that the latter grows to.
+	longestRetryDelay = 5 * time.Minute
+)
+
+// follower keeps the findings of one cluster up to date.
+//
+// Other goroutines only write to its inbox and its queue. It reads the inbox between rounds, so
+// a change that arrives during a comparison is checked against that comparison's result, and cannot be missed.
 type follower struct {
 	Cluster
 	watcher *Watcher
 	inbox   inbox
-	// client keeps what it has learnt of the cluster's APIs until those change. It is nil until it has.
+	queue   workQueue
+	// backOff spaces out the comparisons of a release that has an unreadable object.
+	backOff workqueue.TypedRateLimiter[Key]
+
+	// client has the discovery cache, and kinds and records are what that says. They are replaced when a CRD changes.
 	client  *kube.Client
 	kinds   map[object.GroupKind]kube.Resource
-	streams map[stream]*open
+	records []stream
+	streams map[stream]*openStream
+	// crdsForbidden says that the user may not watch CRDs, so that no stream tells of a new kind.
+	crdsForbidden bool
 
-	entries map[Key]*Entry
-	// held has the objects of each release, as they were when it was compared.
-	held map[Key]map[object.ID]heldObject
-	// due says when each release has to be compared again, and ailing which objects' status has changed.
-	due    map[Key]time.Time
-	ailing map[Key][]object.ID
-	runs   map[Key]*run
-
+	releases map[Key]*tracked
+	// rest and inventories are only for a scope with Everything.
 	rest        inspect.Rest
 	inventories []applied.Group
-	// restDue, inventoriesDue and kindsDue say what else is out of date.
-	restDue, inventoriesDue, kindsDue bool
-	whole                             bool
-	// blindToKinds says that CRDs may not be watched.
-	blindToKinds bool
-	// pauses has how long each release with an unreadable object has waited for its last look.
-	pauses map[Key]time.Duration
-}
-
-type heldObject struct {
-	object.Ref
-	stamp
+	// synced says that every stream has listed once, and the first comparison is complete.
+	synced bool
 }
 
 func newFollower(w *Watcher, c Cluster) *follower {
 	c.Inspector.Observer = inspect.Silent{}
-	return &follower{
-		Cluster: c, watcher: w, inbox: inbox{ring: make(chan struct{}, 1)}, streams: map[stream]*open{},
-		entries: map[Key]*Entry{}, held: map[Key]map[object.ID]heldObject{}, due: map[Key]time.Time{},
-		ailing: map[Key][]object.ID{}, runs: map[Key]*run{}, pauses: map[Key]time.Duration{},
-		kindsDue: true, restDue: true, inventoriesDue: true,
+	f := &follower{
+		Cluster: c, watcher: w,
+		queue:    newWorkQueue(task{kind: discoverKinds}, task{kind: readInventories}, task{kind: regroup}),
+		backOff:  workqueue.NewTypedItemExponentialFailureRateLimiter[Key](retryDelay, longestRetryDelay),
+		streams:  map[stream]*openStream{},
+		releases: map[Key]*tracked{},
 	}
+	f.inbox.wake = func() { f.queue.incoming.Add(task{kind: startRound}) }
+	return f
 }
 
-const (
-	// gather lets the writes of one command arrive together.
-	gather = 20 * time.Millisecond
-	// retry is the wait after a look that failed.
-	retry        = 2 * time.Second
-	longestRetry = 5 * time.Minute
-)
-
+// run works in rounds until ctx ends.
 func (f *follower) run(ctx context.Context) {
+	context.AfterFunc(ctx, f.queue.incoming.ShutDown)
 	for {
-		f.hear(f.inbox.take())
-		err := f.staleness()
-		if err == nil || f.client == nil {
-			_, err = inspect.Perform(ctx, &f.Inspector, func(ctx context.Context, s *inspect.Session) (struct{}, error) {
-				return struct{}{}, f.catchUp(ctx, s)
-			})
-		}
+		err := f.round(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		f.publish(err)
-
-		var alarm <-chan time.Time
 		if err != nil {
-			alarm = time.After(retry)
-		} else if len(f.due) > 0 {
-			alarm = time.After(time.Until(slices.MinFunc(slices.Collect(maps.Values(f.due)), time.Time.Compare)))
+			f.queue.incoming.AddAfter(task{kind: startRound}, retryDelay)
 		}
-		select {
-		case <-ctx.Done():
-		case <-alarm:
-		case <-f.inbox.ring:
-			time.Sleep(gather)
+		if !f.queue.wait() {
+			return
 		}
 	}
 }
 
-// records are the streams without which nothing is known.
-func (f *follower) records() []stream {
-	return []stream{{kube.Secrets, f.Scope.Namespace, "hull.dev/record=head"}, {kube.Secrets, f.Scope.Namespace, "owner=helm"}}
+// round reads the inbox, and does all that is due. Its error is why the findings are stale.
+func (f *follower) round(ctx context.Context) error {
+	f.queue.done(startRound)
+	f.readNews(f.inbox.take())
+	f.queueComparisons()
+	if err := f.brokenStream(); err != nil {
+		return err
+	}
+	_, err := inspect.Perform(ctx, &f.Inspector, func(ctx context.Context, s *inspect.Session) (struct{}, error) {
+		err := f.doTasks(ctx, s)
+		return struct{}{}, err
+	})
+	return err
 }
 
-// staleness returns why the findings can no longer be kept up.
-func (f *follower) staleness() error {
-	for s, o := range f.streams {
-		if o.err != nil && (kube.Fatal(o.err) || slices.Contains(f.records(), s)) {
-			return o.err
-		}
-	}
-	return nil
-}
-
-func (f *follower) hear(n news) {
-	f.kindsDue = f.kindsDue || n.kinds
-	if n.everything {
-		f.restDue = true
-		for key := range f.entries {
-			f.due[key] = time.Time{}
-		}
-	}
-	for s, err := range n.connections {
-		if o := f.streams[s]; o != nil {
-			o.err = err
-			f.kindsDue = f.kindsDue || apierrors.IsNotFound(err)
-			// Few may watch these, and nothing else depends on them.
-			if optional := s.GroupKind() == object.CRD || s.labels != "" && s.Resource == kube.ConfigMaps; optional && apierrors.IsForbidden(err) {
-				o.stop()
-				f.blindToKinds = f.blindToKinds || s.GroupKind() == object.CRD
-			}
-		}
-	}
-	for s, u := range n.updates {
-		if o := f.streams[s]; o != nil {
-			f.hearOthers(s, o, u)
-			o.listed = o.listed || u.whole
-		}
-	}
-	for key, objects := range f.held {
-		for s, u := range n.updates {
-			if s.labels == "" {
-				f.hearHeld(key, objects, s, u)
-			}
-		}
-	}
-}
-
-func (f *follower) hearHeld(key Key, objects map[object.ID]heldObject, s stream, u *update) {
-	for id, held := range objects {
-		switch c, named := u.changes[id]; {
-		case !named && (!u.whole || !s.covers(id)):
-		case c.shape != held.shape:
-			f.due[key] = time.Time{}
-		case c.version != held.version:
-			f.ailing[key] = append(f.ailing[key], id)
-		}
-	}
-}
-
-// hearOthers follows the objects that matter though no release holds them: records, autoscalers, kinds and all the rest.
-func (f *follower) hearOthers(s stream, o *open, u *update) {
-	kind := s.GroupKind()
-	matters := s.labels != "" || kind == object.Autoscaler || kind == object.CRD || applied.HasInventory(kind)
-	changes := maps.Clone(u.changes)
-	for id, old := range o.known {
-		if _, named := changes[id]; !named && u.whole {
-			changes[id] = change{release: old.release}
-		}
-	}
-	for id, c := range changes {
-		old := o.known[id]
-		if delete(o.known, id); c.stamp != (stamp{}) && (matters || c.seen != nil) {
-			o.known[id] = c
-		}
-		f.restDue = f.restDue || (old.seen == nil) != (c.seen == nil) || c.seen != nil && *c.seen != *old.seen
-		switch {
-		case old.stamp == c.stamp:
-		case s.labels != "":
-			f.due[Key{Context: f.Context, Namespace: id.Namespace, Name: c.release}] = time.Time{}
-			f.kindsDue = f.kindsDue || f.blindToKinds && o.listed // The release may have brought some.
-		case kind == object.Autoscaler && old.shape != c.shape:
-			f.dueIf(func(held object.ID) bool { return held.Namespace == id.Namespace })
-		case kind == object.CRD && o.listed:
-			f.kindsDue = true
-			time.AfterFunc(time.Second, func() { f.inbox.put(func(n *news) { n.kinds = true }) }) // Discovery lags behind.
-		case applied.HasInventory(kind):
-			f.inventoriesDue = true
-		}
-	}
-}
-
-func (f *follower) dueIf(holds func(object.ID) bool) {
-	for key, objects := range f.held {
-		if slices.ContainsFunc(slices.Collect(maps.Keys(objects)), holds) {
-			f.due[key] = time.Time{}
-		}
-	}
-}
-
-// catchUp does all that is due. What it has not done when it fails is still due.
-func (f *follower) catchUp(ctx context.Context, s *inspect.Session) error {
-	if f.kindsDue {
-		if err := f.learnKinds(ctx); err != nil {
+// doTasks does the due tasks in an order in which each can add those that follow it. What it has not done when it fails is still due.
+func (f *follower) doTasks(ctx context.Context, s *inspect.Session) error {
+	if f.queue.isDue(discoverKinds) {
+		if err := f.discover(ctx); err != nil {
 			return err
 		}
+		f.queue.done(discoverKinds)
 	}
 	s = s.With(f.client)
-	if f.adjustStreams(ctx); !f.whole && !f.allListed() {
-		return nil
+	f.adjustStreams(ctx)
+	if !f.synced && !f.allListed() {
+		return nil // Wait for the first lists, which tell what releases there are.
 	}
 	if err := f.compareReleases(ctx, s); err != nil {
 		return err
 	}
-	if err := f.compareRest(ctx, s); err != nil {
+	if err := f.compareGroups(ctx, s); err != nil {
 		return err
 	}
-	f.kinds, _, _ = f.client.Stored(ctx) // This makes no request. A comparison may have found a kind that discovery lacked.
+	// A comparison may have found a kind that discovery lacked. This reads the client's cache, and makes no request.
+	f.kinds, _, _ = f.client.Stored(ctx)
 	f.adjustStreams(ctx)
-	f.whole = f.whole || f.allListed()
-	return f.renewHealth(ctx, s)
+	if f.allListed() {
+		f.synced = true
+	}
+	return f.refreshHealth(ctx, s)
 }
 
-func (f *follower) allListed() bool {
-	return !slices.ContainsFunc(slices.Collect(maps.Values(f.streams)), func(o *open) bool { return !o.listed && o.err == nil })
-}
-
-func (f *follower) learnKinds(ctx context.Context) error {
+// discover learns the cluster's APIs anew. Each release with an object whose kind has come, gone or moved becomes due.
+func (f *follower) discover(ctx context.Context) error {
 	client := f.Inspector.Client.Fresh()
 	kinds, _, err := client.Stored(ctx)
 	if err != nil {
 		return err
 	}
-	f.dueIf(func(id object.ID) bool { return kinds[id.GroupKind] != f.kinds[id.GroupKind] })
-	f.client, f.kinds, f.kindsDue = client, kinds, false
+	var records []stream
+	for _, storage := range installers.Storage() {
+		resource, err := client.Resolve(ctx, storage.APIVersion, storage.Kind)
+		if _, notServed := errors.AsType[*kube.NotServedError](err); notServed {
+			continue // The installer keeps its records in a custom resource, and is not set up in this cluster.
+		}
+		if err != nil {
+			return err
+		}
+		records = append(records, stream{Resource: resource, namespace: f.Scope.Namespace, records: storage})
+	}
+	f.compareWhere(func(id object.ID) bool { return kinds[id.GroupKind] != f.kinds[id.GroupKind] })
+	f.client = client
+	f.kinds = kinds
+	f.records = records
 	return nil
 }
 
-// adjustStreams starts those that are needed, and stops the others.
-func (f *follower) adjustStreams(ctx context.Context) {
-	wanted := map[stream]bool{{kube.ConfigMaps, f.Scope.Namespace, "owner=helm"}: true}
-	want := func(kind object.GroupKind, namespace string) {
-		if resource, served := f.kinds[kind]; served {
-			if !resource.Namespaced || f.Scope.Namespace == "" {
-				namespace = ""
-			}
-			wanted[stream{resource, namespace, ""}] = true
-		}
-	}
-	for _, s := range f.records() {
-		wanted[s] = true
-	}
-	want(object.CRD, "")
-	want(object.Autoscaler, f.Scope.Namespace)
-	for _, objects := range f.held {
-		for id := range objects {
-			want(id.GroupKind, id.Namespace)
-		}
-	}
-	for kind, resource := range f.kinds {
-		if f.Scope.Everything && applied.Covers(kind) && (resource.Namespaced || f.Scope.Namespace == "") {
-			want(kind, f.Scope.Namespace)
-		}
-		if f.Scope.Everything && applied.HasInventory(kind) {
-			want(kind, "")
-		}
-	}
-	for s, o := range f.streams {
-		if !wanted[s] {
-			o.stop()
-			delete(f.streams, s)
-			f.restDue = true
-		}
-	}
-	for s := range wanted {
-		if f.streams[s] == nil {
-			f.streams[s] = f.start(ctx, s)
-		}
-	}
-}
-
-// publish shows nothing of a first comparison that is not whole.
+// publish hands the results to the watcher, with the error that makes them stale, if any.
+// It holds them back until the first comparison is complete, since a part would pass for the whole.
 func (f *follower) publish(stale error) {
-	var unwatched []string
-	for s, o := range f.streams {
-		expected := s.labels != "" || !f.Scope.Everything && (s.GroupKind() == object.CRD || s.GroupKind() == object.Autoscaler)
-		if o.err != nil && !expected && !kube.Fatal(o.err) {
-			unwatched = append(unwatched, inspect.Unlisted(s.Resource, o.err))
-		}
+	v := view{Condition: Condition{Context: f.Context, Scope: f.Scope, Whole: f.synced}}
+	if stale != nil {
+		v.Stale = new(mask.Masker).Text(reasonOf(stale))
+		v.Forbidden = apierrors.IsForbidden(stale) || apierrors.IsUnauthorized(stale)
 	}
-	rest := drift.NewReport().Covering(slices.Compact(slices.Sorted(slices.Values(slices.Concat(unwatched, f.rest.Unreadable)))))
-	if f.Scope.Everything {
-		rest = rest.With(f.rest.Unmanaged, f.watcher.driftOptions())
+	if f.synced {
+		v.entries = f.entries()
+		v.rest = f.restReport()
 	}
-	f.watcher.update(f.Context, func(v *view) {
-		if v.Stale, v.Forbidden = "", apierrors.IsForbidden(stale) || apierrors.IsUnauthorized(stale); stale != nil {
-			v.Stale = new(mask.Masker).Text(reasonOf(stale))
-		}
-		if v.Whole = f.whole; f.whole {
-			v.entries, v.rest = maps.Clone(f.entries), rest
-		}
-	})
+	f.watcher.update(v)
 }
 
-// reasonOf leaves out the address of a request, which says nothing to a reader.
+// restReport returns the part of the report that belongs to no release.
+func (f *follower) restReport() drift.Report {
+	unreadable := slices.Concat(f.unwatchedKinds(), f.rest.Unreadable)
+	slices.Sort(unreadable)
+	report := drift.NewReport().Covering(slices.Compact(unreadable))
+	if f.Scope.Everything {
+		return report.With(f.rest.Unmanaged, f.watcher.driftOptions())
+	}
+	return report
+}
+
+// reasonOf returns an error's text without the URL of the request, which tells a reader nothing.
 func reasonOf(err error) string {
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		return request.Err.Error()

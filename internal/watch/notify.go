@@ -17,10 +17,11 @@ import (
 )
 
 const (
-	// burst is how long a message waits for further events.
+	// burst is how long a message waits for further events, so that one command makes one message.
 	burst = time.Second
-	// maxQueued events wait for a receiver that is down, maxPosted go into one message, and maxLines into its text.
+	// maxQueued is how many events can wait for a receiver that is down.
 	maxQueued = 10_000
+	// maxPosted is how many events one message has as data, and maxLines how many it has as text.
 	maxPosted = 200
 	maxLines  = 15
 )
@@ -28,7 +29,7 @@ const (
 // Notifier posts events to a webhook. Its address is a secret, and is in none of its messages.
 type Notifier struct {
 	address string
-	// Values lets the values of fields go along.
+	// Values includes the values of fields in the messages.
 	Values bool
 	Warn   func(text string)
 	queue  chan item
@@ -42,35 +43,43 @@ type item struct {
 
 // NewNotifier checks the address, and makes no request.
 func NewNotifier(address string) (*Notifier, error) {
-	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	if !isHTTP(address) {
 		return nil, errors.New("the address to notify must start with https:// or http://")
 	}
 	return &Notifier{address: address, queue: make(chan item, maxQueued)}, nil
 }
 
+func isHTTP(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" {
+		return false
+	}
+	return parsed.Scheme == "http" || parsed.Scheme == "https"
+}
+
+// enqueue never blocks, since the watcher must not wait for the receiver.
 func (n *Notifier) enqueue(it item) {
 	select {
 	case n.queue <- it:
-	default: // The receiver has been down for long, and Run has said so.
+	default: // The queue is full, so the item is dropped. Run has warned that the receiver is down.
 	}
 }
 
-// Events queues a batch. What was there at the start is one line.
+// Events queues a batch. The findings of the first comparison are summed up in one line.
 func (n *Notifier) Events(batch Batch) {
 	var events []Event
 	releases := map[Key]bool{}
 	for _, e := range batch.Events {
-		if releases[e.Key] = true; !n.Values {
+		releases[e.Key] = true
+		if !n.Values {
 			e.State, e.Running, e.Detail = nil, nil, ""
 		}
 		events = append(events, e.abridged())
 	}
 	if batch.Start {
 		where := Condition{Context: events[0].Context}.Name()
-		n.enqueue(item{
-			events,
-			fmt.Sprintf("hull watch has started, and found %d finding(s) in %d release(s) of %s.", len(events), len(releases), where),
-		})
+		summary := fmt.Sprintf("hull watch has started, and found %d finding(s) in %d release(s) of %s.", len(events), len(releases), where)
+		n.enqueue(item{events: events, summary: summary})
 		return
 	}
 	for _, e := range events {
@@ -81,13 +90,6 @@ func (n *Notifier) Events(batch Batch) {
 // Condition queues a line about a cluster.
 func (n *Notifier) Condition(c Condition) { n.enqueue(item{summary: "hull watch: " + c.String()}) }
 
-func (c Condition) String() string {
-	if c.Stale == "" {
-		return c.Name() + " is watched again"
-	}
-	return c.Name() + " is stale: " + c.Stale
-}
-
 // Run posts until ctx ends.
 func (n *Notifier) Run(ctx context.Context) {
 	for {
@@ -96,7 +98,8 @@ func (n *Notifier) Run(ctx context.Context) {
 			return
 		case first := <-n.queue:
 			items := []item{first}
-			for _ = kube.Sleep(ctx, burst); len(n.queue) > 0; {
+			_ = kube.Sleep(ctx, burst)
+			for len(n.queue) > 0 {
 				items = append(items, <-n.queue)
 			}
 			n.deliver(ctx, n.messageOf(items))
@@ -104,7 +107,7 @@ func (n *Notifier) Run(ctx context.Context) {
 	}
 }
 
-// message is a public format.
+// message is the body of a post. Its JSON is a public format, and chat services show its text.
 type message struct {
 	Text   string  `json:"text"`
 	Events []Event `json:"events"`
@@ -113,38 +116,45 @@ type message struct {
 }
 
 func (n *Notifier) messageOf(items []item) (m message) {
-	// Text from the cluster stands in code, where it can mention nobody, and Slack wants three characters escaped even there.
-	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'").Replace
 	var lines []string
 	for _, it := range items {
-		if m.Events = append(m.Events, it.events...); it.summary != "" {
-			lines = append(lines, escape(it.summary))
-			continue
-		}
-		e := it.events[0]
-		words := []string{e.Subject(), e.By()}
-		if n.Values {
-			words = []string{e.Subject(), e.Values(), e.By()}
-		}
-		lines = append(lines, e.Event+": `"+escape(strings.Join(strings.Fields(strings.Join(words, " ")), " "))+"`")
+		m.Events = append(m.Events, it.events...)
+		lines = append(lines, n.lineOf(it))
 	}
 	if len(lines) > maxLines {
 		lines = append(lines[:maxLines], fmt.Sprintf("and %d more", len(lines)-maxLines))
 	}
-	m.Text, m.Omitted = strings.Join(lines, "\n"), max(len(m.Events)-maxPosted, 0)
+	m.Text = strings.Join(lines, "\n")
+	m.Omitted = max(len(m.Events)-maxPosted, 0)
 	m.Events = m.Events[:len(m.Events)-m.Omitted]
 	return m
+}
+
+// lineOf returns an item's line of text. What comes from the cluster is formatted as code, so that it can mention nobody.
+func (n *Notifier) lineOf(it item) string {
+	// Slack wants three characters escaped even in code, and a backtick would end the code.
+	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'").Replace
+	if it.summary != "" {
+		return escape(it.summary)
+	}
+	e := it.events[0]
+	text := e.Subject()
+	if n.Values {
+		text += " " + e.Values()
+	}
+	oneLine := strings.Join(strings.Fields(text+" "+e.By()), " ")
+	return e.Event + ": `" + escape(oneLine) + "`"
 }
 
 // deliver tries until the receiver has taken the message, or has refused it for good.
 func (n *Notifier) deliver(ctx context.Context, m message) {
 	body, _ := json.Marshal(m, jsontext.AllowInvalidUTF8(true)) // Each of its types has a JSON form.
 	for delay := time.Second; ; delay = min(2*delay, time.Minute) {
-		again, err := n.post(ctx, body)
+		retry, err := n.post(ctx, body)
 		if err == nil || ctx.Err() != nil {
 			return
 		}
-		if !again {
+		if !retry {
 			n.Warn(fmt.Sprintf("a notification is dropped: %v", err))
 			return
 		}
@@ -153,9 +163,10 @@ func (n *Notifier) deliver(ctx context.Context, m message) {
 	}
 }
 
-func (n *Notifier) post(ctx context.Context, body []byte) (again bool, err error) {
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	client := http.Client{Timeout: 15 * time.Second, CheckRedirect: stay}
+// post makes one attempt. With an error it reports whether another might succeed.
+func (n *Notifier) post(ctx context.Context, body []byte) (retry bool, err error) {
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client := http.Client{Timeout: 15 * time.Second, CheckRedirect: noRedirect}
 	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, n.address, bytes.NewReader(body)) // NewNotifier has parsed it.
 	request.Header.Set("Content-Type", "application/json")
 	response, err := client.Do(request)
@@ -164,8 +175,15 @@ func (n *Notifier) post(ctx context.Context, body []byte) (again bool, err error
 	}
 	defer response.Body.Close()
 	if code := response.StatusCode; code >= http.StatusMultipleChoices {
-		again = code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout
-		return again, fmt.Errorf("the receiver answered %d %s", code, http.StatusText(code))
+		return isTemporary(code), fmt.Errorf("the receiver answered %d %s", code, http.StatusText(code))
 	}
 	return false, nil
+}
+
+func isTemporary(status int) bool {
+	switch status {
+	case http.StatusTooManyRequests, http.StatusRequestTimeout:
+		return true
+	}
+	return status >= http.StatusInternalServerError
 }

@@ -1,0 +1,36 @@
+package watch
+
+import (
+	"hash/maphash"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+)
+
+// stamp is all that is kept of an object to tell that it has changed. It is zero for an object that does not exist.
+// It is made from the metadata alone, so a stream and a comparison arrive at the same one.
+type stamp struct {
+	// content changes with every write but those of the status, and version with every write.
+	content, version uint64
+}
+
+var seed = maphash.MakeSeed()
+
+func stampOf(o object.Object) stamp {
+	if !o.Exists() {
+		return stamp{}
+	}
+	metadata := o.Get("metadata")
+	// The generation counts each write outside the metadata and the status, so what a status write changes can be left out.
+	// A kind with no generation, such as ConfigMap, has only its resourceVersion to go by.
+	if o.Number("metadata", "generation") > 0 {
+		var writers []*document.Node
+		for _, entry := range metadata.Get("managedFields").Elements() {
+			if entry.GetText("subresource") != "status" {
+				writers = append(writers, entry)
+			}
+		}
+		metadata = metadata.With("resourceVersion", nil).With("managedFields", document.NewList(writers...))
+	}
+	return stamp{content: maphash.Bytes(seed, metadata.AppendFingerprint(nil)), version: maphash.String(seed, o.ResourceVersion())}
+}
