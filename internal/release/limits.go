@@ -28,7 +28,7 @@ func CheckSize(subject string, data []byte) error {
 	switch {
 	case len(data) > MaxRecordSize:
 		return fmt.Errorf("%s is larger than %w of %d MiB", subject, ErrTooLarge, MaxRecordSize>>20)
-	case len(data) > MaxRecordValues && document.EstimateValues(data) > MaxRecordValues:
+	case len(data) > MaxRecordValues && document.EstimateValues(data) > MaxRecordValues: // Each value takes at least a byte.
 		return fmt.Errorf("%s holds more than %w of %d values", subject, ErrTooLarge, MaxRecordValues)
 	}
 	return nil
@@ -40,7 +40,7 @@ func EstimateMemory(text []byte) int64 {
 	return int64(len(text)) + bytesPerValue*int64(document.EstimateValues(text))
 }
 
-// inflating lets few records be unpacked at once, since a few kilobytes can grow to MaxRecordSize.
+// inflating limits how many records are decompressed at once, since a few kilobytes can grow to MaxRecordSize.
 var inflating = make(chan struct{}, 2)
 
 // Deflate compresses a record with gzip, as both hull and Helm store it.
@@ -67,7 +67,7 @@ func Inflate(compressed []byte) ([]byte, error) {
 	return data, nil
 }
 
-// Unmarshal reads a record's JSON. Its error quotes nothing of the content.
+// Unmarshal reads a record's JSON. It drops the parser's error, since that could quote a secret.
 func Unmarshal(data []byte, into any) error {
 	if json.Unmarshal(data, into) != nil {
 		return errors.New("it does not hold the JSON of a release")

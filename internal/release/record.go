@@ -14,7 +14,7 @@ type Record struct {
 	Release  *Release
 	Revision Revision
 	Content  Content
-	// Outcome is empty if the revision's run did not come to its end.
+	// Outcome is empty if the revision's run was killed, or is under way.
 	Outcome Outcome
 	// Attempts are the records of the release's [Release.Attempts], where a comparison has asked for them.
 	Attempts []*Record
@@ -26,7 +26,7 @@ type Record struct {
 	ContentLost, OutcomeLost bool
 }
 
-// Holdings returns what the release may have had in the cluster after this revision.
+// Holdings returns the inventory: what the release may have had in the cluster after this revision.
 func (r *Record) Holdings() []Holding {
 	if r.Revision.Outcome.ID == "" || r.OutcomeLost {
 		return r.Content.Holdings
@@ -46,7 +46,7 @@ func (e *CorruptError) Error() string {
 
 func (e *CorruptError) Unwrap() error { return e.Err }
 
-// Finish ends the reading of a record, which came to err. Whatever is wrong with it goes into r.Err.
+// Finish checks a record that has just been decoded, given the decoder's error. It sets r.Err if anything is wrong.
 func (r *Record) Finish(err error) {
 	broken := func(o object.Object) bool { return !object.Is(o.Node) || o.Name() == "" }
 	if err == nil && slices.ContainsFunc(slices.Concat(r.Content.Lists()...), broken) {
@@ -57,22 +57,23 @@ func (r *Record) Finish(err error) {
 	}
 }
 
-// LeftOver returns the objects that only the Attempts have, and that were not there before them.
+// LeftOver returns the objects that the failed Attempts may have created, and that the deployed revision does not have.
 func (r *Record) LeftOver() []object.Ref {
 	if len(r.Attempts) == 0 {
 		return nil
 	}
 	known := map[object.ID]bool{}
-	for _, held := range r.Holdings() {
-		known[held.ID()] = true
+	for _, item := range r.Holdings() {
+		known[item.ID()] = true
 	}
 	var refs []object.Ref
 	for _, attempt := range r.Attempts {
-		for _, held := range attempt.Holdings() {
-			if !known[held.ID()] && !held.Hook && !held.Borrowed {
-				refs = append(refs, held.Ref)
+		for _, item := range attempt.Holdings() {
+			created := !item.Hook && !item.Borrowed
+			if created && !known[item.ID()] {
+				refs = append(refs, item.Ref)
 			}
-			known[held.ID()] = true
+			known[item.ID()] = true
 		}
 	}
 	return refs

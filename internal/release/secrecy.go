@@ -8,8 +8,8 @@ import (
 	"hull.dev/hull/internal/data/object"
 )
 
-// Secrecy is what is secret in a revision, beyond what its objects tell. It is no part of what is deployed,
-// so a run that learns more of it rewrites the deployed revision's, and makes no new one.
+// Secrecy says what is secret in a revision, where its objects alone do not show that. It changes nothing in the
+// cluster, so a run that only learns of more secrets updates the deployed revision, and makes no new one.
 type Secrecy struct {
 	// Texts were encrypted: in the package's own files, or in the overrides of an earlier revision.
 	Texts []string `json:"texts,omitzero"`
@@ -28,7 +28,7 @@ type StandInRender struct {
 	Objects []StandInObject `json:"objects,omitzero"`
 	Notes   string          `json:"notes,omitzero"`
 	Given   *document.Node  `json:"given,omitzero"`
-	// Generated are random values of this render's own, so that no real one need be replayed for it.
+	// Generated are this render's own random values, so that an untrusted render never gets the real ones.
 	Generated map[string]*document.Node `json:"generated,omitzero"`
 	// Digest covers the templates, values and patches that went in.
 	Digest string `json:"digest,omitzero"`
@@ -108,10 +108,11 @@ func (c *Content) Teach(m *mask.Masker) {
 
 // Untraced reports whether the content has secrets for which no render with stand-ins was tried, as in an older record.
 func (c *Content) Untraced() bool {
-	return c.Secrecy.StandIns == nil && !c.Secrecy.Untraceable && len(c.Inputs.Secrets()) > 0
+	tried := c.Secrecy.StandIns != nil || c.Secrecy.Untraceable
+	return !tried && len(c.Inputs.Secrets()) > 0
 }
 
-// derived has only the text to go by if the content is untraced.
+// derived returns the lines that were made from secrets. In untraced content, it can only find those that quote one.
 func (c *Content) derived() []mask.Derived {
 	if c.Untraced() {
 		return slices.Concat(c.Secrecy.Derived, mask.LinesWith(c.Inputs.Secrets(), c.Documents()...))
@@ -129,7 +130,7 @@ func (c *Content) SecretsBeyond(later *Content) []string {
 }
 
 // InheritSecrecy keeps secret what an earlier revision had from encrypted files, for as long as the content holds it.
-// A rollback, or a run with a plain copy of the file, would otherwise lay it open.
+// A rollback, or a run with a plain copy of the file, would otherwise reveal it.
 func (c *Content) InheritSecrecy(earlier *Content) {
 	var texts []string
 	if lost := earlier.SecretsBeyond(c); len(lost) > 0 {
@@ -138,7 +139,9 @@ func (c *Content) InheritSecrecy(earlier *Content) {
 		texts = m.FoundIn(append(c.Documents(), c.Values)...)
 	}
 	s := &c.Secrecy
-	s.Untraceable = s.Untraceable || earlier.Secrecy.Untraceable && len(texts) > 0
+	if earlier.Secrecy.Untraceable && len(texts) > 0 {
+		s.Untraceable = true
+	}
 	s.Texts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Texts, texts))))
 	s.Derived = mask.Distinct(slices.Concat(s.Derived, mask.StillIn(earlier.derived(), c.Documents()...)))
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -17,33 +16,34 @@ import (
 	"hull.dev/hull/internal/release"
 )
 
-// Export gives each of hull's revisions a record of Helm's, hidden until Reveal.
-// A revision that Helm made keeps its own, with the status that it has now.
-// Run again, it writes only what is lacking.
+// Export writes a record of Helm's for each of hull's revisions, hidden until Reveal. A revision
+// that Helm made keeps its own record, whose status is updated. A second call writes only what is missing.
 func (s Store) Export(ctx context.Context, head *release.Release, records []*release.Record, options kube.WriteOptions) error {
 	selector := fmt.Sprintf("owner in (%s,%s),name=%s", visible, hidden, head.Name)
 	holders, err := listHolders(ctx, kube.Query{Namespace: head.Namespace, Labels: selector}, s.Client.List)
 	if err != nil {
 		return err
 	}
-	kind, held := kube.Secrets, map[int]bool{}
+	kind := kube.Secrets
+	exists := map[int]bool{}
 	for _, holder := range holders {
-		if held[revisionOf(holder)] = true; !object.Secret.Is(holder) {
-			kind = kube.ConfigMaps
+		exists[revisionOf(holder)] = true
+		if !object.Secret.Is(holder) {
+			kind = kube.ConfigMaps // New records go where Helm has kept the old ones.
 		}
 		if err := s.update(ctx, holder, head, options); err != nil {
 			return fmt.Errorf("%s: %w", holder.Ref(), err)
 		}
 	}
 	for _, record := range records {
-		if held[record.Revision.Number] {
+		if exists[record.Revision.Number] {
 			continue
 		}
 		holder, err := newHolder(kind, record)
 		if err == nil {
 			_, err = s.Client.Create(ctx, holder, options)
 		}
-		if err != nil && !apierrors.IsAlreadyExists(err) { // That was this request, sent twice.
+		if err != nil && !apierrors.IsAlreadyExists(err) { // If it exists, an earlier try of this request created it.
 			return fmt.Errorf("write Helm's record of revision %d: %w", record.Revision.Number, err)
 		}
 	}
@@ -54,18 +54,19 @@ func (s Store) Export(ctx context.Context, head *release.Release, records []*rel
 func (s Store) update(ctx context.Context, holder object.Object, head *release.Release, options kube.WriteOptions) error {
 	stored, err := decode(holder)
 	if err != nil {
-		return nil //nolint:nilerr // It stays as Helm left it.
+		return nil //nolint:nilerr // A record that cannot be read stays as Helm left it.
 	}
 	helms := release.Revision{Number: revisionOf(holder), Status: statusOf(holder.Label("status"))}
 	stored.describe(&helms)
 	own := head.Find(helms.Number)
-	if own != nil && !own.Time.Equal(helms.Time) || helms.Number > head.Newest().Number {
+	otherTime := own != nil && !own.Time.Equal(helms.Time)
+	if otherTime || helms.Number > head.Newest().Number {
 		return fmt.Errorf("it is Helm's record of another release named %s; delete it first", head.Name)
 	}
 	status := holder.Label("status")
 	if own != nil {
 		status = StatusText(*own)
-	} else if helms.Status == release.Deployed {
+	} else if helms.Status == release.Deployed { // hull's history has dropped it, so a later revision is deployed.
 		status = string(release.Superseded)
 	}
 	next := holder
@@ -73,7 +74,7 @@ func (s Store) update(ctx context.Context, holder object.Object, head *release.R
 		next = withLabels(holder, head.Labels)
 	}
 	if status != holder.Label("status") {
-		data, _ := payloadOf(holder)
+		data, _ := payloadOf(holder) // decode has read it.
 		tree, err := document.FromJSON(data)
 		if err != nil {
 			return err
@@ -97,12 +98,13 @@ func StatusText(revision release.Revision) string {
 	return string(revision.Status)
 }
 
-// Description returns a revision's, or else what Helm would say of it.
+// Description returns a revision's reason or description or, with neither, what Helm would say of it.
 func Description(revision release.Revision) string {
 	done := map[release.Action]string{release.Install: "Install complete", release.Uninstall: "Uninstallation complete"}
 	return cmp.Or(revision.Reason, revision.Description, done[revision.Action], "Upgrade complete")
 }
 
+// withLabels replaces the user's labels on a holder.
 func withLabels(holder object.Object, labels map[string]string) object.Object {
 	for key := range userLabels(holder) {
 		holder = holder.Set(nil, "metadata", "labels", key)
@@ -113,6 +115,7 @@ func withLabels(holder object.Object, labels map[string]string) object.Object {
 	return holder
 }
 
+// withPayload stores a record in a holder, and sets the label that repeats its status.
 func withPayload(holder object.Object, tree *document.Node) object.Object {
 	data := base64.StdEncoding.AppendEncode(nil, release.Deflate(tree.JSON()))
 	if object.Secret.Is(holder) {
@@ -121,7 +124,7 @@ func withPayload(holder object.Object, tree *document.Node) object.Object {
 	return holder.SetText(string(data), "data", "release").SetText(tree.GetText("info", "status"), "metadata", "labels", "status")
 }
 
-// exported is a revision as Helm stores it. Its chart has no templates, which Helm never renders again.
+// exported is a revision as Helm stores it. Its chart needs no templates, since Helm never renders a stored chart again.
 type exported struct {
 	Name      string `json:"name"`
 	Namespace string `json:"namespace"`
@@ -155,7 +158,8 @@ type exportedHook struct {
 	DeletePolicies []string `json:"delete_policies,omitempty"`
 }
 
-func newHolder(kind kube.Resource, record *release.Record) (object.Object, error) {
+// exportOf translates one of hull's revisions.
+func exportOf(record *release.Record) exported {
 	head, revision, content := record.Release, record.Revision, record.Content
 	e := exported{Name: head.Name, Namespace: head.Namespace, Version: revision.Number, Config: content.Given, ApplyMethod: "ssa"}
 	if head.ClientSide() {
@@ -174,31 +178,45 @@ func newHolder(kind kube.Resource, record *release.Record) (object.Object, error
 	for _, o := range content.Objects {
 		e.Manifest += "---\n" + string(keptAsHelmReads(o).YAML())
 	}
-	for i, hook := range slices.Concat(content.Hooks, content.Tests) {
-		events := hook.Phases
-		if i >= len(content.Hooks) {
-			events = []string{"test"}
-		}
-		for _, o := range hook.Objects {
-			e.Hooks = append(e.Hooks, exportedHook{
-				Name: o.Name(), Kind: o.Kind(), Path: pkg.Name + "/templates/" + o.Name() + ".yaml", Manifest: string(o.YAML()),
-				Events: events, Weight: hook.Weight, DeletePolicies: hook.DeletePolicies,
-			})
-		}
+	for _, hook := range content.Hooks {
+		e.addHook(hook, hook.Phases)
 	}
+	for _, test := range content.Tests {
+		e.addHook(test, []string{"test"})
+	}
+	return e
+}
 
-	tree, err := document.FromNative(e)
-	holder := withLabels(kind.Ref(head.Namespace, fmt.Sprintf("%s%s.v%d", holderPrefix, head.Name, revision.Number)).Object(), head.Labels)
+// addHook adds one of Helm's hooks for each object, since Helm's have only one.
+func (e *exported) addHook(hook release.Hook, events []string) {
+	for _, o := range hook.Objects {
+		e.Hooks = append(e.Hooks, exportedHook{
+			Name: o.Name(), Kind: o.Kind(), Path: e.Chart.Metadata["name"] + "/templates/" + o.Name() + ".yaml", Manifest: string(o.YAML()),
+			Events: events, Weight: hook.Weight, DeletePolicies: hook.DeletePolicies,
+		})
+	}
+}
+
+// newHolder returns a hidden Secret or ConfigMap with one of hull's revisions.
+func newHolder(kind kube.Resource, record *release.Record) (object.Object, error) {
+	head, revision := record.Release, record.Revision
+	tree, err := document.FromNative(exportOf(record))
+	if err != nil {
+		return object.Object{}, err
+	}
+	name := fmt.Sprintf("%s%s.v%d", holderPrefix, head.Name, revision.Number)
+	holder := withLabels(kind.Ref(head.Namespace, name).Object(), head.Labels)
 	if kind == kube.Secrets {
 		holder = holder.SetText("helm.sh/release.v1", "type")
 	}
 	for key, value := range map[string]string{"owner": hidden, "name": head.Name, "version": strconv.Itoa(revision.Number)} {
 		holder = holder.SetText(value, "metadata", "labels", key)
 	}
-	return withPayload(holder, tree), err
+	return withPayload(holder, tree), nil
 }
 
-// keptAsHelmReads puts an object that only hull's policy keeps into a List that has Helm's.
+// keptAsHelmReads makes Helm keep an object that has only hull's resource policy. It puts the object
+// into a List that has Helm's policy, so that the object itself does not change.
 func keptAsHelmReads(o object.Object) object.Object {
 	if !o.Kept() || o.Annotation(object.HelmPolicy) != "" {
 		return o

@@ -1,12 +1,9 @@
 package helm
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -15,7 +12,8 @@ import (
 	"hull.dev/hull/internal/release"
 )
 
-// Helm cuts at any line that starts so, even where a template has glued the next key onto it.
+// separator is where Helm cuts a manifest into documents. Unlike a YAML parser, it also cuts where a template has glued
+// the next key onto the dashes: https://github.com/helm/helm/blob/v4.3.2/pkg/release/v1/util/manifest.go#L37
 var separator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^---[ \t]*`) })
 
 // Assemble returns what a template rendered as Helm 4.2 puts it into a manifest:
@@ -53,8 +51,8 @@ func ObjectsOf(documents []Document) []object.Object {
 	return objects
 }
 
-// ParseDocuments reads rendered text as Helm does. The objects stand at file with no
-// line, since a line of the output is not one of the template.
+// ParseDocuments reads rendered text as Helm does. The position of each node has the file
+// but no line, since a line of the output is not that line of the template.
 func ParseDocuments(file, text string) ([]Document, error) {
 	tooLarge := fmt.Errorf("%s: it holds more than the limit of %d values", file, release.MaxRecordValues)
 	if document.EstimateValues([]byte(text))+strings.Count(text, "\n---") > release.MaxRecordValues {
@@ -65,14 +63,17 @@ func ParseDocuments(file, text string) ([]Document, error) {
 	for _, part := range separator().Split(strings.TrimLeft(text, blank), -1) {
 		nodes, err := document.ParseYAML(file, []byte(strings.TrimLeft(part, blank)),
 			document.Options{Dialect: document.Applied, Duplicate: func(error) {}})
-		if fault, ok := errors.AsType[*document.Error](err); ok && fault.At.Line > 0 {
-			return nil, fmt.Errorf("%s: at line %d of a document that it renders: %w", file, fault.At.Line, fault.Err)
-		} else if err != nil {
+		if syntax, ok := errors.AsType[*document.Error](err); ok && syntax.At.Line > 0 {
+			return nil, fmt.Errorf("%s: at line %d of a document that it renders: %w", file, syntax.At.Line, syntax.Err)
+		}
+		if err != nil {
 			return nil, err
 		}
 		for _, n := range nodes {
-			for inner := range n.All() { // Nobody else has seen the tree yet.
-				if inner.Line, expanded = 0, expanded+1; expanded > release.MaxRecordValues {
+			for inner := range n.All() {
+				inner.Line = 0 // Nodes are immutable once shared, but nobody else has seen these yet.
+				expanded++     // Aliases can make far more values than the text shows.
+				if expanded > release.MaxRecordValues {
 					return nil, tooLarge
 				}
 			}
@@ -99,95 +100,48 @@ func (d *Document) isHook() bool { return d.Head.Get("metadata", "annotations", 
 
 // add takes an object, or each item of a List.
 func (d *Document) add(o object.Object) error {
-	hasItems := o.Get("items").Is(document.List) || o.Get("items").Is(document.Null)
 	switch {
 	case o.IsZero():
 		return nil
 	case !object.Is(o.Node):
 		return errors.New("it renders a document with no apiVersion or no kind")
-	case strings.HasSuffix(o.Kind(), "List") && (o.Kind() == "List" || hasItems):
-		for _, item := range o.Get("items").Elements() {
-			// The items of a typed list may leave out what it says of them.
-			if kind := strings.TrimSuffix(o.Kind(), "List"); kind != "" && item.Is(document.Map) && item.Get("kind") == nil {
-				item = item.With("apiVersion", o.Get("apiVersion")).With("kind", document.NewString(kind))
-			}
-			if err := d.add(object.Object{Node: item}); err != nil {
-				return err
-			}
-		}
-		return nil
-	case o.Name() == "" && o.GetText("metadata", "generateName") != "" && d.isHook():
-		// Each run of a hook replaces the last, so one name does for all.
-		o = o.SetText(o.GetText("metadata", "generateName")+"hook", "metadata", "name")
+	case isList(o):
+		return d.addItems(o)
 	case o.Name() == "":
-		return fmt.Errorf("it renders a %s with no name", document.Printable(o.Kind()))
+		prefix := o.GetText("metadata", "generateName")
+		if prefix == "" || !d.isHook() {
+			return fmt.Errorf("it renders a %s with no name", document.Printable(o.Kind()))
+		}
+		// Each run of a hook replaces the last, so one name does for all.
+		o = o.SetText(prefix+"hook", "metadata", "name")
 	}
-	if d.Head.Kept() && !o.Kept() {
+	if d.Head.Kept() && !o.Kept() { // Helm keeps all the items of a List that has the policy.
 		o = o.SetText("keep", "metadata", "annotations", object.Policy)
 	}
 	d.Objects = append(d.Objects, o)
 	return nil
 }
 
-const hookAnnotation = "helm.sh/hook"
-
-// Sort deals documents out to a content's manifest, hooks and tests, by Helm's annotations.
-func Sort(documents []Document, into *release.Content) {
-	seen := map[object.ID]object.Object{}
-	for _, d := range documents {
-		if !d.isHook() {
-			for _, o := range d.Objects {
-				// Two subcharts may well bring the very same object.
-				if !document.Equal(seen[o.ID()].Node, o.Node) {
-					seen[o.ID()] = o
-					into.Objects = append(into.Objects, o)
-				}
-			}
-			continue
-		}
-		o := d.Head
-		weight, _ := strconv.Atoi(o.Annotation(hookAnnotation + "-weight")) // Helm takes anything else for 0.
-		hook := release.Hook{
-			Name: cmp.Or(o.Name(), d.Objects[0].Name()), Weight: weight, Objects: d.Objects,
-			DeletePolicies: words(o.Annotation(hookAnnotation + "-delete-policy")),
-		}
-		phases := words(o.Annotation(hookAnnotation))
-		if slices.ContainsFunc(phases, isTest) {
-			into.Tests = append(into.Tests, hook)
-		}
-		// Helm skips a hook with a phase that it does not know, such as its own old crd-install.
-		hook.Phases = slices.DeleteFunc(phases, isTest)
-		if len(hook.Phases) > 0 && !slices.ContainsFunc(hook.Phases, isUnknown) {
-			into.Hooks = append(into.Hooks, hook)
-		}
+// isList accepts a List, and a typed list such as ConfigMapList. A custom kind that only ends in "List" has no items.
+func isList(o object.Object) bool {
+	if o.Kind() == "List" {
+		return true
 	}
-	slices.SortStableFunc(into.Hooks, compareHooks)
-	slices.SortStableFunc(into.Tests, compareHooks)
+	hasItems := o.Get("items").Is(document.List) || o.Get("items").Is(document.Null)
+	return hasItems && strings.HasSuffix(o.Kind(), "List")
 }
 
-func words(list string) []string {
-	return strings.FieldsFunc(strings.ToLower(list), func(r rune) bool { return r == ',' || r == ' ' })
-}
-
-func isTest(phase string) bool { return phase == "test" || phase == "test-success" }
-
-func isUnknown(phase string) bool {
-	when, action, _ := strings.Cut(phase, "-")
-	return when != "pre" && when != "post" || !slices.Contains([]string{"install", "upgrade", "rollback", "delete"}, action)
-}
-
-// compareHooks goes by weight, then name, and then puts what a Job needs before the Job.
-func compareHooks(a, b release.Hook) int {
-	kinds := []string{
-		"Namespace", "ServiceAccount", "Secret", "ConfigMap", "PersistentVolumeClaim", "CustomResourceDefinition",
-		"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding", "", "Pod", "Job",
-	}
-	rank := func(hook release.Hook) int {
-		if i := slices.Index(kinds, hook.Objects[0].Kind()); i >= 0 {
-			return i
+func (d *Document) addItems(list object.Object) error {
+	itemKind := strings.TrimSuffix(list.Kind(), "List")
+	for _, item := range list.Get("items").Elements() {
+		// The items of a typed list may leave out their apiVersion and kind.
+		lacksKind := item.Is(document.Map) && item.Get("kind") == nil
+		if lacksKind && itemKind != "" {
+			item = item.With("apiVersion", list.Get("apiVersion")).With("kind", document.NewString(itemKind))
 		}
-		return slices.Index(kinds, "")
+		if err := d.add(object.Object{Node: item}); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.Name, b.Name), cmp.Compare(rank(a), rank(b)),
-		cmp.Compare(a.Objects[0].Kind(), b.Objects[0].Kind()))
+	return nil
 }

@@ -52,41 +52,51 @@ type chartFile struct {
 	Data []byte `json:"data"`
 }
 
-// payloadOf reads base64 of gzipped JSON, which a Secret wraps in base64 once more.
+func (f chartFile) hasCRDs() bool {
+	return strings.HasPrefix(f.Name, "crds/") && slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(f.Name))
+}
+
+// payloadOf returns a holder's JSON. Helm stores base64 of gzipped JSON, which a Secret wraps in base64 once more.
+// It also reads records that are not compressed:
+// https://github.com/helm/helm/blob/v4.3.2/pkg/storage/driver/util.go#L62-L91
 func payloadOf(holder object.Object) (data []byte, err error) {
 	data = []byte(holder.GetText("data", "release"))
 	if object.Secret.Is(holder) {
-		data, _ = base64.StdEncoding.AppendDecode(nil, data) // The server encoded it.
+		data, _ = base64.StdEncoding.AppendDecode(nil, data) // The server stores only valid base64.
 	}
-	if data, err = base64.StdEncoding.AppendDecode(nil, data); err != nil {
+	data, err = base64.StdEncoding.AppendDecode(nil, data)
+	if err != nil {
 		return nil, errors.New("it is not base64")
 	}
-	if bytes.HasPrefix(data, []byte("{")) { // Helm also reads a record that was stored uncompressed.
+	if bytes.HasPrefix(data, []byte("{")) {
 		return data, nil
 	}
 	return release.Inflate(data)
 }
 
+// decode reads a holder's record. Of the chart's files it keeps only the CRDs.
 func decode(holder object.Object) (*record, error) {
-	r := &record{}
 	data, err := payloadOf(holder)
-	if err == nil {
-		err = release.Unmarshal(data, r)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && (r.Version == 0 || !r.Config.IsZero() && !r.Config.Is(document.Map)) {
-		err = errors.New("it does not hold a release")
+	r := &record{}
+	if err := release.Unmarshal(data, r); err != nil {
+		return nil, err
 	}
-	r.Chart.Files = slices.DeleteFunc(r.Chart.Files, func(f chartFile) bool {
-		return !strings.HasPrefix(f.Name, "crds/") || !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(f.Name))
-	})
-	return r, err
+	validConfig := r.Config.IsZero() || r.Config.Is(document.Map)
+	if r.Version == 0 || !validConfig {
+		return nil, errors.New("it does not hold a release")
+	}
+	r.Chart.Files = slices.DeleteFunc(r.Chart.Files, func(f chartFile) bool { return !f.hasCRDs() })
+	return r, nil
 }
 
 // renderedAs returns the revision whose render this one holds: its own, or a rollback's target.
 func (r *record) renderedAs() int {
 	target := r.Info.RollbackRevision
 	if target == 0 {
-		_, _ = fmt.Sscanf(r.Info.Description, "Rollback to %d", &target) // Helm 3 says so only here.
+		_, _ = fmt.Sscanf(r.Info.Description, "Rollback to %d", &target) // Helm 3 names the target only in the description.
 	}
 	return cmp.Or(target, r.Version)
 }
@@ -101,18 +111,22 @@ func (r *record) action() release.Action {
 	return release.Upgrade
 }
 
+// describe fills in a revision that has its number and status.
 func (r *record) describe(revision *release.Revision) {
 	revision.Action = r.action()
 	revision.Package = r.Chart.Metadata.Package
 	revision.By = object.Helm.Name
-	revision.Package.Chart, revision.Package.Source = true, release.Origin{}
+	revision.Package.Chart = true
+	revision.Package.Source = release.Origin{} // Only hull may say where a package came from, and who signed it.
 	when, _ := time.Parse(time.RFC3339Nano, r.Info.LastDeployed)
 	revision.Time = when.UTC().Truncate(time.Second)
 
-	// Helm stores the server's refusal as it came, values and all.
 	if revision.Status != release.Failed {
 		revision.Description = r.Info.Description
-	} else if content, err := r.content(); err == nil {
+		return
+	}
+	// For a failure Helm stores the server's error as it came, and that may quote secrets.
+	if content, err := r.content(); err == nil {
 		var secrets mask.Masker
 		content.Teach(&secrets)
 		revision.Reason = secrets.Text(r.Info.Description)
@@ -132,7 +146,7 @@ func (r *record) read(into *release.Record) (err error) {
 	return err
 }
 
-// content has no namespaces filled in, and no accepted form: Helm records neither.
+// content parses the revision's manifests. Its objects have no namespaces filled in, since Helm records them as they were rendered.
 func (r *record) content() (release.Content, error) {
 	given := cmp.Or(r.Config, document.NewMap())
 	content := release.Content{
@@ -148,7 +162,7 @@ func (r *record) content() (release.Content, error) {
 	documents, err := ParseDocuments("Helm's manifest", strings.Join(texts, "---\n"))
 	Sort(documents, &content)
 	for _, file := range r.Chart.Files {
-		crds, _ := Parse(file.Name, string(file.Data)) // Helm may have been told to skip them.
+		crds, _ := Parse(file.Name, string(file.Data)) // They need not parse, since Helm may have been told to skip them.
 		content.CRDs = append(content.CRDs, crds...)
 	}
 	content.Objects, content.CRDs = object.Distinct(content.Objects), object.Distinct(content.CRDs)
@@ -158,8 +172,8 @@ func (r *record) content() (release.Content, error) {
 // RecordedValues names the override that has the values which were given to Helm.
 const RecordedValues = "Helm's record"
 
-// overrides gives the recorded values back as they were given. From a file a
-// million renders as 1e+06, and from --set in full. Only the manifest tells which it was.
+// overrides returns the recorded values as they were given. Helm renders a million as 1e+06 if it came from a file, and in
+// full if it came from --set (https://github.com/helm/helm/issues/12195). Its record does not say which, but the manifest shows it.
 func (r *record) overrides() []values.Override {
 	if r.Config.IsZero() {
 		return nil
@@ -168,7 +182,7 @@ func (r *record) overrides() []values.Override {
 	escapes := strings.NewReplacer(`\`, `\\`, ".", `\.`, ",", `\,`, "=", `\=`, "[", `\[`)
 	var walk func(key string, n *document.Node)
 	walk = func(key string, n *document.Node) {
-		if i, whole := n.Int(); whole && max(i, -i) >= 1e6 && !strings.Contains(r.Manifest, fmt.Sprint(float64(i))) {
+		if i, whole := n.Int(); whole && r.renderedInFull(i) {
 			overrides = append(overrides, values.Override{Flag: values.Set, Arg: fmt.Sprintf("%s=%d", key[1:], i)})
 		}
 		for i, item := range n.Items {
@@ -180,4 +194,9 @@ func (r *record) overrides() []values.Override {
 	}
 	walk("", r.Config)
 	return overrides
+}
+
+// renderedInFull reports whether a number is large enough to be printed with an exponent, yet the manifest does not have it so.
+func (r *record) renderedInFull(i int64) bool {
+	return max(i, -i) >= 1e6 && !strings.Contains(r.Manifest, fmt.Sprint(float64(i)))
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -89,7 +88,7 @@ func (w *Writer) Put(ctx context.Context, value any) (release.Blob, error) {
 		w.mu.Unlock()
 		err = parallel.Each(secrets, func(_ int, secret object.Object) error {
 			_, err := w.Client().Create(ctx, secret, writeOptions)
-			if apierrors.IsAlreadyExists(err) { // The name is random, so that was this request.
+			if apierrors.IsAlreadyExists(err) { // The name is random, so an earlier try of this request created it.
 				return nil
 			}
 			return err
@@ -106,8 +105,8 @@ type QuotaError struct{ error }
 
 func (e QuotaError) Unwrap() error { return e.error }
 
-// PutWithin is Put for a run that adds a revision. Where the quota is full, it
-// first drops the revisions that would go anyway, at a history of that limit.
+// PutWithin is Put for a run that adds a revision to a history of at most limit. If the namespace's
+// quota of Secrets is full, it deletes now the old revisions that the run would drop at its end, and tries again.
 func (w *Writer) PutWithin(ctx context.Context, value any, limit int) (release.Blob, error) {
 	const patience = 10 * time.Second // The quota's controller takes a moment to count again.
 	blob, err := w.Put(ctx, value)
@@ -116,13 +115,16 @@ func (w *Writer) PutWithin(ctx context.Context, value any, limit int) (release.B
 	}
 	keep := release.HistoryLimit(limit)
 	if newest := w.Release().Newest(); newest == nil || newest.Status != release.Pending {
-		keep--
+		keep-- // Leave room for the revision that this run has yet to add.
 	}
 	if err := w.Update(ctx, func(head *release.Release) { head.Trim(keep) }); err != nil {
 		return release.Blob{}, err
 	}
 	for start := time.Now(); kube.OverQuota(err) && time.Since(start) < patience; {
-		if err := cmp.Or(w.Sweep(ctx), kube.Sleep(ctx, patience/20)); err != nil {
+		if err := w.Sweep(ctx); err != nil {
+			return release.Blob{}, err
+		}
+		if err := kube.Sleep(ctx, patience/20); err != nil {
 			return release.Blob{}, err
 		}
 		blob, err = w.Put(ctx, value)
@@ -138,10 +140,11 @@ func (w *Writer) PutWithin(ctx context.Context, value any, limit int) (release.B
 func (w *Writer) Sweep(ctx context.Context) error {
 	named := map[string]bool{}
 	for _, revision := range w.Release().Revisions {
-		named[revision.Content.ID], named[revision.Outcome.ID] = true, true
+		named[revision.Content.ID] = true
+		named[revision.Outcome.ID] = true
 	}
 	if w.wroteOnly(named) {
-		return nil // To answer the selector, the server may read every Secret of the namespace.
+		return nil // Skip the list, for which the server may have to read every Secret of the namespace.
 	}
 	selector := fmt.Sprintf("%s=%s,%s=%s", recordLabel, blobRecord, nameLabel, w.owner.Name)
 	secrets, err := w.Client().Names(ctx, kube.Secrets, kube.Query{Namespace: w.owner.Namespace, Labels: selector})
@@ -158,7 +161,8 @@ func (w *Writer) Sweep(ctx context.Context) error {
 	return nil
 }
 
-// wroteOnly reports whether the release can have no blobs but these. Blobs are written only under a head.
+// wroteOnly reports whether the release can have no blobs but these. That is
+// known only if this run has created the head, since no blob is written without one.
 func (w *Writer) wroteOnly(ids map[string]bool) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()

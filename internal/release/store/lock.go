@@ -16,7 +16,7 @@ const (
 	DefaultLockTimeout = DefaultLease + 3*time.Second
 )
 
-// leaseOf is never longer than the default, which is as long as others wait.
+// leaseOf returns a lock's lease. It is capped at the default, since other runs wait no longer than that.
 func leaseOf(l release.Lock) time.Duration {
 	if l.LeaseSeconds <= 0 || l.LeaseSeconds > DefaultLease.Seconds() {
 		return DefaultLease
@@ -32,17 +32,20 @@ type HeldError struct {
 
 func (e *HeldError) Error() string { return fmt.Sprintf("release %s is locked by %s", e.Name, e.Lock) }
 
-// Pulse tells a dead holder of a lock from a live one, over several looks. Its zero value is ready.
+// Pulse tells a dead holder of a lock from a live one, by reading the lock several times. Its zero value is ready.
 type Pulse struct {
+	// seen is the lock as it was last read, and since is when it was first read with that beat.
 	seen  release.Lock
 	since time.Time
 }
 
-// Stopped takes a lock that has just been read, and reports whether its beat has stood still for the lease.
+// Stopped takes a lock that has just been read, and reports whether it has gone unrenewed for its whole lease.
 func (p *Pulse) Stopped(lock release.Lock) bool { return p.stoppedAt(lock, time.Now()) }
 
+// stoppedAt counts only up to when the lock was asked for, so that a slow answer does not make its holder look dead.
 func (p *Pulse) stoppedAt(lock release.Lock, asked time.Time) bool {
-	if lock.Token != p.seen.Token || lock.Beat != p.seen.Beat || p.since.IsZero() {
+	renewed := lock.Token != p.seen.Token || lock.Beat != p.seen.Beat
+	if renewed || p.since.IsZero() {
 		p.seen = lock
 		p.since = time.Now()
 	}
@@ -55,7 +58,8 @@ func (s Store) AwaitFree(
 	ctx context.Context, namespace, name string, timeout time.Duration, waiting func(release.Lock),
 ) (*release.Release, error) {
 	var pulse Pulse
-	for start := time.Now(); ; {
+	start := time.Now()
+	for {
 		asked := time.Now()
 		r, err := s.Get(ctx, namespace, name)
 		if err != nil || r.Lock == nil {
@@ -64,7 +68,8 @@ func (s Store) AwaitFree(
 		if r.Lock.Token != pulse.seen.Token && timeout > 0 {
 			waiting(*r.Lock)
 		}
-		if pulse.stoppedAt(*r.Lock, asked) {
+		dead := pulse.stoppedAt(*r.Lock, asked)
+		if dead {
 			return r, nil
 		}
 		if time.Since(start) >= timeout {

@@ -60,8 +60,8 @@ func (s Store) Get(ctx context.Context, namespace, name string) (*release.Releas
 	return decodeHead(secret)
 }
 
-// List returns the releases of a namespace, or of all for "", and of any name
-// for "". A record that cannot be read is returned apart, and hides no other.
+// List returns the heads of releases, in order. An empty namespace or name means all.
+// A head that cannot be read gives an error in corrupt, and the others are still returned.
 func (s Store) List(ctx context.Context, namespace, name string) (releases []*release.Release, corrupt []error, err error) {
 	selector := headSelector
 	if name != "" {
@@ -72,9 +72,10 @@ func (s Store) List(ctx context.Context, namespace, name string) (releases []*re
 		return nil, nil, fmt.Errorf("list releases: %w", err)
 	}
 	for _, secret := range secrets {
-		if r, err := decodeHead(secret); err != nil {
+		r, err := decodeHead(secret)
+		if err != nil {
 			corrupt = append(corrupt, err)
-		} else if len(r.Revisions) > 0 {
+		} else if len(r.Revisions) > 0 { // A head with none is only the lock of an install that has just begun.
 			releases = append(releases, r)
 		}
 	}
@@ -86,10 +87,11 @@ func decodeHead(secret object.Object) (*release.Release, error) {
 	owner := object.Owner{Tool: object.Hull, Namespace: secret.Namespace(), Name: strings.TrimPrefix(secret.Name(), namePrefix)}
 	r := &release.Release{Owner: owner, Secret: secret}
 	err := json.Unmarshal(payload(secret), r)
+	mislabelled := secret.Name() != namePrefix+secret.Label(nameLabel)
 	switch {
-	case r.Format > release.Format:
+	case r.Format > release.Format: // This comes first, since a later format need not parse.
 		err = fmt.Errorf("it has format %d, and this hull reads up to %d; upgrade hull", r.Format, release.Format)
-	case err != nil || r.Format < 1 || secret.Name() != namePrefix+secret.Label(nameLabel):
+	case err != nil, r.Format < 1, mislabelled:
 		err = fmt.Errorf("the Secret %s does not hold a release", secret.Name())
 	}
 	if err != nil {
@@ -106,7 +108,8 @@ func encodeHead(r *release.Release) (object.Object, error) {
 	if len(data) > chunkSize {
 		for i := range r.Revisions {
 			rev := &r.Revisions[i]
-			rev.Reason, rev.Description = shorten(rev.Reason), shorten(rev.Description)
+			rev.Reason = shorten(rev.Reason)
+			rev.Description = shorten(rev.Description)
 		}
 		data, err = marshal(r)
 	}
@@ -136,8 +139,9 @@ func newSecret(owner object.Owner, name, record string) object.Object {
 		SetText(owner.Name, "metadata", "labels", nameLabel)
 }
 
+// payload returns the data in a Secret of a record.
 func payload(secret object.Object) []byte {
-	data, _ := base64.StdEncoding.DecodeString(secret.GetText("data", dataKey)) // The server encoded it.
+	data, _ := base64.StdEncoding.DecodeString(secret.GetText("data", dataKey)) // The server stores only valid base64.
 	return data
 }
 

@@ -28,9 +28,6 @@ var (
 	writeOptions = kube.WriteOptions{Manager: object.Hull}
 )
 
-// outageLimit is how long a run goes on trying to renew its lock. It writes nothing meanwhile.
-const outageLimit = 2 * time.Minute
-
 // Writer holds a release's lock, and renews it until Unlock, Purge or Abandon.
 type Writer struct {
 	store Store
@@ -38,7 +35,7 @@ type Writer struct {
 	token string
 	lease time.Duration
 
-	// lost ends with ErrLockLost as its cause, or when the Writer is done with.
+	// lost ends when the lock is lost or given up. Its cause wraps ErrLockLost.
 	lost context.Context
 	lose context.CancelCauseFunc
 	// renewed is when the last successful write of the head was sent.
@@ -100,52 +97,6 @@ func (w *Writer) While(ctx context.Context) context.Context {
 	return ctx
 }
 
-// ensureHeld covers a process that was suspended: it wakes with writes at the
-// ready, before any timer has told it how late it is.
-func (w *Writer) ensureHeld(ctx context.Context) error {
-	for w.lost.Err() == nil {
-		// The monotonic clock stands still while a laptop sleeps, and the wall clock can be set back.
-		sent := *w.renewed.Load()
-		if max(time.Since(sent), time.Since(sent.Round(0))) < w.lease/2 {
-			return nil
-		}
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if !w.renew(ctx) { // Even a good answer may be late, so look at the clock again.
-			_ = kube.Sleep(ctx, w.lease/15)
-		}
-	}
-	return context.Cause(w.lost)
-}
-
-// keepAlive renews just before a write would have to, and soon again after a failure.
-func (w *Writer) keepAlive() {
-	for kube.Sleep(w.lost, w.lease/30) == nil {
-		if time.Since(*w.renewed.Load()) >= w.lease*13/30 {
-			w.renew(w.lost)
-		}
-	}
-}
-
-// renew reports whether the lock is still this run's. An outage does not lose it:
-// the write is a compare-and-swap, so the first one that gets through tells who holds it.
-func (w *Writer) renew(ctx context.Context) bool {
-	attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), max(w.lease, time.Second))
-	defer cancel()
-	began := time.Now()
-	err := w.Update(attempt, func(*release.Release) {})
-	if err == nil {
-		w.failingSince.Store(nil)
-		return true
-	}
-	w.failingSince.CompareAndSwap(nil, &began)
-	if since := w.failingSince.Load(); !kube.Passing(err) || since != nil && time.Since(*since) > outageLimit {
-		w.lose(fmt.Errorf("%w: %v", ErrLockLost, err)) //nolint:errorlint // The cause must not read as the run's own failure.
-	}
-	return false
-}
-
 // Update changes the head, and renews the lock.
 func (w *Writer) Update(ctx context.Context, edit func(*release.Release)) error {
 	ctx = kube.Urgent(ctx)
@@ -165,8 +116,8 @@ func (w *Writer) Update(ctx context.Context, edit func(*release.Release)) error 
 
 	sent := time.Now()
 	if err := w.swap(ctx, &next); err != nil {
-		// The write may have arrived all the same. A renewal before the next write
-		// takes it back, so that Sweep deletes no blob which the stored head names.
+		// The write may have arrived all the same. Force a renewal before the next write, which
+		// stores the old head again. Otherwise Sweep could delete a blob that the stored head names.
 		w.renewed.Store(&time.Time{})
 		return err
 	}
@@ -178,7 +129,7 @@ func (w *Writer) Update(ctx context.Context, edit func(*release.Release)) error 
 	return nil
 }
 
-// swap writes the head if the lock is still this run's.
+// swap writes the head with a compare-and-swap. On a conflict it reads the head, to learn whether the lock is still this run's.
 func (w *Writer) swap(ctx context.Context, next *release.Release) error {
 	for {
 		secret, err := encodeHead(next)
@@ -194,8 +145,9 @@ func (w *Writer) swap(ctx context.Context, next *release.Release) error {
 			next.Secret = stored
 			return nil
 		}
-		gone := apierrors.IsNotFound(err) && next.Secret.Exists()
-		if !gone && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+		deleted := apierrors.IsNotFound(err) && next.Secret.Exists()
+		changed := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+		if !deleted && !changed {
 			return fmt.Errorf("write the record of release %s: %w", w.owner.Name, err)
 		}
 
@@ -223,13 +175,19 @@ func (w *Writer) swap(ctx context.Context, next *release.Release) error {
 func (w *Writer) Unlock(ctx context.Context, edit func(*release.Release)) error {
 	defer w.Abandon()
 	err := w.Update(ctx, func(next *release.Release) {
-		if edit(next); len(next.Revisions) > 0 {
+		edit(next)
+		if len(next.Revisions) > 0 { // Otherwise the lock is held until the head is deleted.
 			next.Lock = nil
 		}
 	})
 	if err != nil || w.Release().Lock == nil {
 		return err
 	}
+	return w.deleteRecord(ctx)
+}
+
+// deleteRecord deletes the blobs and then the head, which lists no revision.
+func (w *Writer) deleteRecord(ctx context.Context) error {
 	if err := w.Sweep(ctx); err != nil {
 		return err
 	}
@@ -239,7 +197,7 @@ func (w *Writer) Unlock(ctx context.Context, edit func(*release.Release)) error 
 	w.Abandon()
 	// If the request is held up until the lock lapses, the head may be another run's by then.
 	head := w.Release().Secret
-	_, err = w.store.Client.Delete(ctx, head, func(now object.Object) bool { return bytes.Equal(payload(now), payload(head)) })
+	_, err := w.store.Client.Delete(ctx, head, func(now object.Object) bool { return bytes.Equal(payload(now), payload(head)) })
 	return err
 }
 
