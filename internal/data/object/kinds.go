@@ -13,7 +13,7 @@ type GroupKind struct {
 	Group, Kind string
 }
 
-// The kinds that hull treats in a way of their own.
+// The kinds that hull treats specially.
 var (
 	Namespace             = GroupKind{"", "Namespace"}
 	Secret                = GroupKind{"", "Secret"}
@@ -58,21 +58,29 @@ func (o Object) PodSpec() *document.Node {
 	return o.Get("spec", "template", "spec")
 }
 
-// Paused reports whether the object is a Deployment that rolls nothing out.
+// Paused reports whether the object is a Deployment whose rollouts are paused.
 func (o Object) Paused() bool { return Deployment.Is(o) && o.Get("spec", "paused").IsTrue() }
 
-// UpdatesOnDelete reports whether the object is a set that replaces no pod by itself.
+// UpdatesOnDelete reports whether the object is a StatefulSet or a DaemonSet that replaces a pod only when someone deletes that.
 func (o Object) UpdatesOnDelete() bool {
-	return (StatefulSet.Is(o) || DaemonSet.Is(o)) && o.GetText("spec", "updateStrategy", "type") == "OnDelete"
+	isSet := StatefulSet.Is(o) || DaemonSet.Is(o)
+	return isSet && o.GetText("spec", "updateStrategy", "type") == "OnDelete"
 }
 
-// ClaimsOf returns those of the claims that a StatefulSet's templates make. They are known by their names alone.
-func ClaimsOf(set Object, claims []Object) []Object {
-	return slices.DeleteFunc(slices.Clone(claims), func(claim Object) bool {
-		return !slices.ContainsFunc(set.Get("spec", "volumeClaimTemplates").Elements(), func(template *document.Node) bool {
-			ordinal, named := strings.CutPrefix(claim.Name(), template.GetText("metadata", "name")+"-"+set.Name()+"-")
-			_, err := strconv.ParseUint(ordinal, 10, 32)
-			return named && err == nil && claim.Namespace() == set.Namespace()
-		})
+// ClaimsOf returns those of the PVCs that a StatefulSet's volumeClaimTemplates make.
+func ClaimsOf(set Object, pvcs []Object) []Object {
+	return slices.DeleteFunc(slices.Clone(pvcs), func(pvc Object) bool { return !makesPVC(set, pvc) })
+}
+
+// makesPVC goes by the name, TEMPLATE-SET-ORDINAL, since by default a PVC has no reference to its StatefulSet:
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/statefulset/stateful_set_utils.go#L118-L121
+func makesPVC(set, pvc Object) bool {
+	if pvc.Namespace() != set.Namespace() {
+		return false
+	}
+	return slices.ContainsFunc(set.Get("spec", "volumeClaimTemplates").Elements(), func(template *document.Node) bool {
+		ordinal, named := strings.CutPrefix(pvc.Name(), template.GetText("metadata", "name")+"-"+set.Name()+"-")
+		_, err := strconv.ParseUint(ordinal, 10, 32)
+		return named && err == nil
 	})
 }

@@ -5,7 +5,6 @@
 package object
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -46,7 +45,7 @@ func (o Object) ResourceVersion() string { return o.GetText("metadata", "resourc
 // Terminating reports whether the object is being deleted.
 func (o Object) Terminating() bool { return o.GetText("metadata", "deletionTimestamp") != "" }
 
-// Deletion says, of an object that is being deleted, what holds it up.
+// Deletion describes an object that is being deleted, with the finalizers that hold it up. It follows the name in a sentence.
 func (o Object) Deletion() string {
 	var finalizers []string
 	for _, finalizer := range o.Get("metadata", "finalizers").Elements() {
@@ -64,7 +63,7 @@ func (o Object) Number(keys ...string) int64 {
 	return n
 }
 
-// Observed reports whether the object's status speaks of its present spec.
+// Observed reports whether the object's controller has seen its present spec, so that the status is up to date.
 func (o Object) Observed() bool {
 	return o.Number("status", "observedGeneration") >= o.Number("metadata", "generation")
 }
@@ -97,7 +96,8 @@ func (o Object) SetText(text string, keys ...string) Object {
 
 // UnmarshalJSON lets a struct hold an object.
 func (o *Object) UnmarshalJSON(data []byte) (err error) {
-	if o.Node, err = document.FromJSON(data); o.Is(document.Null) {
+	o.Node, err = document.FromJSON(data)
+	if o.Is(document.Null) {
 		o.Node = nil
 	}
 	return err
@@ -108,62 +108,6 @@ func (o Object) Ref() Ref { return Ref{o.APIVersion(), o.Kind(), o.Namespace(), 
 
 // ID returns the object's identity.
 func (o Object) ID() ID { return o.Ref().ID() }
-
-// Ref names an object in one version of its API.
-type Ref struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
-}
-
-// ID drops the version.
-func (r Ref) ID() ID {
-	group, _ := SplitAPIVersion(r.APIVersion)
-	if group == "extensions" {
-		group = cmp.Or(leftExtensions[r.Kind], group)
-	}
-	return ID{GroupKind{group, r.Kind}, r.Namespace, r.Name}
-}
-
-// leftExtensions has the group to which each kind of the removed group extensions has moved. Its objects stayed the same.
-var leftExtensions = map[string]string{
-	"Ingress": "networking.k8s.io", "NetworkPolicy": "networking.k8s.io", "Deployment": "apps", "DaemonSet": "apps", "ReplicaSet": "apps",
-}
-
-// Object returns an object that has nothing but this identity.
-func (r Ref) Object() Object {
-	o := Object{}.SetText(r.APIVersion, "apiVersion").SetText(r.Kind, "kind").SetText(r.Name, "metadata", "name")
-	if r.Namespace != "" {
-		o = o.SetText(r.Namespace, "metadata", "namespace")
-	}
-	return o
-}
-
-func (r Ref) String() string { return r.ID().String() }
-
-// SplitAPIVersion returns an empty group for the core API.
-func SplitAPIVersion(apiVersion string) (group, version string) {
-	if group, version, found := strings.Cut(apiVersion, "/"); found {
-		return group, version
-	}
-	return "", apiVersion
-}
-
-// ID is an object's identity.
-type ID struct {
-	GroupKind
-	Namespace, Name string
-}
-
-// String returns "Kind/name", safe for a terminal.
-func (id ID) String() string { return document.Printable(id.Kind + "/" + id.Name) }
-
-// Compare orders by kind, namespace and name.
-func (id ID) Compare(other ID) int {
-	return cmp.Or(cmp.Compare(id.Kind, other.Kind), cmp.Compare(id.Group, other.Group),
-		cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name))
-}
 
 // Index returns the objects by their identity.
 func Index(objects []Object) map[ID]Object {
@@ -183,7 +127,7 @@ func Refs(objects []Object) []Ref {
 	return refs
 }
 
-// List wraps objects as the server does. With no kind, they may be of any.
+// List wraps objects in a list of their kind, as the server does. An empty kind gives a plain List, whose items may be of any.
 func List(apiVersion, kind string, objects []Object) *document.Node {
 	items := make([]*document.Node, len(objects))
 	for i, o := range objects {

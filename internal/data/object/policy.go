@@ -19,4 +19,10 @@ func (o Object) Kept() bool {
 }
 
 // HoldsData reports whether deleting an object of this kind destroys more than the object.
-func (k GroupKind) HoldsData() bool { return k == CRD || k == Namespace || k == PersistentVolumeClaim }
+func (k GroupKind) HoldsData() bool {
+	switch k {
+	case CRD, Namespace, PersistentVolumeClaim:
+		return true
+	}
+	return false
+}

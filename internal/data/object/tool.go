@@ -1,23 +1,19 @@
 package object
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
-
-	"hull.dev/hull/internal/data/document"
 )
 
-// Tool is an installer: a program that manages releases. Code asks for its
-// traits, and never which one it is. Its JSON is its name.
+// Tool is a program that applies objects: an installer, which keeps records of its releases, or one such as
+// kubectl, which keeps none. Where it can, code asks for a tool's traits, and not which one it is. Its JSON is its name.
 type Tool struct {
-	// Name is also its field manager's, and Title is how a sentence spells it.
+	// Name is also the name of its field manager. Title is for use in a sentence.
 	Name, Title string
 	// Unit is its word for the objects that it applies together.
 	Unit  string
 	Marks Marks
-	// Managers are the starts of the names of its other field managers, between spaces.
+	// Managers has the prefixes of its other field managers, separated by spaces. It is no slice, so that tools can be compared.
 	Managers string
 	// RecordLabel, followed by = and a release's name, selects the Secrets of that release's record.
 	RecordLabel string
@@ -26,7 +22,7 @@ type Tool struct {
 	Foreign bool
 	// AsRendered says that its records have objects as they were rendered, with no namespace or policy filled in.
 	AsRendered bool
-	// Embedded says that it also runs inside other programs, whose field managers have its name in theirs.
+	// Embedded says that other programs use it as a library. A field manager whose name contains its name then counts as its own.
 	Embedded bool
 	// Unforced says that its apply fails on a field that has another owner.
 	Unforced bool
@@ -34,14 +30,24 @@ type Tool struct {
 	Recordless bool
 }
 
-// Marks are where a tool writes an object's owner. They stand in the object's
-// own metadata, never in a selector or a pod template.
+// Marks are the label and annotations in which a tool names an object's release. They
+// are in the object's own metadata, never in a selector or a pod template.
 type Marks struct {
 	Label, Value string
 	// SharedLabel says that packages set the label themselves, so it proves nothing and is never removed.
 	SharedLabel bool
 	// Name and Namespace are the annotations that name the release.
 	Name, Namespace string
+}
+
+func (m Marks) has(section, key string) bool {
+	switch section {
+	case "labels":
+		return key == m.Label
+	case "annotations":
+		return key == m.Name || key == m.Namespace
+	}
+	return false
 }
 
 // Hull and Helm are the tools whose marks hull reads and writes, since a release can move between them.
@@ -59,7 +65,7 @@ var (
 		Foreign: true, AsRendered: true, Embedded: true, Unforced: true,
 	}
 
-	// marking has hull first, since an object that it took over may still carry Helm's marks.
+	// marking lists the tools that have marks. hull is first, since an object that it took over may still carry Helm's marks.
 	marking = []Tool{Hull, Helm}
 )
 
@@ -69,8 +75,14 @@ var (
 		Name: "kubectl", Title: "kubectl", Unit: "applied by", Managers: "kubectl-client-side-apply kubectl-last-applied",
 		Foreign: true, Recordless: true,
 	}
-	ArgoCD = Tool{Name: "argocd", Title: "Argo CD", Unit: "Argo CD Application", Managers: "argocd-", Foreign: true, Recordless: true}
-	Flux   = Tool{Name: "flux", Title: "Flux", Unit: "Flux Kustomization", Managers: "kustomize-controller", Foreign: true, Recordless: true}
+	ArgoCD = Tool{
+		Name: "argocd", Title: "Argo CD", Unit: "Argo CD Application", Managers: "argocd-",
+		Foreign: true, Recordless: true,
+	}
+	Flux = Tool{
+		Name: "flux", Title: "Flux", Unit: "Flux Kustomization", Managers: "kustomize-controller",
+		Foreign: true, Recordless: true,
+	}
 )
 
 func (t Tool) String() string { return t.Name }
@@ -96,12 +108,15 @@ func (t Tool) Unmark(o Object) Object {
 
 // Manages reports whether a field manager is the tool.
 func (t Tool) Manages(manager string) bool {
-	for start := range strings.FieldsSeq(t.Managers) {
-		if strings.HasPrefix(manager, start) {
+	if manager == t.Name {
+		return true
+	}
+	for prefix := range strings.FieldsSeq(t.Managers) {
+		if strings.HasPrefix(manager, prefix) {
 			return true
 		}
 	}
-	return manager == t.Name || t.Embedded && strings.Contains(strings.ToLower(manager), t.Name)
+	return t.Embedded && strings.Contains(strings.ToLower(manager), t.Name)
 }
 
 // IsInstaller reports whether a field manager is hull or Helm.
@@ -112,45 +127,9 @@ func IsInstaller(manager string) bool {
 // MarkedBy returns the tool that has a key of metadata's "labels" or "annotations" among its marks.
 func MarkedBy(section, key string) (Tool, bool) {
 	for _, t := range marking {
-		if section == "labels" && key == t.Marks.Label || section == "annotations" && (key == t.Marks.Name || key == t.Marks.Namespace) {
+		if t.Marks.has(section, key) {
 			return t, true
 		}
 	}
 	return Tool{}, false
-}
-
-// Owner is the release that an object belongs to.
-type Owner struct {
-	Tool            Tool
-	Namespace, Name string
-}
-
-func (w Owner) String() string {
-	return document.Printable(fmt.Sprintf("the %s release %s in namespace %s", w.Tool, w.Name, w.Namespace))
-}
-
-// Compare orders releases by namespace, then by name, and then by tool. Every list of releases has this order.
-func (w Owner) Compare(other Owner) int {
-	return cmp.Or(cmp.Compare(w.Namespace, other.Namespace), cmp.Compare(w.Name, other.Name), cmp.Compare(w.Tool.Name, other.Tool.Name))
-}
-
-// Mark returns a copy of o that names its owner.
-func (w Owner) Mark(o Object) Object {
-	m := w.Tool.Marks
-	if m == (Marks{}) {
-		return o
-	}
-	return o.SetText(m.Value, "metadata", "labels", m.Label).
-		SetText(w.Name, "metadata", "annotations", m.Name).
-		SetText(w.Namespace, "metadata", "annotations", m.Namespace)
-}
-
-// Owner returns the release that the object's marks name.
-func (o Object) Owner() (Owner, bool) {
-	for _, tool := range marking {
-		if name := o.Annotation(tool.Marks.Name); name != "" {
-			return Owner{tool, o.Annotation(tool.Marks.Namespace), name}, true
-		}
-	}
-	return Owner{}, false
 }
