@@ -24,11 +24,13 @@ const (
 	reasonOutdated   = "RecordOutdated"
 )
 
-// driftSummary is a release's drift as the condition tells it: paths, and never values.
+// driftSummary is a release's drift as the condition Drifted reports it. It has paths, and never values.
 type driftSummary struct {
-	revision  int64
-	unsettled bool
-	count     int
+	revision int64
+	// unfinished says that a run is under way, or did not finish.
+	unfinished bool
+	// count is the number of drifted fields and objects, for the metric.
+	count int
 	// undoable says that a reconcile would change something. It leaves additions, unless it is strict.
 	undoable bool
 	status   metav1.ConditionStatus
@@ -37,8 +39,7 @@ type driftSummary struct {
 }
 
 func summarize(found drift.Release) driftSummary {
-	s := driftSummary{revision: int64(found.Revision), unsettled: found.Unsettled, status: metav1.ConditionFalse, reason: reasonInSync}
-	s.undoable = len(found.Undoable) > 0
+	s := driftSummary{revision: int64(found.Revision), unfinished: found.Unsettled, undoable: len(found.Undoable) > 0}
 	var parts []string
 	if found.OutdatedBy != nil {
 		parts = append(parts, "the record is outdated: "+found.OutdatedBy.String())
@@ -48,7 +49,7 @@ func summarize(found drift.Release) driftSummary {
 		for _, field := range resource.Fields {
 			paths = append(paths, field.Path)
 		}
-		if paths == nil {
+		if paths == nil { // The finding is about the whole object.
 			paths = []string{strings.TrimSuffix(string(resource.Status)+": "+resource.Reason, ": ")}
 		}
 		parts = append(parts, resource.String()+": "+strings.Join(paths, ", "))
@@ -60,34 +61,49 @@ func summarize(found drift.Release) driftSummary {
 		parts = append(parts, addition.String()+": "+addition.Path+" was added by hand")
 		s.count++
 	}
-	if s.message = clip(strings.Join(parts, "; ")); s.count > 0 {
-		s.status = metav1.ConditionTrue
-		s.reason = reasonDetected
-	} else if found.Summary.Unknown > 0 {
-		s.status = metav1.ConditionUnknown
-		s.reason = reasonUnreadable
-	} else if found.OutdatedBy != nil {
-		s.status = metav1.ConditionUnknown
-		s.reason = reasonOutdated
+	s.message = clip(strings.Join(parts, "; "))
+	switch {
+	case s.count > 0:
+		s.status, s.reason = metav1.ConditionTrue, reasonDetected
+	case found.Summary.Unknown > 0:
+		s.status, s.reason = metav1.ConditionUnknown, reasonUnreadable
+	case found.OutdatedBy != nil:
+		s.status, s.reason = metav1.ConditionUnknown, reasonOutdated
+	default:
+		s.status, s.reason = metav1.ConditionFalse, reasonInSync
 	}
 	return s
 }
 
+// watchesDrift reports whether a HullRelease has a deployed release that is to be checked for drift.
 func watchesDrift(o *hullv1.HullRelease) bool {
-	return o.Status.Revision > 0 && !o.Spec.Suspend && o.Spec.Drift.Mode != hullv1.DriftOff && o.DeletionTimestamp.IsZero()
+	turnedOff := o.Spec.Suspend || o.Spec.Drift.Mode == hullv1.DriftOff
+	deployed := o.Status.Revision > 0 && o.DeletionTimestamp.IsZero()
+	return deployed && !turnedOff
 }
 
-// shown reports whether the status says so already. The note of a correction stays until there is new drift.
-func (p *pass) shown(s driftSummary) bool {
+// inStatus reports whether the HullRelease's status has the summary already.
+func (p *pass) inStatus(s driftSummary) bool {
 	c := meta.FindStatusCondition(p.object.Status.Conditions, hullv1.Drifted)
-	if c == nil || s.revision != p.object.Status.Revision || c.Status != s.status {
+	if c == nil || c.Status != s.status {
 		return false
 	}
-	return c.Message == s.message || s.status == metav1.ConditionFalse
+	// With no drift, any message will do, so that the note of a correction stays until there is new drift.
+	sameMessage := c.Message == s.message || s.status == metav1.ConditionFalse
+	return sameMessage && s.revision == p.object.Status.Revision
 }
 
-// watch acts on what the last sweep saw, and reports whether only a deploy can put that right.
-// The sweep may have come in the middle of an upgrade, so any news is first confirmed.
+// needsCheck reports whether a sweep has found anything to report or to correct, or has not looked at the release.
+func (p *pass) needsCheck(swept driftSummary) bool {
+	if !watchesDrift(p.object) || swept.unfinished {
+		return true
+	}
+	toCorrect := swept.undoable && p.corrects()
+	return toCorrect || !p.inStatus(swept)
+}
+
+// watch acts on the result of the last sweep, and reports whether it takes a deploy to put the release right.
+// The sweep may have run in the middle of an upgrade, so the release is checked again before anything is reported.
 func (p *pass) watch(ctx context.Context, in input) (needsDeploy bool, err error) {
 	p.mu.Lock()
 	swept := p.memo.swept
@@ -96,7 +112,7 @@ func (p *pass) watch(ctx context.Context, in input) (needsDeploy bool, err error
 	switch {
 	case swept == nil || p.object.Status.Revision == 0:
 		return false, nil
-	case watchesDrift(p.object) && p.shown(*swept) && !swept.unsettled && (!swept.undoable || !p.corrects()):
+	case !p.needsCheck(*swept):
 		p.metrics.setDrift(p.object, swept.count)
 		return false, nil
 	}
@@ -105,7 +121,8 @@ func (p *pass) watch(ctx context.Context, in input) (needsDeploy bool, err error
 		needsDeploy, err = p.checkRelease(ctx, in)
 		return err
 	})
-	if err == nil || interrupted(ctx, err) || !watchesDrift(p.object) {
+	checkFailed := err != nil && !interrupted(ctx, err)
+	if !checkFailed || !watchesDrift(p.object) {
 		return needsDeploy, err
 	}
 	unknown := driftSummary{
@@ -114,8 +131,10 @@ func (p *pass) watch(ctx context.Context, in input) (needsDeploy bool, err error
 	return false, p.reportDrift(ctx, unknown)
 }
 
+// corrects reports whether the spec asks for drift to be undone, and not only reported.
 func (p *pass) corrects() bool { return p.object.Spec.Drift.Mode == hullv1.DriftCorrect }
 
+// checkDrift compares the release, corrects its drift if the spec says so, and reports the result.
 func (p *pass) checkDrift(ctx context.Context) error {
 	options, err := p.options()
 	if err != nil {
@@ -126,7 +145,7 @@ func (p *pass) checkDrift(ctx context.Context) error {
 		return err
 	}
 	s := summarize(found)
-	if s.count > 0 && !p.shown(s) {
+	if s.count > 0 && !p.inStatus(s) {
 		p.event(corev1.EventTypeWarning, reasonDetected, s.message)
 		for _, warning := range found.Warnings {
 			p.event(corev1.EventTypeWarning, "PatternMatchesNothing", warning.Error())
@@ -138,6 +157,7 @@ func (p *pass) checkDrift(ctx context.Context) error {
 	return p.reportDrift(ctx, s)
 }
 
+// correct undoes the drift, and returns the summary to report afterwards.
 func (p *pass) correct(ctx context.Context, s driftSummary, options deploy.Options) driftSummary {
 	options.Wait = false
 	if _, err := p.deployer.Reconcile(ctx, p.target(), options); err != nil {
@@ -145,6 +165,7 @@ func (p *pass) correct(ctx context.Context, s driftSummary, options deploy.Optio
 		return s
 	}
 	p.event(corev1.EventTypeNormal, reasonCorrected, s.message)
+	// Fields that were added by hand may have stayed, and are still drift to report.
 	left, err := p.deployer.Drift(ctx, inspect.DriftRequest{Target: p.target(), Options: options.Drift})
 	if err == nil && len(left.Additions) > 0 {
 		return summarize(left)
@@ -155,9 +176,10 @@ func (p *pass) correct(ctx context.Context, s driftSummary, options deploy.Optio
 	return s
 }
 
+// reportDrift sets the metric, and the condition Drifted if that has changed.
 func (p *pass) reportDrift(ctx context.Context, s driftSummary) error {
 	p.metrics.setDrift(p.object, s.count)
-	if p.shown(s) && s.reason != reasonCorrected {
+	if p.inStatus(s) && s.reason != reasonCorrected {
 		return nil
 	}
 	return p.report(ctx, func(status status) {
