@@ -67,7 +67,8 @@ func (n *Inspector) KeepAsValues(ctx context.Context, request DriftRequest) (*Ke
 		if err != nil {
 			return nil, err
 		}
-		return &Keeping{Outcome: outcome, Text: string(outcome.Values.YAML()), Findings: c.Findings(), Deployed: state.Revision.Package}, nil
+		text := string(outcome.Values.YAML())
+		return &Keeping{Outcome: outcome, Text: text, Findings: c.Findings(), Deployed: state.Revision.Package}, nil
 	})
 }
 

@@ -32,8 +32,9 @@ type run struct {
 func versionOf(head *release.Release) string {
 	newest := head.Newest()
 	state := cmp.Or(head.Deployed(), newest)
+	blobs := state.Content.ID + " " + state.Outcome.ID // A run can rewrite these without making a revision.
 	lock := cmp.Or(head.Lock, &release.Lock{})
-	return fmt.Sprint(head.Tool, newest.Number, newest.Status, newest.Time, lock.Token, head.Uninstalling, state.Outcome.ID, state.Content.ID)
+	return fmt.Sprint(head.Tool, newest.Number, newest.Status, newest.Time, lock.Token, head.Uninstalling, blobs)
 }
 
 // showsRun reports whether the record shows a run that has not finished, be that alive or dead.
@@ -87,7 +88,8 @@ func (f runFacts) status() runStatus {
 	case showsRun(f.head):
 		return runStatus{died: true, trouble: fmt.Sprintf("a run has died at revision %d; run it again, or roll back", newest.Number)}
 	case f.head.Unsettled() || f.head.Deployed() == nil:
-		return runStatus{trouble: strings.TrimSuffix(fmt.Sprintf("revision %d is %s: %s", newest.Number, newest.Status, newest.Reason), ": ")}
+		trouble := fmt.Sprintf("revision %d is %s: %s", newest.Number, newest.Status, newest.Reason)
+		return runStatus{trouble: strings.TrimSuffix(trouble, ": ")}
 	}
 	return runStatus{}
 }

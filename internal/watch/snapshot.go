@@ -119,7 +119,8 @@ func (w *Watcher) Snapshot() Snapshot {
 		s.Entries = append(s.Entries, entries...)
 		reports = append(reports, reportOf(entries).In(context), v.rest.In(context))
 		if v.isStale() || !v.Whole {
-			unreachable = append(unreachable, fmt.Sprintf("%s is stale: %s", v.Name(), cmp.Or(v.Stale, "its first comparison is under way")))
+			why := cmp.Or(v.Stale, "its first comparison is under way")
+			unreachable = append(unreachable, fmt.Sprintf("%s is stale: %s", v.Name(), why))
 		}
 	}
 	s.Report = drift.Join(reports, unreachable)
