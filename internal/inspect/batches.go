@@ -42,7 +42,7 @@ type batchLimits struct {
 }
 
 // defaultBatch holds most clusters whole.
-var defaultBatch = batchLimits{records: 64, memory: 16 << 20}
+var defaultBatch = batchLimits{records: 64, memory: 18 << 20}
 
 // EachRelease compares the state of each deployed release with what is running, and calls visit with the
 // results, one at a time. A record that cannot be read does not stop it: its error is returned in unreadable.
