@@ -1,8 +1,9 @@
-// Package kube is the one door to a cluster.
+// Package kube is how hull reads and writes the objects of a cluster.
 //
-// It speaks in [object.Object] and [object.Ref], finds out which URL serves a
-// kind, reads many objects in few requests, and retries what is worth retrying.
-// Every request passes through one function, so that is where a lost lock stops a write.
+// Its callers deal in [object.Object] and [object.Ref]. It finds out which URL
+// serves a kind (discovery.go, resolve.go), reads many objects in few requests
+// (read.go), and retries what is worth retrying (retry.go). Every write passes
+// through one function in request.go, so that is where a lost lock stops it.
 package kube
 
 import (
@@ -11,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -26,18 +26,21 @@ import (
 type Client struct {
 	rest *rest.RESTClient
 	host string
-	// reached tells a cluster that is restarting from one that was never there.
+	// reached says that the server has answered once. That tells a cluster that is restarting from one that was never there.
 	reached *atomic.Bool
 	catalog *catalog
-	guard   func(context.Context) error
+	// guard is asked before each write, or is nil.
+	guard func(context.Context) error
 	// confinedTo is the only namespace within reach, or empty.
 	confinedTo string
 	// as is the user to impersonate, or empty.
-	as        string
-	cascade   metav1.DeletionPropagation
+	as string
+	// cascade is what a deletion does to the objects that the deleted one owns. Empty means Background.
+	cascade metav1.DeletionPropagation
+	// piecemeal keeps Read from listing across namespaces.
 	piecemeal bool
-	// tryOnce leaves retries to the caller.
-	tryOnce bool
+	// noRetries leaves retries to the caller.
+	noRetries bool
 	// CacheDir keeps OpenAPI documents between runs. Empty means no cache.
 	CacheDir string
 }
@@ -66,10 +69,11 @@ func LoadConfig(path string, overrides clientcmd.ConfigOverrides) (*rest.Config,
 // New returns a client. It makes no request.
 func New(config *rest.Config) (*Client, error) {
 	config = dynamic.ConfigFor(config)
-	config.GroupVersion, config.APIPath = nil, "/"
+	config.GroupVersion = nil
+	config.APIPath = "/"
 	config.UserAgent = "hull"
 	config.WarningHandlerWithContext = warningHandler{}
-	// The server's priority and fairness paces its clients better than five requests a second.
+	// Turn off client-go's limit of five requests a second. The server's priority and fairness paces its clients better.
 	config.QPS = cmp.Or(config.QPS, -1)
 	config.Burst = max(config.Burst, 1)
 	if config.Dial == nil {
@@ -85,31 +89,7 @@ func New(config *rest.Config) (*Client, error) {
 // Host returns the API server's address.
 func (c *Client) Host() string { return c.host }
 
-// Fresh returns a client on the same connection that has yet to learn the cluster's APIs.
-func (c *Client) Fresh() *Client {
-	fresh := *c
-	fresh.catalog = &catalog{}
-	return &fresh
-}
-
-// Informed is Fresh for a client that starts with what this one has discovered.
-func (c *Client) Informed() *Client {
-	informed := c.Fresh()
-	c.catalog.mu.Lock()
-	defer c.catalog.mu.Unlock()
-	from, to := c.catalog, informed.catalog
-	to.discovered, to.version, to.stale, to.subresources = from.discovered, from.version, from.stale, from.subresources
-	to.served, to.listed = map[string][]Resource{}, map[string]error{}
-	for group, resources := range from.served {
-		to.served[group] = slices.Clip(resources)
-	}
-	for resource, fleeting := range from.fleeting.Range {
-		to.fleeting.Store(resource, fleeting)
-	}
-	return informed
-}
-
-// Guarded returns a client that asks guard before each attempt at a write.
+// Guarded returns a client that calls guard before each attempt at a write, and sends nothing if that fails.
 func (c *Client) Guarded(guard func(context.Context) error) *Client {
 	guarded := *c
 	guarded.guard = guard

@@ -20,8 +20,8 @@ var errNoName = apierrors.NewBadRequest("the object has no name")
 type Query struct {
 	Namespace      string
 	Labels, Fields string
-	// Cached takes the server's cache, which may be a moment behind. Otherwise,
-	// unless etcd is recent, a selector makes the server read all that it selects from.
+	// Cached reads from the server's cache, which may be a moment behind. Without it, a server
+	// with an older etcd reads every object of the kind from storage to apply a selector.
 	Cached bool
 }
 
@@ -48,8 +48,8 @@ func (c *Client) Get(ctx context.Context, ref object.Ref) (object.Object, error)
 	return c.get(ctx, resource, ref.Namespace, ref.Name, nil)
 }
 
-// Body gets an object that Names returned, in that version or a later one, which the server's cache can answer.
-// It returns the zero Object if there is none.
+// Body gets the whole of an object that Names returned, or the zero Object if it is gone.
+// It asks for that resourceVersion or a later one, which the server can answer from its cache.
 func (c *Client) Body(ctx context.Context, name object.Object) (object.Object, error) {
 	resource, err := c.Resolve(ctx, name.Ref().APIVersion, name.Ref().Kind)
 	if err != nil {
@@ -71,10 +71,11 @@ func (c *Client) get(ctx context.Context, resource Resource, namespace, name str
 
 // send addresses a request to an object or a collection.
 func (c *Client) send(ctx context.Context, resource Resource, namespace, name string, r request) (object.Object, error) {
-	var err error
-	if r.path, err = c.pathOf(resource, namespace, name); err != nil {
+	path, err := c.pathOf(resource, namespace, name)
+	if err != nil {
 		return object.Object{}, err
 	}
+	r.path = path
 	n, err := c.doJSON(ctx, r)
 	return object.Object{Node: n}, err
 }
@@ -91,7 +92,7 @@ func (c *Client) Names(ctx context.Context, resource Resource, query Query) ([]o
 	return c.list(ctx, resource, query, metadataOnly+"List", everything)
 }
 
-// EachName is Names for a caller that keeps little of each object. It may see one twice.
+// EachName is Names for a caller that keeps little of each object. see may get an object twice, if the list has to start over.
 func (c *Client) EachName(ctx context.Context, resource Resource, query Query, see func(object.Object)) error {
 	_, err := c.list(ctx, resource, query, metadataOnly+"List", func(o object.Object) bool {
 		see(o)
@@ -105,12 +106,12 @@ func (c *Client) list(ctx context.Context, resource Resource, query Query, accep
 	return found, err
 }
 
-// filter keeps a list from holding objects that are not wanted.
+// filter says which objects of a list to keep in memory.
 type filter func(object.Object) bool
 
 func everything(object.Object) bool { return true }
 
-// listAt also returns the resourceVersion of the snapshot.
+// listAt is list, and also returns the resourceVersion of the snapshot.
 func (c *Client) listAt(ctx context.Context, resource Resource, query Query, accept string, wanted filter) (
 	found []object.Object, version string, err error,
 ) {
@@ -122,8 +123,9 @@ func (c *Client) listAt(ctx context.Context, resource Resource, query Query, acc
 			values.Del("resourceVersion")
 		}
 		page, err := c.send(ctx, resource, query.Namespace, "", request{method: http.MethodGet, query: values, accept: accept})
-		if (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) && restarts < 3 {
-			// The snapshot was compacted away between two pages.
+		// etcd may compact the snapshot away between two pages, and the list must then start over.
+		expired := apierrors.IsResourceExpired(err) || apierrors.IsGone(err)
+		if expired && restarts < 3 {
 			found = nil
 			restarts++
 			values.Del("continue")
@@ -133,7 +135,9 @@ func (c *Client) listAt(ctx context.Context, resource Resource, query Query, acc
 			return nil, "", err
 		}
 		for _, item := range page.Get("items").Elements() {
-			if o := (object.Object{Node: item.With("apiVersion", apiVersion).With("kind", kind)}); wanted(o) {
+			// The items of a built-in kind's list do not say what they are.
+			o := object.Object{Node: item.With("apiVersion", apiVersion).With("kind", kind)}
+			if wanted(o) {
 				found = append(found, o)
 			}
 		}

@@ -24,7 +24,7 @@ func (c *Client) Type(ctx context.Context, apiVersion, kind string) (*schema.Typ
 	}
 	c.catalog.schemasMu.Lock()
 	defer c.catalog.schemasMu.Unlock()
-	key := [2]string{apiVersion, kind}
+	key := versionKind{apiVersion, kind}
 	if t, known := c.catalog.types[key]; known {
 		return t, nil
 	}
@@ -33,32 +33,32 @@ func (c *Client) Type(ctx context.Context, apiVersion, kind string) (*schema.Typ
 		return nil, fmt.Errorf("read the schema of %s: %w", kind, err)
 	}
 	if c.catalog.types == nil {
-		c.catalog.types = map[[2]string]*schema.Type{}
+		c.catalog.types = map[versionKind]*schema.Type{}
 	}
 	c.catalog.types[key] = t
 	return t, nil
 }
 
+// customType takes the schema from an expected CRD, or else from the cluster's OpenAPI, or else from the running CRD.
 func (c *Client) customType(ctx context.Context, apiVersion, kind string) (*schema.Type, error) {
 	group, version := object.SplitAPIVersion(apiVersion)
-	if crd, ok := c.catalog.expected(apiVersion, kind); ok {
+	if crd, ok := c.catalog.expectedCRD(apiVersion, kind); ok {
 		return schema.FromCRD(crd, version), nil
 	}
 	published, err := c.openAPI(ctx, apiVersion)
 	if err != nil {
 		return nil, err
 	}
-	if published != nil {
-		if t := published.Type(apiVersion, kind); t != nil {
-			return t, nil
-		}
+	if t := published.Type(apiVersion, kind); t != nil {
+		return t, nil
 	}
 
-	// OpenAPI lags a moment behind a new CRD. Not everyone may read the CRD itself.
+	// OpenAPI lags a moment behind a new CRD. The CRD itself comes last, since not everyone may read it.
 	resource, err := c.Resolve(ctx, apiVersion, kind)
 	var crd object.Object
 	if err == nil {
-		crd, err = c.Get(ctx, object.Ref{APIVersion: object.CRD.Group + "/v1", Kind: object.CRD.Kind, Name: resource.Plural + "." + group})
+		name := resource.Plural + "." + group
+		crd, err = c.Get(ctx, object.Ref{APIVersion: object.CRD.Group + "/v1", Kind: object.CRD.Kind, Name: name})
 	}
 	if Fatal(err) {
 		return nil, err
@@ -69,15 +69,30 @@ func (c *Client) customType(ctx context.Context, apiVersion, kind string) (*sche
 	return schema.FromCRD(crd, version), nil
 }
 
-// openAPI returns nil for an API version that has no document.
-//
-// It does not go through the index at /openapi/v3, whose hashes lag a second
-// behind a changed CRD. The server's ETag is the SHA-512 of the document, so a
-// cached copy is confirmed by itself.
+// openAPI returns the parsed document of an API version, or nil if it has none.
 func (c *Client) openAPI(ctx context.Context, apiVersion string) (*schema.Document, error) {
 	if known := c.catalog.documents[apiVersion]; known != nil {
 		return known, nil
 	}
+	data, err := c.downloadOpenAPI(ctx, apiVersion)
+	// For a group whose last CRD is gone, the server goes on answering, with no content.
+	if err != nil || len(data) == 0 {
+		return nil, err
+	}
+	published, err := schema.FromOpenAPI(data)
+	if c.catalog.documents == nil {
+		c.catalog.documents = map[string]*schema.Document{}
+	}
+	c.catalog.documents[apiVersion] = published
+	return published, err
+}
+
+// downloadOpenAPI returns the copy in CacheDir if the server confirms it.
+//
+// It does not go through the index at /openapi/v3, whose hashes lag a second behind a
+// changed CRD. The server's ETag is the SHA-512 of the document, so the cache need not store one:
+// https://github.com/kubernetes/kube-openapi/blob/d427ff9ee9ad/pkg/handler3/handler.go#L121
+func (c *Client) downloadOpenAPI(ctx context.Context, apiVersion string) ([]byte, error) {
 	path, err := Resource{APIVersion: apiVersion}.path("", "")
 	if err != nil {
 		return nil, err
@@ -88,25 +103,19 @@ func (c *Client) openAPI(ctx context.Context, apiVersion string) (*schema.Docume
 	}
 	cached, _ := os.ReadFile(file) // A copy that is absent or was cut short has another ETag.
 	data, err := c.do(ctx, request{method: http.MethodGet, path: "/openapi/v3" + path, etag: fmt.Sprintf(`"%X"`, sha512.Sum512(cached))})
-	switch status, _ := errors.AsType[*apierrors.StatusError](err); {
-	case status != nil && status.Status().Code == http.StatusNotModified:
-		data = cached
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	switch {
+	case answered && status.Status().Code == http.StatusNotModified:
+		return cached, nil
 	case apierrors.IsNotFound(err):
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case file != "" && os.MkdirAll(filepath.Dir(file), 0o700) == nil:
-		_ = os.WriteFile(file, data, 0o600) // A cache that cannot be written only costs time.
 	}
-
-	// For a group whose last CRD is gone, the server goes on answering, with no content.
-	if len(data) == 0 {
-		return nil, nil
+	if file != "" {
+		// A cache that cannot be written only costs time.
+		_ = os.MkdirAll(filepath.Dir(file), 0o700)
+		_ = os.WriteFile(file, data, 0o600)
 	}
-	published, err := schema.FromOpenAPI(data)
-	if c.catalog.documents == nil {
-		c.catalog.documents = map[string]*schema.Document{}
-	}
-	c.catalog.documents[apiVersion] = published
-	return published, err
+	return data, nil
 }

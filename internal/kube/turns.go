@@ -8,12 +8,12 @@ import (
 // maxInFlight is how many requests the whole process has open at one API server, however its work is nested.
 const maxInFlight = 32
 
-// turns has a channel with that much room for each host, so that a server that hangs holds up no other.
+// turns has a semaphore of that size for each host, so that a server that hangs holds up no other.
 var turns sync.Map
 
 type urgentKey struct{}
 
-// Urgent lets the requests under ctx pass the others. A lock would be lost if its renewal had to queue.
+// Urgent exempts the requests under ctx from that limit. A lock would be lost if its renewal had to queue.
 func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx, urgentKey{}, true) }
 
 // awaitTurn returns once a request may be sent. The caller calls done when it has the answer.

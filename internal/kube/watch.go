@@ -20,7 +20,7 @@ import (
 	"hull.dev/hull/internal/data/object"
 )
 
-// Watcher is told what a watch sees, from one goroutine.
+// Watcher is told what a watch sees. All calls come from one goroutine.
 type Watcher interface {
 	// Listed gets all that there is: at the start, and again after the watch has fallen behind.
 	Listed(objects []object.Object)
@@ -28,24 +28,24 @@ type Watcher interface {
 	Deleted(o object.Object)
 }
 
-// Watch lists the matching objects, and follows them until ctx ends. client-go's
-// reflector renews the stream, and lists again after whatever went wrong. Connected is told how each attempt has ended.
+// Watch lists the matching objects, and follows them until ctx ends. client-go's reflector renews the stream,
+// and lists again after an error. connected is called with nil when a stream is open, and with the error when an attempt fails.
 func (c *Client) Watch(ctx context.Context, resource Resource, query Query, watcher Watcher, connected func(error)) {
-	c.watch(ctx, resource, query, form{}, watcher, connected)
+	c.watch(ctx, resource, query, mediaTypes{}, watcher, connected)
 }
 
 // WatchNames is Watch for the metadata alone.
 func (c *Client) WatchNames(ctx context.Context, resource Resource, query Query, watcher Watcher, connected func(error)) {
-	c.watch(ctx, resource, query, form{metadataOnly + "List", metadataOnly}, watcher, connected)
+	c.watch(ctx, resource, query, mediaTypes{metadataOnly + "List", metadataOnly}, watcher, connected)
 }
 
-// form has the media types to accept, where they are not the usual one.
-type form struct{ list, item string }
+// mediaTypes are the Accept headers for the list and for the stream. Empty means plain JSON.
+type mediaTypes struct{ list, item string }
 
-func (c *Client) watch(ctx context.Context, resource Resource, query Query, accept form, watcher Watcher, connected func(error)) {
+func (c *Client) watch(ctx context.Context, resource Resource, query Query, accept mediaTypes, watcher Watcher, connected func(error)) {
 	backoff := &wait.Backoff{Duration: 500 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt32, Cap: 10 * time.Second}
 	once := *c
-	once.tryOnce = true // The reflector retries, and meanwhile the caller must know that it is not up to date.
+	once.noRetries = true // The reflector retries, and meanwhile the caller must know that it is not up to date.
 	calls := &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 			objects, version, err := once.listAt(ctx, resource, query, accept.list, everything)
@@ -68,6 +68,7 @@ func (c *Client) watch(ctx context.Context, resource Resource, query Query, acce
 	cache.NewReflectorWithOptions(listThenWatch{calls}, &wrapped{}, watcherStore{watcher}, options).RunWithContext(ctx)
 }
 
+// stream opens one watch request.
 func (c *Client) stream(
 	ctx context.Context, resource Resource, query Query, accept string, options metav1.ListOptions,
 ) (watch.Interface, error) {
@@ -105,6 +106,7 @@ func wrap(o object.Object) *wrapped {
 	return w
 }
 
+// eventDecoder reads the events of a watch for the reflector.
 type eventDecoder struct {
 	body    io.Closer
 	decoder *jsontext.Decoder
@@ -120,14 +122,15 @@ func (d eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
 	}
 	if event.Type == watch.Error {
 		status := &metav1.Status{}
-		return event.Type, status, json.Unmarshal(event.Object.JSON(), status)
+		err := json.Unmarshal(event.Object.JSON(), status)
+		return event.Type, status, err
 	}
 	return event.Type, wrap(event.Object), nil
 }
 
 func (d eventDecoder) Close() { _ = d.body.Close() }
 
-// watcherStore is a Watcher as the reflector's store.
+// watcherStore adapts a Watcher to the reflector, which expects a cache. It stores nothing.
 type watcherStore struct{ Watcher }
 
 func (s watcherStore) Add(item any) error { return s.Update(item) }

@@ -56,16 +56,17 @@ func (c *Client) Apply(ctx context.Context, o object.Object, options WriteOption
 	query.Set("force", "true")
 	// An apply refuses unknown fields by itself. Strict would only have the body parsed twice.
 	query.Del("fieldValidation")
-	return c.write(ctx, o.Ref(), request{method: http.MethodPatch, query: query, contentType: "application/apply-patch+yaml", body: o.JSON()})
+	const contentType = "application/apply-patch+yaml"
+	return c.write(ctx, o.Ref(), request{method: http.MethodPatch, query: query, contentType: contentType, body: o.JSON()})
 }
 
-// Create fails with AlreadyExists also if an attempt whose answer was lost had succeeded.
+// Create creates the object. It also fails with AlreadyExists if an earlier attempt succeeded and its answer was lost.
 func (c *Client) Create(ctx context.Context, o object.Object, options WriteOptions) (object.Object, error) {
 	return c.write(ctx, o.Ref(), request{method: http.MethodPost, query: options.values(), body: o.JSON()})
 }
 
-// Update replaces the object if its resourceVersion is still current. It fails
-// with Conflict also if an attempt whose answer was lost had succeeded.
+// Update replaces the object if its resourceVersion is still current. It also
+// fails with Conflict if an earlier attempt succeeded and its answer was lost.
 func (c *Client) Update(ctx context.Context, o object.Object, options WriteOptions) (object.Object, error) {
 	return c.write(ctx, o.Ref(), request{method: http.MethodPut, query: options.values(), body: o.JSON()})
 }
@@ -80,11 +81,12 @@ type Assignment struct {
 func (c *Client) Patch(ctx context.Context, ref object.Ref, assignments []Assignment, options WriteOptions) (object.Object, error) {
 	operations := make([]*document.Node, len(assignments))
 	for i, a := range assignments {
-		op := "add"
+		op := "add" // In a JSON patch, this also replaces a key that exists.
 		if a.Value == nil {
 			op = "remove"
 		}
-		operations[i] = document.NewMap().With("op", document.NewString(op)).With("path", document.NewString(a.Pointer)).With("value", a.Value)
+		operation := document.NewMap().With("op", document.NewString(op)).With("path", document.NewString(a.Pointer))
+		operations[i] = operation.With("value", a.Value)
 	}
 	body := document.NewList(operations...).JSON()
 	return c.write(ctx, ref, request{
@@ -92,8 +94,8 @@ func (c *Client) Patch(ctx context.Context, ref object.Ref, assignments []Assign
 	})
 }
 
-// Overwrite makes a running object into another, but for its status, unless it
-// has changed since it was read. Unlike Update, it needs only the right to patch.
+// Overwrite makes a running object into next, except for its status. It fails with Conflict if the
+// object has changed since it was read. Unlike Update, it needs only the right to patch, as an apply does.
 func (c *Client) Overwrite(ctx context.Context, running, next object.Object, options WriteOptions) (object.Object, error) {
 	var assignments []Assignment
 	assign := func(keys ...string) {
@@ -102,7 +104,8 @@ func (c *Client) Overwrite(ctx context.Context, running, next object.Object, opt
 			assignments = append(assignments, Assignment{"/" + strings.Join(append(keys[:len(keys)-1], escaped), "/"), value})
 		}
 	}
-	for _, f := range document.NewMap(slices.Concat(running.Fields, next.Fields)...).Fields {
+	keysOfBoth := document.NewMap(slices.Concat(running.Fields, next.Fields)...)
+	for _, f := range keysOfBoth.Fields {
 		if f.Key != "metadata" && f.Key != "status" {
 			assign(f.Key)
 		}
@@ -116,15 +119,15 @@ func (c *Client) Overwrite(ctx context.Context, running, next object.Object, opt
 	return c.Patch(ctx, running.Ref(), assignments, options)
 }
 
-// Cascading returns a client whose deletions treat what an object owns by another policy.
+// Cascading returns a client whose deletions have another propagation policy than Background.
 func (c *Client) Cascading(policy metav1.DeletionPropagation) *Client {
 	other := *c
 	other.cascade = policy
 	return &other
 }
 
-// Delete removes an object as it was read, and in the background what it owns. If the object has been written
-// since, it is read again, and goes only if stillUnwanted says so. Delete reports whether it is spared for that reason.
+// Delete deletes an object, provided that it is still as it was read. If someone has written it since, Delete
+// reads it again and asks stillUnwanted. If that says no, the object stays, and Delete reports it as spared.
 //
 // If the object is gone, or another has taken its name, there is nothing to do.
 func (c *Client) Delete(ctx context.Context, o object.Object, stillUnwanted func(now object.Object) bool) (spared bool, err error) {
@@ -148,8 +151,10 @@ func (c *Client) Delete(ctx context.Context, o object.Object, stillUnwanted func
 	}
 }
 
+// deleteVersion fails with Conflict unless the object still has that UID and resourceVersion.
 func (c *Client) deleteVersion(ctx context.Context, o object.Object) error {
-	options := document.NewMap().With("propagationPolicy", document.NewString(string(cmp.Or(c.cascade, metav1.DeletePropagationBackground))))
+	policy := cmp.Or(c.cascade, metav1.DeletePropagationBackground)
+	options := document.NewMap().With("propagationPolicy", document.NewString(string(policy)))
 	for _, key := range []string{"uid", "resourceVersion"} {
 		options = options.WithAt([]string{"preconditions", key}, o.Get("metadata", key))
 	}

@@ -8,10 +8,10 @@ func GitOpsTool(e Entry, o object.Object) object.Tool {
 	case e.Subresource != "":
 	case e.Manager == "argocd-controller":
 		return object.ArgoCD
-	// This name syncs with Replace=true. It also writes each Application's status, which has no subresource.
+	// Argo CD uses this name for a sync with Replace=true. It also does for an Application's status, which has no subresource.
 	case e.Manager == "argocd-application-controller" && o.Kind() != "Application":
 		return object.ArgoCD
-	// Flux always applies server-side. An update is its finalizer on a Kustomization.
+	// Flux always applies server-side. An update under its name only adds the finalizer of a Kustomization.
 	case e.Manager == "kustomize-controller" && e.Operation == Apply:
 		return object.Flux
 	}

@@ -1,8 +1,9 @@
-// Package managed reads and edits metadata.managedFields, the server's note of
-// which program last wrote each field.
+// Package managed reads and edits metadata.managedFields, in which the server
+// records which program last wrote each field.
 //
-// Anyone can wipe that note, so no edit may be missed for lack of it. It
-// names authors, and it steers what a server-side apply removes.
+// Each entry has a manager's name and the set of fields that it owns. hull uses
+// them to name the author of an edit, and to steer what a server-side apply
+// removes. Anyone can wipe them, so finding drift must never depend on them.
 package managed
 
 import (
@@ -34,7 +35,7 @@ type Entry struct {
 	Fields *fieldpath.Set
 }
 
-// Entries returns the entries of the managers that wanted accepts.
+// Entries returns the entries of the wanted managers. Parsing their fields is costly; see [Writers].
 func Entries(o object.Object, wanted func(manager string) bool) []Entry {
 	var entries []Entry
 	for _, n := range o.Get("metadata", "managedFields").Elements() {
@@ -45,7 +46,8 @@ func Entries(o object.Object, wanted func(manager string) bool) []Entry {
 		// The server has validated the set. One that is absent owns nothing.
 		_ = fields.FromJSON(bytes.NewReader(cmp.Or(n.Get("fieldsV1"), document.NewMap()).JSON()))
 		entry := writerOf(n)
-		entry.APIVersion, entry.Fields = n.GetText("apiVersion"), fields
+		entry.APIVersion = n.GetText("apiVersion")
+		entry.Fields = fields
 		entries = append(entries, entry)
 	}
 	return entries
@@ -58,10 +60,10 @@ func writerOf(n *document.Node) Entry {
 	}
 }
 
-// Everyone accepts every manager.
+// Everyone makes [Entries] return all entries.
 func Everyone(string) bool { return true }
 
-// Encode returns the value for metadata.managedFields.
+// Encode returns the value for metadata.managedFields. It leaves out the entries that own nothing.
 func Encode(entries []Entry) (*document.Node, error) {
 	var items []*document.Node
 	for _, e := range entries {
@@ -99,6 +101,11 @@ func (e Entry) Owns(field fieldpath.Path) bool {
 	return e.Fields.Has(field) || !inside.Empty()
 }
 
+// AnyOwns reports whether one of the entries has the field, or one inside it.
+func AnyOwns(entries []Entry, field fieldpath.Path) bool {
+	return slices.ContainsFunc(entries, func(e Entry) bool { return e.Owns(field) })
+}
+
 // Latest returns the owner of a field that wrote last.
 func Latest(entries []Entry, field fieldpath.Path) (latest Entry, found bool) {
 	for _, e := range entries {
@@ -109,8 +116,8 @@ func Latest(entries []Entry, field fieldpath.Path) (latest Entry, found bool) {
 	return latest, found
 }
 
-// Field returns the server's name for the field at path, whose new indexes are
-// those of running. A path into an atomic value gives that value's name.
+// Field returns managedFields' name for the field at path. The path's New indexes must be
+// those of running. A path into an atomic value gives that value's name, since it has one owner.
 func Field(path diff.Path, running *document.Node, t *schema.Type) fieldpath.Path {
 	var field fieldpath.Path
 	for _, step := range path {
@@ -170,7 +177,7 @@ func Only(n *document.Node, set *fieldpath.Set, t *schema.Type) *document.Node {
 	var items []*document.Node
 	for _, item := range n.Items {
 		if owned := part(itemElement(item, t), item, t.Item()); owned != nil {
-			for _, key := range t.Keys() {
+			for _, key := range t.Keys() { // A part of an item is useless without its key.
 				owned = owned.With(key, item.Get(key))
 			}
 			items = append(items, owned)
@@ -194,19 +201,26 @@ func Union(entries []Entry) *fieldpath.Set {
 	return all
 }
 
-// SameWriter reports whether the server would keep two entries as one.
+// SameWriter reports whether the server would keep two entries as one. See BuildManagerIdentifier in
+// https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/util/managedfields/internal/managedfields.go
 func (e Entry) SameWriter(other Entry) bool {
-	sameVersion := e.Operation == Apply || e.APIVersion == other.APIVersion
-	return e.Manager == other.Manager && e.Operation == other.Operation && e.Subresource == other.Subresource && sameVersion
+	switch {
+	case e.Manager != other.Manager, e.Operation != other.Operation, e.Subresource != other.Subresource:
+		return false
+	case e.Operation == Apply: // An applier has one entry, whichever version it uses.
+		return true
+	}
+	return e.APIVersion == other.APIVersion
 }
 
+// itemElement returns managedFields' name for an item of a list: its value in a set, and otherwise its key.
 func itemElement(item *document.Node, list *schema.Type) fieldpath.PathElement {
 	if list.IsSet() {
 		return fieldpath.ValueElement(value.NewValueInterface(item.Native()))
 	}
 	var key value.FieldList
 	for _, f := range manifest.KeyOf(list) {
-		if part := cmp.Or(item.Get(f.Key), f.Value); part != nil {
+		if part := cmp.Or(item.Get(f.Key), f.Value); part != nil { // f.Value is the default, as TCP is for protocol.
 			key = append(key, value.Field{Name: f.Key, Value: value.NewValueInterface(part.Native())})
 		}
 	}

@@ -11,16 +11,16 @@ import (
 
 // IsHuman reports whether a field manager is a tool that people drive by hand.
 func IsHuman(manager string) bool {
-	switch name := strings.ToLower(manager); name {
+	name := strings.ToLower(manager)
+	switch name {
 	case "k9s", "lens", "openlens", "freelens", "dashboard", "dashboard-api", "kubernetes-dashboard", "headlamp", "oc":
 		return true
 	// A client with no name of its own goes by its User-Agent: a web console passes the browser's on, and Lens sends its library's.
 	case "mozilla", "node-fetch", "openapi-generator", "swagger-codegen", "curl", "wget", "go-http-client", "python-requests",
 		"python-urllib", "postmanruntime":
 		return true
-	default:
-		return strings.HasPrefix(name, "kubectl")
 	}
+	return strings.HasPrefix(name, "kubectl")
 }
 
 // LastApplied is the field of the annotation in which a client-side apply keeps its manifest.
@@ -35,9 +35,13 @@ func (e Entry) IsBy(tool object.Tool) bool {
 		return tool.Manages(e.Manager)
 	case e.Manager == tool.Name: // kubectl scale and rollout undo write under this name too.
 		return e.Operation == Apply || e.Fields.Has(LastApplied)
+	case tool.Manages(e.Manager):
+		return true
 	}
-	// An apply may be given any name, and kubectl create --save-config starts what later applies go on with.
-	return tool.Manages(e.Manager) || e.Fields.Has(LastApplied) && (e.Manager == "kubectl-create" || !IsHuman(e.Manager))
+	// Under any other name, the last-applied annotation tells. kubectl apply may be given a
+	// --field-manager, and kubectl create --save-config starts what later applies go on with.
+	mayHaveApplied := e.Manager == "kubectl-create" || !IsHuman(e.Manager)
+	return mayHaveApplied && e.Fields.Has(LastApplied)
 }
 
 // By returns an installer's own entries.
@@ -64,10 +68,12 @@ func LastWrite(o object.Object, tool object.Tool) (when string) {
 	return when
 }
 
-// Maker returns the writer whose last write is the oldest, without its fields. Short of an audit log, that is who created the object.
+// Maker returns the entry whose last write is the oldest, without its fields.
+// Short of an audit log, that is the best guess at who created the object.
 func Maker(o object.Object) (maker Entry) {
 	for _, e := range Writers(o) {
-		if e.Subresource == "" && (maker.Manager == "" || e.Time < maker.Time) {
+		isOldest := maker.Manager == "" || e.Time < maker.Time
+		if e.Subresource == "" && isOldest {
 			maker = e
 		}
 	}

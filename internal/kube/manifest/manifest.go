@@ -19,21 +19,22 @@ import (
 // a string, and a mode such as 0400 into its number where it wants one.
 func Stringify(o object.Object, t *schema.Type) object.Object {
 	return object.Object{Node: rewrite(o.Node, t, "", func(_ string, n *document.Node, t *schema.Type) *document.Node {
-		if (t.Kind() == schema.String || t.Kind() == schema.Bytes) && (n.Is(document.Number) || n.Is(document.Bool)) {
-			return n.WithText(n.Text)
-		}
-		if number, octal := n.Octal(); octal && (t.Kind() == schema.Integer || t.Kind() == schema.Number) {
-			return number
+		switch t.Kind() {
+		case schema.String, schema.Bytes:
+			if n.Is(document.Number) || n.Is(document.Bool) {
+				return n.WithText(n.Text)
+			}
+		case schema.Integer, schema.Number:
+			if number, octal := n.Octal(); octal {
+				return number
+			}
 		}
 		return n
 	})}
 }
 
-// Normalize returns what a manifest asks for. Status and the server's own
-// metadata go, and of two env entries with one name the earlier, unless it is used.
-//
-// A Secret's stringData becomes data: the server would fold it in without
-// recording an owner, and a key dropped later would stay for ever.
+// Normalize returns what a manifest asks for. It removes the status, the server's own
+// metadata and shadowed list items, and it turns a Secret's stringData into data.
 func Normalize(o object.Object, t *schema.Type) object.Object {
 	if !o.Exists() {
 		return o
@@ -47,21 +48,33 @@ func Normalize(o object.Object, t *schema.Type) object.Object {
 	}
 	o = o.Set(nil, "status")
 
-	if plain := o.Get("stringData"); object.Secret.Is(o) && plain.Is(document.Map) {
-		data := slices.Clone(o.Get("data").Entries())
-		for _, f := range plain.Fields {
-			if f.Value.Is(document.String) {
-				f.Value = f.Value.WithText(base64.StdEncoding.EncodeToString([]byte(f.Value.Text)))
-			}
-			data = append(data, f)
-		}
-		o = o.Set(nil, "stringData").Set(plain.WithFields(data), "data")
+	if object.Secret.Is(o) {
+		o = withoutStringData(o)
 	}
 	return WithoutShadowed(o, t, func(_, _ *document.Node) {})
 }
 
+// withoutStringData moves a Secret's stringData into data. The server would do so without
+// recording an owner for those keys, and one that a later manifest drops would stay for ever:
+// https://github.com/kubernetes/kubernetes/issues/108008
+func withoutStringData(secret object.Object) object.Object {
+	plain := secret.Get("stringData")
+	if !plain.Is(document.Map) {
+		return secret
+	}
+	data := slices.Clone(secret.Get("data").Entries())
+	for _, f := range plain.Fields {
+		if f.Value.Is(document.String) {
+			f.Value = f.Value.WithText(base64.StdEncoding.EncodeToString([]byte(f.Value.Text)))
+		}
+		data = append(data, f)
+	}
+	return secret.Set(nil, "stringData").Set(plain.WithFields(data), "data")
+}
+
 // WithoutShadowed drops the list items that a later one overrides: env entries
-// of the same name that no $(VAR) reads, and exact repeats in a keyed list. It tells drop of each.
+// of the same name that no $(VAR) reads, and exact repeats in a keyed list. It calls drop for each.
+// They have no effect, and a server-side apply would refuse them; see [RepeatsKey].
 func WithoutShadowed(o object.Object, t *schema.Type, drop func(shadowed, later *document.Node)) object.Object {
 	return object.Object{Node: rewrite(o.Node, t, "", func(key string, n *document.Node, t *schema.Type) *document.Node {
 		if len(n.Items) < 2 || len(t.Keys()) == 0 {
@@ -81,7 +94,7 @@ func WithoutShadowed(o object.Object, t *schema.Type, drop func(shadowed, later 
 		var kept []*document.Node
 		for i, item := range n.Items {
 			j := last[texts[i]]
-			if j != i && (key == "env" && !isRead(item, n.Items[i+1:]) || key != "env" && document.Equal(item, n.Items[j])) {
+			if j != i && isShadowed(key, n.Items, i, j) {
 				drop(item, n.Items[j])
 			} else {
 				kept = append(kept, item)
@@ -89,6 +102,14 @@ func WithoutShadowed(o object.Object, t *schema.Type, drop func(shadowed, later 
 		}
 		return n.WithItems(kept)
 	})}
+}
+
+// isShadowed reports whether item i of a list has no effect, given that the later item j has the same key.
+func isShadowed(listName string, items []*document.Node, i, j int) bool {
+	if listName == "env" {
+		return !isRead(items[i], items[i+1:])
+	}
+	return document.Equal(items[i], items[j])
 }
 
 // isRead reports whether one of the later variables reads this one before its name is set again.
@@ -106,16 +127,20 @@ func isRead(variable *document.Node, later []*document.Node) bool {
 	return false
 }
 
-// ForApply leaves out of a normalized manifest what only says "not set". Sent
-// along, it would erase what the cluster has filled in, or be refused.
+// ForApply leaves out of a normalized manifest what only says "not set", such as clusterIP: "".
+// In an apply, such a field would erase what the cluster has filled in, or be refused.
 func ForApply(o object.Object, t *schema.Type) object.Object {
 	if Aggregated(o) {
 		o = o.Set(nil, "rules")
 	}
-	// Their keys are the user's, and a pod does not start if one that it refers to is missing.
+	// An empty caBundle in a Secret or a ConfigMap is the user's own key, and a pod that refers to it needs it there.
 	plainData := object.Secret.Is(o) || object.ConfigMap.Is(o)
 	return object.Object{Node: rewrite(o.Node, t, "", func(key string, n *document.Node, t *schema.Type) *document.Node {
-		if key != "" && (n.Is(document.Null) && !t.Nullable() || !plainData && LeftToCluster(key, n, t)) {
+		switch {
+		case key == "": // The object itself, and the items of lists, always stay.
+		case n.Is(document.Null) && !t.Nullable():
+			return nil
+		case !plainData && LeftToCluster(key, n, t):
 			return nil
 		}
 		return n
@@ -123,7 +148,8 @@ func ForApply(o object.Object, t *schema.Type) object.Object {
 }
 
 // RepeatsKey reports whether a keyed list has two items with one key. The server
-// stores such a list, but refuses it in a server-side apply.
+// stores such a list, but refuses it in a server-side apply:
+// https://github.com/kubernetes/kubernetes/issues/113482
 func RepeatsKey(o object.Object, t *schema.Type) bool {
 	repeats := false
 	rewrite(o.Node, t, "", func(_ string, n *document.Node, t *schema.Type) *document.Node {
@@ -172,9 +198,11 @@ func LeftToCluster(key string, value *document.Node, t *schema.Type) bool {
 	return t.Assigned() && value.IsZero()
 }
 
-// rewrite passes each value to visit, innermost first, and copies only what
-// visit changes. A list's item has the key "", and a nil result removes a field.
-func rewrite(n *document.Node, t *schema.Type, key string, visit func(string, *document.Node, *schema.Type) *document.Node) *document.Node {
+// visitor returns what takes the place of a value. A list's item has the key "", and a nil result removes a field.
+type visitor func(key string, n *document.Node, t *schema.Type) *document.Node
+
+// rewrite passes each value to visit, innermost first, and copies only what visit changes.
+func rewrite(n *document.Node, t *schema.Type, key string, visit visitor) *document.Node {
 	if n == nil {
 		return nil
 	}

@@ -95,14 +95,16 @@ func KeyOf(t *schema.Type) diff.Key {
 	return key
 }
 
-// keyTexts reports false if the list has no key, or an item lacks it.
+// keyTexts returns each item's key as a text. It reports false if the list has no key, or an item lacks it.
 func keyTexts(t *schema.Type, items []*document.Node) ([]string, bool) {
 	key := KeyOf(t)
 	texts := make([]string, len(items))
 	for i, item := range items {
 		for _, f := range key {
 			// A null or empty key field is one that the server fills with its default.
-			if value := item.Get(f.Key); f.Value != nil && value.IsScalar() && value.Text == "" {
+			value := item.Get(f.Key)
+			isEmpty := value.IsScalar() && value.Text == ""
+			if isEmpty && f.Value != nil {
 				item = item.With(f.Key, nil)
 			}
 		}
@@ -115,6 +117,7 @@ func keyTexts(t *schema.Type, items []*document.Node) ([]string, bool) {
 	return texts, len(key) > 0
 }
 
+// joinLeftovers makes one pair of each removed item and the first added one that is the same.
 func joinLeftovers(pairs []diff.Pair, same func(removed, added diff.Pair) bool) []diff.Pair {
 	for i := 0; i < len(pairs); i++ {
 		if pairs[i].New != diff.None {
@@ -141,7 +144,7 @@ func count(pairs []diff.Pair, counts func(diff.Pair) bool) int {
 
 // Locate follows a path that was found in state into another view of the same
 // object, where items may stand elsewhere. It returns the path with the other
-// view's indexes as the new ones, and the value there, which is nil if absent.
+// view's indexes as the New ones, and the value there, which is nil if absent.
 func Locate(path diff.Path, state, other *document.Node, t *schema.Type) (diff.Path, *document.Node) {
 	located := slices.Clone(path)
 	for i, step := range path {
@@ -153,11 +156,7 @@ func Locate(path diff.Path, state, other *document.Node, t *schema.Type) (diff.P
 		}
 		located[i].New = diff.None
 		for _, pair := range Pairs(t, state.Elements(), other.Elements()) {
-			sameAddition := pair.New == step.New
-			if pair.ID != nil {
-				sameAddition = diff.IDText(pair.ID) == diff.IDText(step.ID)
-			}
-			if pair.Old == step.Old && (step.Old != diff.None || sameAddition) {
+			if isSameItem(pair, step) {
 				located[i].New = pair.New
 			}
 		}
@@ -166,4 +165,17 @@ func Locate(path diff.Path, state, other *document.Node, t *schema.Type) (diff.P
 		t = t.Item()
 	}
 	return located, other
+}
+
+// isSameItem reports whether a pair from one comparison and a step from another, both with the same old list, are about one item.
+func isSameItem(pair diff.Pair, step diff.Step) bool {
+	switch {
+	case pair.Old != step.Old:
+		return false
+	case step.Old != diff.None:
+		return true
+	case pair.ID != nil: // Both are additions, so only their keys or their indexes can tell.
+		return diff.IDText(pair.ID) == diff.IDText(step.ID)
+	}
+	return pair.New == step.New
 }

@@ -12,10 +12,11 @@ import (
 	"hull.dev/hull/internal/sys/markup"
 )
 
-// Target is where a line has to act. It has no token, since a line is shown. The zero Target leaves all to the shell.
+// Target is the cluster and namespace that a line must act on. It has no token, since a line is shown.
+// With the zero Target, a line uses the shell's current context.
 type Target struct {
 	Namespace, Context, Kubeconfig string
-	// The rest take the place of what the kubeconfig says.
+	// The rest override what the kubeconfig says.
 	Server, CAFile, TLSServerName, User string
 	Groups                              []string
 	Insecure                            bool
@@ -40,7 +41,7 @@ func (t Target) Line(program string, words ...string) string {
 	return strings.Join(line, " ")
 }
 
-// flags are spelt alike by hull and helm.
+// flags returns the flags that select the target. hull and helm spell them alike, and kubectl in its own way.
 func (t Target) flags(program string) []string {
 	name := func(helm, kubectl string) string {
 		if program == "kubectl" {

@@ -84,7 +84,7 @@ func builtinDefinition(name string) *document.Node {
 	return nil
 }
 
-// rows leaves out a table's first line, which says who wrote it.
+// rows returns the lines of a generated table, without the first, which names the generator.
 func rows(table string) iter.Seq[string] {
 	_, rest, _ := strings.Cut(table, "\n")
 	return strings.Lines(rest)

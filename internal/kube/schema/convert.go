@@ -8,7 +8,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// The definitions that say less in OpenAPI than the server knows.
+// These definitions need special treatment, since OpenAPI says less of them than the server knows.
 const (
 	quantityDefinition   = "io.k8s.apimachinery.pkg.api.resource.Quantity"
 	rawDefinition        = "io.k8s.apimachinery.pkg.runtime.RawExtension"
@@ -29,7 +29,7 @@ type source struct {
 	lookup     definitions
 }
 
-// untyped is whatever stands where a schema preserves unknown fields.
+// untyped is the type of a value that the schema preserves without describing it.
 var untyped = &Type{nullable: true}
 
 func newRoot(definition string, lookup definitions) *Type {
@@ -61,6 +61,7 @@ func convert(place *document.Node, lookup definitions) *Type {
 	return t
 }
 
+// resolve follows a $ref, if the place has one.
 func resolve(place *document.Node, lookup definitions) source {
 	ref := place.GetText("$ref")
 	// A $ref may have no siblings, so one with a default comes wrapped.
@@ -117,8 +118,10 @@ func kindOf(s source) Kind {
 	return Any
 }
 
+// listIdentity says how a server-side apply tells a list's items apart. With no list type, it goes by the older patch strategy.
 func listIdentity(schema *document.Node) (keys []string, isSet bool) {
-	switch listType := schema.GetText("x-kubernetes-list-type"); {
+	listType := schema.GetText("x-kubernetes-list-type")
+	switch {
 	case listType == "map":
 		return texts(schema.Get("x-kubernetes-list-map-keys")), false
 	case listType != "":
@@ -140,15 +143,16 @@ func texts(list *document.Node) []string {
 	return all
 }
 
+// expand makes the types of the fields and of the elements.
 func (t *Type) expand() {
 	schema := t.source.schema
 	properties := schema.Get("properties").Entries()
-	// Only the table knows pointers, also for a schema that came from a cluster.
+	// OpenAPI does not say which fields are pointers in Go. So that comes from the generated table, even for a cluster's schema.
 	dropsZero := texts(builtinDefinition(t.source.definition).Get("x-hull-drops-zero"))
 	t.fields = make(map[string]*Type, len(properties))
 	for _, f := range properties {
 		field := t.child(f.Key, f.Value)
-		field.fallback = f.Value.Get("default")
+		field.schemaDefault = f.Value.Get("default")
 		field.dropsZero = slices.Contains(dropsZero, f.Key)
 		t.fields[f.Key] = field
 	}
@@ -167,7 +171,8 @@ func (t *Type) expand() {
 
 func (t *Type) child(key string, place *document.Node) *Type {
 	child := convert(place, t.source.lookup)
-	child.owner, child.key = t, key
+	child.parent = t
+	child.key = key
 	if t.path != "" {
 		child.path = t.path + "." + key
 	}

@@ -30,8 +30,8 @@ func (t *Type) IsDefault(key string, parent *document.Node) bool {
 		}
 	}
 	switch {
-	case field.fallback != nil:
-		return field.amountsTo(field.fallback, value)
+	case field.schemaDefault != nil:
+		return field.amountsTo(field.schemaDefault, value)
 	case field.dropsZero && value.Kind == document.Map:
 		return field.amountsTo(document.NewMap(), value)
 	}
@@ -62,20 +62,20 @@ func (t *Type) amountsTo(want, value *document.Node) bool {
 // Assigned reports whether the cluster picks a value when the field is left
 // empty, maybe later, after which the field cannot be emptied again.
 func (t *Type) Assigned() bool {
-	if t == nil || t.owner == nil {
+	if t == nil || t.parent == nil {
 		return false
 	}
 	switch t.key {
 	case "clusterIP", "clusterIPs", "healthCheckNodePort":
-		return t.owner.name == "core.ServiceSpec"
+		return t.parent.name == "core.ServiceSpec"
 	case "nodePort":
-		return t.owner.name == "core.ServicePort"
+		return t.parent.name == "core.ServicePort"
 	case "volumeName":
-		return t.owner.path == "core.PersistentVolumeClaim.spec"
+		return t.parent.path == "core.PersistentVolumeClaim.spec"
 	case "nodeName":
-		return t.owner.path == "core.Pod.spec"
+		return t.parent.path == "core.Pod.spec"
 	case "caBundle":
-		return t.owner.name != ""
+		return t.parent.name != ""
 	}
 	return false
 }
@@ -86,10 +86,10 @@ type candidate struct {
 	value, parent *document.Node
 }
 
-// rule recognises the default of one field.
+// rule reports whether a value is the default of one field. The functions below build the rules of defaults_table.go.
 type rule func(candidate) bool
 
-// is takes a default in JSON.
+// is returns the rule for a default that is written in JSON.
 func is(json string) rule {
 	want := sync.OnceValue(func() *document.Node { return mustParse(json) })
 	return func(c candidate) bool { return c.t.amountsTo(want(), c.value) }
@@ -106,8 +106,10 @@ func number(want int64) rule {
 // anything is for a value that the cluster chooses.
 func anything(candidate) bool { return true }
 
+// never is for a field that has no default.
 func never(candidate) bool { return false }
 
+// sameAs is for a field that defaults to the value of a sibling.
 func sameAs(sibling string) rule {
 	return func(c candidate) bool { return document.Equal(c.value, c.parent.Get(sibling)) }
 }
@@ -145,9 +147,10 @@ func entriesFrom(siblings ...string) rule {
 	}
 }
 
-// eachItem is for a list that the server appends to.
+// eachItem is for a list that the server appends to. It is a default if the server has added every item.
 func eachItem(added func(item *document.Node) bool) rule {
 	return func(c candidate) bool {
-		return c.value.Kind == document.List && !slices.ContainsFunc(c.value.Items, func(item *document.Node) bool { return !added(item) })
+		isUsers := func(item *document.Node) bool { return !added(item) }
+		return c.value.Kind == document.List && !slices.ContainsFunc(c.value.Items, isUsers)
 	}
 }

@@ -13,15 +13,18 @@ import (
 type rules map[string]rule
 
 // serverDefaults is what kube-apiserver fills in beyond the defaults that its
-// OpenAPI states. It follows the defaults.go files and the registry strategies of
-// k8s.io/kubernetes. A key is a definition, or a path from a kind where the
-// definition is treated differently elsewhere.
+// OpenAPI states. A key is a definition, or a path from a kind where the
+// definition is treated differently elsewhere. It follows each group's
+// defaults.go and the registry strategies, such as
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/core/v1/defaults.go
 func serverDefaults() map[string]rules {
 	defaults.once.Do(func() {
 		defaults.table = podDefaults()
-		for _, more := range []map[string]rules{workloadDefaults(), networkDefaults(), storageDefaults(), policyDefaults(), extensionDefaults()} {
-			maps.Copy(defaults.table, more)
-		}
+		maps.Copy(defaults.table, workloadDefaults())
+		maps.Copy(defaults.table, networkDefaults())
+		maps.Copy(defaults.table, storageDefaults())
+		maps.Copy(defaults.table, policyDefaults())
+		maps.Copy(defaults.table, extensionDefaults())
 	})
 	return defaults.table
 }
@@ -46,7 +49,7 @@ func podDefaults() map[string]rules {
 			"schedulerName":                 text("default-scheduler"),
 			"securityContext":               is(`{}`),
 			"terminationGracePeriodSeconds": number(30),
-			// The server also copies the other way, but with both exempt, a new account would go unseen.
+			// The server also copies the other way. But if both counted as defaults, an account that someone added would go unseen.
 			"serviceAccount": sameAs("serviceAccountName"),
 		},
 		"core.Container":          container,
@@ -86,11 +89,14 @@ func podDefaults() map[string]rules {
 	return table
 }
 
+// pullPolicyOf is Always for the tag latest, which is also the tag of an image with neither a tag nor a digest.
 func pullPolicyOf(imageField string) rule {
 	return func(c candidate) bool {
 		name, _, pinned := strings.Cut(c.parent.GetText(imageField), "@")
 		_, tag, tagged := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
-		if tag == "latest" || !tagged && !pinned && name != "" {
+		hasVersion := tagged || pinned
+		impliesLatest := name != "" && !hasVersion
+		if tag == "latest" || impliesLatest {
 			return c.value.Text == "Always"
 		}
 		return c.value.Text == "IfNotPresent"
@@ -99,8 +105,10 @@ func pullPolicyOf(imageField string) rule {
 
 func isDefaultToleration(item *document.Node) bool {
 	key := item.GetText("key")
-	return (key == "node.kubernetes.io/not-ready" || key == "node.kubernetes.io/unreachable") &&
-		item.GetText("effect") == "NoExecute" && item.GetText("tolerationSeconds") == "300"
+	if key != "node.kubernetes.io/not-ready" && key != "node.kubernetes.io/unreachable" {
+		return false
+	}
+	return item.GetText("effect") == "NoExecute" && item.GetText("tolerationSeconds") == "300"
 }
 
 func isTokenVolume(item *document.Node) bool {

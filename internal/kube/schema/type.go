@@ -34,19 +34,20 @@ const (
 // Type describes one place in an object. One definition is a different Type in
 // each place, since a Pod's spec and a template's are not treated alike.
 type Type struct {
-	kind      Kind
-	atomic    bool
-	keys      []string
-	isSet     bool
-	nullable  bool
-	dropsZero bool
-	fallback  *document.Node // the schema's default
+	kind          Kind
+	atomic        bool
+	keys          []string
+	isSet         bool
+	nullable      bool
+	dropsZero     bool
+	schemaDefault *document.Node
 
-	// name is a built-in definition without its version, as "core.PodSpec", and
-	// path the way from a built-in kind, as "core.Pod.spec". Rules go by either.
+	// name is a built-in definition without its version, such as "core.PodSpec". path leads here
+	// from a built-in kind, such as "core.Pod.spec". The table of defaults is keyed by either.
 	name, path string
-	owner      *Type
-	key        string // in owner
+	// parent is the type that has this one under key.
+	parent *Type
+	key    string
 
 	// The children are made on first use, because schemas are large and recursive.
 	source   source
@@ -77,7 +78,10 @@ func (t *Type) Field(key string) *Type {
 
 // Item returns the type of a list's items, or nil.
 func (t *Type) Item() *Type {
-	if t == nil || t.kind != List && t.kind != Any {
+	if t == nil {
+		return nil
+	}
+	if t.kind != List && t.kind != Any {
 		return nil
 	}
 	t.expanded.Do(t.expand)
@@ -110,7 +114,7 @@ func (t *Type) Default() *document.Node {
 	if t == nil {
 		return nil
 	}
-	return t.fallback
+	return t.schemaDefault
 }
 
 // Nullable reports whether the server keeps a null here. Elsewhere null means unset.

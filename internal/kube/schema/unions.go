@@ -7,7 +7,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// Rivals returns the fields of a struct that cannot be set together with key, sorted.
+// Rivals returns the fields of a struct that cannot be set together with key, sorted. In a probe, exec is a rival of httpGet.
 func (t *Type) Rivals(key string) []string {
 	if t.Kind() != Struct {
 		return nil
@@ -41,8 +41,8 @@ func (t *Type) arms() [][]string {
 	return arms
 }
 
-// onlyRequires is false for an arm that also looks at values: its fields could
-// then be set without the arm holding.
+// onlyRequires reports whether an arm of a oneOf only lists required fields. If it
+// also constrains their values, its fields can be set beside those of another arm.
 func onlyRequires(arm *document.Node) bool {
 	constrained := slices.ContainsFunc(arm.Get("properties").Entries(), func(f document.Field) bool { return !f.Value.IsZero() })
 	return !constrained && arm.With("required", nil).With("properties", nil).IsZero()
@@ -69,7 +69,8 @@ func (t *Type) alternatives() []string {
 		return []string{"service", "url"}
 	case "admissionregistration.ParamRef":
 		return []string{"name", "selector"}
-	case "core.LifecycleHandler", "core.EnvVarSource", "core.VolumeProjection", "networking.IngressBackend", "networking.ServiceBackendPort":
+	case "core.LifecycleHandler", "core.EnvVarSource", "core.VolumeProjection",
+		"networking.IngressBackend", "networking.ServiceBackendPort":
 		return t.fieldsOfType("")
 	case "core.Volume", "core.PersistentVolumeSpec":
 		return t.fieldsOfType("VolumeSource")
@@ -124,6 +125,7 @@ func namedBy(discriminator string, values ...string) []condition {
 	return conditions
 }
 
+// conditionsOf lists the conditions of a built-in struct. The server's validation has them, and OpenAPI does not.
 func conditionsOf(name string, parent *document.Node) []condition {
 	switch name {
 	case "apps.DeploymentStrategy", "apps.DaemonSetUpdateStrategy", "apps.StatefulSetUpdateStrategy":
@@ -156,7 +158,8 @@ func serviceConditions(spec *document.Node) []condition {
 		only("sessionAffinityConfig", "sessionAffinity", "ClientIP"),
 		only("healthCheckNodePort", "externalTrafficPolicy", "Local"),
 	}
-	for _, field := range []string{"allocateLoadBalancerNodePorts", "healthCheckNodePort", "loadBalancerClass", "loadBalancerSourceRanges"} {
+	forLoadBalancers := []string{"allocateLoadBalancerNodePorts", "healthCheckNodePort", "loadBalancerClass", "loadBalancerSourceRanges"}
+	for _, field := range forLoadBalancers {
 		conditions = append(conditions, only(field, "type", "LoadBalancer"))
 	}
 	for _, field := range []string{"clusterIP", "clusterIPs", "internalTrafficPolicy", "ipFamilies", "ipFamilyPolicy"} {
