@@ -35,7 +35,7 @@ func (w write) spares(path diff.Path) bool {
 
 func (a *Applier) prepare(step *plan.Step) write {
 	w := write{examination: drift.ExamineWrite(step.Views, a.Drift)}
-	w.body, w.holds = w.examination.Hold()
+	w.body, w.holds = w.examination.WithValuesLeftAlone()
 	w.body = manifest.ForApply(w.body, step.Type)
 	if !step.Shared {
 		w.body = a.Owner.Mark(w.body)

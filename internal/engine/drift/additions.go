@@ -13,25 +13,31 @@ import (
 	"hull.dev/hull/internal/kube/schema"
 )
 
-// AddedByHand returns the fields outside the manifest that a person set, but for what the
-// policy accepts. The new indexes of their paths are those of [Examination.Live].
-func (e *Examination) AddedByHand() []diff.Change { return e.open(e.additions()) }
+// A field outside the manifest is usually a default or a controller's work. This
+// file finds those that are not, by their owners in managedFields. In the paths
+// that it returns, the New indexes are those of [Examination.Live].
 
-func (e *Examination) additions() []diff.Change {
-	people := e.people()
-	found := append(e.ownedOutside(people), e.scaledUnseen()...)
-	// kubectl replace rewrites the annotation. If it only removed fields, nothing else tells of it.
-	if _, rewritten := managed.Latest(people, managed.LastApplied); rewritten && e.Stateless && len(found) == 0 {
+// AddedByHand returns the fields outside the manifest that a person set, except for what the policy accepts.
+func (e *Examination) AddedByHand() []diff.Change { return e.notAccepted(e.allAdditions()) }
+
+// allAdditions is AddedByHand including what the policy accepts.
+func (e *Examination) allAdditions() []diff.Change {
+	humans := e.humanEntries()
+	found := append(e.ownedOutsideManifest(humans), e.scaledWithoutAuthor()...)
+	// kubectl replace rewrites the last-applied annotation. If it only removed fields, nothing else shows that it ran.
+	foundNothing := e.Stateless && len(found) == 0
+	if foundNothing && managed.AnyOwns(humans, managed.LastApplied) {
 		path := diff.Fields("metadata", "annotations", object.LastApplied)
 		found = append(found, diff.Change{Type: diff.Added, Path: path, New: path.InNew(e.running.Node)})
 	}
 	return e.withoutIgnored(found, e.ignored)
 }
 
-// LeftOver returns those of [Examination.Drift] that only a failed revision has, with paths as AddedByHand's.
-func (e *Examination) LeftOver() []diff.Change { return e.open(e.leftOver()) }
+// LeftOver returns the running fields that only a failed revision has set. They are a part of [Examination.Drift].
+func (e *Examination) LeftOver() []diff.Change { return e.notAccepted(e.allLeftOver()) }
 
-func (e *Examination) leftOver() []diff.Change {
+// allLeftOver is LeftOver including what the policy accepts.
+func (e *Examination) allLeftOver() []diff.Change {
 	if len(e.Attempted) == 0 {
 		return nil
 	}
@@ -39,79 +45,129 @@ func (e *Examination) leftOver() []diff.Change {
 	for _, o := range e.Attempted {
 		managed.Insert(attempted, nil, manifest.ForApply(manifest.Normalize(o, e.Type), e.Type).Node, e.Type)
 	}
-	others := slices.DeleteFunc(slices.Clone(e.entries()), func(entry managed.Entry) bool { return entry.IsBy(e.options.Tool) })
-	return e.withoutIgnored(e.ownedOutside([]managed.Entry{{Fields: attempted.Difference(managed.Union(others))}}), e.ignored)
+	failedRuns := managed.Entry{Fields: attempted.Difference(managed.Union(e.othersEntries()))}
+	return e.withoutIgnored(e.ownedOutsideManifest([]managed.Entry{failedRuns}), e.ignored)
 }
 
-// ownedOutside returns the running fields that the manifest does not set, and that one of the entries owns.
-func (e *Examination) ownedOutside(owners []managed.Entry) []diff.Change {
+// SyncedFields returns the fields outside the state that Argo CD or Flux has set.
+func (e *Examination) SyncedFields() []diff.Change {
+	return e.ownedOutsideManifest(slices.DeleteFunc(slices.Clone(e.entries()), func(entry managed.Entry) bool {
+		return managed.GitOpsTool(entry, e.Running).Name == ""
+	}))
+}
+
+// humanEntries returns the entries of the tools that people drive by hand, such as kubectl edit.
+func (e *Examination) humanEntries() []managed.Entry {
+	// The names alone are cheap to read, and most objects have no such manager.
+	if !slices.ContainsFunc(managed.Managers(e.Running), e.options.isHuman) {
+		return nil
+	}
+	var humans, installers []managed.Entry
+	for _, entry := range e.entries() {
+		if entry.IsBy(e.options.Tool) {
+			installers = append(installers, entry)
+		} else if e.options.isHuman(entry.Manager) {
+			humans = append(humans, entry)
+		}
+	}
+	// With no manifest on record, the installer's own fields are the best guess at what it sets.
+	if e.Stateless {
+		for i := range humans {
+			humans[i].Fields = humans[i].Fields.Difference(managed.Union(installers))
+		}
+	}
+	return humans
+}
+
+func (o Options) isHuman(manager string) bool {
+	return managed.IsHuman(manager) || slices.Contains(o.HumanManagers, manager)
+}
+
+// ownedOutsideManifest returns the running fields that the manifest does not set, and that one of the entries owns.
+func (e *Examination) ownedOutsideManifest(owners []managed.Entry) []diff.Change {
 	if len(owners) == 0 {
 		return nil
 	}
-	a := additions{Examination: e, owners: owners}
+	a := additionFinder{Examination: e, owners: owners}
 	a.walk(nil, e.state.Node, e.running.With("status", nil), e.Type)
 	return a.found
 }
 
-// Live returns the running object without its shadowed list items.
-func (e *Examination) Live() *document.Node { return e.running.Node }
-
-type additions struct {
+type additionFinder struct {
 	*Examination
 	owners []managed.Entry
 	found  []diff.Change
 }
 
-func (a *additions) walk(path diff.Path, state, running *document.Node, t *schema.Type) {
-	if manifest.Whole(running, t) {
-		return
+// walk looks inside a running value for what the state does not set.
+func (a *additionFinder) walk(path diff.Path, state, running *document.Node, t *schema.Type) {
+	switch {
+	case manifest.Whole(running, t):
+		// What is added inside an atomic value counts as drift.
+	case running.Kind == document.List:
+		a.walkItems(path, state, running, t)
+	default:
+		a.walkFields(path, state, running, t)
 	}
+}
+
+func (a *additionFinder) walkFields(path diff.Path, state, running *document.Node, t *schema.Type) {
+	parent := nodes{state: state, running: running}
 	for _, f := range running.Fields {
-		child := path.Then(diff.Field(f.Key))
-		parent := views{state: state, running: running}
+		child, childType := path.Then(diff.Field(f.Key)), t.Field(f.Key)
 		value := withoutDefaultEntries(parent, t, f.Key)
-		if set := state.Get(f.Key); set != nil && !set.Is(document.Null) {
-			a.walk(child, set, value, t.Field(f.Key))
-		} else if !isDefault(parent, t, f.Key, f.Value) || a.setToDefault(child, f.Value, t.Field(f.Key)) {
-			a.outside(child, value, t.Field(f.Key))
+		if inState := state.Get(f.Key); isSet(inState) {
+			a.walk(child, inState, value, childType)
+		} else if !isDefault(parent, t, f.Key, f.Value) || a.editedToDefault(child, f.Value, childType) {
+			a.consider(child, value, childType)
 		}
 	}
-	if running.Kind != document.List {
-		return
-	}
+}
+
+func (a *additionFinder) walkItems(path diff.Path, state, running *document.Node, t *schema.Type) {
 	for _, pair := range manifest.Pairs(t, state.Elements(), running.Items) {
-		switch child := path.Then(diff.Item(pair)); {
+		child := path.Then(diff.Item(pair))
+		switch {
 		case pair.Old == diff.None:
-			a.outside(child, running.Items[pair.New], t.Item())
+			a.consider(child, running.Items[pair.New], t.Item())
 		case pair.New != diff.None:
 			item := running.Items[pair.New]
 			for _, key := range t.Keys() {
-				item = item.With(key, state.Items[pair.Old].Get(key)) // An edited key is drift.
+				item = item.With(key, state.Items[pair.Old].Get(key)) // An edited key is reported as drift, so hide it here.
 			}
 			a.walk(child, state.Items[pair.Old], item, t.Item())
 		}
 	}
 }
 
-// outside looks at a value that the manifest does not set.
-func (a *additions) outside(path diff.Path, value *document.Node, t *schema.Type) {
+// isSet reports whether a manifest gives a field a value. Null gives none.
+func isSet(n *document.Node) bool { return n != nil && !n.Is(document.Null) }
+
+// consider decides on a value that the manifest does not set.
+func (a *additionFinder) consider(path diff.Path, value *document.Node, t *schema.Type) {
 	field := managed.Field(path, a.running.Node, a.Type)
-	if _, owned := managed.Latest(a.owners, field); !owned || a.exempt(path) || a.copiedFromTemplate(path) || a.harmless(path) {
-		return
-	}
-	// A struct or an item that the person created is one addition. Labels and
-	// lists are shared with others, so each entry stands for itself.
-	created := slices.ContainsFunc(a.owners, func(e managed.Entry) bool { return e.Fields.Has(field) })
-	shared := value.Is(document.List) || t.Kind() == schema.Map || path.Last().Key == "metadata"
-	if manifest.Whole(value, t) || created && !shared {
+	switch {
+	case !managed.AnyOwns(a.owners, field), a.exempt(path), a.copiedFromTemplate(path), a.harmless(path):
+	case manifest.Whole(value, t), a.createdWhole(field) && !isSharedWithOthers(path, value, t):
 		a.found = append(a.found, diff.Change{Type: diff.Added, Path: path, New: value})
-		return
+	default:
+		a.walk(path, nil, value, t)
 	}
-	a.walk(path, nil, value, t)
+}
+
+// createdWhole reports whether an owner has the struct or the item itself, and not only fields inside it. It is then one addition.
+func (a *additionFinder) createdWhole(field fieldpath.Path) bool {
+	return slices.ContainsFunc(a.owners, func(e managed.Entry) bool { return e.Fields.Has(field) })
+}
+
+// isSharedWithOthers reports whether a value is a collection that others add to, such as labels. Each entry is then an addition of its own.
+func isSharedWithOthers(path diff.Path, value *document.Node, t *schema.Type) bool {
+	isCollection := value.Is(document.List) || t.Kind() == schema.Map
+	return isCollection || path.Last().Key == "metadata"
 }
 
 // harmless reports whether a field only says how the object may be deleted, or is kubectl's note of a command.
-func (a *additions) harmless(path diff.Path) bool {
+func (a *additionFinder) harmless(path diff.Path) bool {
 	if path.HasPrefix("metadata", "finalizers") || path.HasPrefix("metadata", "ownerReferences") {
 		return true
 	}
@@ -119,16 +175,18 @@ func (a *additions) harmless(path diff.Path) bool {
 		return false
 	}
 	key := path.Last().Key
-	alone := object.Object{}.SetText(a.running.Annotation(key), "metadata", "annotations", key)
-	return alone.Kept() || key == "kubernetes.io/change-cause"
+	onlyThisAnnotation := object.Object{}.SetText(a.running.Annotation(key), "metadata", "annotations", key)
+	return onlyThisAnnotation.Kept() || key == "kubernetes.io/change-cause"
 }
 
-// setToDefault reports whether a person's edit has given a field its default. With no state, that
-// may well be a change. Whoever sends a whole object also owns its defaults, so those do not count.
-func (a *additions) setToDefault(path diff.Path, value *document.Node, t *schema.Type) bool {
-	if !a.Stateless || !value.IsScalar() || t.Assigned() {
+// editedToDefault reports whether a person's edit has given a field its default. With no manifest on record, that may well be a change.
+func (a *additionFinder) editedToDefault(path diff.Path, value *document.Node, t *schema.Type) bool {
+	isPlainValue := value.IsScalar() && !t.Assigned()
+	if !a.Stateless || !isPlainValue {
 		return false
 	}
 	owner, owned := managed.Latest(a.owners, managed.Field(path, a.running.Node, a.Type))
-	return owned && !slices.Contains([]string{"kubectl-create", "kubectl-client-side-apply"}, owner.Manager)
+	// Whoever sends a whole object also owns its defaults, without having chosen them.
+	sentWholeObject := owner.Manager == "kubectl-create" || owner.Manager == "kubectl-client-side-apply"
+	return owned && !sentWholeObject
 }

@@ -82,7 +82,7 @@ func TestAWriteLeavesIgnoredValuesAndTheyShowAgainLater(t *testing.T) {
 		Type: schema.Builtin("v1", "ConfigMap"),
 	}
 	e := Examine(views, Options{Ignore: must(ParseSelectors("data.a"))})
-	body, holds := e.Hold()
+	body, holds := e.WithValuesLeftAlone()
 	if got := body.Get("data").String(); !holds || got != `{"a":"new","b":"old"}` {
 		t.Fatalf("the write would send %s", got)
 	}

@@ -1,15 +1,12 @@
 package drift
 
 import (
-	"slices"
-
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/kube/managed"
 	"hull.dev/hull/internal/kube/manifest"
 )
 
-// exempt reports whether the field is rightly another program's to change.
+// exempt reports whether a field is rightly another program's to change, so that a difference there is no drift.
 func (e *Examination) exempt(path diff.Path) bool {
 	switch {
 	case e.Autoscaler.Exists() && path.Is(e.Replicas()...):
@@ -17,18 +14,28 @@ func (e *Examination) exempt(path diff.Path) bool {
 	case path.HasPrefix("rules"):
 		return manifest.Aggregated(e.state)
 	case len(path) == 3 && path.HasPrefix("metadata"):
-		section, key := path[1].Key, path[2].Key
-		if tool, isMark := object.MarkedBy(section, key); isMark && !e.options.Tool.Recordless {
-			// Under hull, a chart's managed-by label is a label like any other.
-			return !tool.Foreign || tool == e.options.Tool || e.state.Get("metadata", section, key) == nil
-		}
-		// hull notes a List's policy on its items, and Helm does not.
-		listPolicy := e.options.Tool.AsRendered && key == object.Policy && e.Running.Annotation(key) == ""
-		return listPolicy || section == "annotations" && isBookkeeping(key)
+		return e.exemptMetadata(path[1].Key, path[2].Key)
 	}
 	return isRestart(path)
 }
 
+// exemptMetadata is for one key of a section of metadata, such as "labels" or "annotations".
+func (e *Examination) exemptMetadata(section, key string) bool {
+	installer := e.options.Tool
+	if tool, isMark := object.MarkedBy(section, key); isMark && !installer.Recordless {
+		// Ownership marks are the installer's business. But where hull installs a chart
+		// that sets Helm's managed-by label itself, that is a label like any other.
+		isOtherTools := tool.Foreign && tool != installer
+		return !isOtherTools || e.state.Get("metadata", section, key) == nil
+	}
+	// hull copies a List's resource policy to its items when it reads Helm's record. Helm did not, so the running item lacks it.
+	if installer.AsRendered && key == object.Policy {
+		return e.Running.Annotation(key) == ""
+	}
+	return section == "annotations" && isBookkeeping(key)
+}
+
+// isBookkeeping reports whether kubectl or a controller maintains an annotation.
 func isBookkeeping(annotation string) bool {
 	switch annotation {
 	case object.LastApplied, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation":
@@ -37,31 +44,7 @@ func isBookkeeping(annotation string) bool {
 	return false
 }
 
+// isRestart reports whether a field is the one that kubectl rollout restart sets. Undoing that would restart the pods again.
 func isRestart(path diff.Path) bool {
 	return path.Is("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt")
-}
-
-// people returns the entries of the tools that people drive by hand, without the fields that the installer owns too.
-func (e *Examination) people() []managed.Entry {
-	if !slices.ContainsFunc(managed.Managers(e.Running), e.options.isHuman) {
-		return nil
-	}
-	var people, installers []managed.Entry
-	for _, entry := range e.entries() {
-		if entry.IsBy(e.options.Tool) {
-			installers = append(installers, entry)
-		} else if e.options.isHuman(entry.Manager) {
-			people = append(people, entry)
-		}
-	}
-	if e.Stateless {
-		for i := range people {
-			people[i].Fields = people[i].Fields.Difference(managed.Union(installers))
-		}
-	}
-	return people
-}
-
-func (o Options) isHuman(manager string) bool {
-	return managed.IsHuman(manager) || slices.Contains(o.HumanManagers, manager)
 }

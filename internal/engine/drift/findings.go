@@ -7,7 +7,7 @@ import (
 	"hull.dev/hull/internal/data/object"
 )
 
-// Findings are the disagreements in one release. Their JSON is a public format.
+// Findings are the differences between the views of one release. Their JSON is a public format.
 type Findings struct {
 	Resources []Resource `json:"resources"`
 	Additions []Addition `json:"additions"`
@@ -15,23 +15,28 @@ type Findings struct {
 	Summary   Summary    `json:"-"`
 	// Undoable are the objects that a reconcile with the same options would change.
 	Undoable []object.Ref `json:"-"`
-	// Gated says that a finding lies at one of the FailOn paths.
+	// Gated says that Options.FailOn selects one of the findings, so that the command exits with 2.
 	Gated bool `json:"-"`
 
 	// namesakes are the compared objects that share their kind and name with another.
 	namesakes []object.ID
 }
 
-// Status is how an object's views disagree.
+// Status is how an object's views differ.
 type Status string
 
 // The statuses of a resource.
 const (
-	Differs  Status = "differs"
-	Orphan   Status = "orphan"
-	Missing  Status = "missing"
+	// Differs is an object with fields that have drifted, or that the package changes.
+	Differs Status = "differs"
+	// Orphan is an object that the state has, and the package has dropped.
+	Orphan Status = "orphan"
+	// Missing is an object that the state has, and the cluster lacks.
+	Missing Status = "missing"
+	// ToCreate is an object that only the package has.
 	ToCreate Status = "to-create"
-	Unknown  Status = "unknown"
+	// Unknown is an object that could not be read or decrypted.
+	Unknown Status = "unknown"
 	// LeftOver is an object that only a failed revision has.
 	LeftOver Status = "left-over"
 	// AddedByHand and NoInstaller are statuses of accepted findings alone.
@@ -39,7 +44,7 @@ const (
 	NoInstaller Status = "unmanaged"
 )
 
-// Resource is an object whose views disagree.
+// Resource is an object whose views differ.
 type Resource struct {
 	object.Ref
 	Status Status `json:"status"`
@@ -83,7 +88,7 @@ type Addition struct {
 	Path      string         `json:"path"`
 	Running   *document.Node `json:"running"`
 	ChangedBy *Author        `json:"changedBy,omitempty"`
-	// Through is the autoscaler that sets the field, where it is that which a person made.
+	// Through is set if what the person made is an autoscaler, which in turn sets the field. It names that autoscaler.
 	Through string `json:"through,omitempty"`
 	Masked  bool   `json:"masked,omitempty"`
 
@@ -125,7 +130,7 @@ type Summary struct {
 	Unmanaged    int `json:"unmanaged,omitzero"`
 }
 
-// Any reports whether there is a finding that closes a gate with no further options.
+// Any reports whether there is a finding that makes --detailed-exitcode exit with 2.
 func (s Summary) Any() bool {
 	return s.ClusterDrift+s.PendingApply+s.Orphan+s.Missing+s.ToCreate+s.AddedByHand > 0
 }

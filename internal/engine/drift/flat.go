@@ -22,14 +22,14 @@ const (
 	ClassUnmanaged Class = "unmanaged"
 )
 
-// Finding is one of any class, for those who take them one at a time. It has no path if it is about the whole object.
+// Finding is a finding of any class, for outputs that list them one to a row. It has no path if it is about the whole object.
 type Finding struct {
 	object.Ref
 	Class                   Class
 	Path                    string
 	Package, State, Running *document.Node
 	ChangedBy               *Author
-	// Detail says what the other fields cannot.
+	// Detail is a remark in words, such as why the object is unknown.
 	Detail string
 	// Undoable says that a reconcile, strict if need be, can undo it.
 	Undoable bool
@@ -41,39 +41,61 @@ type Finding struct {
 }
 
 // Flat returns the findings that are not accepted. A field that has drifted and is pending too comes twice.
-func (f Findings) Flat() (flat []Finding) {
+func (f Findings) Flat() []Finding {
+	var flat []Finding
 	for _, r := range f.Resources {
-		switch r.Status {
-		case Differs:
-		case LeftOver:
-			flat = append(flat, Finding{Ref: r.Ref, Class: ClassDrift, Detail: "only a failed revision has it", Undoable: true})
-		default:
-			flat = append(flat, Finding{Ref: r.Ref, Class: Class(r.Status), Detail: r.Reason, Undoable: r.Status == Missing && !r.stateless})
+		if r.Status != Differs {
+			flat = append(flat, r.flat())
 		}
 		for _, field := range r.Fields {
-			one := Finding{Ref: r.Ref, Path: field.Path, Package: field.Package, State: field.State, Running: field.Running, Masked: field.Masked}
-			one.change = field.change()
-			if drifted := one; field.ClusterDrift {
-				drifted.Class, drifted.ChangedBy, drifted.Undoable = ClassDrift, field.ChangedBy, true
-				flat = append(flat, drifted)
-			}
-			if one.Class = ClassPending; field.Overrides != nil {
-				one.Detail = "overrides what is accepted at " + field.Overrides.String()
-			}
-			if field.PendingApply {
-				flat = append(flat, one)
-			}
+			flat = append(flat, field.flat(r.Ref)...)
 		}
 	}
 	for _, a := range f.Additions {
-		one := Finding{Ref: a.Ref, Class: ClassAdded, Path: a.Path, Running: a.Running, ChangedBy: a.ChangedBy, Undoable: !a.stateless}
-		one.Masked, one.change = a.Masked, diff.Change{Path: a.place.Path}
-		if a.Through != "" {
-			one.Detail, one.Undoable = "set by "+a.Through+", which was made by hand", false
-		}
-		flat = append(flat, one)
+		flat = append(flat, a.flat())
 	}
 	return flat
+}
+
+func (r Resource) flat() Finding {
+	if r.Status == LeftOver {
+		return Finding{Ref: r.Ref, Class: ClassDrift, Detail: "only a failed revision has it", Undoable: true}
+	}
+	// A missing object can be created again only from a manifest.
+	return Finding{Ref: r.Ref, Class: Class(r.Status), Detail: r.Reason, Undoable: r.Status == Missing && !r.stateless}
+}
+
+func (f Field) flat(ref object.Ref) []Finding {
+	base := Finding{Ref: ref, Path: f.Path, Package: f.Package, State: f.State, Running: f.Running, Masked: f.Masked, change: f.change()}
+	var flat []Finding
+	if f.ClusterDrift {
+		drifted := base
+		drifted.Class = ClassDrift
+		drifted.ChangedBy = f.ChangedBy
+		drifted.Undoable = true
+		flat = append(flat, drifted)
+	}
+	if f.PendingApply {
+		pending := base
+		pending.Class = ClassPending
+		if f.Overrides != nil {
+			pending.Detail = "overrides what is accepted at " + f.Overrides.String()
+		}
+		flat = append(flat, pending)
+	}
+	return flat
+}
+
+func (a Addition) flat() Finding {
+	finding := Finding{
+		Ref: a.Ref, Class: ClassAdded, Path: a.Path, Running: a.Running, ChangedBy: a.ChangedBy, Masked: a.Masked,
+		Undoable: !a.stateless, change: diff.Change{Path: a.place.Path},
+	}
+	if a.Through != "" {
+		finding.Detail = "set by " + a.Through + ", which was made by hand"
+		finding.Undoable = false
+	}
+	return finding
 }
 
 // ByClass returns each count of the summary.

@@ -12,13 +12,18 @@ import (
 
 // UndoLine returns the command that undoes a finding and nothing else, or "" if there is none.
 func (r Release) UndoLine(f Finding) string {
-	selector := r.SelectorOf(f)
-	if !f.Undoable || r.OutdatedBy != nil || selector == "" {
+	if !f.Undoable || r.OutdatedBy != nil {
 		return ""
 	}
-	target, words := r.Target.In(r.Namespace), []string{"reconcile", r.Name}
-	if r.ManagedBy.Recordless {
-		target, words = r.Target.In(f.Namespace), append([]string{"reconcile"}, offer.Switch("-A", f.Namespace == "")...)
+	selector := r.SelectorOf(f)
+	if selector == "" {
+		return ""
+	}
+	target := r.Target.In(r.Namespace)
+	words := []string{"reconcile", r.Name}
+	if r.ManagedBy.Recordless { // There is no release to name, so the selector has to find the object in its namespace.
+		target = r.Target.In(f.Namespace)
+		words = append([]string{"reconcile"}, offer.Switch("-A", f.Namespace == "")...)
 	}
 	words = append(words, "--only", selector)
 	if f.Class == ClassAdded {
@@ -74,7 +79,7 @@ func namesakesAmong(objects []Views) (namesakes []object.ID) {
 
 // PatternOf returns the pattern for a field's finding and for no other of its object, or "" if there is none.
 func (f Findings) PatternOf(finding Finding) string {
-	// The two differ where an item's key is a secret.
+	// The shown path differs from the real one where a key is a secret, which a pattern would reveal.
 	if finding.Path == "" || finding.Path != finding.change.Path.Dotted() {
 		return ""
 	}
@@ -94,7 +99,7 @@ func (f Findings) PatternOf(finding Finding) string {
 	return ""
 }
 
-// starForSyntax replaces what would be read as a part of a selector's syntax.
+// starForSyntax turns a character that a selector would read as syntax into a wildcard.
 func starForSyntax(r rune) rune {
 	if strings.ContainsRune(`,:[]'"?\|`, r) {
 		return '*'
@@ -110,7 +115,7 @@ func (f Findings) selectsOnly(pattern string, finding Finding) bool {
 	}
 	patterns := selectors.Patterns(finding.ID())
 	selected := 0
-	for _, change := range f.departuresOf(finding.Ref) {
+	for _, change := range f.changesOf(finding.Ref) {
 		if patterns.MatchChange(change) {
 			selected++
 		}
@@ -118,8 +123,8 @@ func (f Findings) selectsOnly(pattern string, finding Finding) bool {
 	return selected == 1 && patterns.MatchChange(finding.change)
 }
 
-// departuresOf returns where an object differs from its state, accepted or not. They have no values.
-func (f Findings) departuresOf(ref object.Ref) (changes []diff.Change) {
+// changesOf returns where an object differs from its state, accepted or not. The changes have no values.
+func (f Findings) changesOf(ref object.Ref) (changes []diff.Change) {
 	for _, r := range f.Resources {
 		if r.Ref != ref {
 			continue
@@ -143,7 +148,7 @@ func (f Findings) departuresOf(ref object.Ref) (changes []diff.Change) {
 	return changes
 }
 
-// SparingFlags returns the flags by which another command of hull leaves alone what these options do.
+// SparingFlags returns the flags that make another command of hull ignore and accept the same fields as these options.
 func (o Options) SparingFlags() []string {
 	return slices.Concat(offer.Flag("--ignore", o.Ignore.Strings()...), offer.Flag("--policy", o.PolicyFile))
 }

@@ -28,7 +28,8 @@ type Entry struct {
 	namespace, release string
 	objects            objects
 	paths              diff.Patterns
-	written            *document.Node
+	// written is the entry as the file has it.
+	written *document.Node
 }
 
 func (e *Entry) String() string { return document.Printable(fmt.Sprintf("%s (%s)", e.At, e.Reason)) }
@@ -41,8 +42,12 @@ func ParsePolicy(file string, data []byte) (Policy, error) {
 	}
 	var policy Policy
 	for _, root := range documents {
+		if root.IsZero() {
+			continue
+		}
 		accept := root.Get("accept")
-		if !root.IsZero() && (len(root.Fields) != 1 || !accept.Is(document.List) && !accept.Is(document.Null)) {
+		isList := accept.Is(document.List) || accept.Is(document.Null)
+		if len(root.Fields) != 1 || !isList {
 			return nil, document.Errorf(root.Position(), "a policy has one key, accept, which holds a list")
 		}
 		for _, written := range accept.Elements() {
@@ -56,37 +61,58 @@ func ParsePolicy(file string, data []byte) (Policy, error) {
 	return policy, nil
 }
 
-func parseEntry(n *document.Node) (_ *Entry, err error) {
-	scopes := []string{"namespace", "release", "object", "path"}
+// scopes are the keys of an entry that say what it accepts. All but path are globs.
+var scopes = []string{"namespace", "release", "object", "path"}
+
+func parseEntry(n *document.Node) (*Entry, error) {
 	for _, f := range n.Entries() {
-		switch {
-		case !slices.Contains(scopes, f.Key) && f.Key != "reason" && f.Key != "until":
-			return nil, document.Errorf(f.Value.Position(), "an entry has no field %q, but %s, reason and until", f.Key, strings.Join(scopes, ", "))
-		case strings.TrimSpace(f.Value.Text) == "": // An empty variable must not widen an entry.
-			return nil, document.Errorf(f.Value.Position(), "%s must be one text, and not empty", f.Key)
-		}
-		if _, err := path.Match(f.Value.Text, ""); err != nil && slices.Contains(scopes[:3], f.Key) {
-			return nil, document.Errorf(f.Value.Position(), "%s: %w", f.Key, err)
+		if err := checkEntryField(f); err != nil {
+			return nil, err
 		}
 	}
-	if n.Get("reason") == nil || !slices.ContainsFunc(scopes, func(key string) bool { return n.Get(key) != nil }) {
+	hasScope := slices.ContainsFunc(scopes, func(key string) bool { return n.Get(key) != nil })
+	if n.Get("reason") == nil || !hasScope {
 		return nil, document.Errorf(n.Position(), "an entry needs a reason, and one of %s", strings.Join(scopes, ", "))
 	}
-	text := func(key string) string { return cmp.Or(n.GetText(key), "*") }
-	if parts := strings.Split(text("object"), "/"); len(parts) > 3 || slices.Contains(parts, "") {
+	scope := func(key string) string { return cmp.Or(n.GetText(key), "*") }
+	if parts := strings.Split(scope("object"), "/"); len(parts) > 3 || slices.Contains(parts, "") {
 		return nil, document.Errorf(n.Get("object").Position(), "object is Kind, Kind/name or Kind/namespace/name, with no part empty")
 	}
-	e := &Entry{
-		Reason: n.GetText("reason"), Until: n.GetText("until"), At: n.Position().String(), written: n,
-		namespace: text("namespace"), release: text("release"), objects: parseObjects(text("object")),
+	until := n.GetText("until")
+	if until != "" && !isDay(until) {
+		return nil, document.Errorf(n.Get("until").Position(), "until must be a day such as 2027-03-01, not %q", until)
 	}
-	if _, err := time.Parse(time.DateOnly, e.Until); err != nil && e.Until != "" {
-		return nil, document.Errorf(n.Get("until").Position(), "until must be a day such as 2027-03-01, not %q", e.Until)
-	}
-	if e.paths, err = diff.ParsePatterns(text("path")); err != nil {
+	paths, err := diff.ParsePatterns(scope("path"))
+	if err != nil {
 		return nil, &document.Error{At: n.Get("path").Position(), Err: err}
 	}
-	return e, nil
+	return &Entry{
+		Reason: n.GetText("reason"), Until: until, At: n.Position().String(), written: n,
+		namespace: scope("namespace"), release: scope("release"), objects: parseObjects(scope("object")), paths: paths,
+	}, nil
+}
+
+func checkEntryField(f document.Field) error {
+	at := f.Value.Position()
+	isScope := slices.Contains(scopes, f.Key)
+	if !isScope && !slices.Contains([]string{"reason", "until"}, f.Key) {
+		return document.Errorf(at, "an entry has no field %q, but %s, reason and until", f.Key, strings.Join(scopes, ", "))
+	}
+	// A scope that is left out stands for everything, and a variable that was empty in a generated file must not mean the same.
+	if strings.TrimSpace(f.Value.Text) == "" {
+		return document.Errorf(at, "%s must be one text, and not empty", f.Key)
+	}
+	if isScope && f.Key != "path" {
+		if _, err := path.Match(f.Value.Text, ""); err != nil {
+			return document.Errorf(at, "%s: %w", f.Key, err)
+		}
+	}
+	return nil
+}
+
+func isDay(text string) bool {
+	_, err := time.Parse(time.DateOnly, text)
+	return err == nil
 }
 
 // Text returns a file that ParsePolicy reads as the same entries, or "" if there are none.
@@ -128,25 +154,30 @@ func (e *Entry) IsFor(namespace, release string) bool {
 func (p Policy) covering(release object.Owner, id object.ID) Policy {
 	var covering Policy
 	for _, e := range p {
-		if e.objects.covers(id) && (e.IsFor(release.Namespace, release.Name) || e.IsFor(id.Namespace, release.Name)) {
+		isForRelease := e.IsFor(release.Namespace, release.Name) || e.IsFor(id.Namespace, release.Name)
+		if isForRelease && e.objects.covers(id) {
 			covering = append(covering, e)
 		}
 	}
 	return covering
 }
 
-// entryFor returns the first entry that covers all of a change, or nil. A change with no path and no value is the object's.
+// entryFor returns the first entry that covers all of a change, or nil. A change with no path is about the whole object.
 func (e *Examination) entryFor(c diff.Change) *Entry {
 	for _, entry := range e.policy {
-		if _, remains := entry.paths.Cut(c, manifest.Matcher(e.Type)); entry.paths.Match(c.Path) || !remains && len(c.Path) > 0 {
+		if entry.paths.Match(c.Path) {
+			return entry
+		}
+		// The entry's paths may also lie inside the changed value, and together cover all of it.
+		if _, remains := entry.paths.Cut(c, manifest.Matcher(e.Type)); !remains && len(c.Path) > 0 {
 			return entry
 		}
 	}
 	return nil
 }
 
-// open returns the changes that no entry accepts.
-func (e *Examination) open(changes []diff.Change) []diff.Change {
+// notAccepted returns the changes that no entry of the policy accepts.
+func (e *Examination) notAccepted(changes []diff.Change) []diff.Change {
 	return slices.DeleteFunc(slices.Clone(changes), func(c diff.Change) bool { return e.entryFor(c) != nil })
 }
 

@@ -50,7 +50,7 @@ func TestAWriteHoldsWhatIsAcceptedUnlessThePackageChangesIt(t *testing.T) {
 		{"image: a", "image: a, workingDir: /hot", "image: a, workingDir: /srv", "image: a, workingDir: /srv"},
 	} {
 		views := Views{State: pod(c.state), Running: pod(c.running), Package: pod(c.next), Type: schema.Builtin("v1", "Pod")}
-		if body, _ := ExamineWrite(views, options).Hold(); body.String() != pod(c.want).String() {
+		if body, _ := ExamineWrite(views, options).WithValuesLeftAlone(); body.String() != pod(c.want).String() {
 			t.Errorf("%+v writes %s", c, body)
 		}
 	}

@@ -11,7 +11,8 @@ import (
 	"hull.dev/hull/internal/kube/manifest"
 )
 
-// PrefixWarnings names each pattern that matches no whole key of the objects, but is the start of one.
+// PrefixWarnings warns of each pattern that matches no whole key of the objects, but is the start of one.
+// Such a pattern, like spec.replica, is probably a mistake, and would otherwise select nothing in silence.
 func (o Options) PrefixWarnings(objects []Views) (warnings []error) {
 	covered, starts := map[string][]Views{}, diff.KeyStarts{}
 	for _, v := range objects {
@@ -34,6 +35,7 @@ func (o Options) PrefixWarnings(objects []Views) (warnings []error) {
 	return warnings
 }
 
+// patternsFor returns every pattern that applies to an object, whichever option it comes from.
 func (o Options) patternsFor(v Views) diff.Patterns {
 	id := v.Ref().ID()
 	patterns := slices.Concat(o.Ignore.ignored(cmp.Or(v.Package, v.State, v.Ref().Object())), o.FailOn.Patterns(id), o.Only.Patterns(id))

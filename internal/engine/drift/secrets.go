@@ -9,6 +9,9 @@ import (
 	"hull.dev/hull/internal/data/object"
 )
 
+// This package has no rule of its own for what is secret. It compares real
+// values, and passes each finding through the masker as its last step.
+
 // MaskerFor returns the release's masker, which then also knows the secrets in each view of the objects.
 func (o Options) MaskerFor(objects ...Views) *mask.Masker {
 	m := cmp.Or(o.Masker, &mask.Masker{})
@@ -20,12 +23,12 @@ func (o Options) MaskerFor(objects ...Views) *mask.Masker {
 	return m
 }
 
-// placeOf returns where a change from the state to another view lies.
+// placeOf returns what the masker needs to know of a change from the state to another view.
 func (e *Examination) placeOf(c diff.Change, other object.Object) mask.Place {
 	return mask.Place{Path: c.Path, Old: e.state.Node, New: other.Node}
 }
 
-// mask is the last step of a comparison. It also lets go of the objects, which a watcher must not keep.
+// mask masks every finding in place, and sets Masked on those in whose values it hides something.
 func (f *Findings) mask(m *mask.Masker) {
 	if m.Lifted {
 		return
@@ -36,28 +39,31 @@ func (f *Findings) mask(m *mask.Masker) {
 		}
 		for j := range r.Fields {
 			field := &r.Fields[j]
-			field.Masked = maskViews(m, &field.place, &field.Path, &field.State, &field.Package, &field.Running)
+			field.Masked = maskFinding(m, &field.place, &field.Path, &field.State, &field.Package, &field.Running)
 		}
 	}
 	for i := range f.Additions {
 		a := &f.Additions[i]
-		a.Masked = maskViews(m, &a.place, &a.Path, &a.Running)
+		a.Masked = maskFinding(m, &a.place, &a.Path, &a.Running)
 	}
 	for i := range f.Accepted {
 		a := &f.Accepted[i]
-		a.Masked = maskViews(m, &a.place, &a.Path, &a.State, &a.Running)
+		a.Masked = maskFinding(m, &a.place, &a.Path, &a.State, &a.Running)
 	}
 }
 
-func maskViews(m *mask.Masker, at *mask.Place, path *string, views ...**document.Node) bool {
-	plain := make([]*document.Node, len(views))
-	for i, view := range views {
-		plain[i] = *view
+// maskFinding replaces one finding's path and values with their masked forms, and reports whether it hid a value.
+func maskFinding(m *mask.Masker, at *mask.Place, path *string, values ...**document.Node) bool {
+	plain := make([]*document.Node, len(values))
+	for i, value := range values {
+		plain[i] = *value
 	}
 	shown, masked := m.Field(*at, plain...)
-	for i, view := range views {
-		*view = shown[i]
+	for i, value := range values {
+		*value = shown[i]
 	}
-	*path, at.Old, at.New = m.Path(*path), nil, nil
+	*path = m.Path(*path)
+	// The place points to the whole objects, secrets included. A watcher keeps findings for long, and must not keep those.
+	at.Old, at.New = nil, nil
 	return masked
 }

@@ -17,7 +17,8 @@ import (
 // ignoreAnnotation lists the paths of its object whose running values are left alone.
 const ignoreAnnotation = "hull.dev/ignore-drift"
 
-// Selectors are path patterns, each for every object or for those behind a "Kind/name:" or a "Kind/namespace/name:".
+// Selectors choose fields of objects, for --ignore, --only and --fail-on. Each is a path pattern, such as
+// spec.replicas. It applies to every object, unless "Kind/name:" or "Kind/namespace/name:" stands before it.
 type Selectors []selector
 
 type selector struct {
@@ -35,7 +36,8 @@ func parseObjects(text string) (o objects) {
 	o.kind, o.group, _ = strings.Cut(kind, ".")
 	o.group = apiVersion().ReplaceAllString(o.group, "")
 	if namespace, name, found := strings.Cut(place, "/"); found {
-		o.namespace, place = namespace, name
+		o.namespace = namespace
+		place = name
 	}
 	o.name = cmp.Or(place, "*")
 	return o
@@ -54,7 +56,7 @@ func (s selector) String() string {
 	return path.Join(strings.TrimSuffix(s.kind+"."+s.group, "."), s.namespace, s.name) + ":" + s.pattern
 }
 
-// path is the pattern in hull's own spelling, without what says that only an order is meant.
+// path returns the pattern in hull's own spelling, without the suffix that selects only a list's order.
 func (s selector) path() string {
 	return diff.Spellings(strings.TrimSuffix(s.pattern, diff.OrderSuffix))[0]
 }
@@ -70,18 +72,23 @@ var shortNames = map[string]string{
 // coversKind takes a kind as kubectl does: in any case, in the plural, or by its short name.
 func (s objects) coversKind(kind string) bool {
 	kind = strings.ToLower(kind)
-	matches, _ := path.Match(cmp.Or(shortNames[s.kind], s.kind, "*"), kind)
-	return matches || slices.Contains([]string{kind + "s", kind + "es", strings.TrimSuffix(kind, "y") + "ies"}, s.kind)
+	if matches(cmp.Or(shortNames[s.kind], s.kind, "*"), kind) {
+		return true
+	}
+	return slices.Contains([]string{kind + "s", kind + "es", strings.TrimSuffix(kind, "y") + "ies"}, s.kind)
 }
 
-// covers takes the start of a group for the whole, as kubectl does.
+// covers reports whether an object is one of these. As in kubectl, the start of a group stands for the whole.
 func (s objects) covers(id object.ID) bool {
 	if s.kind == "" {
 		return true
 	}
 	inGroup := s.group == "" || strings.HasPrefix(groupName(id.Group)+".", s.group+".")
 	named := matches(cmp.Or(s.namespace, "*"), id.Namespace) && matches(s.name, strings.ToLower(id.Name))
-	return inGroup && named && s.coversKind(id.Kind)
+	if !inGroup || !named {
+		return false
+	}
+	return s.coversKind(id.Kind)
 }
 
 // scoped cuts a selector into its objects and its pattern. A name may hold colons, as in ClusterRole/system:view.
@@ -136,8 +143,8 @@ func (s Selectors) Patterns(id object.ID) diff.Patterns {
 	return patterns
 }
 
-// ignored adds the patterns of the manifest's own annotation. The running
-// object's never count, or an edit could hide itself.
+// ignored returns the patterns that apply to a manifest, including those of its own annotation.
+// The running object's annotation never counts, or an edit could hide itself.
 func (s Selectors) ignored(o object.Object) diff.Patterns {
 	if optsOut(o) {
 		return diff.Patterns{"*"}
@@ -159,8 +166,14 @@ func (s Selectors) Covers(ref object.Ref) bool { return len(s.Patterns(ref.ID())
 // Names reports whether a selector gives the object's own kind and name, with no wildcard.
 func (s Selectors) Names(id object.ID) bool {
 	return slices.ContainsFunc(s, func(sel selector) bool {
-		return sel.kind != "" && !strings.ContainsAny(sel.kind+sel.name, "*?[") && sel.covers(id)
+		isLiteral := sel.kind != "" && !strings.ContainsAny(sel.kind+sel.name, "*?[")
+		return isLiteral && sel.covers(id)
 	})
+}
+
+// Among returns the selectors that cover one of the objects.
+func (s Selectors) Among(ids []object.ID) Selectors {
+	return slices.DeleteFunc(slices.Clone(s), func(sel selector) bool { return !slices.ContainsFunc(ids, sel.covers) })
 }
 
 func annotatedPatterns(o object.Object) (diff.Patterns, error) {

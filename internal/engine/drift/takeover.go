@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/kube/managed"
@@ -31,7 +30,7 @@ func Applier(owner object.Owner) string {
 	return document.Printable("the " + owner.Tool.Unit + " " + owner.Name)
 }
 
-// Synced reports whether SyncedBy is set.
+// Synced reports whether Argo CD or Flux has applied the object since its state was recorded.
 func (v Views) Synced() bool { return v.SyncedBy.Tool.Name != "" }
 
 // TakenOver reports whether the object is Argo CD's or Flux's by now. A Namespace or a CRD never is, since tools share those.
@@ -40,16 +39,16 @@ func (v Views) TakenOver() bool {
 	return v.Synced() && !shared
 }
 
-// Outdates reports whether it is an object of the state that has been taken over.
+// Outdates reports whether the object makes the record outdated: it is on record, and has been taken over.
 func (v Views) Outdates() bool { return v.State.Exists() && v.TakenOver() }
 
-// TakeoverOf returns nil unless an object outdates the record.
+// TakeoverOf describes the objects that make the record outdated. It returns nil if there are none.
 func TakeoverOf(objects []Views) *Takeover {
 	taken := slices.DeleteFunc(slices.Clone(objects), func(v Views) bool { return !v.Outdates() })
 	if len(taken) == 0 {
 		return nil
 	}
-	slices.SortFunc(taken, func(a, b Views) int { return a.Ref().ID().Compare(b.Ref().ID()) })
+	slices.SortFunc(taken, byID)
 	t := &Takeover{Tool: taken[0].SyncedBy.Tool, Name: taken[0].SyncedBy.Name}
 	for _, v := range taken {
 		t.Objects = append(t.Objects, v.Ref())
@@ -60,23 +59,19 @@ func TakeoverOf(objects []Views) *Takeover {
 	return t
 }
 
-// Owner returns the release that the running object's marks name. Helm takes an object over without removing hull's
-// marks. So where Helm has put its own beside them, and hull has not written since, the object is Helm's.
+// Owner returns the release that the running object's marks name.
+//
+// Helm takes an object over without removing hull's marks. So where Helm has put
+// its own beside them, and hull has not written since, the object is Helm's.
 func (v Views) Owner() (object.Owner, bool) {
-	helms := object.Helm.Marks.Name
-	if v.Running.Annotation(helms) == "" || v.State.Annotation(helms) != "" {
+	helmMark := object.Helm.Marks.Name
+	markedByHelmSince := v.Running.Annotation(helmMark) != "" && v.State.Annotation(helmMark) == ""
+	if !markedByHelmSince {
 		return v.Running.Owner()
 	}
-	byHelm := managed.LastWrite(v.Running, object.Helm)
-	if byHelm != "" && byHelm >= managed.LastWrite(v.Running, object.Hull) {
+	helmWrote := managed.LastWrite(v.Running, object.Helm)
+	if helmWrote != "" && helmWrote >= managed.LastWrite(v.Running, object.Hull) {
 		return object.Hull.Unmark(v.Running).Owner()
 	}
 	return v.Running.Owner()
-}
-
-// SyncedFields returns the fields outside the state that Argo CD or Flux has set. Their paths are as AddedByHand's.
-func (e *Examination) SyncedFields() []diff.Change {
-	return e.ownedOutside(slices.DeleteFunc(slices.Clone(e.entries()), func(entry managed.Entry) bool {
-		return managed.GitOpsTool(entry, e.Running).Name == ""
-	}))
 }

@@ -44,9 +44,10 @@ type Report struct {
 	Summary   Summary     `json:"summary"`
 	// Coverage is nil in the report of one release.
 	Coverage *Coverage `json:"coverage,omitempty"`
-	// Differs says that a finding closes a gate that has no paths, and Gated that one lies at the FailOn paths.
+	// Differs says that there is a finding for which --detailed-exitcode exits with 2.
 	Differs bool `json:"-"`
-	Gated   bool `json:"-"`
+	// Gated says that Options.FailOn selects one of the findings.
+	Gated bool `json:"-"`
 }
 
 // Unmanaged is an object that no tool applied.
@@ -58,11 +59,11 @@ type Unmanaged struct {
 	Context   string `json:"context,omitempty"`
 }
 
-// Coverage is what a report of many releases has looked at.
+// Coverage is how much a report of many releases has compared.
 type Coverage struct {
 	Releases int `json:"releases"`
 	Objects  int `json:"objects"`
-	// Unreadable says of each record, kind or cluster that is left out why it is.
+	// Unreadable has a reason for each record, kind or cluster that is left out.
 	Unreadable []string `json:"unreadable"`
 }
 
@@ -96,7 +97,7 @@ func (r Report) Covering(unreadable []string) Report {
 	return r
 }
 
-// With returns the report with objects that no tool applied. They close a gate only under Strict.
+// With returns the report with objects that no tool applied. They make the command exit with 2 only under Strict.
 func (r Report) With(unmanaged []Unmanaged, options Options) Report {
 	r.Unmanaged = []Unmanaged{}
 	for _, u := range unmanaged {
@@ -104,11 +105,16 @@ func (r Report) With(unmanaged []Unmanaged, options Options) Report {
 		if entry := e.AcceptsAbsence(); entry != nil {
 			r.Accepted = append(r.Accepted, Accepted{Ref: u.Ref, Status: NoInstaller, Entry: entry})
 			r.Summary.Accepted++
-		} else if !e.ignoresAbsence() {
-			r.Unmanaged = append(r.Unmanaged, u)
-			r.Summary.Unmanaged++
-			r.Differs = r.Differs || options.Strict
-			r.Gated = r.Gated || options.Strict && options.FailOn.Patterns(u.ID()).Match(nil)
+			continue
+		}
+		if e.ignoresAbsence() {
+			continue
+		}
+		r.Unmanaged = append(r.Unmanaged, u)
+		r.Summary.Unmanaged++
+		if options.Strict {
+			r.Differs = true
+			r.Gated = r.Gated || options.FailOn.Patterns(u.ID()).Match(nil)
 		}
 	}
 	return r
@@ -146,22 +152,23 @@ func (r Report) In(context string) Report {
 	return r
 }
 
-// Join makes one report of those of several clusters. Unreachable says of each other cluster why it has none.
+// Join makes one report of those of several clusters. unreachable has a reason for each cluster that gave no report.
 func Join(reports []Report, unreachable []string) Report {
 	all := Report{Releases: []Release{}}
 	unreadable := slices.Clone(unreachable)
 	for _, r := range reports {
 		all.Releases = append(all.Releases, r.Releases...)
 		all.Accepted = append(all.Accepted, r.Accepted...)
-		if r.Unmanaged != nil {
+		if r.Unmanaged != nil { // An empty list says that such objects were looked for, so it must not turn into nil.
 			all.Unmanaged = append(append([]Unmanaged{}, all.Unmanaged...), r.Unmanaged...)
 		}
 		if r.Coverage != nil {
 			unreadable = append(unreadable, r.Coverage.Unreadable...)
 		}
 		all.Summary = all.Summary.plus(r.Summary)
-		all.Differs, all.Gated = all.Differs || r.Differs, all.Gated || r.Gated
+		all.Differs = all.Differs || r.Differs
+		all.Gated = all.Gated || r.Gated
 	}
-	all.Summary.Unknown += len(unreachable) // So that no reader takes the report for clean.
+	all.Summary.Unknown += len(unreachable) // Otherwise a reader could take the report for clean.
 	return all.Covering(unreadable)
 }
