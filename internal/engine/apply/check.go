@@ -55,7 +55,7 @@ func (a *Applier) Check(ctx context.Context, steps plan.Plan) (Verdicts, error) 
 
 // keptInSilence refuses an update that the server would take, and not carry out.
 func keptInSilence(step *plan.Step) error {
-	path := step.KeptInSilence()
+	path := step.IgnoredUpdate()
 	if path == "" {
 		return nil
 	}
@@ -85,12 +85,12 @@ func (a *Applier) objection(ctx context.Context, step *plan.Step, err error) pla
 	case notServed && missing.Instead == nil:
 		cause = plan.UnknownKind
 	case message.WebhookDown(text):
-		cause = plan.Unanswered
+		cause = plan.WebhookDown
 	case kube.OverQuota(err):
 		cause = plan.OverQuota
 	case message.DeniedByAdmission(text):
 	case message.AlreadyAllocated(text):
-		cause = plan.Taken
+		cause = plan.Allocated
 	case notServed, apierrors.IsBadRequest(err), message.SchemaMismatch(text):
 		cause = plan.Malformed
 	case apierrors.IsInvalid(err):

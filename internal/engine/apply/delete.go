@@ -46,7 +46,7 @@ func (a *Applier) Delete(ctx context.Context, steps plan.Plan) (kept map[object.
 			needed := slices.ContainsFunc(later, func(next *plan.Step) bool { return next.MustOutlive(step) })
 			if spared[i] != "" {
 				kept[step.Ref.ID()] = spared[i]
-				maps.Copy(kept, slices.Concat(a.Run, later).Needed(step))
+				maps.Copy(kept, slices.Concat(a.Run, later).NeededBy(step))
 				continue
 			}
 			if errs[i] != nil {
@@ -106,13 +106,13 @@ func (a *Applier) deleteAndWait(ctx context.Context, step *plan.Step) (spared st
 
 // delete decides again on an object that has been written since the plan was made, and returns why it is spared, if it is.
 func (a *Applier) delete(ctx context.Context, step *plan.Step) (spared string, err error) {
-	if object.StatefulSet.Is(step.Running) && !step.TakesClaims {
+	if object.StatefulSet.Is(step.Running) && !step.DeletesPVCs {
 		if err := a.orphanClaims(ctx, step); err != nil {
 			return "", fmt.Errorf("set its claims free: %w", err)
 		}
 	}
 	_, err = a.Client.Delete(ctx, step.Running, func(now object.Object) bool {
-		spared = step.ReasonToSpare(now)
+		spared = step.ReasonToKeep(now)
 		return spared == ""
 	})
 	return spared, err
@@ -127,7 +127,7 @@ func (a *Applier) orphanClaims(ctx context.Context, step *plan.Step) error {
 		return nil
 	}
 	now, err := a.Client.Get(ctx, set.Ref())
-	if err != nil || now.UID() != set.UID() || step.ReasonToSpare(now) != "" {
+	if err != nil || now.UID() != set.UID() || step.ReasonToKeep(now) != "" {
 		return err
 	}
 	deletes := now.GetText("spec", policy, "whenDeleted") == "Delete"

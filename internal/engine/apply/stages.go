@@ -71,7 +71,7 @@ func (s *sequence) stage(ctx context.Context, steps plan.Plan) error {
 				s.refusals = append(s.refusals, r)
 			default:
 				steps = append(steps, r.Step)
-				inTheWay = append(inTheWay, s.Run.InTheWay(r.Step, r.Objection)...)
+				inTheWay = append(inTheWay, s.Run.DeletionsBefore(r.Step, r.Objection)...)
 			}
 		}
 		if len(steps) == 0 {

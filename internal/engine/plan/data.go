@@ -4,252 +4,247 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/release"
 )
 
-// Set is a StatefulSet that leaves, with its claims. The release neither makes those nor has them on record.
+// removal.go looks at one object at a time. This file then looks at the whole
+// plan, and calls off the deletions that would take data with them.
+
+// Set is a StatefulSet that the package dropped, with its PVCs.
+// The StatefulSet's controller made those, so they are not in the inventory.
 type Set struct {
 	object.Object
 	Claims []object.Object
-	// Unlisted says that the caller may not list claims, so that there may be some.
+	// Unlisted says that the caller may not list PVCs, so there may be some that Claims lacks.
 	Unlisted bool
 }
 
-func (s Set) marksKeep() bool { return slices.ContainsFunc(s.Claims, object.Object.Kept) }
+// hasPVCMarkedKeep reports whether one of the PVCs has the resource policy keep.
+func (s Set) hasPVCMarkedKeep() bool { return slices.ContainsFunc(s.Claims, object.Object.Kept) }
 
-func bystander(claim object.Object, reason string) *Step {
-	return &Step{Action: Keep, Ref: claim.Ref(), Views: drift.Views{Running: claim}, Bystander: true, Reason: reason}
-}
-
-// parting returns the claims that leave the release with this plan, and stay.
-func (p Plan) parting() []object.Ref {
-	var claims []object.Ref
-	for _, step := range p {
-		if step.parts {
-			claims = append(claims, step.Ref)
-		}
+// pvcs assumes the PVC of the first pod, if the real ones could not be listed.
+func (s Set) pvcs() []object.Object {
+	if !s.Unlisted {
+		return s.Claims
 	}
-	return claims
+	template := s.Get("spec", "volumeClaimTemplates").At(0).GetText("metadata", "name")
+	return []object.Object{pvcRef(s.Namespace(), template+"-"+s.Name()+"-0").Object()}
 }
 
-// Remembering returns the holdings with each Secret that was held before tied to the claims that the plan leaves
-// behind, and to those that it was tied to. A Secret that is still in the package may be theirs, and leave later.
-func (p Plan) Remembering(holdings, before []release.Holding) []release.Holding {
-	holdings, parting := slices.Clone(holdings), p.parting()
-	for i, held := range holdings {
-		if held.ID().GroupKind != object.Secret {
-			continue
-		}
-		if j := slices.IndexFunc(before, func(old release.Holding) bool { return old.Ref == held.Ref }); j >= 0 {
-			holdings[i].KeptFor = slices.DeleteFunc(union(held.KeptFor, before[j].KeptFor, parting), func(claim object.Ref) bool {
-				step := p.Find(claim.ID())
-				return step != nil && step.Package.Exists()
-			})
-		}
-	}
-	return holdings
+func pvcRef(namespace, name string) object.Ref {
+	return object.Ref{APIVersion: "v1", Kind: object.PersistentVolumeClaim.Kind, Namespace: namespace, Name: name}
 }
 
-func union(lists ...[]object.Ref) (all []object.Ref) {
-	for _, ref := range slices.Concat(lists...) {
-		if !slices.Contains(all, ref) {
-			all = append(all, ref)
-		}
-	}
-	return all
-}
-
-// spareData keeps what the data that stays may need: the volume of a claim, the
-// Secrets that would have gone with it, and whatever holds an object marked keep.
-func (s Situation) spareData(steps Plan) Plan {
-	if len(steps.Only(Delete, Keep, Disown))+len(s.Sets)+len(s.HookClaims) == 0 {
+// protectData returns the plan without the deletions that would harm data which stays.
+// Each part depends on the result of the one before it.
+func (s Situation) protectData(steps Plan) Plan {
+	dropped := len(steps.Only(Delete, Keep, Disown)) + len(s.Sets) + len(s.HookClaims)
+	if dropped == 0 {
 		return steps
 	}
-	steps = steps.with(func(step *Step) *Step { return s.spareContainer(step, steps) })
-	steps = append(steps, s.setClaims(steps)...)
-	for _, claim := range s.HookClaims {
-		steps = append(steps, bystander(claim, "a hook that has left the package made it"))
-	}
 
-	var staying Plan
-	steps = steps.with(func(step *Step) *Step {
-		if step.Ref.ID().GroupKind != object.PersistentVolumeClaim || !stays(step.Ref, step.Running, steps) {
-			return step
-		}
-		claim := *step
-		// The Secrets that an earlier revision had when it left a claim are on record for that one.
-		claim.parts = !step.Package.Exists() && (step.State.Exists() || step.Bystander || s.Rewrite || s.Action == release.Uninstall)
-		staying = append(staying, &claim)
-		return &claim
-	})
-	parting := steps.parting()
-	return steps.with(func(step *Step) *Step {
+	// First decide which Namespaces and CRDs stay, since a PVC goes with its Namespace.
+	steps = steps.mapSteps(func(step *Step) *Step { return s.protectContents(step, steps) })
+
+	// Then find all the PVCs that stay, including those that are in no manifest.
+	steps = append(steps, s.statefulSetPVCs(steps)...)
+	for _, pvc := range s.HookClaims {
+		steps = append(steps, listOnly(pvc, "a hook that has left the package made it"))
+	}
+	steps = steps.mapSteps(func(step *Step) *Step { return s.markLeftBehind(step, steps) })
+	staying := steps.Where(steps.keepsPVC)
+	leftBehind := steps.pvcsLeftBehind()
+
+	// Last, keep what those PVCs need.
+	return steps.mapSteps(func(step *Step) *Step {
 		switch {
-		case step.TakesClaims && slices.ContainsFunc(s.Sets, func(set Set) bool { return set.ID() == step.Ref.ID() && set.marksKeep() }):
-			sparing := *step
-			sparing.TakesClaims = false
-			return &sparing
+		case step.DeletesPVCs && s.isSetWithMarkedPVC(step.Ref.ID()):
+			return step.withoutDeletingPVCs()
 		case step.Action != Delete && step.Action != Keep:
 			return step
 		case object.PersistentVolume.Is(step.Running) && step.Action == Delete:
-			return s.spareVolume(step, staying, steps)
-		case object.Secret.Is(step.Running) && !goesWithNamespace(step.Ref, steps):
-			return s.spareSecret(step, parting, steps)
+			return s.protectVolume(step, staying, steps)
+		case object.Secret.Is(step.Running) && !steps.deletesNamespaceOf(step.Ref):
+			return s.protectSecret(step, leftBehind, steps)
 		}
 		return step
 	})
 }
 
-func (s Situation) spareContainer(step *Step, steps Plan) *Step {
-	isNamespace, isCRD := object.Namespace.Is(step.Running), object.CRD.Is(step.Running)
-	if step.Action != Delete || !isNamespace && !isCRD {
+// protectContents keeps a Namespace or a CRD if deleting it would delete an object that must stay.
+func (s Situation) protectContents(step *Step, steps Plan) *Step {
+	isNamespace := object.Namespace.Is(step.Running)
+	hasContents := isNamespace || object.CRD.Is(step.Running)
+	if step.Action != Delete || !hasContents {
 		return step
 	}
 	for _, set := range s.Sets {
-		if isNamespace && set.Namespace() == step.Ref.Name && set.marksKeep() {
-			return step.as(Keep, fmt.Sprintf("the claims of %s would go with it", set.Ref()))
+		inside := isNamespace && set.Namespace() == step.Ref.Name
+		if inside && set.hasPVCMarkedKeep() {
+			return step.withAction(Keep, fmt.Sprintf("the claims of %s would go with it", set.Ref()))
 		}
 	}
 	for _, inner := range steps {
-		lasts := inner.Package.Exists() || s.marksKeep(inner.Views) || inner.Action == Disown && inner.Running.Exists()
-		if step.contains(inner) && lasts {
-			return step.as(Keep, fmt.Sprintf("%s would go with it", inner.Ref))
+		if step.contains(inner) && s.mustStay(inner) {
+			return step.withAction(Keep, fmt.Sprintf("%s would go with it", inner.Ref))
 		}
 	}
 	return step
 }
 
-// setClaims lists the claims that outlive their StatefulSets.
-func (s Situation) setClaims(steps Plan) Plan {
+// mustStay reports whether an object is still wanted, is marked keep, or is someone else's.
+func (s Situation) mustStay(step *Step) bool {
+	if step.Package.Exists() || s.markedKeep(step.Views) {
+		return true
+	}
+	return step.Action == Disown && step.Running.Exists()
+}
+
+// statefulSetPVCs returns a step for each PVC that outlives its StatefulSet, and that has no step yet.
+func (s Situation) statefulSetPVCs(steps Plan) Plan {
 	var listed Plan
 	for _, set := range s.Sets {
-		claims := set.Claims
-		if set.Unlisted {
-			name := fmt.Sprintf("%s-%s-0", set.Get("spec", "volumeClaimTemplates").At(0).GetText("metadata", "name"), set.Name())
-			claims = []object.Object{claimRef(set.Namespace(), name).Object()}
-		}
-		own := steps.Find(set.ID())
-		for _, claim := range claims {
-			taken := s.DeleteData && !set.marksKeep() && claim.OwnedBy(set.Object) && (own == nil || own.Action == Delete)
-			if taken || !stays(claim.Ref(), claim, steps) || steps.Find(claim.ID()) != nil {
+		setStep := steps.Find(set.ID())
+		setIsDeleted := setStep == nil || setStep.Action == Delete
+		setIsDisowned := setStep != nil && setStep.Action == Disown
+		// With whenDeleted: Delete, the StatefulSet owns its PVCs, and the garbage collector deletes them with it.
+		mayDeletePVCs := s.DeleteData && !set.hasPVCMarkedKeep()
+		deletesOwnedPVCs := setIsDeleted && mayDeletePVCs
+
+		for _, pvc := range set.pvcs() {
+			if deletesOwnedPVCs && pvc.OwnedBy(set.Object) {
+				continue
+			}
+			if !steps.leavesPVC(pvc.Ref(), pvc) || steps.Find(pvc.ID()) != nil {
 				continue
 			}
 			reason := fmt.Sprintf("it holds the data of %s", set.Ref())
-			inUse := own != nil && own.Action == Disown
-			if s.DeleteData && !claim.Kept() && !inUse {
-				reason += "; this deletes it: " + s.Target.In(claim.Namespace()).Line("kubectl", "delete", "pvc", claim.Name())
+			// A disowned StatefulSet goes on running, and still uses the PVC.
+			stillNeeded := pvc.Kept() || setIsDisowned
+			if s.DeleteData && !stillNeeded {
+				reason += "; this deletes it: " + s.Target.In(pvc.Namespace()).Line("kubectl", "delete", "pvc", pvc.Name())
 			}
-			listed = append(listed, bystander(claim, reason))
+			listed = append(listed, listOnly(pvc, reason))
 		}
 	}
 	return listed
 }
 
-func claimRef(namespace, name string) object.Ref {
-	return object.Ref{APIVersion: "v1", Kind: object.PersistentVolumeClaim.Kind, Namespace: namespace, Name: name}
+// listOnly returns a step that only tells the user that a PVC stays.
+func listOnly(pvc object.Object, reason string) *Step {
+	return &Step{Action: Keep, Ref: pvc.Ref(), Views: drift.Views{Running: pvc}, Bystander: true, Reason: reason}
 }
 
-// stays reports whether a claim outlives the plan.
-func stays(claim object.Ref, running object.Object, steps Plan) bool {
-	step := steps.Find(claim.ID())
-	return !running.Terminating() && (step == nil || step.Action != Delete) && !goesWithNamespace(claim, steps)
+// isSetWithMarkedPVC reports whether an object is a dropped StatefulSet that has a PVC marked keep.
+func (s Situation) isSetWithMarkedPVC(id object.ID) bool {
+	return slices.ContainsFunc(s.Sets, func(set Set) bool { return set.ID() == id && set.hasPVCMarkedKeep() })
 }
 
-func goesWithNamespace(ref object.Ref, steps Plan) bool {
-	namespace := steps.Find(object.ID{GroupKind: object.Namespace, Name: ref.Namespace})
-	return namespace != nil && namespace.Action == Delete
+func (s *Step) withoutDeletingPVCs() *Step {
+	changed := *s
+	changed.DeletesPVCs = false
+	return &changed
 }
 
-func (s Situation) spareVolume(step *Step, staying, steps Plan) *Step {
-	volume := step.Running
-	for _, claim := range staying {
-		if manifest := cmp.Or(claim.Running, claim.Package); boundTo(volume, manifest) || canBind(volume, manifest) {
-			return step.as(Keep, fmt.Sprintf("it is the volume of %s, which stays", claim.Ref))
+// markLeftBehind marks the step of a PVC that this plan drops and does not delete.
+// The release's Secrets are then tied to that PVC; see secrets.go.
+func (s Situation) markLeftBehind(step *Step, steps Plan) *Step {
+	if step.Package.Exists() || !steps.keepsPVC(step) {
+		return step
+	}
+	// A PVC that an earlier revision dropped got its Secrets then, and today's are not its own. That does
+	// not hold after a run that broke off, which may not have recorded them, nor when the record goes.
+	droppedNow := step.State.Exists() || step.Bystander
+	tiesAll := s.Rewrite || s.Action == release.Uninstall
+	marked := *step
+	marked.leftBehind = droppedNow || tiesAll
+	return &marked
+}
+
+// pvcsLeftBehind returns the PVCs that markLeftBehind has marked.
+func (p Plan) pvcsLeftBehind() []object.Ref {
+	var pvcs []object.Ref
+	for _, step := range p {
+		if step.leftBehind {
+			pvcs = append(pvcs, step.Ref)
 		}
 	}
-	// The claim may be anyone's.
-	claim := claimRef(volume.GetText("spec", "claimRef", "namespace"), volume.GetText("spec", "claimRef", "name"))
-	v, known := s.Views[claim.ID()]
-	if v.Running.Exists() && stays(claim, v.Running, steps) || v.Unreadable != nil {
-		return step.as(Keep, fmt.Sprintf("it is the volume of %s, which stays", claim))
+	return pvcs
+}
+
+// keepsPVC reports whether a step is for a PVC that outlives the plan.
+func (p Plan) keepsPVC(step *Step) bool {
+	return step.Ref.ID().GroupKind == object.PersistentVolumeClaim && p.leavesPVC(step.Ref, step.Running)
+}
+
+// leavesPVC reports whether nothing deletes a PVC: neither the plan, nor the deletion of its Namespace, nor someone else.
+func (p Plan) leavesPVC(pvc object.Ref, running object.Object) bool {
+	if running.Terminating() {
+		return false
 	}
-	known = known || slices.ContainsFunc(s.Sets, func(set Set) bool {
-		return len(object.ClaimsOf(set.Object, []object.Object{claim.Object()})) > 0
-	})
-	if volume.GetText("status", "phase") == "Bound" && !known && !goesWithNamespace(claim, steps) {
-		return step.as(Keep, fmt.Sprintf("it is the volume of %s, which stays", claim))
+	return !p.deletes(pvc.ID()) && !p.deletesNamespaceOf(pvc)
+}
+
+func (p Plan) deletesNamespaceOf(ref object.Ref) bool {
+	return p.deletes(object.ID{GroupKind: object.Namespace, Name: ref.Namespace})
+}
+
+// protectVolume keeps a PersistentVolume whose PVC stays.
+func (s Situation) protectVolume(step *Step, stayingPVCs, steps Plan) *Step {
+	volume := step.Running
+	keepFor := func(pvc object.Ref) *Step {
+		return step.withAction(Keep, fmt.Sprintf("it is the volume of %s, which stays", pvc))
+	}
+	for _, staying := range stayingPVCs {
+		if pvc := cmp.Or(staying.Running, staying.Package); boundTo(volume, pvc) || canBind(volume, pvc) {
+			return keepFor(staying.Ref)
+		}
+	}
+	// The volume may also be bound to a PVC that has no step, such as another team's.
+	bound := pvcRef(volume.GetText("spec", "claimRef", "namespace"), volume.GetText("spec", "claimRef", "name"))
+	if s.boundPVCMayStay(volume, bound, steps) {
+		return keepFor(bound)
 	}
 	return step
 }
 
-func boundTo(volume, claim object.Object) bool {
-	bound := volume.Get("spec", "claimRef")
-	named := bound.GetText("name") == claim.Name() && bound.GetText("namespace") == claim.Namespace()
-	return object.PersistentVolumeClaim.Is(claim) && (named || claim.GetText("spec", "volumeName") == volume.Name())
+// boundPVCMayStay is for the PVC that a volume's claimRef names. In doubt it says yes.
+func (s Situation) boundPVCMayStay(volume object.Object, pvc object.Ref, steps Plan) bool {
+	v, wasRead := s.Views[pvc.ID()]
+	switch {
+	case v.Unreadable != nil:
+		return true
+	case wasRead:
+		return v.Running.Exists() && steps.leavesPVC(pvc, v.Running)
+	case s.isStatefulSetPVC(pvc):
+		return false // If it stayed, it would have a step.
+	}
+	return volume.GetText("status", "phase") == "Bound" && !steps.deletesNamespaceOf(pvc)
 }
 
-// canBind covers the seconds before the controller binds two that were made for each other.
-func canBind(volume, claim object.Object) bool {
-	free := volume.Get("spec", "claimRef") == nil && claim.GetText("spec", "volumeName") == ""
-	return free && volume.GetText("spec", "storageClassName") == claim.GetText("spec", "storageClassName")
-}
-
-// spareSecret ties a Secret to the claims that stay, and so keeps it. One that is kept for another
-// reason is tied too, since that reason may be gone when a later release takes the Secret back.
-func (s Situation) spareSecret(step *Step, parting []object.Ref, steps Plan) *Step {
-	claims := slices.DeleteFunc(slices.Clone(step.held.KeptFor), func(claim object.Ref) bool {
-		return !stays(claim, s.Views[claim.ID()].Running, steps)
+// isStatefulSetPVC reports whether a PVC has the name that one of the dropped StatefulSets would give it.
+func (s Situation) isStatefulSetPVC(pvc object.Ref) bool {
+	return slices.ContainsFunc(s.Sets, func(set Set) bool {
+		return len(object.ClaimsOf(set.Object, []object.Object{pvc.Object()})) > 0
 	})
-	claims = union(claims, parting)
-	// Kubernetes deletes a token with its account, and no data needs one.
-	if len(claims) == 0 || step.Running.GetText("type") == "kubernetes.io/service-account-token" {
-		return step
-	}
-	kept := step.as(Keep, step.Reason)
-	kept.held.KeptFor = claims
-	if step.Action == Keep {
-		return kept
-	}
-	kept.Reason = fmt.Sprintf("the data in %s may need it", claims[0])
-	if s.DeleteData && s.Action == release.Uninstall && !s.Outdated {
-		kept.Reason += "; once that is gone: " + s.Target.In(step.Ref.Namespace).Line("kubectl", "delete", "secret", step.Ref.Name)
-	}
-	return kept
 }
 
-// existing leaves out the claims that are known to be gone.
-func (s Situation) existing(claims []object.Ref) []object.Ref {
-	var found []object.Ref
-	for _, claim := range claims {
-		if v := s.Views[claim.ID()]; v.Running.Exists() || v.Unreadable != nil {
-			found = append(found, claim)
-		}
+// boundTo reports whether the volume names the PVC, or the PVC names the volume.
+func boundTo(volume, pvc object.Object) bool {
+	if !object.PersistentVolumeClaim.Is(pvc) {
+		return false
 	}
-	return found
+	ref := volume.Get("spec", "claimRef")
+	namesPVC := ref.GetText("name") == pvc.Name() && ref.GetText("namespace") == pvc.Namespace()
+	return namesPVC || pvc.GetText("spec", "volumeName") == volume.Name()
 }
 
-// KeptForAnnotation names, on a Secret, the claims that it was kept for. It outlives the record that said so.
-const KeptForAnnotation = "hull.dev/kept-for"
-
-// KeptFor returns the annotation for a Secret that the step keeps for some claims, or "".
-func (s *Step) KeptFor() string {
-	var names []string
-	for _, claim := range s.held.KeptFor {
-		names = append(names, claim.Namespace+"/"+claim.Name)
-	}
-	return strings.Join(names, ",")
-}
-
-// Recall returns a holding that is also tied to the claims which its running object was once kept for.
-func Recall(held release.Holding, running object.Object) release.Holding {
-	for text := range strings.SplitSeq(running.Annotation(KeptForAnnotation), ",") {
-		if namespace, name, found := strings.Cut(text, "/"); found && name != "" {
-			held.KeptFor = union(held.KeptFor, []object.Ref{claimRef(namespace, name)})
-		}
-	}
-	return held
+// canBind reports whether both are unbound and of one class. The controller takes
+// some seconds to bind a volume and a PVC that were made for each other.
+func canBind(volume, pvc object.Object) bool {
+	unbound := volume.Get("spec", "claimRef") == nil && pvc.GetText("spec", "volumeName") == ""
+	return unbound && volume.GetText("spec", "storageClassName") == pvc.GetText("spec", "storageClassName")
 }

@@ -94,7 +94,7 @@ func step(t *testing.T, action Action, text string) *Step {
 func TestRemedies(t *testing.T) {
 	const port, webhook = " spec: {ports: [{nodePort: 30080}]}", "ValidatingWebhookConfiguration/own webhooks: [{name: a.example}]"
 	claim, service := step(t, Create, "PersistentVolumeClaim/data"), step(t, Create, "Service/new"+port)
-	migration, down := []object.Object{parse(t, "Job/migrate")}, Objection{Unanswered, `failed calling webhook "a.example"`}
+	migration, down := []object.Object{parse(t, "Job/migrate")}, Objection{WebhookDown, `failed calling webhook "a.example"`}
 	for _, c := range []struct {
 		name string
 		Outlook
@@ -112,8 +112,8 @@ func TestRemedies(t *testing.T) {
 		},
 		{"a hook runs", Outlook{Programs: migration}, claim, Objection{Cause: Immutable}, AtItsTurn},
 		{"no hook mends a manifest", Outlook{Programs: migration}, claim, Objection{Cause: Malformed}, NoRemedy},
-		{"a port is freed", Outlook{Steps: Plan{step(t, Delete, "Service/old"+port)}}, service, Objection{Cause: Taken}, AtItsTurn},
-		{"a port is held", Outlook{Steps: Plan{step(t, Update, "Service/old"+port)}}, service, Objection{Cause: Taken}, NoRemedy},
+		{"a port is freed", Outlook{Steps: Plan{step(t, Delete, "Service/old"+port)}}, service, Objection{Cause: Allocated}, AtItsTurn},
+		{"a port is held", Outlook{Steps: Plan{step(t, Update, "Service/old"+port)}}, service, Objection{Cause: Allocated}, NoRemedy},
 		{"its own webhook is down", Outlook{Steps: Plan{step(t, None, webhook)}}, claim, down, AtTheEnd},
 		{"its own webhook is leaving", Outlook{Steps: Plan{step(t, Delete, webhook)}}, claim, down, AtItsTurn},
 		{"another's webhook is down", Outlook{}, claim, down, NoRemedy},

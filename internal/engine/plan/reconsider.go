@@ -9,47 +9,55 @@ import (
 	"hull.dev/hull/internal/kube/managed"
 )
 
-// ReasonToSpare decides again on an object that the step deletes, and that was written after the plan was made.
-// It returns why the object must stay after all, or "" if what has changed makes no difference.
-func (s *Step) ReasonToSpare(now object.Object) string {
+// Minutes can pass between making a plan and its deletions. This file decides
+// again on an object that someone has written in that time.
+
+// ReasonToKeep compares an object that the step deletes with how it is now. It
+// returns why the object must stay after all, or "" if it can still be deleted.
+func (s *Step) ReasonToKeep(now object.Object) string {
 	before := s.Running
 	ownerBefore, _ := s.Owner()
-	owner, marked := drift.Views{State: s.State, Running: now}.Owner()
-	toolBefore, syncedBefore := managed.LastSync(before)
-	tool, synced := managed.LastSync(now)
-	claim := now.Get("spec", "claimRef")
-	switch {
-	case marked && owner != ownerBefore:
+	if owner, marked := (drift.Views{State: s.State, Running: now}).Owner(); marked && owner != ownerBefore {
 		return "it now belongs to " + owner.String()
-	case tool.Name != "" && (tool != toolBefore || synced != syncedBefore):
+	}
+	if tool, synced := syncedSince(before, now); synced {
 		return tool.Title + " has since applied it"
-	case now.Kept() && !before.Kept():
+	}
+	if now.Kept() && !before.Kept() {
 		return keptByPolicy
-	case object.PersistentVolume.Is(now) && claim != nil && !document.Equal(claim.Get("uid"), before.Get("spec", "claimRef", "uid")):
+	}
+	if boundSince(before, now) {
 		return "a claim has since been bound to it"
 	}
 	return ""
 }
 
-// Needed returns the deletions that must not go ahead once an object has been spared, each with its reason:
-// those of its Namespace, its CRD and its volume.
-func (p Plan) Needed(spared *Step) map[object.ID]string {
+// syncedSince reports whether Argo CD or Flux has applied an object between two readings of it.
+func syncedSince(before, now object.Object) (tool object.Tool, synced bool) {
+	toolBefore, timeBefore := managed.LastSync(before)
+	toolNow, timeNow := managed.LastSync(now)
+	changed := toolNow != toolBefore || timeNow != timeBefore
+	return toolNow, toolNow.Name != "" && changed
+}
+
+// boundSince reports whether the object is a PersistentVolume that got another PVC between two readings of it.
+func boundSince(before, now object.Object) bool {
+	pvc := now.Get("spec", "claimRef")
+	if !object.PersistentVolume.Is(now) || pvc == nil {
+		return false
+	}
+	return !document.Equal(pvc.Get("uid"), before.Get("spec", "claimRef", "uid"))
+}
+
+// NeededBy returns the deletions that must be called off because an object stays after all, each with
+// its reason. They are those of its Namespace, of its CRD and, for a PVC, of its volume.
+func (p Plan) NeededBy(staying *Step) map[object.ID]string {
 	reasons := map[object.ID]string{}
 	for _, step := range p.Only(Delete) {
-		if step.contains(spared) || object.PersistentVolume.Is(step.Running) && step.MustOutlive(spared) {
-			reasons[step.Ref.ID()] = fmt.Sprintf("%s stays, and needs it", spared.Ref)
+		isItsVolume := object.PersistentVolume.Is(step.Running) && step.MustOutlive(staying)
+		if isItsVolume || step.contains(staying) {
+			reasons[step.Ref.ID()] = fmt.Sprintf("%s stays, and needs it", staying.Ref)
 		}
 	}
 	return reasons
-}
-
-// contains reports whether deleting the step's object deletes another's too.
-func (s *Step) contains(inner *Step) bool {
-	switch {
-	case object.Namespace.Is(s.Running):
-		return inner.Ref.Namespace == s.Ref.Name
-	case object.CRD.Is(s.Running):
-		return inner.Ref.ID().GroupKind == object.Defines(s.Running)
-	}
-	return false
 }

@@ -14,7 +14,7 @@ func writtenBy(o object.Object, manager string) object.Object {
 	return o.Set(document.NewList(entry), "metadata", "managedFields")
 }
 
-func TestReasonToSpare(t *testing.T) {
+func TestReasonToKeep(t *testing.T) {
 	volume := web.Mark(named("v1", "PersistentVolume"))
 	for _, c := range []struct {
 		before, now object.Object
@@ -31,7 +31,7 @@ func TestReasonToSpare(t *testing.T) {
 		{volume, volume.SetText("1", "spec", "claimRef", "uid"), "a claim has since been bound to it"},
 	} {
 		step := &Step{Action: Delete, Views: drift.Views{Running: c.before}}
-		if got := step.ReasonToSpare(c.now); got != c.want {
+		if got := step.ReasonToKeep(c.now); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.now, got, c.want)
 		}
 	}
@@ -42,13 +42,13 @@ func TestASparedObjectKeepsItsNamespace(t *testing.T) {
 		return &Step{Action: Delete, Ref: o.Ref(), Views: drift.Views{Running: o}}
 	}
 	namespace, spared := named("v1", "Namespace"), deletion(bare.SetText("a", "metadata", "namespace"))
-	needed := Plan{deletion(namespace), deletion(namespace.SetText("b", "metadata", "name")), spared}.Needed(spared)
+	needed := Plan{deletion(namespace), deletion(namespace.SetText("b", "metadata", "name")), spared}.NeededBy(spared)
 	if len(needed) != 1 || needed[namespace.ID()] != "ConfigMap/a stays, and needs it" {
 		t.Errorf("got %v", needed)
 	}
 }
 
-func TestKeptInSilence(t *testing.T) {
+func TestIgnoredUpdate(t *testing.T) {
 	service := named("v1", "Service")
 	headless := service.SetText("None", "spec", "clusterIP")
 	request := func(signer string) object.Object {
@@ -66,7 +66,7 @@ func TestKeptInSilence(t *testing.T) {
 		{request("a"), request("a"), request("a"), ""},
 	} {
 		step := &Step{Action: Update, Views: drift.Views{State: c.state, Running: c.running, Package: c.next}}
-		if got := step.KeptInSilence(); got != c.want {
+		if got := step.IgnoredUpdate(); got != c.want {
 			t.Errorf("%s to %s: got %q", c.state, c.next, got)
 		}
 	}

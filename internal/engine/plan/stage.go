@@ -9,25 +9,27 @@ import (
 	"hull.dev/hull/internal/kube/schema"
 )
 
-// Stage is a place in the order of applying.
+// Stage is a place in the order of applying. What an object needs is in an earlier stage than the object.
 type Stage int
 
 // The stages, in order.
 const (
 	// Definitions are what other objects live in or are instances of.
 	Definitions Stage = iota
-	// Rules govern what is admitted later. Kubernetes deletes a token whose account is not there yet.
+	// Rules govern what is admitted later. ServiceAccounts are here, since Kubernetes deletes a token whose account does not exist yet.
 	Rules
 	// Configuration is what pods refer to.
 	Configuration
-	// Bindings need their role: the server checks that they grant no more than the caller has.
+	// Bindings tie earlier objects to later ones. A RoleBinding needs its role, since the server checks that it grants no more than
+	// the caller has.
 	Bindings
+	// Workloads are also the built-in kinds that have no other stage.
 	Workloads
 	// Followers act on a workload, or send requests to it.
 	Followers
-	// CustomResources are deleted before the operator that must finalize them.
+	// CustomResources come after the workloads, so that they are deleted before the operator that must finalize them.
 	CustomResources
-	// Interceptors come last, since requests fail while their pods are not up.
+	// Interceptors are webhooks, policies and aggregated APIs. They come last, since requests fail while their pods are not up.
 	Interceptors
 )
 
@@ -44,7 +46,7 @@ func StageOf(ref object.Ref) Stage {
 		return Rules
 	case "ConfigMap", "Secret", "PersistentVolume":
 		return Configuration
-	// A pod gets variables only for the Services that exist when it starts.
+	// A pod gets environment variables only for the Services that exist when it starts.
 	case "RoleBinding", "ClusterRoleBinding", "PersistentVolumeClaim", "Service":
 		return Bindings
 	case "HorizontalPodAutoscaler", "Ingress":
@@ -84,8 +86,8 @@ func (p Plan) Stages() []Plan {
 	return stages
 }
 
-// MustOutlive reports whether the object may be deleted only once another is gone:
-// a volume after its claim, and what may be an operator after the resource that it finalizes.
+// MustOutlive reports whether the object may be deleted only once another is gone. A volume must outlive its PVC.
+// And a custom resource with a finalizer needs its operator, of which any object in an earlier stage may be a part.
 func (s *Step) MustOutlive(other *Step) bool {
 	switch {
 	case object.PersistentVolume.Is(s.Running):

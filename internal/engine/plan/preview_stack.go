@@ -21,13 +21,14 @@ type Left struct {
 	Context   string `json:"context,omitempty"`
 }
 
-// Undecided reports whether a plan without keys may have missed a change.
+// Undecided reports whether a plan that was made without the keys to its encrypted files may have missed a change.
 func (s Stack) Undecided() bool { return slices.ContainsFunc(s.Releases, Preview.Undecided) }
 
 // Add appends a release's preview.
 func (s *Stack) Add(p Preview) {
 	s.Releases = append(s.Releases, p)
-	s.Changed, s.Gated = s.Changed || p.Changed, s.Gated || p.Gated
+	s.Changed = s.Changed || p.Changed
+	s.Gated = s.Gated || p.Gated
 	s.Summary.Add += p.Summary.Add
 	s.Summary.Change += p.Summary.Change
 	s.Summary.Destroy += p.Summary.Destroy
