@@ -8,9 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
-	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/ready"
@@ -18,63 +15,85 @@ import (
 	"hull.dev/hull/internal/sys/parallel"
 )
 
-// Delete removes the objects of the steps that delete, in the reverse order of
-// applying, and goes on after a failure. It returns why each that stays does.
+// Delete removes the objects of the steps that delete, in the reverse order of applying.
+// It returns a reason for each of them that is still there.
 //
-// It waits for an object to be gone only where another must outlive it.
+// It goes on after a failure, unless a later deletion could then do harm. It waits
+// for an object to be gone only where another must outlive it.
 func (a *Applier) Delete(ctx context.Context, steps plan.Plan) (kept map[object.ID]string, err error) {
-	kept = map[object.ID]string{}
-	var failures []error
+	d := &deletion{Applier: a, kept: map[object.ID]string{}}
 	stages := steps.Only(plan.Delete).Stages()
 	for n, stage := range slices.Backward(stages) {
-		stage = stage.Keeping(kept).Only(plan.Delete)
-		spared, errs := make([]string, len(stage)), make([]error, len(stage))
-		err := parallel.Each(stage, func(i int, step *plan.Step) error {
-			if spared[i], errs[i] = a.delete(ctx, step); kube.Fatal(errs[i]) {
-				return errs[i]
-			}
-			return nil
-		})
+		remaining := slices.Concat(stages[:n]...)
+		mayContinue, err := d.stage(ctx, stage, remaining)
 		if err != nil {
-			return kept, err
+			return d.kept, err
 		}
-
-		later := slices.Concat(stages[:n]...)
-		var awaited []object.Object
-		var holdsUp error
-		for i, step := range stage {
-			needed := slices.ContainsFunc(later, func(next *plan.Step) bool { return next.MustOutlive(step) })
-			if spared[i] != "" {
-				kept[step.Ref.ID()] = spared[i]
-				maps.Copy(kept, slices.Concat(a.Run, later).NeededBy(step))
-				continue
-			}
-			if errs[i] != nil {
-				kept[step.Ref.ID()] = "it could not be deleted: " + errs[i].Error()
-				failures = append(failures, fmt.Errorf("delete %s: %w", step.Ref, errs[i]))
-			}
-			switch {
-			case errs[i] != nil && (needed || step.Stateful()):
-				holdsUp = fmt.Errorf("%s is still there", step.Ref)
-			case needed:
-				awaited = append(awaited, step.Running)
-			}
-		}
-		if holdsUp == nil {
-			holdsUp = ready.Gone(ctx, a.Client, awaited, a.Wait)
-			failures = append(failures, holdsUp)
-		}
-		if holdsUp != nil {
-			for _, step := range later {
-				kept[step.Ref.ID()] = "what has to go before it is still there"
+		if !mayContinue {
+			for _, step := range remaining {
+				d.kept[step.Ref.ID()] = "what has to go before it is still there"
 			}
 			break
 		}
 	}
-	return kept, cmp.Or(context.Cause(ctx), errors.Join(failures...))
+	return d.kept, cmp.Or(context.Cause(ctx), errors.Join(d.failures...))
 }
 
-// Clear deletes objects before their time, and notes each among the results. It passes over those that are noted already.
+// deletion is the progress of one call of Delete.
+type deletion struct {
+	*Applier
+	// kept has a reason for each object that is not deleted after all.
+	kept     map[object.ID]string
+	failures []error
+}
+
+// stage deletes the objects of one stage at once, and reports whether it is safe to
+// go on with the remaining ones. It returns only the errors after which no request can succeed.
+func (d *deletion) stage(ctx context.Context, steps, remaining plan.Plan) (mayContinue bool, err error) {
+	steps = steps.Keeping(d.kept).Only(plan.Delete)
+	reasons, errs := make([]string, len(steps)), make([]error, len(steps))
+	err = parallel.Each(steps, func(i int, step *plan.Step) error {
+		reasons[i], errs[i] = d.delete(ctx, step)
+		if kube.Fatal(errs[i]) {
+			return errs[i]
+		}
+		return nil
+	})
+	if err != nil {
+		return false, err
+	}
+
+	var awaited []object.Object
+	blocked := false
+	for i, step := range steps {
+		mustGoFirst := slices.ContainsFunc(remaining, func(later *plan.Step) bool { return later.MustOutlive(step) })
+		switch {
+		case reasons[i] != "":
+			d.kept[step.Ref.ID()] = reasons[i]
+			maps.Copy(d.kept, slices.Concat(d.Run, remaining).NeededBy(step))
+		case errs[i] != nil:
+			d.kept[step.Ref.ID()] = "it could not be deleted: " + errs[i].Error()
+			d.failures = append(d.failures, fmt.Errorf("delete %s: %w", step.Ref, errs[i]))
+			// Data that stays by accident still needs its Secrets and its volume, which go in later stages.
+			if mustGoFirst || step.Stateful() {
+				blocked = true
+			}
+		case mustGoFirst:
+			awaited = append(awaited, step.Running)
+		}
+	}
+	if blocked {
+		return false, nil
+	}
+	if err := ready.Gone(ctx, d.Client, awaited, d.Wait); err != nil {
+		d.failures = append(d.failures, err)
+		return false, nil
+	}
+	return true, nil
+}
+
+// Clear deletes objects early, because they are in the way of a write, and waits until they are gone.
+// It adds each to results, so that an undo knows of it, and skips those that results has already.
 func (a *Applier) Clear(ctx context.Context, steps plan.Plan, results map[object.ID]Written) error {
 	for _, step := range steps {
 		if _, done := results[step.Ref.ID()]; done {
@@ -88,85 +107,34 @@ func (a *Applier) Clear(ctx context.Context, steps plan.Plan, results map[object
 	return nil
 }
 
-// deleteToReplace fails for an object that is spared, since no new one can take its place.
+// deleteToReplace fails if the object must stay after all, since no new one can then take its place.
 func (a *Applier) deleteToReplace(ctx context.Context, step *plan.Step) error {
-	spared, err := a.deleteAndWait(ctx, step)
-	if spared != "" {
-		return fmt.Errorf("%s cannot be replaced: %s", step.Ref, spared)
+	reasonToKeep, err := a.deleteAndWait(ctx, step)
+	if reasonToKeep != "" {
+		return fmt.Errorf("%s cannot be replaced: %s", step.Ref, reasonToKeep)
 	}
 	return err
 }
 
-func (a *Applier) deleteAndWait(ctx context.Context, step *plan.Step) (spared string, err error) {
-	if spared, err = a.delete(ctx, step); spared != "" || err != nil {
-		return spared, err
+func (a *Applier) deleteAndWait(ctx context.Context, step *plan.Step) (reasonToKeep string, err error) {
+	reasonToKeep, err = a.delete(ctx, step)
+	if reasonToKeep != "" || err != nil {
+		return reasonToKeep, err
 	}
 	return "", ready.Gone(ctx, a.Client, []object.Object{step.Running}, a.Wait)
 }
 
-// delete decides again on an object that has been written since the plan was made, and returns why it is spared, if it is.
-func (a *Applier) delete(ctx context.Context, step *plan.Step) (spared string, err error) {
+// delete deletes one object. If someone has written it since the plan was made,
+// the step decides again, and delete may leave the object and return the reason.
+func (a *Applier) delete(ctx context.Context, step *plan.Step) (reasonToKeep string, err error) {
 	if object.StatefulSet.Is(step.Running) && !step.DeletesPVCs {
-		if err := a.orphanClaims(ctx, step); err != nil {
+		if err := a.detachPVCs(ctx, step); err != nil {
 			return "", fmt.Errorf("set its claims free: %w", err)
 		}
 	}
 	_, err = a.Client.Delete(ctx, step.Running, func(now object.Object) bool {
-		spared = step.ReasonToKeep(now)
-		return spared == ""
+		reasonToKeep = step.ReasonToKeep(now)
+		return reasonToKeep == ""
 	})
-	return spared, err
-}
-
-// orphanClaims makes a StatefulSet's claims outlive it. The policy is changed
-// first, or the set's controller would put its reference back.
-func (a *Applier) orphanClaims(ctx context.Context, step *plan.Step) error {
-	const policy = "persistentVolumeClaimRetentionPolicy"
-	set, options := step.Running, kube.WriteOptions{Manager: a.writer()}
-	if set.Get("spec", "volumeClaimTemplates").IsZero() {
-		return nil
-	}
-	now, err := a.Client.Get(ctx, set.Ref())
-	if err != nil || now.UID() != set.UID() || step.ReasonToKeep(now) != "" {
-		return err
-	}
-	deletes := now.GetText("spec", policy, "whenDeleted") == "Delete"
-	if deletes {
-		retain := kube.Assignment{Pointer: "/spec/" + policy + "/whenDeleted", Value: document.NewString("Retain")}
-		if now, err = a.Client.Patch(ctx, set.Ref(), []kube.Assignment{retain}, options); err == nil {
-			_, err = ready.Observed(ctx, a.Client, now)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for try := 1; ; try++ {
-		claims, err := a.Client.List(ctx, kube.Claims, kube.Query{Namespace: set.Namespace()})
-		if apierrors.IsForbidden(err) && !deletes {
-			return nil
-		}
-		for _, claim := range claims {
-			if err == nil && claim.OwnedBy(set) {
-				others := slices.DeleteFunc(slices.Clone(claim.Get("metadata", "ownerReferences").Items), set.IsReferredToBy)
-				_, err = a.Client.Overwrite(ctx, claim, claim.Set(document.NewList(others...), "metadata", "ownerReferences"), options)
-			}
-		}
-		if !apierrors.IsConflict(err) || try == maxTries {
-			return err
-		}
-	}
-}
-
-// NoteKept writes on each kept Secret which claims it is kept for, before the record that says so goes.
-func (a *Applier) NoteKept(ctx context.Context, steps plan.Plan) error {
-	return parallel.Each(steps.Only(plan.Keep), func(_ int, step *plan.Step) error {
-		if step.KeptFor() == step.Running.Annotation(plan.KeptForAnnotation) || step.KeptFor() == "" || !step.Running.Exists() {
-			return nil
-		}
-		noted := step.Running.SetText(step.KeptFor(), "metadata", "annotations", plan.KeptForAnnotation)
-		if _, err := a.Client.Overwrite(ctx, step.Running, noted, kube.WriteOptions{Manager: a.writer()}); err != nil {
-			return fmt.Errorf("note on %s which claims it is kept for: %w", step.Ref, err)
-		}
-		return nil
-	})
+	return reasonToKeep, err
 }

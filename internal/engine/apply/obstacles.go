@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"cmp"
 	"slices"
 
 	"hull.dev/hull/internal/data/diff"
@@ -10,10 +9,16 @@ import (
 	"hull.dev/hull/internal/kube/schema"
 )
 
-// findObstacles returns the running fields that an apply of wanted must remove:
-// what the previous manifest set and this one does not, a port under its edited
-// number, and whatever cannot stand beside a wanted field. The paths' new
-// indexes are those of running.
+// findObstacles returns the running fields that must be removed when wanted is applied.
+// An apply leaves them where another manager owns them, and the result is then wrong or invalid:
+// https://github.com/kubernetes/kubernetes/issues/108081
+//
+// An obstacle is one of these:
+//   - a field that the previous manifest set and wanted does not;
+//   - a field that cannot stand beside a wanted one, such as rollingUpdate beside type: Recreate;
+//   - a wanted port that runs under an edited number.
+//
+// A path names a list's item by its New index, which is the one in running.
 func findObstacles(previous, wanted, running *document.Node, t *schema.Type) []diff.Path {
 	var found obstacles
 	found.walk(nil, previous, wanted, running, t)
@@ -25,6 +30,7 @@ type obstacles []diff.Path
 func (o *obstacles) walk(path diff.Path, previous, wanted, running *document.Node, t *schema.Type) {
 	switch {
 	case manifest.Whole(running, t):
+		// The apply replaces such a value whole, so nothing inside it is in the way.
 	case running.Kind == document.Map:
 		o.fields(path, previous, wanted, running, t)
 	default:
@@ -33,76 +39,105 @@ func (o *obstacles) walk(path diff.Path, previous, wanted, running *document.Nod
 }
 
 func (o *obstacles) fields(path diff.Path, previous, wanted, running *document.Node, t *schema.Type) {
-	forbidden := t.Excluded(wanted)
-	for _, f := range wanted.Entries() {
-		// An empty arm of a one-of, such as value: "", sets nothing.
-		if !f.Value.IsScalar() || !f.Value.IsZero() || !t.Field(f.Key).DropsZero() {
-			forbidden = slices.Concat(forbidden, t.Rivals(f.Key))
-		}
-	}
+	forbidden := forbiddenBeside(wanted, t)
 	for _, f := range running.Fields {
-		child := path.Then(diff.Field(f.Key))
-		childType := t.Field(f.Key)
+		child, childType := path.Then(diff.Field(f.Key)), t.Field(f.Key)
 		before, now := previous.Get(f.Key), wanted.Get(f.Key)
-		// A struct goes whole, since half a probe is invalid. Maps and lists are shared with others.
-		shared := !manifest.Whole(f.Value, childType) && (childType.Kind() != schema.Struct || f.Key == "metadata" || f.Key == "spec")
+		dropped := before != nil && now == nil
 		switch {
-		case now == nil && (slices.Contains(forbidden, f.Key) || before != nil && !shared):
+		case now == nil && slices.Contains(forbidden, f.Key):
 			*o = append(*o, child)
-		case now != nil || before != nil:
+		case dropped && isRemovedWhole(f, childType):
+			*o = append(*o, child)
+		case dropped || now != nil:
 			o.walk(child, before, now, f.Value, childType)
 		}
 	}
 }
 
+// forbiddenBeside returns the keys that a struct cannot have together with the wanted ones.
+func forbiddenBeside(wanted *document.Node, t *schema.Type) []string {
+	forbidden := t.Excluded(wanted)
+	for _, f := range wanted.Entries() {
+		// An empty alternative sets nothing, so value: "" does not rule out valueFrom.
+		isEmpty := f.Value.IsScalar() && f.Value.IsZero()
+		if isEmpty && t.Field(f.Key).DropsZero() {
+			continue
+		}
+		forbidden = slices.Concat(forbidden, t.Rivals(f.Key))
+	}
+	return forbidden
+}
+
+// isRemovedWhole reports whether a field that the manifest dropped goes with all that others have put inside it.
+// A struct does, since half a probe is invalid. Maps and keyed lists are shared with others, and so are metadata and spec.
+func isRemovedWhole(f document.Field, t *schema.Type) bool {
+	if manifest.Whole(f.Value, t) {
+		return true
+	}
+	shared := f.Key == "metadata" || f.Key == "spec"
+	return t.Kind() == schema.Struct && !shared
+}
+
 func (o *obstacles) items(path diff.Path, previous, wanted, running []*document.Node, t *schema.Type) {
+	// before and now have, for each running item, its counterpart in the previous and in the wanted manifest.
 	before, now := make([]*document.Node, len(running)), make([]*document.Node, len(running))
 	for _, pair := range manifest.Pairs(t, previous, running) {
 		if pair.Old != diff.None && pair.New != diff.None {
 			before[pair.New] = previous[pair.Old]
 		}
 	}
+	// The apply adds each wanted port whose number is not running, and two ports cannot share a name.
+	addedPortNames := map[string]bool{}
 	pairs := manifest.PairsByKey(t, wanted, running)
-	names := map[string]bool{}
 	for _, pair := range pairs {
-		if pair.Old != diff.None && pair.New != diff.None {
+		if pair.Old == diff.None {
+			continue
+		}
+		if pair.New != diff.None {
 			now[pair.New] = wanted[pair.Old]
-		} else if pair.Old != diff.None && manifest.IsPorts(t) {
-			names[wanted[pair.Old].GetText("name")] = true
+		} else if name := wanted[pair.Old].GetText("name"); name != "" && manifest.IsPorts(t) {
+			addedPortNames[name] = true
 		}
 	}
 
 	for _, pair := range pairs {
-		if pair.New == diff.None {
+		i := pair.New
+		if i == diff.None {
 			continue
 		}
-		i := pair.New
 		child := path.Then(diff.Item(diff.Pair{Old: i, New: i, ID: pair.ID}))
-		name := running[i].GetText("name")
 		if now[i] != nil {
 			o.walk(child, before[i], now[i], running[i], t.Item())
-		} else if before[i] != nil || name != "" && names[name] {
+		} else if before[i] != nil || addedPortNames[running[i].GetText("name")] {
 			*o = append(*o, child)
 		}
 	}
 }
 
-// withAccountTwins adds what would bring a pod's old account back. The server keeps
-// serviceAccountName and the older serviceAccount equal, and fills either from the other.
-func withAccountTwins(found []diff.Path, wanted, running *document.Node) []diff.Path {
-	twins := []string{"serviceAccountName", "serviceAccount"}
-	for _, keys := range [][]string{{"spec", "template", "spec"}, {"spec", "jobTemplate", "spec", "template", "spec"}} {
-		want, has := wanted.Get(keys...), running.Get(keys...)
-		account := cmp.Or(want.GetText(twins[0]), want.GetText(twins[1]))
-		mentioned := slices.ContainsFunc(twins, func(twin string) bool {
-			return slices.ContainsFunc(found, func(path diff.Path) bool { return path.Is(append(keys, twin)...) }) || want.Get(twin) != nil
-		})
-		if !mentioned || has.GetText(twins[0]) == account || want.GetText(twins[0]) != "" {
+// withServiceAccountAliases adds to the obstacles what would bring a pod's old ServiceAccount back.
+//
+// serviceAccount is a deprecated alias of serviceAccountName, and the server
+// fills either from the other. So removing only one of them has no effect:
+// https://github.com/kubernetes/kubernetes/issues/72519
+func withServiceAccountAliases(found []diff.Path, wanted, running *document.Node) []diff.Path {
+	const name, alias = "serviceAccountName", "serviceAccount"
+	for _, podSpec := range [][]string{{"spec", "template", "spec"}, {"spec", "jobTemplate", "spec", "template", "spec"}} {
+		want, has := wanted.Get(podSpec...), running.Get(podSpec...)
+		setsOrRemoves := func(key string) bool {
+			removes := slices.ContainsFunc(found, func(path diff.Path) bool { return path.Is(append(podSpec, key)...) })
+			return removes || want.Get(key) != nil
+		}
+		if !setsOrRemoves(name) && !setsOrRemoves(alias) {
 			continue
 		}
-		for _, twin := range twins {
-			if want.Get(twin) == nil && has.Get(twin) != nil {
-				found = append(found, diff.Fields(keys...).Then(diff.Field(twin)))
+		// Nothing is in the way if the manifest sets the name, which wins over the alias, or if the account stays the same.
+		if want.GetText(name) != "" || has.GetText(name) == want.GetText(alias) {
+			continue
+		}
+		for _, key := range []string{name, alias} {
+			if want.Get(key) == nil && has.Get(key) != nil {
+				found = append(found, diff.Fields(podSpec...).Then(diff.Field(key)))
 			}
 		}
 	}

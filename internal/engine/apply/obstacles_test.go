@@ -61,7 +61,7 @@ func TestObstacles(t *testing.T) {
 func TestDroppedAccountTakesItsTwin(t *testing.T) {
 	wanted := parse(t, "spec: {template: {spec: {}}}")
 	running := parse(t, "spec: {template: {spec: {serviceAccountName: old, serviceAccount: old}}}")
-	found := withAccountTwins([]diff.Path{diff.Fields("spec", "template", "spec", "serviceAccountName")}, wanted.Node, running.Node)
+	found := withServiceAccountAliases([]diff.Path{diff.Fields("spec", "template", "spec", "serviceAccountName")}, wanted.Node, running.Node)
 	if !slices.ContainsFunc(found, func(path diff.Path) bool { return path.Is("spec", "template", "spec", "serviceAccount") }) {
 		t.Errorf("the server would copy the account back: got %v", found)
 	}

@@ -1,6 +1,8 @@
 package apply
 
 import (
+	"slices"
+
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
@@ -10,32 +12,38 @@ import (
 	"hull.dev/hull/internal/kube/manifest"
 )
 
-// write is everything about one apply that can be worked out without a request.
-type write struct {
-	// examination holds the manifest to apply against what is running.
+// preparedWrite is everything about one write that can be worked out without a request.
+type preparedWrite struct {
+	// examination compares the manifest with what is running.
 	examination *drift.Examination
-	body        object.Object
-	// holds says that body repeats running values that are to be left alone.
-	holds bool
-	// obstacles are the running fields that must go.
+	// body is what to apply.
+	body object.Object
+	// repeatsRunning says that body has running values in the fields that must be left alone.
+	repeatsRunning bool
+	// obstacles are the running fields that must be removed.
 	obstacles []diff.Path
-	transfer  transfer
-	// yields says that spec.replicas is left to an autoscaler.
-	yields bool
-	// movesVersion says that the object was last written in another version of its API.
-	movesVersion bool
-	// inexpressible says that an apply will not do.
-	inexpressible bool
+	// transfer is the change to managedFields that must come before the apply.
+	transfer transfer
+	// omitsReplicas says that body lacks the replicas, which are left to an autoscaler.
+	omitsReplicas bool
+	// changesVersion says that the object was last written in another version of its API.
+	changesVersion bool
+	// needsOverwrite says that a server-side apply cannot express the write.
+	needsOverwrite bool
 }
 
-// spares reports whether a running field stays, though the manifest no longer sets it.
-func (w write) spares(path diff.Path) bool {
-	return w.examination.Leaves(path) || w.yields && path.Is(w.examination.Replicas()...)
+// leavesAlone reports whether a running field stays, though the manifest no longer sets it.
+func (w preparedWrite) leavesAlone(path diff.Path) bool {
+	if w.examination.Leaves(path) {
+		return true
+	}
+	return w.omitsReplicas && path.Is(w.examination.Replicas()...)
 }
 
-func (a *Applier) prepare(step *plan.Step) write {
-	w := write{examination: drift.ExamineWrite(step.Views, a.Drift)}
-	w.body, w.holds = w.examination.WithValuesLeftAlone()
+// prepare works out how to write a step's manifest.
+func (a *Applier) prepare(step *plan.Step) preparedWrite {
+	w := preparedWrite{examination: drift.ExamineWrite(step.Views, a.Drift)}
+	w.body, w.repeatsRunning = w.examination.WithValuesLeftAlone()
 	w.body = manifest.ForApply(w.body, step.Type)
 	if !step.Shared {
 		w.body = a.Owner.Mark(w.body)
@@ -43,46 +51,38 @@ func (a *Applier) prepare(step *plan.Step) write {
 	if step.Running.Exists() {
 		a.prepareUpdate(&w, step)
 	}
-	w.inexpressible = a.inexpressible(w)
+	w.needsOverwrite = a.needsOverwrite(w)
 	return w
 }
 
-func (a *Applier) prepareUpdate(w *write, step *plan.Step) {
-	// What the last manifest set shows what is hull's to remove, whoever has edited it since.
-	previous := w.body
-	if step.State.APIVersion() == step.Package.APIVersion() {
-		previous = manifest.ForApply(manifest.Normalize(step.State, step.Type), step.Type)
-	} else if step.State.Exists() {
-		previous = previous.Set(step.State.Get("metadata"), "metadata")
-		w.movesVersion = true
-	}
-	for _, e := range step.Running.Get("metadata", "managedFields").Elements() {
-		if e.GetText("manager") == a.writer().Name && e.GetText("operation") == managed.Apply {
-			w.movesVersion = e.GetText("apiVersion") != w.body.APIVersion()
-		}
-	}
-	if r, needed := resetFor(step.State, step.Package); needed && step.State.Exists() && !w.examination.Leaves(diff.Fields(r.keys...)) {
+// prepareUpdate adds what it takes to get from the running object to the manifest.
+func (a *Applier) prepareUpdate(w *preparedWrite, step *plan.Step) {
+	previous := previousManifest(step, w.body)
+	w.changesVersion = a.changesVersion(step, w.body)
+	if r, needed := resetFor(step.State, step.Package); needed && !w.examination.Leaves(diff.Fields(r.keys...)) {
 		w.body = w.body.Set(r.value, r.keys...)
 	}
-	replicas := w.examination.Replicas()
-	yields := yieldsReplicas(step, w.examination)
-	if yields && a.Owner.Tool.Unforced { // A further owner of the field would be a conflict for its next apply.
-		w.body = w.body.Set(step.Running.Get(replicas...), replicas...)
-		w.holds = true
-		yields = false
-	}
-	if w.yields = yields; yields {
-		w.body, previous = w.body.Set(nil, replicas...), previous.Set(nil, replicas...)
+
+	// handedOver are the fields that hull stops setting, and whose values must stay.
+	var handedOver []diff.Path
+	if leavesReplicasToAutoscaler(step, w.examination) {
+		replicas := w.examination.Replicas()
+		if a.Owner.Tool.Unforced {
+			// A handover would give the field a second owner, and the tool's own next apply would fail on that conflict.
+			w.body = w.body.Set(step.Running.Get(replicas...), replicas...)
+			w.repeatsRunning = true
+		} else {
+			w.body = w.body.Set(nil, replicas...)
+			w.omitsReplicas = true
+			previous = previous.Set(nil, replicas...)
+			handedOver = append(handedOver, diff.Fields(replicas...))
+		}
 	}
 
 	live := w.examination.Live()
-	var spared []diff.Path
-	if yields {
-		spared = append(spared, diff.Fields(replicas...))
-	}
 	for _, path := range findObstacles(previous.Node, w.body.Node, live, step.Type) {
 		if w.examination.Leaves(path) {
-			spared = append(spared, path)
+			handedOver = append(handedOver, path)
 		} else {
 			w.obstacles = append(w.obstacles, path)
 		}
@@ -94,21 +94,50 @@ func (a *Applier) prepareUpdate(w *write, step *plan.Step) {
 	for _, c := range unwanted {
 		w.obstacles = append(w.obstacles, c.Path)
 	}
-	w.obstacles = withAccountTwins(w.obstacles, w.body.Node, live)
+	w.obstacles = withServiceAccountAliases(w.obstacles, w.body.Node, live)
 
-	w.transfer = newTransfer(a.writer(), object.Object{Node: live}, step.Type)
+	w.transfer = newTransfer(a.fieldManager(), object.Object{Node: live}, step.Type)
 	if step.Adopts {
 		w.transfer.adopt(w.body)
 	}
-	w.transfer.claim(w.obstacles)
-	w.transfer.handOver(spared)
+	w.transfer.takeFields(w.obstacles)
+	w.transfer.handOver(handedOver)
 }
 
-// yieldsReplicas reports whether the write leaves spec.replicas to an autoscaler.
-// No autoscaler acts on a workload at zero, so a change to or from there is hull's to make.
-func yieldsReplicas(step *plan.Step, e *drift.Examination) bool {
+// previousManifest returns what the last apply set. That shows which fields are hull's to remove, whoever has edited them since.
+func previousManifest(step *plan.Step, body object.Object) object.Object {
+	switch {
+	case step.State.APIVersion() == step.Package.APIVersion():
+		return manifest.ForApply(manifest.Normalize(step.State, step.Type), step.Type)
+	case step.State.Exists():
+		// Only the metadata is spelt alike in every API version.
+		return body.Set(step.State.Get("metadata"), "metadata")
+	}
+	return body
+}
+
+// changesVersion reports whether the object was last applied in another API version than body has.
+// managedFields knows best, since a failed run may have applied it after the state was recorded.
+func (a *Applier) changesVersion(step *plan.Step, body object.Object) bool {
+	for _, e := range slices.Backward(step.Running.Get("metadata", "managedFields").Elements()) {
+		if e.GetText("manager") == a.fieldManager().Name && e.GetText("operation") == managed.Apply {
+			return e.GetText("apiVersion") != body.APIVersion()
+		}
+	}
+	return step.State.Exists() && step.State.APIVersion() != step.Package.APIVersion()
+}
+
+// leavesReplicasToAutoscaler reports whether the write must not change the number of replicas.
+func leavesReplicasToAutoscaler(step *plan.Step, e *drift.Examination) bool {
 	replicas := e.Replicas()
-	wanted, before := step.Package.Get(replicas...), step.State.Get(replicas...)
-	crossesZero := wanted != nil && !document.Equal(wanted, before) && (wanted.IsZero() || step.Running.Get(replicas...).IsZero())
-	return step.Running.Get(replicas...) != nil && e.AutoscalerOwnsReplicas() && !crossesZero
+	running := step.Running.Get(replicas...)
+	if running == nil || !e.AutoscalerOwnsReplicas() {
+		return false
+	}
+	wanted := step.Package.Get(replicas...)
+	if wanted == nil || document.Equal(wanted, step.State.Get(replicas...)) {
+		return true
+	}
+	// An autoscaler does not act on a workload at zero. So when the package changes the number to or from zero, hull writes it.
+	return !wanted.IsZero() && !running.IsZero()
 }

@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,74 +14,88 @@ import (
 )
 
 const (
-	// lag is how long admission may take to hear of what an earlier write changed.
-	lag = 5 * time.Second
+	// admissionLag is how long admission, which reads from caches, may take to see an earlier write.
+	admissionLag = 5 * time.Second
 	// retryEvery is the pause before a refused write is tried again.
 	retryEvery = 250 * time.Millisecond
 )
 
-// Write applies the steps that write, stage by stage, and stops after a stage
-// that fails. It returns an entry for each object that it may have changed.
+// Write applies the steps that write, stage by stage, and stops after a stage that fails.
+// It returns an entry for each object that it may have changed, also with an error.
 func (a *Applier) Write(ctx context.Context, steps plan.Plan) (map[object.ID]Written, error) {
 	s := &sequence{Applier: a, results: map[object.ID]Written{}}
 	for _, stage := range steps.Where((*plan.Step).Writes).Stages() {
-		if err := s.stage(ctx, stage); err != nil || len(s.refusals) > 0 {
-			return s.results, cmp.Or(err, Join(s.refusals))
+		if err := s.writeStage(ctx, stage); err != nil {
+			return s.results, err
+		}
+		if len(s.refusals) > 0 {
+			return s.results, Join(s.refusals)
 		}
 	}
-	return s.results, s.finish(ctx)
+	err := s.retryPostponed(ctx)
+	return s.results, err
 }
 
-// WriteAll is Write, but goes on past what the server refuses.
+// WriteAll is Write, but goes on after a failure. An undo uses it to put back as much as it can.
 func (a *Applier) WriteAll(ctx context.Context, steps plan.Plan) (map[object.ID]Written, error) {
 	s := &sequence{Applier: a, results: map[object.ID]Written{}}
 	var failures []error
 	for _, stage := range steps.Where((*plan.Step).Writes).Stages() {
-		if failures = append(failures, s.stage(ctx, stage)); ctx.Err() != nil {
+		failures = append(failures, s.writeStage(ctx, stage))
+		if ctx.Err() != nil {
 			return s.results, context.Cause(ctx)
 		}
 	}
-	return s.results, errors.Join(append(failures, s.finish(ctx))...)
+	failures = append(failures, s.retryPostponed(ctx))
+	return s.results, errors.Join(failures...)
 }
 
-// sequence is one pass over the stages.
+// sequence is the progress of one call of Write or WriteAll.
 type sequence struct {
 	*Applier
 	results map[object.ID]Written
-	// refusals are final. postponed are those by the release's own webhooks and policies.
-	refusals, postponed []*Refusal
+	// refusals are final.
+	refusals []*Refusal
+	// postponed are the refusals by the release's own webhooks and policies. Those writes are tried again after the last stage.
+	postponed []*Refusal
 }
 
-// stage tries a refused write again while the run may yet lift the objection.
-func (s *sequence) stage(ctx context.Context, steps plan.Plan) error {
+// writeStage writes one stage. It tries a refused write again for a while, if something in the run may fix the error.
+func (s *sequence) writeStage(ctx context.Context, steps plan.Plan) error {
 	outlook := plan.Outlook{Steps: s.Run}
-	for start, patience := time.Now(), lag; ; {
+	start := time.Now()
+	patience := admissionLag
+	for {
 		refusals, err := s.attempt(ctx, steps)
 		if err != nil {
 			return err
 		}
-		steps = nil
-		var inTheWay plan.Plan
+		var retries, inTheWay plan.Plan
 		for _, r := range refusals {
-			switch remedy := outlook.Remedy(r.Step, r.Objection); {
+			remedy := outlook.Remedy(r.Step, r.Objection)
+			switch {
 			case remedy == plan.AtTheEnd:
 				s.postponed = append(s.postponed, r)
 			case remedy == plan.NoRemedy || time.Since(start) > patience:
 				s.refusals = append(s.refusals, r)
 			default:
-				steps = append(steps, r.Step)
+				retries = append(retries, r.Step)
 				inTheWay = append(inTheWay, s.Run.DeletionsBefore(r.Step, r.Objection)...)
 			}
 		}
-		if len(steps) == 0 {
+		if len(retries) == 0 {
 			return nil
 		}
-		if len(inTheWay) > 0 { // Its pods, or its load balancer, take their time to go.
+		if len(inTheWay) > 0 { // An object's pods, or its load balancer, take their time to go.
 			patience = max(patience, s.Wait.Timeout)
 		}
-		if err := cmp.Or(s.Clear(ctx, inTheWay, s.results), kube.Sleep(ctx, retryEvery)); err != nil {
+		if err := s.Clear(ctx, inTheWay, s.results); err != nil {
 			return err
 		}
+		if err := kube.Sleep(ctx, retryEvery); err != nil {
+			return err
+		}
+		steps = retries
 	}
 }
 
@@ -92,13 +105,16 @@ func (s *sequence) attempt(ctx context.Context, steps plan.Plan) ([]*Refusal, er
 	err := parallel.Each(steps, func(i int, step *plan.Step) (err error) {
 		written[i], err = s.write(ctx, step)
 		if refusal, refused := errors.AsType[*Refusal](err); refused {
-			refusals[i], err = refusal, nil
+			refusals[i] = refusal
+			return nil
 		}
 		return err
 	})
+	// Every step gets a result, even after an error, since its request may have reached the server.
 	var crds []object.Object
 	for i, step := range steps {
-		if s.results[step.Ref.ID()] = written[i]; object.CRD.Is(written[i].Answer) {
+		s.results[step.Ref.ID()] = written[i]
+		if object.CRD.Is(written[i].Answer) {
 			crds = append(crds, written[i].Answer)
 		}
 	}
@@ -108,21 +124,17 @@ func (s *sequence) attempt(ctx context.Context, steps plan.Plan) ([]*Refusal, er
 	return slices.DeleteFunc(refusals, func(r *Refusal) bool { return r == nil }), err
 }
 
-// finish tries the postponed writes until they pass, or the workloads that could mend them have been up for a while.
-func (s *sequence) finish(ctx context.Context) error {
-	start, lastDown := time.Now(), time.Now()
-	for len(s.postponed) > 0 && time.Since(start) < max(s.Wait.Timeout, lag) && time.Since(lastDown) < 2*lag {
-		var steps plan.Plan
-		for _, r := range s.postponed {
-			steps = append(steps, r.Step)
-		}
-		s.postponed = nil
-		for _, stage := range steps.Stages() {
-			refusals, err := s.attempt(ctx, stage)
-			if err != nil {
-				return err
-			}
-			s.postponed = append(s.postponed, refusals...)
+// retryPostponed tries the postponed writes until they succeed, and returns all the refusals that are left.
+// It gives up at the timeout, or once the workloads have been up for a while, since then no repair is still to come.
+func (s *sequence) retryPostponed(ctx context.Context) error {
+	start := time.Now()
+	lastNotReady := start
+	hasTime := func() bool {
+		return time.Since(start) < max(s.Wait.Timeout, admissionLag) && time.Since(lastNotReady) < 2*admissionLag
+	}
+	for len(s.postponed) > 0 && hasTime() {
+		if err := s.attemptPostponed(ctx); err != nil {
+			return err
 		}
 		if len(s.postponed) == 0 {
 			break
@@ -130,19 +142,43 @@ func (s *sequence) finish(ctx context.Context) error {
 		if err := kube.Sleep(ctx, 4*retryEvery); err != nil {
 			return err
 		}
-		if !s.workloadsAreUp(ctx) {
-			lastDown = time.Now()
+		if !s.workloadsAreReady(ctx) {
+			lastNotReady = time.Now()
 		}
 	}
 	return Join(slices.Concat(s.refusals, s.postponed))
 }
 
-func (s *sequence) workloadsAreUp(ctx context.Context) bool {
-	return !slices.ContainsFunc(s.Run, func(step *plan.Step) bool {
+// attemptPostponed tries each postponed write once. Those that are refused again stay postponed.
+func (s *sequence) attemptPostponed(ctx context.Context) error {
+	var steps plan.Plan
+	for _, r := range s.postponed {
+		steps = append(steps, r.Step)
+	}
+	s.postponed = nil
+	for _, stage := range steps.Stages() {
+		refusals, err := s.attempt(ctx, stage)
+		if err != nil {
+			return err
+		}
+		s.postponed = append(s.postponed, refusals...)
+	}
+	return nil
+}
+
+// workloadsAreReady reports whether each of the run's workloads that exists is ready.
+func (s *sequence) workloadsAreReady(ctx context.Context) bool {
+	for _, step := range s.Run {
 		if step.Package.PodSpec() == nil {
-			return false
+			continue
 		}
 		o, err := s.Client.Get(ctx, step.Ref)
-		return err != nil || o.Exists() && ready.Judge(o, ready.Started).State != ready.Ready
-	})
+		if err != nil {
+			return false
+		}
+		if o.Exists() && ready.Judge(o, ready.Started).State != ready.Ready {
+			return false
+		}
+	}
+	return true
 }

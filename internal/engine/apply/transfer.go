@@ -1,8 +1,6 @@
 package apply
 
 import (
-	"slices"
-
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"hull.dev/hull/internal/data/diff"
@@ -13,8 +11,11 @@ import (
 	"hull.dev/hull/internal/kube/schema"
 )
 
-// handoverManager owns the fields that hull has stopped setting, and whose
-// values must stay. The server resets a field that loses its last owner.
+// A server-side apply removes a field when the applier was its only owner and no
+// longer names it. So hull steers what its apply removes by editing managedFields
+// first: it takes the fields that must go, and shares those that must stay.
+
+// handoverManager owns the fields that hull has stopped setting, and whose values must stay.
 const handoverManager = "hull-handover"
 
 // transfer moves fields between the entries of a running object's managedFields.
@@ -22,37 +23,39 @@ type transfer struct {
 	tool    object.Tool
 	running object.Object
 	t       *schema.Type
+	// entries are parsed on first use, since most writes move nothing.
 	entries []managed.Entry
+	// changed says that entries differ from the running object's.
 	changed bool
-	// blocking says that the apply would be wrong without the transfer, and so would a dry run.
-	blocking bool
+	// changesResult says that without the transfer an obstacle would stay, so that a dry run of the apply alone would mislead.
+	changesResult bool
 }
 
 func newTransfer(tool object.Tool, running object.Object, t *schema.Type) transfer {
 	return transfer{tool: tool, running: running, t: t}
 }
 
-func (x *transfer) needed() bool { return x.changed }
-
+// managedFields returns the new value for metadata.managedFields.
 func (x *transfer) managedFields() (*document.Node, error) { return managed.Encode(x.entries) }
 
-// entry returns the index of a manager's entry, which it adds if need be.
-func (x *transfer) entry(manager, operation string) int {
+// ensureEntry returns the index of a manager's entry, and adds an empty one if there is none.
+func (x *transfer) ensureEntry(manager, operation string) int {
 	if x.entries == nil {
 		x.entries = managed.Entries(x.running, managed.Everyone)
 	}
-	i := slices.IndexFunc(x.entries, func(e managed.Entry) bool {
-		return e.Manager == manager && e.Operation == operation && e.Subresource == ""
-	})
-	if i < 0 {
-		i = len(x.entries)
-		x.entries = append(x.entries, managed.Entry{
-			Manager: manager, Operation: operation, APIVersion: x.running.APIVersion(), Fields: fieldpath.NewSet(),
-		})
+	for i, e := range x.entries {
+		isWriter := e.Manager == manager && e.Operation == operation
+		if isWriter && e.Subresource == "" {
+			return i
+		}
 	}
-	return i
+	x.entries = append(x.entries, managed.Entry{
+		Manager: manager, Operation: operation, APIVersion: x.running.APIVersion(), Fields: fieldpath.NewSet(),
+	})
+	return len(x.entries) - 1
 }
 
+// fieldsAt returns the server's name for the field at path, and the set of that field and all inside it.
 func (x *transfer) fieldsAt(path diff.Path) (fieldpath.Path, *fieldpath.Set) {
 	field := managed.Field(path, x.running.Node, x.t)
 	set := fieldpath.NewSet()
@@ -60,60 +63,69 @@ func (x *transfer) fieldsAt(path diff.Path) (fieldpath.Path, *fieldpath.Set) {
 	return field, set
 }
 
-// claim makes the tool the only owner of the fields at paths.
-func (x *transfer) claim(paths []diff.Path) {
+// takeFields makes the tool the only owner of the fields at paths, so that its next apply removes them.
+func (x *transfer) takeFields(paths []diff.Path) {
 	for _, path := range paths {
-		own := x.entry(x.tool.Name, managed.Apply)
-		// An entry names its fields as its own version of the API does.
+		own := x.ensureEntry(x.tool.Name, managed.Apply)
+		// An entry names its fields as its own API version does, so these names may not fit it.
 		if x.entries[own].APIVersion != x.running.APIVersion() {
 			return
 		}
 		field, set := x.fieldsAt(path)
-		alone := x.entries[own].Owns(field)
+		wasOnlyOwner := x.entries[own].Owns(field)
 		for i, e := range x.entries {
 			if i != own && e.Owns(field) {
 				x.entries[i].Fields = e.Fields.RecursiveDifference(set)
-				alone = false
+				wasOnlyOwner = false
 			}
 		}
-		if !alone {
+		if !wasOnlyOwner {
 			x.entries[own].Fields = x.entries[own].Fields.Union(set)
-			x.changed, x.blocking = true, true
+			x.changed = true
+			x.changesResult = true
 		}
 	}
 }
 
-// handOver gives the tool's fields at paths a second owner, so that they outlive its apply.
+// handOver gives the tool's fields at paths a second owner, so that they survive an apply that no longer names them.
 func (x *transfer) handOver(paths []diff.Path) {
 	for _, path := range paths {
 		field, set := x.fieldsAt(path)
-		own := x.entry(x.tool.Name, managed.Apply)
-		if heir := x.entry(handoverManager, managed.Update); x.entries[own].Owns(field) {
-			x.entries[heir].Fields = x.entries[heir].Fields.Union(set)
+		own := x.ensureEntry(x.tool.Name, managed.Apply)
+		second := x.ensureEntry(handoverManager, managed.Update)
+		if x.entries[own].Owns(field) {
+			x.entries[second].Fields = x.entries[second].Fields.Union(set)
 			x.changed = true
 		}
 	}
 }
 
-// adopt takes over the fields of whatever applied the object before, so that a
-// field which the manifest drops is removed. Controllers and edits keep theirs.
+// adopt takes the fields of whichever tool applied the object before, so that a field
+// which the manifest lacks is removed. Controllers and hand edits keep theirs.
 func (x *transfer) adopt(body object.Object) {
 	wanted := fieldpath.NewSet()
 	managed.Insert(wanted, nil, body.Node, x.t)
-	x.takeOver(func(e managed.Entry) bool {
-		clientSide := e.Manager == "kubectl-client-side-apply" || object.Helm.Manages(e.Manager)
-		if clientSide || managed.GitOpsTool(e, x.running).Name != "" {
+	x.takeEntries(func(e managed.Entry) bool {
+		switch {
+		case e.Manager == "kubectl-client-side-apply", object.Helm.Manages(e.Manager), managed.GitOpsTool(e, x.running).Name != "":
 			return true
+		case e.Operation == managed.Apply:
+			// An unknown applier counts as the previous installer if it sets one of the manifest's fields.
+			return !e.Fields.Leaves().Intersection(wanted.Leaves()).Empty()
 		}
-		return e.Operation == managed.Apply && !e.Fields.Leaves().Intersection(wanted.Leaves()).Empty()
+		return false
 	})
 }
 
-// takeOver moves all fields of some entries to the tool's own.
-func (x *transfer) takeOver(chosen func(managed.Entry) bool) {
-	own := x.entry(x.tool.Name, managed.Apply)
+// takeEntries moves all fields of the chosen entries to the tool's own.
+func (x *transfer) takeEntries(chosen func(managed.Entry) bool) {
+	own := x.ensureEntry(x.tool.Name, managed.Apply)
 	for i, e := range x.entries {
-		if i != own && e.Subresource == "" && e.APIVersion == x.entries[own].APIVersion && chosen(e) {
+		canMerge := e.Subresource == "" && e.APIVersion == x.entries[own].APIVersion
+		if i == own || !canMerge {
+			continue
+		}
+		if chosen(e) {
 			x.entries[own].Fields = x.entries[own].Fields.Union(e.Fields)
 			x.entries[i].Fields = fieldpath.NewSet()
 			x.changed = true
