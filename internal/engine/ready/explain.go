@@ -14,12 +14,10 @@ import (
 // Explain adds to a verdict what the object's pods, conditions or events say
 // about it. What the caller may not read is left out.
 func Explain(ctx context.Context, client *kube.Client, o object.Object, health Health) Health {
-	why := ""
-	if failure := condition(o, "ReplicaFailure", "True"); failure != nil {
-		why = describe(failure)
-	}
+	// ReplicaFailure says why no pod could be created at all, as under an exhausted quota.
+	why := describe(condition(o, "ReplicaFailure", "True"))
 	if why == "" {
-		why = podTrouble(ctx, client, o)
+		why = podProblem(ctx, client, o)
 	}
 	if why == "" {
 		why = lastWarning(ctx, client, o)
@@ -33,8 +31,8 @@ func Explain(ctx context.Context, client *kube.Client, o object.Object, health H
 // PodsOf returns the pods that have a workload's labels, or none if the caller may not list them.
 func PodsOf(ctx context.Context, client *kube.Client, workload object.Object) []object.Object {
 	var selector []string
-	for _, label := range cmp.Or(workload.Get("spec", "selector", "matchLabels"),
-		workload.Get("spec", "template", "metadata", "labels")).Entries() {
+	labels := cmp.Or(workload.Get("spec", "selector", "matchLabels"), workload.Get("spec", "template", "metadata", "labels"))
+	for _, label := range labels.Entries() {
 		selector = append(selector, label.Key+"="+label.Value.Text)
 	}
 	if selector == nil || workload.Get("spec", "template") == nil {
@@ -44,35 +42,44 @@ func PodsOf(ctx context.Context, client *kube.Client, workload object.Object) []
 	return pods
 }
 
-func podTrouble(ctx context.Context, client *kube.Client, o object.Object) string {
+// podProblem says what is wrong with the newest pod of a workload that is not ready, or returns "".
+func podProblem(ctx context.Context, client *kube.Client, o object.Object) string {
 	pods := []object.Object{o}
 	if !object.Pod.Is(o) {
 		pods = PodsOf(ctx, client, o)
 	}
-	// The newest pod is of the rollout at hand.
+	// The newest pod belongs to the current rollout.
 	slices.SortStableFunc(pods, func(a, b object.Object) int {
 		return cmp.Compare(b.GetText("metadata", "creationTimestamp"), a.GetText("metadata", "creationTimestamp"))
 	})
-	for _, pod := range pods {
-		if pod.Terminating() || condition(pod, "Ready", "True") != nil || pod.GetText("status", "phase") == "Succeeded" {
-			continue
-		}
-		if why := cmp.Or(containerTrouble(pod), describe(condition(pod, "PodScheduled", "False"))); why != "" {
-			return fmt.Sprintf("pod %s: %s", pod.Name(), why)
-		}
-		if why := lastWarning(ctx, client, pod); why != "" {
-			return fmt.Sprintf("pod %s: %s", pod.Name(), why)
-		}
+	i := slices.IndexFunc(pods, isNotReady)
+	if i < 0 {
 		return ""
 	}
-	return ""
+	pod := pods[i]
+	why := cmp.Or(containerProblem(pod), describe(condition(pod, "PodScheduled", "False")))
+	if why == "" {
+		why = lastWarning(ctx, client, pod)
+	}
+	if why == "" {
+		return ""
+	}
+	return fmt.Sprintf("pod %s: %s", pod.Name(), why)
 }
 
-func containerTrouble(pod object.Object) string {
-	for _, c := range slices.Concat(pod.Get("status", "initContainerStatuses").Elements(), pod.Get("status", "containerStatuses").Elements()) {
+// isNotReady reports whether a pod should be ready and is not.
+func isNotReady(pod object.Object) bool {
+	isOver := pod.Terminating() || pod.GetText("status", "phase") == "Succeeded"
+	return !isOver && condition(pod, "Ready", "True") == nil
+}
+
+// containerProblem describes the first container that cannot start or has crashed, or returns "".
+func containerProblem(pod object.Object) string {
+	normalWaits := []string{"", "ContainerCreating", "PodInitializing"}
+	podStatus := pod.Get("status")
+	for _, c := range slices.Concat(podStatus.Get("initContainerStatuses").Elements(), podStatus.Get("containerStatuses").Elements()) {
 		var causes []string
-		if waiting := c.Get("state", "waiting"); !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"},
-			waiting.GetText("reason")) {
+		if waiting := c.Get("state", "waiting"); !slices.Contains(normalWaits, waiting.GetText("reason")) {
 			causes = append(causes, describe(waiting))
 		}
 		ended := cmp.Or(c.Get("state", "terminated"), c.Get("lastState", "terminated"))
@@ -86,6 +93,7 @@ func containerTrouble(pod object.Object) string {
 	return ""
 }
 
+// lastWarning returns the newest Warning event about an object, or "".
 func lastWarning(ctx context.Context, client *kube.Client, o object.Object) string {
 	if o.Namespace() == "" {
 		return ""

@@ -11,12 +11,12 @@ import (
 	"hull.dev/hull/internal/kube"
 )
 
-// Gone returns once none of the objects exists. Another of the same name does not count.
+// Gone returns once none of the objects exists. A new object of the same name does not count.
 func Gone(ctx context.Context, client *kube.Client, objects []object.Object, options Options) error {
 	total := len(objects)
 	start := time.Now()
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, reviewEvery) {
-		readings, err := read(ctx, client, object.Refs(objects), options.Selector)
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, pollEvery) {
+		readings, err := readThroughOutage(ctx, client, object.Refs(objects), options.Selector)
 		if err != nil {
 			return err
 		}
@@ -42,7 +42,8 @@ func Gone(ctx context.Context, client *kube.Client, objects []object.Object, opt
 		if time.Since(start) >= options.Timeout {
 			return fmt.Errorf("not gone after %s: %w", options.Timeout, errors.Join(lingering...))
 		}
-		if options.Progress != nil && pause == reviewEvery {
+		// Most deletions are over within the first short pauses, and are not worth a report.
+		if options.Progress != nil && pause == pollEvery {
 			options.Progress(progress)
 		}
 		if err := kube.Sleep(ctx, pause); err != nil {

@@ -1,4 +1,8 @@
-// Package ready waits for objects to come up or to go, and says why they do not.
+// Package ready waits for objects to become ready or to be gone, and says why they do not.
+//
+// [Judge] gives a verdict from an object's status alone, mostly through kstatus,
+// the library that Helm and Flux use. [Wait] repeats that until all objects are
+// ready, and [Explain] adds the reason from an object's pods and events.
 package ready
 
 import (
@@ -39,57 +43,79 @@ type Goal int
 
 // The goals.
 const (
-	// Started lets Jobs run on.
+	// Started counts a Job as ready as soon as it exists.
 	Started Goal = iota
 	// JobsFinished waits for Jobs to complete.
 	JobsFinished
-	// Finished waits for Jobs and Pods to complete, and for nothing else but CRDs.
+	// Finished is for hooks. It waits for Jobs and Pods to complete and for CRDs to be served, and for nothing else.
 	Finished
 )
 
-// Judge gives the verdict of kstatus, but for the cases where that would wait
-// for ever, or would call a running Job or a failed Pod ready.
+// Judge says how far an object has come, from its status alone.
 func Judge(o object.Object, goal Goal) Health {
-	verdict := func(state State, message string) Health { return Health{o.Ref(), state, message} }
-	phase := o.GetText("status", "phase")
+	state, message := judge(o, goal)
+	return Health{o.Ref(), state, message}
+}
+
+// judge follows kstatus, except where that would wait for ever or report success too early. kstatus calls
+// a running Job, a failed Pod and a StatefulSet with OnDelete ready, and may wait for ever for a paused Deployment:
+// https://github.com/fluxcd/cli-utils/blob/v1.2.2/pkg/kstatus/status/core.go
+func judge(o object.Object, goal Goal) (State, string) {
+	isPod, phase := object.Pod.Is(o), o.GetText("status", "phase")
+	mustFinish := isPod && goal == Finished
 	switch {
 	case object.Job.Is(o):
-		if failed := condition(o, "Failed", "True"); failed != nil && goal != Started {
-			return verdict(Failed, describe(failed))
-		}
-		if goal == Started || condition(o, "Complete", "True") != nil || goal != Finished && o.Get("spec", "suspend").IsTrue() {
-			return verdict(Ready, "")
-		}
-		return verdict(Progressing, "has not finished")
-	case object.Pod.Is(o) && phase == "Failed":
-		return verdict(Failed, "has failed")
-	case object.Pod.Is(o) && goal == Finished && phase != "Succeeded":
-		return verdict(Progressing, "has not finished")
+		return judgeJob(o, goal)
+	case isPod && phase == "Failed":
+		return Failed, "has failed"
+	case mustFinish && phase != "Succeeded":
+		return Progressing, "has not finished"
 	case goal == Finished && !object.CRD.Is(o):
-		return verdict(Ready, "")
+		return Ready, ""
 	case o.Paused() && !o.Terminating():
-		return verdict(judgePaused(o))
+		return judgePaused(o)
 	case o.UpdatesOnDelete() && !o.Terminating():
-		return verdict(judgeOnDelete(o))
+		return judgeOnDelete(o)
 	}
+	return judgeWithKstatus(o)
+}
 
+func judgeJob(job object.Object, goal Goal) (State, string) {
+	if goal == Started {
+		return Ready, ""
+	}
+	if failed := condition(job, "Failed", "True"); failed != nil {
+		return Failed, describe(failed)
+	}
+	// A suspended Job waits for someone to start it. Only a hook's has to run before the release can go on.
+	isForLater := goal != Finished && job.Get("spec", "suspend").IsTrue()
+	if isForLater || condition(job, "Complete", "True") != nil {
+		return Ready, ""
+	}
+	return Progressing, "has not finished"
+}
+
+func judgeWithKstatus(o object.Object) (State, string) {
 	fields, _ := o.Set(nil, "metadata", "managedFields").Native().(map[string]any)
 	result, err := status.Compute(&unstructured.Unstructured{Object: fields})
 	switch {
 	case err != nil:
-		// A status that does not follow the conventions says nothing either way.
-		return verdict(Ready, "")
+		// kstatus fails on a status that does not follow the conventions, such as an observedGeneration
+		// that is a string. That says nothing either way, and waiting would not change it:
+		// https://github.com/fluxcd/cli-utils/blob/v1.2.2/pkg/kstatus/status/generic.go#L82
+		return Ready, ""
 	case result.Status == status.CurrentStatus:
-		return verdict(Ready, "")
+		return Ready, ""
 	case result.Status == status.FailedStatus:
-		return verdict(Failed, result.Message)
+		return Failed, result.Message
 	}
-	// kstatus says this of a rollout that is stuck on its new pods, too.
-	return verdict(Progressing, cmp.Or(strings.Replace(result.Message, "Pending termination:", "old pods not yet replaced:", 1),
-		"is not ready"))
+	// kstatus also says "Pending termination" of a rollout that is stuck on its new pods, which points at the wrong ones:
+	// https://github.com/fluxcd/cli-utils/blob/v1.2.2/pkg/kstatus/status/core.go#L221
+	message := strings.Replace(result.Message, "Pending termination:", "old pods not yet replaced:", 1)
+	return Progressing, cmp.Or(message, "is not ready")
 }
 
-// judgePaused goes by the pods, since a paused Deployment's conditions stand still.
+// judgePaused counts pods, since the controller does not update a paused Deployment's Progressing condition.
 func judgePaused(o object.Object) (State, string) {
 	wanted := o.Number("spec", "replicas")
 	switch {
@@ -118,6 +144,7 @@ func judgeOnDelete(o object.Object) (State, string) {
 	return Ready, ""
 }
 
+// condition returns the status condition of that type if it has that value, and otherwise nil.
 func condition(o object.Object, kind, value string) *document.Node {
 	for _, c := range o.Get("status", "conditions").Elements() {
 		if c.GetText("type") == kind && c.GetText("status") == value {
@@ -127,7 +154,7 @@ func condition(o object.Object, kind, value string) *document.Node {
 	return nil
 }
 
-// describe reads a condition, an event or a container's state.
+// describe returns the reason and the message of a condition, an event or a container's state.
 func describe(n *document.Node) string {
 	return strings.Trim(n.GetText("reason")+": "+strings.TrimSpace(n.GetText("message")), ": ")
 }

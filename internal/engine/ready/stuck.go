@@ -8,33 +8,53 @@ import (
 	"hull.dev/hull/internal/data/object"
 )
 
-// slowStart is how long a pod of a set's current revision may be unready for no stated reason, as a database in recovery is.
+// slowStart is how long a pod may be not ready for no stated reason, as a database is during recovery.
 const slowStart = 2 * time.Minute
 
-// StuckPods returns the pods that hold up a StatefulSet for good: they are not
-// ready, and run a template that the set has left. Kubernetes waits for them to
-// get ready before it replaces them.
+// StuckPods returns the pods that hold up a StatefulSet's rollout for good.
+//
+// The controller replaces a pod only while all are ready. So after a bad rollout
+// has broken one, no corrected template reaches it until someone deletes the pod:
+// https://github.com/kubernetes/kubernetes/issues/67250
 func StuckPods(set object.Object, pods []object.Object, now time.Time) []object.Object {
 	if !set.Observed() || set.UpdatesOnDelete() {
 		return nil
 	}
-	partition := set.Number("spec", "ordinals", "start") + set.Number("spec", "updateStrategy", "rollingUpdate", "partition")
 	var stuck []object.Object
 	for _, pod := range pods {
-		revision := pod.Label("controller-revision-hash")
-		ordinal, err := strconv.ParseInt(strings.TrimPrefix(pod.Name(), set.Name()+"-"), 10, 64)
-		switch {
-		case err != nil || ordinal < partition || !pod.OwnedBy(set):
-		case pod.Terminating() || condition(pod, "Ready", "True") != nil:
-		case revision == set.GetText("status", "updateRevision"):
-		case revision != set.GetText("status", "currentRevision") || cannotStart(pod, now):
+		if isRolledOutTo(pod, set) && isStuck(pod, set, now) {
 			stuck = append(stuck, pod)
 		}
 	}
 	return stuck
 }
 
+// isRolledOutTo reports whether the pod is one of the StatefulSet's, and not below its partition.
+func isRolledOutTo(pod, set object.Object) bool {
+	ordinal, err := strconv.ParseInt(strings.TrimPrefix(pod.Name(), set.Name()+"-"), 10, 64)
+	if err != nil || !pod.OwnedBy(set) {
+		return false
+	}
+	return ordinal >= set.Number("spec", "ordinals", "start")+set.Number("spec", "updateStrategy", "rollingUpdate", "partition")
+}
+
+func isStuck(pod, set object.Object, now time.Time) bool {
+	if pod.Terminating() || condition(pod, "Ready", "True") != nil {
+		return false
+	}
+	switch pod.Label("controller-revision-hash") {
+	case set.GetText("status", "updateRevision"):
+		return false // It has the newest template already.
+	case set.GetText("status", "currentRevision"):
+		return cannotStart(pod, now) // This template once worked, so the pod may only be starting.
+	}
+	return true // It is left from a rollout that never finished.
+}
+
 func cannotStart(pod object.Object, now time.Time) bool {
-	since, err := time.Parse(time.RFC3339, condition(pod, "Ready", "False").GetText("lastTransitionTime"))
-	return containerTrouble(pod) != "" || condition(pod, "PodScheduled", "False") != nil || err == nil && now.Sub(since) > slowStart
+	if containerProblem(pod) != "" || condition(pod, "PodScheduled", "False") != nil {
+		return true
+	}
+	notReadySince, err := time.Parse(time.RFC3339, condition(pod, "Ready", "False").GetText("lastTransitionTime"))
+	return err == nil && now.Sub(notReadySince) > slowStart
 }

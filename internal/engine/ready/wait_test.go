@@ -35,11 +35,11 @@ func TestFailureIsFinal(t *testing.T) {
 		want bool
 	}{
 		"a Job at once":                       {watched{Object: job, health: failed}, true},
-		"a Deployment only after some grace":  {watched{Object: stalled, health: failed, failedReviews: 1}, false},
-		"a Deployment that stays failed":      {watched{Object: stalled, health: failed, failedReviews: 4}, true},
-		"never a stall from before the write": {watched{Object: stalled, health: failed, failedReviews: 4, stalledBefore: "noon"}, false},
+		"a Deployment only after some grace":  {watched{Object: stalled, health: failed, failedPolls: 1}, false},
+		"a Deployment that stays failed":      {watched{Object: stalled, health: failed, failedPolls: 4}, true},
+		"never a stall from before the write": {watched{Object: stalled, health: failed, failedPolls: 4, stalledBefore: "noon"}, false},
 	} {
-		if got := c.final(); got != c.want {
+		if got := c.failedForGood(); got != c.want {
 			t.Errorf("%s: got %v", about, got)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"hull.dev/hull/internal/kube"
 )
 
+// watch starts one watch for each kind and namespace of the pending objects, and returns the objects that they see.
 func (w *waiter) watch(ctx context.Context) <-chan object.Object {
 	kinds := map[object.Ref][]object.Object{}
 	for _, o := range w.pending {
@@ -31,14 +32,14 @@ func (w *waiter) watch(ctx context.Context) <-chan object.Object {
 		}
 		go func() {
 			if resource, err := w.client.Resolve(ctx, kind.APIVersion, kind.Kind); err == nil {
-				w.client.Watch(ctx, resource, query, forwarder{changes, ctx.Done(), &w.deleted}, connected)
+				w.client.Watch(ctx, resource, query, forwarder{changes, ctx.Done(), &w.sawDeletion}, connected)
 			}
 		}()
 	}
 	return changes
 }
 
-// forwarder passes on each object that a watch sees. A deletion is left to the next review.
+// forwarder passes on each object that a watch sees. A deletion is left to the next poll.
 type forwarder struct {
 	changes chan<- object.Object
 	done    <-chan struct{}
