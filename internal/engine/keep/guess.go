@@ -10,21 +10,28 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// setting gives one value. A nil one is removed.
+// setting is a guess: give the value at path this content. A nil value removes it.
 type setting struct {
 	path  diff.Path
 	value *document.Node
+	// score ranks the guesses. Each costs a render, so the likeliest go first.
 	score int
 }
 
-// How much each kind of evidence counts, beside one point for each word that a key shares with the finding.
+// How much each kind of evidence counts. A guess also gets a point for each of its keys that occurs in the finding.
 const (
+	// sameValue is a value that is just what was rendered.
 	sameValue = 6
-	partOfIt  = 3
-	sameKey   = 4
+	// sameKey is a map or a list that has the name of one in the object.
+	sameKey = 4
+	// partOfText is a value that occurs in the rendered text, as a tag does in an image.
+	partOfText = 3
+	// emptyForEnd and emptyForWhole are an empty value with a related name, given the end of the running text or all of it.
+	emptyForEnd   = 2
+	emptyForWhole = 1
 )
 
-// guess returns the settings that might clear a finding, the likeliest first.
+// guess returns the settings that might clear a finding, the likeliest first. merged are the values that the templates see.
 func guess(merged *document.Node, f Finding) []setting {
 	g := guesser{Finding: f, words: strings.ToLower(f.Kind + " " + f.Name + " " + f.Path.Dotted())}
 	g.walk(nil, merged)
@@ -36,6 +43,7 @@ func guess(merged *document.Node, f Finding) []setting {
 
 type guesser struct {
 	Finding
+	// words are the finding's kind, name and path, in lower case.
 	words string
 	found []setting
 }
@@ -49,18 +57,22 @@ func (g *guesser) add(path diff.Path, value *document.Node, score int) {
 	g.found = append(g.found, setting{path, value, score})
 }
 
+// walk tries the value n, which is at path in the values, and all that is inside it.
 func (g *guesser) walk(path diff.Path, n *document.Node) {
 	switch {
 	case len(path) == 0:
 	case len(g.Path) == 0:
-		if n.Is(document.Bool) { // A switch for the whole object.
+		// A whole object is missing or extra, and any boolean may be the switch for it.
+		if n.Is(document.Bool) {
 			g.add(path, document.NewBool(!n.IsTrue()), 0)
 		}
-	case n.IsScalar() || n.Is(document.Null):
-		g.scalar(path, n)
-		g.container(path, n)
+	case n.Is(document.Null): // It may stand for a value of any kind.
+		g.tryScalar(path, n)
+		g.tryCollection(path, n)
+	case n.IsScalar():
+		g.tryScalar(path, n)
 	default:
-		g.container(path, n)
+		g.tryCollection(path, n)
 	}
 	for _, f := range n.Entries() {
 		g.walk(path.Then(diff.Field(f.Key)), f.Value)
@@ -70,96 +82,114 @@ func (g *guesser) walk(path diff.Path, n *document.Node) {
 	}
 }
 
-// scalar tries a value that is the rendered text or a part of it, or an empty one for which the template has a default.
-func (g *guesser) scalar(path diff.Path, n *document.Node) {
+// tryScalar tries a value that is the rendered text or a part of it, or an empty one for which the template has a default.
+func (g *guesser) tryScalar(path diff.Path, n *document.Node) {
 	rendered, running := g.texts()
 	switch {
-	case g.Running == nil:
+	case g.Running == nil: // The field was removed, so try removing the value.
 		if g.Rendered.IsScalar() && n.Text == rendered {
 			g.add(path, nil, sameValue)
 		}
 	case !g.Running.IsScalar():
 	case n.Text == rendered && g.Rendered != nil:
-		g.add(path, like(n, running, g.Running), sameValue)
+		g.add(path, withKindOf(n, running, g.Running), sameValue)
 	case n.Text != "":
 		for _, text := range replacements(rendered, running, n.Text) {
-			g.add(path, like(n, text, n), partOfIt)
+			g.add(path, withKindOf(n, text, n), partOfText)
 		}
-	case g.related(path):
-		g.add(path, like(n, running, g.Running), 1)
-		if start := strings.LastIndexAny(running[:agreement(g.Finding)], ":/@= ") + 1; start > 0 {
-			g.add(path, document.NewString(running[start:]), 2)
+	case g.isNamedAfterField(path):
+		g.add(path, withKindOf(n, running, g.Running), emptyForWhole)
+		// The value may be only the last part, as with a tag that defaults to the chart's appVersion.
+		if start := strings.LastIndexAny(running[:g.commonPrefix()], ":/@= ") + 1; start > 0 {
+			g.add(path, document.NewString(running[start:]), emptyForEnd)
 		}
 	}
 }
 
-// related reports whether a key of the path holds the name of the field.
-func (g *guesser) related(path diff.Path) bool {
+// isNamedAfterField reports whether a key of the path holds the name of the finding's field.
+func (g *guesser) isNamedAfterField(path diff.Path) bool {
 	field := strings.ToLower(strings.TrimSuffix(g.Path.Last().Key, "s"))
 	return field != "" && strings.Contains(strings.ToLower(path.Dotted()), field)
 }
 
-// replacements returns what the running text has where the rendered one has part, for as far as the two agree before it.
+// replacements returns what the running text has in each place where the rendered one has part.
+// For "nginx:1.27", "nginx:1.28" and "1.27", that is "1.28". The two must agree up to that place.
 func replacements(rendered, running, part string) (texts []string) {
-	for at := 0; ; at++ {
-		offset := strings.Index(rendered[min(at, len(rendered)):], part)
-		if offset < 0 {
-			return texts
-		}
-		at += offset
+	for at := range len(rendered) {
+		after, found := strings.CutPrefix(rendered[at:], part)
 		rest, agrees := strings.CutPrefix(running, rendered[:at])
-		after := rendered[at+len(part):]
-		if text, fits := strings.CutSuffix(rest, after); agrees && fits {
+		if !found || !agrees {
+			continue
+		}
+		if text, fits := strings.CutSuffix(rest, after); fits {
 			texts = append(texts, text)
-		} else if agrees { // What follows differs too, so its first character has to do.
-			if end := strings.IndexByte(rest, after[0]); end >= 0 && rest[:end] != part {
-				texts = append(texts, rest[:end])
-			}
+			continue
+		}
+		// What follows differs too, so take the text up to the character that follows part, such as the colon after an image's name.
+		if end := strings.IndexByte(rest, after[0]); end >= 0 && rest[:end] != part {
+			texts = append(texts, rest[:end])
 		}
 	}
+	return texts
 }
 
-// like gives text the kind of the value that it replaces, where it can have that.
-func like(old *document.Node, text string, running *document.Node) *document.Node {
+// withKindOf returns text as a number or a boolean if the old value is one, and otherwise as a string.
+// If the old value is empty, fallback's kind counts.
+func withKindOf(old *document.Node, text string, fallback *document.Node) *document.Node {
 	kind := old.Kind
 	if old.Text == "" {
-		kind = running.Kind
+		kind = fallback.Kind
 	}
-	if _, err := strconv.ParseFloat(text, 64); err == nil && kind == document.Number {
-		return document.NewNumber(text)
-	}
-	if kind == document.Bool && (text == "true" || text == "false") {
-		return document.NewBool(text == "true")
+	switch kind {
+	case document.Number:
+		if _, err := strconv.ParseFloat(text, 64); err == nil {
+			return document.NewNumber(text)
+		}
+	case document.Bool:
+		if text == "true" || text == "false" {
+			return document.NewBool(text == "true")
+		}
 	}
 	return document.NewString(text)
 }
 
-// container tries a map or a list that a template may copy whole to some place above the finding, as with toYaml.
-func (g *guesser) container(path diff.Path, n *document.Node) {
-	if n.IsScalar() && !n.Is(document.Null) || path.Last().IsItem {
+// tryCollection tries a map or a list that a template may copy whole, as with toYaml, to some place on the finding's path.
+func (g *guesser) tryCollection(path diff.Path, n *document.Node) {
+	if path.Last().IsItem {
 		return
 	}
 	name := strings.ToLower(path.Last().Key)
 	for depth, step := range g.Path {
 		key := strings.ToLower(step.Key)
+		// extraEnv may feed env, and podAnnotations annotations. A ConfigMap's data may come from a map of any name.
+		isData := depth == 0 && key == "data"
+		mayFeed := isData || strings.Contains(name, key)
+		if step.IsItem || !mayFeed {
+			continue
+		}
 		score := 0
 		if name == key {
 			score = sameKey
 		}
-		// extraEnv feeds env, and podAnnotations annotations. A ConfigMap's data may come from any map.
-		if step.IsItem || !strings.Contains(name, key) && (key != "data" || depth > 0) {
-			continue
-		}
-		switch below := g.Path[depth+1:]; {
-		case len(below) == 0 && !g.Running.IsScalar():
+		g.tryBelow(path, n, g.Path[depth+1:], score)
+	}
+}
+
+// tryBelow assumes that the collection n is copied into the object, and that the finding lies at the path below inside it.
+func (g *guesser) tryBelow(path diff.Path, n *document.Node, below diff.Path, score int) {
+	switch {
+	case len(below) == 0: // The finding is the collection itself.
+		if !g.Running.IsScalar() {
 			g.add(path, g.Running, score)
-		case len(below) == 1 && below[0].IsItem && g.Rendered == nil && !n.Is(document.Map):
-			g.add(path, document.NewList(append(slices.Clone(n.Elements()), g.Running)...), score)
-		case len(below) == 1 && below[0].IsItem && g.Running == nil && n.Is(document.List):
-			left := slices.DeleteFunc(slices.Clone(n.Items), func(item *document.Node) bool { return document.Equal(item, g.Rendered) })
-			g.add(path, document.NewList(left...), score)
-		case len(below) > 0 && !n.Is(document.List) && !slices.ContainsFunc(below, func(s diff.Step) bool { return s.IsItem }):
-			g.add(slices.Concat(path, below), g.Running, score)
 		}
+	case len(below) == 1 && below[0].IsItem: // It is an item that was added or removed.
+		if g.Rendered == nil && !n.Is(document.Map) {
+			g.add(path, document.NewList(append(slices.Clone(n.Elements()), g.Running)...), score)
+		} else if g.Running == nil && n.Is(document.List) {
+			others := slices.DeleteFunc(slices.Clone(n.Items), func(item *document.Node) bool { return document.Equal(item, g.Rendered) })
+			g.add(path, document.NewList(others...), score)
+		}
+	case !n.Is(document.List) && !slices.ContainsFunc(below, func(s diff.Step) bool { return s.IsItem }): // It is a key of nested maps.
+		g.add(slices.Concat(path, below), g.Running, score)
 	}
 }

@@ -1,85 +1,62 @@
-// Package keep works out what makes a package render a hand edit, so that it can stay. It makes no requests.
+// Package keep works out what would make a package render a hand edit, so that
+// the next upgrade does not undo it. It makes no requests.
 //
-// Templates cannot be run backwards. So for each finding it guesses which values
-// might reach it, the likeliest first, and keeps the first guess that a render bears out.
+// [Values] looks for a file of values. Templates cannot be run backwards, so for
+// each finding it guesses which values might lead there, the likeliest first, and
+// takes the first guess that a render confirms. [Patch] needs no guessing: it
+// writes a patch that is applied after the render.
 package keep
 
 import (
-	"encoding/base64"
+	"cmp"
 	"slices"
-	"strings"
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
-	"hull.dev/hull/internal/data/object"
 )
 
-// Finding is a place where a render departs from what is running. With no path, the object is missing or extra.
-type Finding struct {
-	object.Ref
-	Path diff.Path
-	// Rendered and Running are nil where that view lacks the field.
-	Rendered, Running *document.Node
-	// Order says that they are the keys of a list's items.
-	Order bool
-}
-
-func (f Finding) String() string {
-	return strings.TrimSuffix(f.Ref.String()+": "+f.Path.Dotted(), ": ")
-}
-
-// Same reports whether two findings are about one place.
-func (f Finding) Same(other Finding) bool {
-	return f.ID() == other.ID() && f.Path.Dotted() == other.Path.Dotted()
-}
-
-// isChecksum reports whether the field is an annotation by which a chart restarts pods when their settings change.
-func (f Finding) isChecksum() bool {
-	const shortestDigest = 32
-	text := f.Rendered.GetText()
-	isDigest := len(text) >= shortestDigest && strings.Trim(text, "0123456789abcdef") == ""
-	return isDigest && slices.ContainsFunc(f.Path, func(s diff.Step) bool { return s.Key == "annotations" })
-}
-
-// Trial renders with a file of values laid over the recorded overrides, and compares that with what is running.
+// Trial renders with a file of values laid over the recorded overrides, and returns where that differs from what is running.
 type Trial func(overlay *document.Node) ([]Finding, error)
 
 // Outcome is what a search found.
 type Outcome struct {
 	// Values is the file, and never nil.
 	Values *document.Node
-	// Unreached are the findings that no value reaches, and Withheld those whose value is secret.
+	// Unreached are the findings that no value clears, and Withheld those whose value is secret.
 	Unreached, Withheld []Finding
-	// Restarts are the checksums that the values change too.
+	// Restarts are the checksum annotations that the values change too, which restarts pods.
 	Restarts []Finding
 }
 
-// maxTrials bounds the renders for one step towards one finding.
+// maxTrials is how many guesses are rendered for one value of one finding.
 const maxTrials = 40
 
-// Values searches for the values that clear the wanted findings. Merged are the values that the
-// templates see now, and secret says whether a part of the file, made for a finding, may not be printed.
-func Values(merged *document.Node, wanted []Finding, try Trial, secret func(Finding, *document.Node) bool) (Outcome, error) {
-	now := state{merged: merged, overlay: document.NewMap()}
-	var err error
-	if now.findings, err = try(now.overlay); err != nil {
+// Values searches for the values that clear the wanted findings. merged are the values that the templates see
+// now. isSecret says whether the part of the file that clears a finding must not be printed, and so is left out.
+func Values(merged *document.Node, wanted []Finding, try Trial, isSecret func(Finding, *document.Node) bool) (Outcome, error) {
+	noValues := document.NewMap()
+	findings, err := try(noValues)
+	if err != nil {
 		return Outcome{}, err
 	}
-	start := now
+	start := candidate{merged: merged, overlay: noValues, findings: findings}
+	best := start
 	var out Outcome
 	for _, want := range wanted {
-		next, reached := now.reach(want, try)
+		next, cleared := best.clear(want, try)
 		switch {
-		case !reached:
+		case !cleared:
 			out.Unreached = append(out.Unreached, want)
-		case next.overlay != now.overlay && secret(want, added(now.overlay, next.overlay)):
+		case next.overlay != best.overlay && isSecret(want, added(best.overlay, next.overlay)):
 			out.Withheld = append(out.Withheld, want)
 		default:
-			now = next
+			best = next
 		}
 	}
-	out.Unreached = slices.DeleteFunc(out.Unreached, func(f Finding) bool { return !slices.ContainsFunc(now.findings, f.Same) })
-	out.Values, out.Restarts = now.overlay, start.newIn(now.findings)
+	// The value for a later finding may have cleared an earlier one too.
+	out.Unreached = slices.DeleteFunc(out.Unreached, func(f Finding) bool { return !best.has(f) })
+	out.Values = best.overlay
+	out.Restarts = best.newSince(start)
 	return out, nil
 }
 
@@ -98,51 +75,60 @@ func added(before, after *document.Node) *document.Node {
 	return document.NewMap(fields...)
 }
 
-// state is a file, the values with it laid over them, and what a render with them leaves different.
-type state struct {
+// candidate is a file of values under trial.
+type candidate struct {
+	// overlay is the file, and merged is all values with the file laid over them.
 	merged, overlay *document.Node
-	findings        []Finding
+	// findings are where a render with the file still differs from what is running.
+	findings []Finding
 }
 
-func (s state) newIn(findings []Finding) []Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return slices.ContainsFunc(s.findings, f.Same) })
+func (c candidate) has(f Finding) bool { return slices.ContainsFunc(c.findings, f.Same) }
+
+// newSince returns the findings that an earlier candidate did not have.
+func (c candidate) newSince(earlier candidate) []Finding {
+	return slices.DeleteFunc(slices.Clone(c.findings), earlier.has)
 }
 
-// reach takes steps until the finding is gone. One text may need several values, such as an image's name and tag.
-func (s state) reach(want Finding, try Trial) (state, bool) {
+// clear adds values until the finding is gone. One text may need several, such as an image's name and its tag.
+func (c candidate) clear(want Finding, try Trial) (_ candidate, cleared bool) {
 	for {
-		i := slices.IndexFunc(s.findings, want.Same)
+		i := slices.IndexFunc(c.findings, want.Same)
 		if i < 0 {
-			return s, true
+			return c, true
 		}
-		next, stepped := s.step(s.findings[i], try)
-		if !stepped {
-			return s, false
+		next, improved := c.improve(c.findings[i], try)
+		if !improved {
+			return c, false
 		}
-		s = next
+		c = next
 	}
 }
 
-func (s state) step(f Finding, try Trial) (_ state, stepped bool) {
-	guesses := guess(s.merged, f)
+// improve adds the first guess that clears a finding or brings its text closer, and that changes nothing else but checksums.
+func (c candidate) improve(f Finding, try Trial) (_ candidate, improved bool) {
+	guesses := guess(c.merged, f)
 	for _, g := range guesses[:min(len(guesses), maxTrials)] {
-		next := s.with(g)
-		var err error
-		if next.findings, err = try(next.overlay); err != nil { // The package refuses that value.
+		next := c.with(g)
+		findings, err := try(next.overlay)
+		if err != nil { // The package refuses that value.
 			continue
 		}
-		harms := slices.ContainsFunc(s.newIn(next.findings), func(other Finding) bool { return !other.isChecksum() })
-		i := slices.IndexFunc(next.findings, f.Same)
-		if !harms && (i < 0 || agreement(next.findings[i]) > agreement(f)) {
+		next.findings = findings
+		hasSideEffect := slices.ContainsFunc(next.newSince(c), func(other Finding) bool { return !other.isChecksum() })
+		if hasSideEffect {
+			continue
+		}
+		if i := slices.IndexFunc(findings, f.Same); i < 0 || findings[i].commonPrefix() > f.commonPrefix() {
 			return next, true
 		}
 	}
-	return s, false
+	return c, false
 }
 
-// with sets one value. A file cannot reach into a list, so it gets the whole of one.
-func (s state) with(g setting) state {
-	merged := diff.Patch(s.merged, []diff.Change{{Type: diff.Modified, Path: g.path, New: g.value}})
+// with sets one value. A file of values cannot change one item of a list, so it gets the whole list.
+func (c candidate) with(g setting) candidate {
+	merged := diff.Patch(c.merged, []diff.Change{{Type: diff.Modified, Path: g.path, New: g.value}})
 	var keys []string
 	for _, step := range g.path {
 		if step.IsItem {
@@ -150,31 +136,7 @@ func (s state) with(g setting) state {
 		}
 		keys = append(keys, step.Key)
 	}
-	value := merged.Get(keys...)
-	if value == nil {
-		value = document.NewNull()
-	}
-	return state{merged: merged, overlay: s.overlay.WithAt(keys, value)}
-}
-
-// agreement is how far the rendered text is right, from its start.
-func agreement(f Finding) (n int) {
-	rendered, running := f.texts()
-	for n < min(len(rendered), len(running)) && rendered[n] == running[n] {
-		n++
-	}
-	return n
-}
-
-// texts returns the two views of a scalar as a template has them, before any b64enc.
-func (f Finding) texts() (rendered, running string) {
-	text := func(n *document.Node) string {
-		plain, err := base64.StdEncoding.DecodeString(n.GetText())
-		if err == nil && f.ID().GroupKind == object.Secret &&
-			f.Path.HasPrefix("data") {
-			return string(plain)
-		}
-		return n.GetText()
-	}
-	return text(f.Rendered), text(f.Running)
+	// In a file of values, null removes a default.
+	value := cmp.Or(merged.Get(keys...), document.NewNull())
+	return candidate{merged: merged, overlay: c.overlay.WithAt(keys, value)}
 }
