@@ -134,7 +134,7 @@ func TestPictureShowsWhatHullPrints(t *testing.T) {
 func TestLinksLeadSomewhere(t *testing.T) {
 	link, notInAnchor := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`[^\w\n -]`)
 	pages, _ := filepath.Glob("../docs/*/*.md")
-	for _, page := range append(pages, "../README.md", "../CONTRIBUTING.md") {
+	for _, page := range append(pages, "../README.md", "../CONTRIBUTING.md", "../CHANGELOG.md") {
 		text, _ := os.ReadFile(page)
 		for _, to := range link.FindAllStringSubmatch(fencedBlock.ReplaceAllString(string(text), ""), -1) {
 			target, err := os.ReadFile(filepath.Join(filepath.Dir(page), cmp.Or(to[1], filepath.Base(page))))
