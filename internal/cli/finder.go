@@ -16,11 +16,13 @@ func newFinder(c *console) load.Finder {
 	}}
 }
 
-// packageAt returns the Spec for an address. From then on, --username and --password are for its host alone.
+// packageAt returns the Spec for an address. It also ties --username and --password to that address's
+// host, so that the hosts of the package's dependencies do not get them.
 func (app *App) packageAt(address string) load.Spec {
 	spec := app.spec
 	spec.Address = cmp.Or(address, ".")
-	spec.Manifests, spec.Signed = address != here, app.finder.Trust.Asks()
+	spec.Manifests = address != here
+	spec.Signed = app.finder.Trust.Asks()
 	app.finder.Login.Host = app.finder.Host(spec)
 	return spec
 }
@@ -50,7 +52,7 @@ func (app *App) registerAccess(flags *pflag.FlagSet) {
 	})
 }
 
-// registerVersion adds the flags of a command that takes a PACKAGE.
+// registerVersion adds the flags that choose, reach and verify a PACKAGE.
 func (app *App) registerVersion(flags *pflag.FlagSet) {
 	flags.StringVar(&app.spec.Version, "version", "", "the package's version, a SemVer `constraint`, or a git ref")
 	app.trust.register(flags)

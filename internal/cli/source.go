@@ -9,26 +9,26 @@ import (
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/load"
 	"hull.dev/hull/internal/source/manifests"
-	"hull.dev/hull/internal/source/patch"
 )
 
 // subject is the package that a command works on, with its values.
 type subject struct {
 	source.Source
 	release string
-	// nameless says that no name was given, and that the package's own cannot name a release.
+	// nameless is set if no release was named, and the package's own name is not valid for one.
 	nameless bool
 	values   inspect.Values
 	env      source.Environment
 }
 
-// anyRelease is Helm's name for the release of a render that needs none.
+// anyRelease is the name that helm template gives a release that has none.
 const anyRelease = "release-name"
 
-// here is the package of a command that names none. Unlike a path that was given, it is never taken for plain manifests.
+// here is the package of a command that names none: the working directory. Unlike a path that
+// was given, it is never read as plain manifests, so that a slip cannot install any YAML that lies about.
 const here = ""
 
-// releaseAndPackage reads the arguments [RELEASE] [PACKAGE]. A lone one is the package.
+// releaseAndPackage reads the arguments [RELEASE] [PACKAGE]. A single argument is the package.
 func releaseAndPackage(args []string) (name, path string) {
 	switch len(args) {
 	case 0:
@@ -42,57 +42,65 @@ func releaseAndPackage(args []string) (name, path string) {
 // namedOnce is releaseAndPackage for a command that can also take the release's name from a flag.
 func namedOnce(byFlag string, args []string) (name, path string, err error) {
 	name, path = releaseAndPackage(args)
-	if name != "" && byFlag != "" && name != byFlag {
+	if name == "" {
+		return byFlag, path, nil
+	}
+	if byFlag != "" && byFlag != name {
 		return "", "", usagef("the release is named twice: %s, and %s by a flag", name, byFlag)
 	}
-	return cmp.Or(name, byFlag), path, nil
+	return name, path, nil
 }
 
-// open loads a package and reads the files of its values. An empty name is the package's own.
+// open opens a package, reads its values, and adds the stages that the flags ask for.
+// If name is empty, the release is named after the package.
 func (app *App) open(ctx context.Context, name, path string, flags *valueFlags) (*subject, error) {
-	src, err := app.load(ctx, path)
-	if err == nil && flags.updateDependencies && load.LacksDependency(src) {
-		if err = app.finder.Resolve(ctx, cmp.Or(path, "."), source.Newest); err == nil {
-			src, err = app.finder.Open(ctx, app.packageAt(path))
-		}
-	}
+	src, err := app.openSource(ctx, path, flags.updateDependencies)
 	app.console.settle()
 	if err != nil {
 		return nil, err
 	}
-	if program := textOf(flags.postRenderer); program != "" {
-		src = load.PostRendered(src, program, flags.postRendererArgs)
-	} else if len(flags.postRendererArgs) > 0 {
+	stages := load.Stages{PostRenderer: textOf(flags.postRenderer), PostRendererArgs: flags.postRendererArgs}
+	if stages.PostRenderer == "" && len(stages.PostRendererArgs) > 0 {
 		return nil, usagef("--post-renderer-args needs --post-renderer")
 	}
-	s := &subject{Source: src, release: cmp.Or(name, src.ReleaseName())}
+
+	s := &subject{release: cmp.Or(name, src.ReleaseName())}
 	s.nameless = name == "" && release.CheckName(s.release) != nil
 	if s.values, err = flags.read(app.opener(ctx), src.Grammar()); err != nil {
 		return nil, err
 	}
-	if s.values.Patches != nil && len(*s.values.Patches) > 0 {
-		s.Source = patch.Over(src)
+	stages.Patches = s.values.Patches != nil && len(*s.values.Patches) > 0
+	if s.Source, err = stages.Over(src); err != nil {
+		return nil, err
 	}
 	s.env, err = src.Environment(textOf(flags.environment))
 	return s, err
 }
 
-// load reads a package, or manifests from standard input for "-".
-func (app *App) load(ctx context.Context, path string) (source.Source, error) {
-	if path != "-" {
-		return app.finder.Open(ctx, app.packageAt(path))
+// openSource opens the package at a path or an address. For "-" it reads manifests from standard input.
+func (app *App) openSource(ctx context.Context, path string, fetchMissing bool) (source.Source, error) {
+	if path == "-" {
+		return app.manifestsFromStdin()
 	}
+	spec := app.packageAt(path)
+	if fetchMissing {
+		spec.FetchMissing = new(source.Newest)
+	}
+	return app.finder.Open(ctx, spec)
+}
+
+func (app *App) manifestsFromStdin() (source.Source, error) {
 	if app.finder.Trust.Asks() {
 		return nil, usagef("standard input has no signature to check")
 	}
-	stdin, err := app.localFiles(path)
+	stdin, err := app.localFiles("-")
 	if err != nil {
 		return nil, err
 	}
 	return manifests.FromText("stdin", stdin.Data)
 }
 
-// offlineInput completes in for the first revision of a release, with no cluster.
+// offlineInput completes in, so that it renders the first revision of a release with no cluster.
 func (app *App) offlineInput(s *subject, in source.Input) (source.Input, error) {
 	namespace, err := app.chosenNamespace(s.env)
 	if s.nameless {
@@ -115,7 +123,7 @@ func (app *App) offlineInput(s *subject, in source.Input) (source.Input, error) 
 	return in, cmp.Or(err, release.CheckName(s.release))
 }
 
-// renderOffline renders with no cluster. The random values are those of like, where that has them.
+// renderOffline renders with no cluster. It reuses the random values of like, so that they do not show in a diff against it.
 func (app *App) renderOffline(ctx context.Context, s *subject, in source.Input, like *release.Content) (*source.Rendered, error) {
 	in.Generated = like.Generated
 	rendered, err := s.RenderLike(ctx, s.Render, in, like)
@@ -128,7 +136,7 @@ func (app *App) renderOffline(ctx context.Context, s *subject, in source.Input, 
 	return rendered, nil
 }
 
-// maskRenderError hides the values of a render that has failed, and what its templates may have cut from them.
+// maskRenderError masks the secrets in the error of a failed render. A template's error may quote a value, or a piece of one.
 func (app *App) maskRenderError(s *subject, in source.Input, err error) error {
 	if err == nil {
 		return nil

@@ -11,46 +11,62 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
-	"hull.dev/hull/internal/source/fetch"
 	"hull.dev/hull/internal/source/load"
 )
 
-// withPackage loads the object's package. Every read of a local one, then and while use runs,
-// goes through an os.Root, which follows no path or link out of the directory.
+// withPackage opens the object's package, checks its version, and calls use with it.
 func (p *pass) withPackage(ctx context.Context, in input, use func(source.Source) error) error {
-	checked := func(src source.Source, err error) error {
-		if err == nil {
-			err = checkVersion(src, p.object.Spec.Version)
-		}
+	if in.poll != nil {
+		src, err := p.openRemote(ctx, in)
 		if err != nil {
 			return err
 		}
-		return use(src)
+		return p.useIfVersionFits(src, use)
 	}
-	if in.poll != nil {
-		return checked(p.loadRemote(ctx, in))
-	} else if p.object.Spec.Verify != nil || p.object.Spec.SecretRef != nil {
+
+	spec := p.object.Spec
+	if spec.Verify != nil || spec.SecretRef != nil {
 		return errors.New("verify and secretRef are only for a remote package")
 	}
-	name := p.object.Spec.Package
-	// One message for every case, so that it tells nothing of what is outside.
-	absent := fmt.Errorf("package %q does not exist under allowlisted root", name)
 	root, err := os.OpenRoot(p.PackageRoot)
 	if err != nil {
 		p.debug("%v", err)
-		return absent
+		return notUnderRoot(spec.Package)
 	}
-	defer root.Close()
-	at := fetch.Location{FS: root.FS(), Dir: path.Clean(name), Name: path.Clean(name)}
-	if _, err := fs.Stat(at.FS, at.Dir); err != nil {
-		return absent
+	defer root.Close() // A package reads files while it renders too, so the root stays open until use returns.
+	src, err := openUnder(ctx, root, spec.Package)
+	if err != nil {
+		return err
 	}
-
-	return checked(load.Load(at))
+	return p.useIfVersionFits(src, use)
 }
 
-func checkVersion(src source.Source, wanted string) error {
+// openUnder opens a package that can read only through root, which follows no path or link out of its directory.
+func openUnder(ctx context.Context, root *os.Root, name string) (source.Source, error) {
+	dir := path.Clean(name)
+	if _, err := fs.Stat(root.FS(), dir); err != nil {
+		return nil, notUnderRoot(name)
+	}
+	return load.Finder{}.Open(ctx, load.Spec{Address: dir, Confined: &load.Confined{FS: root.FS(), Path: dir}})
+}
+
+// notUnderRoot is the same error for every cause, so that a tenant learns nothing of the files outside the root.
+func notUnderRoot(name string) error {
+	return fmt.Errorf("package %q does not exist under allowlisted root", name)
+}
+
+func (p *pass) useIfVersionFits(src source.Source, use func(source.Source) error) error {
+	if err := checkVersion(src.Package(), p.object.Spec.Version); err != nil {
+		return err
+	}
+	return use(src)
+}
+
+// checkVersion holds a package's own version to spec.version. That is stricter than load.Spec's Version,
+// which lets an OCI tag or a git ref stand for a package of any version.
+func checkVersion(pkg release.Package, wanted string) error {
 	if wanted == "" {
 		return nil
 	}
@@ -58,8 +74,9 @@ func checkVersion(src source.Source, wanted string) error {
 	if err != nil {
 		return fmt.Errorf("spec.version: %w", err)
 	}
-	if version, err := semver.NewVersion(src.Package().Version); err != nil || !constraint.Check(version) {
-		return fmt.Errorf("package %s has version %s, which does not meet %q", src.Package().Name, src.Package().Version, wanted)
+	version, err := semver.NewVersion(pkg.Version)
+	if err != nil || !constraint.Check(version) {
+		return fmt.Errorf("package %s has version %s, which does not meet %q", pkg.Name, pkg.Version, wanted)
 	}
 	return nil
 }

@@ -117,8 +117,8 @@ func (p *pass) follow(ctx context.Context, in *input) (err error) {
 	}
 }
 
-// loadRemote loads the very files that the poll has checked.
-func (p *pass) loadRemote(ctx context.Context, in input) (source.Source, error) {
+// openRemote opens the very files that the poll has verified. If the cache has dropped them, it asks for a new poll.
+func (p *pass) openRemote(ctx context.Context, in input) (source.Source, error) {
 	client := p.polls.clientFor(in.remote)
 	fetched, cached := client.Reopen(in.poll.fetched)
 	if !cached {
@@ -126,5 +126,5 @@ func (p *pass) loadRemote(ctx context.Context, in input) (source.Source, error) 
 		p.due = time.Now()
 		return nil, errStale
 	}
-	return load.Finder{Client: client}.LoadFetched(ctx, fetched, p.object.Spec.Package)
+	return load.Finder{Client: client}.Open(ctx, load.Spec{Address: p.object.Spec.Package, Fetched: &fetched})
 }

@@ -69,7 +69,7 @@ type Runner struct {
 	clusters parallel.Memo[string, Cluster]
 	indexes  parallel.Memo[string, *inspect.Indexes]
 	finders  parallel.Memo[access, load.Finder]
-	sources  parallel.Memo[sourceKey, source.Source]
+	charts   parallel.Memo[chartKey, source.Source]
 }
 
 // Chosen returns the releases that the run is for, in the order of their files.
@@ -158,16 +158,6 @@ func (s *Runner) cluster(ctx context.Context, name string) (Cluster, error) {
 			return err
 		})
 	})
-}
-
-// Rendering is a release that is ready to be rendered with no cluster.
-type Rendering struct {
-	*helmfile.Release
-	Source source.Source
-	Values inspect.Values
-
-	// moved says that it is a kustomization, whose objects have been moved to the release's namespace.
-	moved bool
 }
 
 // Template shows each release that is to be installed to render, side by side, with its place among them.

@@ -5,13 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing/fstest"
-	"time"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/source"
@@ -23,82 +19,36 @@ import (
 
 // Artifact returns a package as an archive. What is an archive already keeps its bytes, and so its digest.
 func (f Finder) Artifact(ctx context.Context, spec Spec) (registry.Artifact, error) {
-	spec.Manifests = false // They have no archive.
-	var src source.Source
-	var fetched registry.Fetched
-	var err error
-	if f.Fetches(spec) {
-		src, fetched, err = f.FetchSource(ctx, spec.request())
-	} else if src, err = f.Open(ctx, spec); err == nil && isFile(spec.Address) {
-		fetched, err = readArchive(spec.Address)
-	}
-	if err == nil {
-		err = spec.check(src)
-	}
+	spec.Manifests = false // Plain manifests cannot be packed.
+	src, original, err := f.openWithArchive(ctx, spec)
 	if err != nil {
 		return registry.Artifact{}, err
 	}
-	artifact, err := artifactOf(src, fetched.Archive)
-	artifact.Provenance = fetched.Provenance
+	artifact, err := artifactOf(src, original.Archive)
+	artifact.Provenance = original.Provenance
 	return artifact, err
 }
 
-// Sign gives an archive its provenance file.
-func Sign(a registry.Artifact, signer signature.Signer) (_ registry.Artifact, err error) {
-	metadata := document.NewMap().With("name", document.NewString(a.Name)).With("version", document.NewString(a.Version))
-	if a.ChartMetadata != nil {
-		metadata, _ = document.FromJSON(a.ChartMetadata) // hull has written it.
+// openWithArchive is Open, and also returns the archive that the package was read from, if there is one.
+func (f Finder) openWithArchive(ctx context.Context, spec Spec) (source.Source, registry.Fetched, error) {
+	if f.Fetches(spec) {
+		src, fetched, err := f.FetchSource(ctx, spec.request())
+		if err != nil {
+			return nil, fetched, err
+		}
+		return src, fetched, spec.checkVersion(src.Package().Version)
 	}
-	a.Provenance, err = signer.Sign(a.File, a.Archive, metadata.YAML())
-	return a, err
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
+	src, err := f.Open(ctx, spec)
+	if err != nil || !isFile(spec.Address) {
+		return src, registry.Fetched{}, err
+	}
+	original, err := readArchive(spec.Address)
+	return src, original, err
 }
 
 // LocalArtifact returns the package at a path as an archive.
 func (f Finder) LocalArtifact(ctx context.Context, path, version string) (registry.Artifact, error) {
 	return f.Artifact(ctx, Spec{Address: path, Version: version})
-}
-
-// Stamp returns an archive with other fields in its package's manifest, such as a version. An empty text changes nothing.
-func Stamp(a registry.Artifact, fields map[string]string) (registry.Artifact, error) {
-	unpacked, err := archive.Unpack(bytes.NewReader(a.Archive))
-	if err != nil {
-		return a, err
-	}
-	files := map[string][]byte{}
-	err = fs.WalkDir(unpacked, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[name], err = fs.ReadFile(unpacked, name)
-		}
-		return err
-	})
-	if err != nil {
-		return a, err
-	}
-	name := kinds[slices.IndexFunc(kinds, func(k kind) bool { return files[k.manifest] != nil })].manifest
-	documents, err := document.ParseYAML(name, files[name], document.Options{Duplicate: func(error) {}})
-	if err != nil {
-		return a, err
-	}
-	for key, text := range fields {
-		if text != "" {
-			documents[0] = documents[0].With(key, document.NewString(text))
-		}
-	}
-	files[name] = documents[0].YAML()
-	packed, err := archive.Pack(a.Name, files)
-	if err != nil {
-		return a, err
-	}
-	src, err := Load(fetch.Location{FS: fstest.MapFS{a.File: {Data: packed}}, Dir: a.File, Name: a.Name})
-	if err != nil {
-		return a, err
-	}
-	return artifactOf(src, packed)
 }
 
 // FetchArtifact returns a remote package as an archive.
@@ -110,6 +60,73 @@ func (f Finder) FetchArtifact(ctx context.Context, request registry.Request) (re
 	return artifactOf(src, fetched.Archive)
 }
 
+// Sign gives an archive its provenance file.
+func Sign(a registry.Artifact, signer signature.Signer) (registry.Artifact, error) {
+	metadata := document.NewMap().With("name", document.NewString(a.Name)).With("version", document.NewString(a.Version))
+	if a.ChartMetadata != nil {
+		metadata, _ = document.FromJSON(a.ChartMetadata) // hull wrote this JSON itself.
+	}
+	provenance, err := signer.Sign(a.File, a.Archive, metadata.YAML())
+	a.Provenance = provenance
+	return a, err
+}
+
+// Stamp returns an archive with other fields in its package's manifest, such as a version. An empty text changes nothing.
+func Stamp(a registry.Artifact, fields map[string]string) (registry.Artifact, error) {
+	files, err := filesIn(a.Archive)
+	if err != nil {
+		return a, err
+	}
+	if err := setManifestFields(files, fields); err != nil {
+		return a, err
+	}
+	packed, err := archive.Pack(a.Name, files)
+	if err != nil {
+		return a, err
+	}
+	// Loading the result checks the new fields, and gives the archive's new file name.
+	src, err := Load(fetch.Location{FS: fstest.MapFS{a.File: {Data: packed}}, Dir: a.File, Name: a.Name})
+	if err != nil {
+		return a, err
+	}
+	return artifactOf(src, packed)
+}
+
+// filesIn returns the content of each file in an archive, by its path.
+func filesIn(packed []byte) (map[string][]byte, error) {
+	unpacked, err := archive.Unpack(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
+	err = fs.WalkDir(unpacked, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		files[name], err = fs.ReadFile(unpacked, name)
+		return err
+	})
+	return files, err
+}
+
+// setManifestFields edits the manifest among the files of a package that has been loaded before, and so has one.
+func setManifestFields(files map[string][]byte, fields map[string]string) error {
+	i := slices.IndexFunc(kinds, func(k kind) bool { return files[k.manifest] != nil })
+	name := kinds[i].manifest
+	documents, err := document.ParseYAML(name, files[name], document.Options{Duplicate: func(error) {}})
+	if err != nil {
+		return err
+	}
+	manifest := documents[0]
+	for key, text := range fields {
+		if text != "" {
+			manifest = manifest.With(key, document.NewString(text))
+		}
+	}
+	files[name] = manifest.YAML()
+	return nil
+}
+
 func packerOf(src source.Source) (source.Packer, error) {
 	packer, ok := src.(source.Packer)
 	if !ok {
@@ -118,63 +135,27 @@ func packerOf(src source.Source) (source.Packer, error) {
 	return packer, nil
 }
 
-// artifactOf packs a source, unless it was read from the archive that is given.
-func artifactOf(src source.Source, packed []byte) (a registry.Artifact, err error) {
+// artifactOf describes a source's archive. It packs the source only if original, the archive that it was read from, is nil.
+func artifactOf(src source.Source, original []byte) (registry.Artifact, error) {
 	packer, err := packerOf(src)
+	if err != nil {
+		return registry.Artifact{}, err
+	}
+	a, err := packer.Artifact()
 	if err != nil {
 		return a, err
 	}
-	if a, err = packer.Artifact(); err != nil {
-		return a, err
-	}
-	if strings.ContainsAny(a.File, `/\`) { // A fetched package could have any version.
+	if strings.ContainsAny(a.File, `/\`) { // A downloaded package could use its version to have a file written elsewhere.
 		return a, fmt.Errorf("the version %q cannot be part of a file's name", a.Version)
 	}
-	if a.Archive = packed; packed != nil {
+	if original != nil {
+		a.Archive = original
 		return a, nil
 	}
 	files, err := packer.Files()
-	if err == nil {
-		a.Archive, err = archive.Pack(a.Name, files)
+	if err != nil {
+		return a, err
 	}
+	a.Archive, err = archive.Pack(a.Name, files)
 	return a, err
-}
-
-// IndexDirectory adds each archive in a directory, and in those below it, to an index. Base goes before their paths.
-func (f Finder) IndexDirectory(ctx context.Context, index registry.Index, dir, base string) error {
-	return filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || !archive.HasExtension(file) {
-			return err
-		}
-		listed, err := f.indexEntry(ctx, file)
-		if err != nil {
-			return err
-		}
-		relative, err := filepath.Rel(dir, file)
-		address := (&url.URL{Path: filepath.ToSlash(relative)}).EscapedPath()
-		if base != "" {
-			address = strings.TrimSuffix(base, "/") + "/" + address
-		}
-		index.Add(listed.With("urls", document.NewList(document.NewString(address))))
-		return err
-	})
-}
-
-func (f Finder) indexEntry(ctx context.Context, file string) (*document.Node, error) {
-	src, err := f.Open(ctx, Spec{Address: file})
-	if err != nil {
-		return nil, err
-	}
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return nil, err
-	}
-	packer, err := packerOf(src)
-	if err != nil {
-		return nil, err
-	}
-	entry, err := packer.IndexEntry()
-	return entry.
-		With("digest", document.NewString(strings.TrimPrefix(registry.Digest(data), "sha256:"))).
-		With("created", document.NewString(time.Now().UTC().Format(time.RFC3339))), err
 }

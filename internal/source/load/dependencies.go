@@ -9,7 +9,7 @@ import (
 	"hull.dev/hull/internal/source/fetch/registry"
 )
 
-// Dependencies lists those of a package, and fetches none.
+// Dependencies lists a package's dependencies, and fetches none.
 func Dependencies(src source.Source) ([]source.Dependency, error) {
 	if resolver, ok := src.(source.Resolver); ok {
 		return resolver.Dependencies()
@@ -23,14 +23,17 @@ func (f Finder) Resolve(ctx context.Context, dir string, versions source.Version
 		return fmt.Errorf("%s is not a directory, so its dependencies cannot be changed", registry.Redacted(dir))
 	}
 	src, err := f.Open(ctx, Spec{Address: dir})
+	if err != nil {
+		return err
+	}
 	if resolver, ok := src.(source.Resolver); ok {
 		return resolver.Resolve(ctx, dir, f, versions)
 	}
-	return err
+	return nil
 }
 
-// LacksDependency reports whether Resolve has to run before the package can render.
-func LacksDependency(src source.Source) bool {
-	all, _ := Dependencies(src) // The render says what is wrong.
+// lacksDependency reports whether Resolve has to run before the package can render.
+func lacksDependency(src source.Source) bool {
+	all, _ := Dependencies(src) // The render reports the same error.
 	return slices.ContainsFunc(all, func(d source.Dependency) bool { return d.Status == "missing" || d.Status == "wrong version" })
 }

@@ -1,4 +1,14 @@
-// Package load turns a path or an address into a source.
+// Package load turns a path or an address into a source. The command line, a
+// stack and the controller all get their packages here, in three steps:
+//
+//  1. The caller fills a [Spec], which says where the package is, and what may be read to load it.
+//  2. [Finder.Open] finds the files, checks their signature and version, and picks the kind of source.
+//  3. The caller reads the values, and lays the [Stages] that follow a render, such as patches, over the source.
+//
+// Values are no part of the Spec, because their grammar depends on the kind of source. Stages are
+// none either, so that many releases can share one opened chart.
+//
+// To add a kind of source, implement [source.Source] and list it in kinds.
 package load
 
 import (
@@ -19,22 +29,21 @@ type kind struct {
 	load     func(fetch.Location) (source.Source, error)
 }
 
-// kinds lists them. The first that fits counts.
+// kinds lists every kind of package. A directory is of the first kind whose manifest it has.
 var kinds = []kind{
 	{hullpkg.Manifest, hullpkg.Load},
 	{chart.Manifest, chart.Load},
 }
 
-// ErrNotPackage says that a directory is of no kind.
+// ErrNotPackage means that a directory has the manifest of no kind.
 var ErrNotPackage = errors.New("not a hull package")
 
-// Load reads a package of any kind through its location's file system, and no other.
+// Load reads a package of any kind. It reads through the location's file system, and no other.
 func Load(at fetch.Location) (source.Source, error) {
 	at, err := at.Unpacked()
 	if err != nil {
 		return nil, err
 	}
-	var lacking []string
 	for _, kind := range kinds {
 		found, err := at.Stat(kind.manifest)
 		if err != nil {
@@ -43,22 +52,22 @@ func Load(at fetch.Location) (source.Source, error) {
 		if found != nil {
 			return kind.load(at)
 		}
-		lacking = append(lacking, kind.manifest)
 	}
-	return nil, fmt.Errorf("%s is %w: there is no %s", at.Spell("."), ErrNotPackage, at.Spell(strings.Join(lacking, ", and no ")))
+	lacking := at.Spell(strings.Join(Manifests(), ", and no "))
+	return nil, fmt.Errorf("%s is %w: there is no %s", at.Spell("."), ErrNotPackage, lacking)
 }
 
-// OrManifests is Load for a place that may also hold plain manifests.
-func OrManifests(at fetch.Location) (source.Source, error) {
-	src, err := Load(at)
-	if !errors.Is(err, ErrNotPackage) || at.Packed {
-		return src, err
+// loadPackageOrManifests is Load, but it reads what is no package as plain manifests. An archive must hold a package.
+func loadPackageOrManifests(at fetch.Location) (source.Source, error) {
+	src, packageErr := Load(at)
+	if !errors.Is(packageErr, ErrNotPackage) || at.Packed {
+		return src, packageErr
 	}
-	plain, fault := manifests.Load(at)
-	if errors.Is(fault, manifests.ErrNoFile) {
-		return nil, err
+	src, err := manifests.Load(at)
+	if errors.Is(err, manifests.ErrNoFile) { // With no YAML there at all, the user more likely meant a package.
+		return nil, packageErr
 	}
-	return plain, fault
+	return src, err
 }
 
 // Manifests returns the names of the files that make a directory a package.

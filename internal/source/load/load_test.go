@@ -9,7 +9,6 @@ import (
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/sandbox/sourcetest"
 	"hull.dev/hull/internal/source"
-	"hull.dev/hull/internal/source/fetch"
 	"hull.dev/hull/internal/source/fetch/registry"
 	"hull.dev/hull/internal/source/load"
 	"hull.dev/hull/internal/source/manifests"
@@ -49,7 +48,7 @@ subjects: [{kind: ServiceAccount, name: web}, {kind: ServiceAccount, name: stran
 		check := func(src source.Source, err error) {
 			t.Helper()
 			if err == nil {
-				src, err = manifests.InNamespace(src, namespace)
+				src, err = load.Stages{Namespace: namespace}.Over(src)
 			}
 			got := object.Index(objectsOf(t, src, err))
 			for _, n := range want.Items {
@@ -59,7 +58,7 @@ subjects: [{kind: ServiceAccount, name: web}, {kind: ServiceAccount, name: stran
 			}
 		}
 		check(load.Finder{Client: &registry.Client{}}.Open(t.Context(), load.Spec{Address: app, Manifests: true}))
-		check(load.OrManifests(fetch.Location{FS: os.DirFS(app), Dir: ".", Name: "."}))
+		check(load.Finder{}.Open(t.Context(), load.Spec{Address: ".", Confined: &load.Confined{FS: os.DirFS(app), Path: "."}, Manifests: true}))
 	}
 }
 
@@ -70,7 +69,10 @@ func TestPostRendererIsReadAsManifests(t *testing.T) {
 		"apiVersion: v1\nkind: A\nmetadata: {name: a}\non: |\n  text": `[{"apiVersion":"v1","kind":"A","metadata":{"name":"a"},"true":"text\n"}]`,
 	} {
 		src, err := manifests.FromText("stdin", []byte(head+`"a"}}`))
-		got := sourcetest.List(objectsOf(t, load.PostRendered(src, "printf", []string{"%s", output}), err))
+		if err == nil {
+			src, err = load.Stages{PostRenderer: "printf", PostRendererArgs: []string{"%s", output}}.Over(src)
+		}
+		got := sourcetest.List(objectsOf(t, src, err))
 		if got.String() != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
