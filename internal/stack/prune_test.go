@@ -9,13 +9,13 @@ import (
 )
 
 func TestInPruneOrder(t *testing.T) {
-	of := func(name, installed string, file int, needs ...string) leaver {
-		return leaver{head: &release.Release{
+	of := func(name, installed string, file int, needs ...string) orphan {
+		return orphan{head: &release.Release{
 			Owner: object.Owner{Namespace: "shop", Name: name}, Order: release.StackOrder{File: file, Needs: needs},
 			Secret: object.Ref{}.Object().SetText(installed, "metadata", "creationTimestamp"),
 		}}
 	}
-	for want, leavers := range map[string][]leaver{
+	for want, orphans := range map[string][]orphan{
 		"db operator":       {of("operator", "2", 0), of("db", "1", 0, "shop/operator")},
 		"api db operator":   {of("operator", "3", 0), of("db", "2", 0, "/operator"), of("api", "1", 0, "/db")},
 		"namesake apart":    {of("apart", "1", 0, "test/namesake"), of("namesake", "2", 0)},
@@ -25,7 +25,7 @@ func TestInPruneOrder(t *testing.T) {
 		"needing left-late": {of("left-late", "2", 1), of("needing", "1", 0, "/left-late")},
 	} {
 		var names []string
-		for _, l := range inPruneOrder(leavers) {
+		for _, l := range inPruneOrder(orphans) {
 			names = append(names, l.head.Name)
 		}
 		if got := strings.Join(names, " "); got != want {

@@ -1,0 +1,79 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/stack/helmfile"
+)
+
+// preflight plans each release, and fails if any would fail whatever the releases before it do.
+func (s *Runner) preflight(ctx context.Context, chosen []*helmfile.Release) (map[*helmfile.Release]*step, error) {
+	steps := map[*helmfile.Release]*step{}
+	var errs []error
+	for _, step := range s.plan(ctx, chosen, &gate{}) {
+		steps[step.Release] = step
+		switch {
+		case isSureToFail(step):
+			errs = append(errs, step.Fault(step.err))
+		case needsAdoption(step):
+			errs = append(errs, step.Fault(s.checkAdoption(ctx, step)))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, fmt.Errorf("%w\nNothing was changed", err)
+	}
+	return steps, nil
+}
+
+// isSureToFail reports whether a release's plan has an error that nothing earlier in the run can fix.
+func isSureToFail(step *step) bool {
+	if step.err == nil {
+		return false
+	}
+	return !step.follows || !operatorCouldFix(step.err)
+}
+
+// operatorCouldFix reports whether an error could go away once an earlier release's
+// operator runs, because that registers a kind, or answers as a webhook.
+func operatorCouldFix(err error) bool {
+	if _, notServed := errors.AsType[*kube.NotServedError](err); notServed {
+		return true
+	}
+	refusal, refused := errors.AsType[*apply.Refusal](err)
+	if !refused {
+		return false
+	}
+	return refusal.Objection.Cause != plan.Immutable && !apierrors.IsInvalid(refusal)
+}
+
+// needsAdoption reports whether a release is another installer's, so that hull has to take it over before it writes.
+func needsAdoption(step *step) bool {
+	if step.planned == nil {
+		return false
+	}
+	return step.planned.ManagedBy.Foreign && !step.planned.Outdated
+}
+
+// checkAdoption fails unless adoption was asked for, and a dry run of it succeeds.
+func (s *Runner) checkAdoption(ctx context.Context, step *step) error {
+	d, target, err := s.deployer(ctx, step.Release)
+	if err != nil {
+		return err
+	}
+	if !s.Options.Adopt {
+		return &deploy.ForeignReleaseError{Owner: object.Owner{Tool: step.planned.ManagedBy, Namespace: target.Namespace, Name: target.Name}}
+	}
+	options := step.request.Options
+	options.DryRun = deploy.ServerDryRun
+	_, err = d.Adopt(ctx, target, options)
+	return err
+}
