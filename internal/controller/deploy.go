@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,30 +18,32 @@ import (
 	"hull.dev/hull/internal/source"
 )
 
-const history = 10
+const (
+	// historyMax is how many revisions of each release are kept.
+	historyMax     = 10
+	defaultTimeout = 5 * time.Minute
+)
 
-// deploy installs or upgrades, unless the render is the one on record.
+// deploy installs or upgrades the release once its dependencies are deployed, and reports the result.
+// If the render is the one on record, it makes no new revision.
 func (p *pass) deploy(ctx context.Context, in input) (time.Duration, error) {
 	pending, err := p.pendingDependency(ctx)
-	if err == nil && pending != "" {
+	if err != nil {
+		return p.deployFailed(ctx, in, err)
+	}
+	if pending != "" {
 		return 0, p.reportWaiting(ctx, "DependencyNotReady", fmt.Sprintf("waiting for HullRelease %s to be deployed", pending))
 	}
+
 	var result *deploy.Result
-	if err == nil {
-		err = p.work(ctx, func(ctx context.Context) error {
-			return p.withPackage(ctx, in, func(src source.Source) (err error) {
-				result, err = p.deployFrom(ctx, src, in)
-				return err
-			})
+	err = p.work(ctx, func(ctx context.Context) error {
+		return p.withPackage(ctx, in, func(src source.Source) (err error) {
+			result, err = p.deployFrom(ctx, src, in)
+			return err
 		})
-	}
-	switch {
-	case interrupted(ctx, err):
-		return 0, err
-	case is[*deploy.FailedError](err):
-		return p.backOff(in.String(), err), p.reportFailedChange(ctx, in, err)
-	case err != nil:
-		return p.retryLater(ctx, in.String(), err)
+	})
+	if err != nil {
+		return p.deployFailed(ctx, in, err)
 	}
 	p.memo.packages = in.packages
 	p.memo.backOff = backOff{}
@@ -50,11 +51,24 @@ func (p *pass) deploy(ctx context.Context, in input) (time.Duration, error) {
 	return 0, p.reportDeployed(ctx, in, result)
 }
 
-// retryLater reports a failed attempt, and returns how long until the next.
-func (p *pass) retryLater(ctx context.Context, attempt string, cause error) (time.Duration, error) {
-	return p.backOff(attempt, cause), p.reportFailed(ctx, cause)
+// deployFailed reports a failed deploy. Only one that had begun to write uses up an attempt. The others harm nothing, so they never end.
+func (p *pass) deployFailed(ctx context.Context, in input, cause error) (time.Duration, error) {
+	if interrupted(ctx, cause) {
+		return 0, cause
+	}
+	delay := p.backOff(in.String(), cause)
+	if failedAfterWriting(cause) {
+		return delay, p.reportFailedChange(ctx, in, cause)
+	}
+	return delay, p.reportFailed(ctx, cause)
 }
 
+func failedAfterWriting(err error) bool {
+	_, failed := errors.AsType[*deploy.FailedError](err)
+	return failed
+}
+
+// backOff notes a failed attempt, and returns the delay before the next.
 func (p *pass) backOff(attempt string, cause error) time.Duration {
 	delay := p.memo.backOff.fail(attempt, p.Interval)
 	p.debug("%s; next attempt in %s", oneLine(cause), delay)
@@ -62,25 +76,31 @@ func (p *pass) backOff(attempt string, cause error) time.Duration {
 }
 
 func (p *pass) deployFrom(ctx context.Context, src source.Source, in input) (*deploy.Result, error) {
+	// An object owns its release even while its spec is invalid.
+	ownerErr := p.ownRelease(ctx)
 	options, err := p.options()
-	if err := cmp.Or(err, p.claim(ctx)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	// From here on there may be something to uninstall.
+	if ownerErr != nil {
+		return nil, ownerErr
+	}
+	// The finalizer comes before the first write, so that a crash leaves no release that a deletion would miss.
 	if err := p.changeFinalizer(ctx, controllerutil.AddFinalizer); err != nil {
 		return nil, err
 	}
 	result, err := p.deployer.Deploy(ctx, p.request(src, in, options))
-	if is[*deploy.FailedError](err) && ctx.Err() == nil {
-		err = errors.Join(err, p.settle(ctx, options))
+	if failedAfterWriting(err) && ctx.Err() == nil {
+		err = errors.Join(err, p.rollBackUnfinished(ctx, options))
 	}
 	return result, err
 }
 
+// request sets every field of the values, even to nothing. The spec is the whole truth, so no value may come from the record.
 func (p *pass) request(src source.Source, in input, options deploy.Options) deploy.Request {
 	return deploy.Request{
 		Target: p.target(), Source: src, Options: options, Install: true, Upgrade: true, OnlyNewRender: true,
-		WasUp: p.object.Status.Phase == hullv1.Deployed && p.object.Status.ObservedInput == in.digest,
+		WasUp: isDeployedFrom(p.object.Status, in),
 		Values: inspect.Values{
 			Overrides: in.overrides, Reset: true, Profile: &p.object.Spec.Profile, Environment: new(""),
 			Patches: new(patchesOf(p.object.Spec)), PostRenderer: new(""),
@@ -90,36 +110,45 @@ func (p *pass) request(src source.Source, in input, options deploy.Options) depl
 
 func patchesOf(spec hullv1.HullReleaseSpec) (patches []release.Patch) {
 	for i, patch := range spec.Patches {
-		entry, _ := document.FromNative(patch) // It has only texts.
+		entry, _ := document.FromNative(patch) // A patch has only strings, which always convert.
 		patches = append(patches, release.Patch{File: fmt.Sprintf("spec.patches[%d]", i), Content: string(entry.YAML())})
 	}
 	return patches
 }
 
-// settle rolls back what an outdated spec had begun. An undo goes back only as far as that, and nobody else is there to do the rest.
-func (p *pass) settle(ctx context.Context, options deploy.Options) error {
+// rollBackUnfinished returns to the controller's last deployed revision after a failed upgrade. The undo of that upgrade
+// goes back only to where it began, and that may be the middle of an earlier one which a newer spec interrupted.
+func (p *pass) rollBackUnfinished(ctx context.Context, options deploy.Options) error {
 	head, err := p.deployer.History(ctx, p.target())
-	if err != nil || !head.Unsettled() || head.Deployed() == nil || head.Deployed().By != p.deployer.Actor {
+	if err != nil || !head.Unsettled() {
 		return nil //nolint:nilerr // The failure that is being reported says more.
 	}
+	deployed := head.Deployed()
+	if deployed == nil || deployed.By != p.deployer.Actor {
+		return nil
+	}
 	options.NoAtomic = true
-	_, err = p.deployer.Rollback(ctx, p.target(), head.Deployed().Number, options)
+	_, err = p.deployer.Rollback(ctx, p.target(), deployed.Number, options)
 	return err
 }
 
-// options returns usable ones even with an error, so that a bad spec can still be deleted.
+// options turns the spec into those of a workflow. They are usable even with an error, so that a bad spec can still be deleted.
 func (p *pass) options() (deploy.Options, error) {
-	options := deploy.Options{Wait: true, Timeout: 5 * time.Minute, LockTimeout: store.DefaultLockTimeout, HistoryMax: history}
-	options.Adopt, options.Test = p.object.Spec.Adopt, p.object.Spec.Test
-	if text := p.object.Spec.Timeout; text != "" {
-		timeout, err := time.ParseDuration(text)
+	spec := p.object.Spec
+	options := deploy.Options{
+		Wait: true, Timeout: defaultTimeout, LockTimeout: store.DefaultLockTimeout, HistoryMax: historyMax,
+		Adopt: spec.Adopt, Test: spec.Test,
+	}
+	if spec.Timeout != "" {
+		timeout, err := time.ParseDuration(spec.Timeout)
 		if err != nil || timeout <= 0 {
-			return options, fmt.Errorf("spec.timeout: %q is not a duration above zero", text)
+			return options, fmt.Errorf("spec.timeout: %q is not a duration above zero", spec.Timeout)
 		}
 		options.Timeout = timeout
 	}
-	var err error
-	if options.Drift.Ignore, err = drift.ParseSelectors(p.object.Spec.Drift.Ignore...); err != nil {
+	ignore, err := drift.ParseSelectors(spec.Drift.Ignore...)
+	options.Drift.Ignore = ignore
+	if err != nil {
 		return options, fmt.Errorf("spec.drift.ignore: %w", err)
 	}
 	return options, nil

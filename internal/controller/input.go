@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,115 +18,164 @@ import (
 	"hull.dev/hull/internal/values/sops"
 )
 
-// input is what a release is deployed from, but for the package's files.
+// input is what a release is deployed from, apart from the package's files.
 type input struct {
 	overrides []values.Override
-	// digest covers all that others can write to the object, and the versions of
-	// its valuesFrom. It holds nothing of their content, which may be guessable.
-	digest   string
+	// specDigest covers all that others can write to the object, and the resourceVersions of its valuesFrom.
+	// It covers nothing of their content, because the status shows it, and a password could be guessed from a digest.
+	specDigest string
+	// digest covers the same, and the remote source too.
+	digest string
+	// packages is the digest of the package root. It is zero for a remote package.
 	packages uint64
-	// own is the digest without the source.
-	own string
 
 	remote remote
-	// poll is nil for a package under the root, and sourceFault is why there is none that can be used.
-	poll        *poll
-	sourceFault error
+	// poll is the newest poll of a remote package. It is nil for a package under the root.
+	poll *poll
+	// sourceErr says why the remote package cannot be used.
+	sourceErr error
 }
 
-// absentError is an input that does not exist yet. That is something to wait for.
-type absentError struct {
+// String names the whole input, as status.failedInput does.
+func (in input) String() string {
+	return fmt.Sprintf("%s-%s-%d", in.specDigest, in.digest, in.packages)
+}
+
+// missingError is an input that does not exist yet. That is something to wait for, and no failure.
+type missingError struct {
 	text string
 }
 
-func (e *absentError) Error() string { return e.text }
+func (e *missingError) Error() string { return e.text }
 
-func (in input) String() string { return fmt.Sprintf("%s-%s-%d", in.own, in.digest, in.packages) }
+func isMissing(err error) bool {
+	_, missing := errors.AsType[*missingError](err)
+	return missing
+}
 
-// readInput asks for each of valuesFrom, rather than keep every Secret of the cluster in memory.
+// readInput reads the object's values and polls its source. Only the values can fail it:
+// an error of the source goes into the input, since a release that is deployed can do without it.
 func (p *pass) readInput(ctx context.Context) (input, error) {
 	o := p.object
+	in := input{packages: p.packages.Load()}
+	overrides, versions, err := p.readValues(ctx)
+	if err != nil {
+		return input{}, err
+	}
+	in.overrides = overrides
+
 	hash := sha256.New()
-	others := slices.DeleteFunc(slices.Clone(o.Finalizers), func(name string) bool { return name == finalizer })
-	fmt.Fprintf(hash, "%s %d %q %q %q", o.UID, o.Generation, o.Labels, o.Annotations, others)
+	sum := func() string { return fmt.Sprintf("%x", hash.Sum(nil)[:12]) }
+	otherFinalizers := slices.DeleteFunc(slices.Clone(o.Finalizers), func(name string) bool { return name == finalizer })
+	fmt.Fprintf(hash, "%s %d %q %q %q", o.UID, o.Generation, o.Labels, o.Annotations, otherFinalizers)
 	for _, owner := range o.OwnerReferences {
 		fmt.Fprint(hash, owner.UID)
 	}
+	for _, version := range versions {
+		fmt.Fprintf(hash, " %q", version)
+	}
+	in.specDigest = sum()
 
-	in := input{packages: p.packages.Load()}
-	var tally values.Tally
-	for _, from := range o.Spec.ValuesFrom {
-		holder, err := p.deployer.Client.Get(ctx, object.Ref{APIVersion: "v1", Kind: from.Kind, Namespace: o.Namespace, Name: from.Name})
-		if err != nil {
-			return input{}, fmt.Errorf("read valuesFrom: %w", err)
-		}
-		fmt.Fprintf(hash, " %q", holder.ResourceVersion())
-		override, err := valuesIn(holder, from)
-		if err != nil {
-			return input{}, err
-		}
-		if err := checkPlain(ctx, override); err != nil {
-			return input{}, err
-		}
-		parsed, err := values.Parse(override.Arg, []byte(override.Content))
-		if err := cmp.Or(err, tally.Add(parsed)); err != nil {
-			return input{}, err
-		}
-		if object.Secret.Is(holder) {
-			override.Secrets = mask.Texts(parsed)
-		}
-		in.overrides = append(in.overrides, override)
-	}
-	if o.Spec.Values != nil {
-		override := values.Override{Flag: values.File, Arg: "spec.values", Content: string(o.Spec.Values.Raw)}
-		if err := checkPlain(ctx, override); err != nil {
-			return input{}, err
-		}
-		in.overrides = append(in.overrides, override)
-	}
-	in.own = fmt.Sprintf("%x", hash.Sum(nil)[:12])
 	if registry.IsRemote(o.Spec.Package) {
 		in.packages = 0
-		// While nothing is known of the source, what is deployed stands for it.
-		digest := cmp.Or(o.Status.Source, &hullv1.Source{}).Digest
-		if in.sourceFault = p.follow(ctx, &in); in.sourceFault == nil {
-			digest = in.poll.fetched.From.Digest
-		}
-		fmt.Fprint(hash, digest)
+		in.sourceErr = p.pollSource(ctx, &in)
+		fmt.Fprint(hash, sourceDigest(in, o.Status))
 	}
-	in.digest = fmt.Sprintf("%x", hash.Sum(nil)[:12])
+	in.digest = sum()
 	return in, nil
+}
+
+// sourceDigest returns the digest of a remote package. While the source cannot be read it
+// returns the deployed one, so that an outage does not make the release look out of date.
+func sourceDigest(in input, status hullv1.HullReleaseStatus) string {
+	switch {
+	case in.sourceErr == nil:
+		return in.poll.fetched.From.Digest
+	case status.Source != nil:
+		return status.Source.Digest
+	}
+	return ""
+}
+
+// readValues returns the overrides of valuesFrom and then that of spec.values, and the resourceVersion of each object that it read.
+// It asks the server on every pass, because a cache would hold every Secret of the cluster.
+func (p *pass) readValues(ctx context.Context) (overrides []values.Override, versions []string, err error) {
+	var tally values.Tally
+	for _, from := range p.object.Spec.ValuesFrom {
+		ref := object.Ref{APIVersion: "v1", Kind: from.Kind, Namespace: p.object.Namespace, Name: from.Name}
+		holder, err := p.deployer.Client.Get(ctx, ref)
+		if err != nil {
+			return nil, nil, fmt.Errorf("read valuesFrom: %w", err)
+		}
+		override, err := overrideFrom(ctx, holder, from, &tally)
+		if err != nil {
+			return nil, nil, err
+		}
+		overrides = append(overrides, override)
+		versions = append(versions, holder.ResourceVersion())
+	}
+	if inline := p.object.Spec.Values; inline != nil {
+		override := values.Override{Flag: values.File, Arg: "spec.values", Content: string(inline.Raw)}
+		if err := checkNotEncrypted(ctx, override); err != nil {
+			return nil, nil, err
+		}
+		overrides = append(overrides, override)
+	}
+	return overrides, versions, nil
+}
+
+// overrideFrom reads an entry of valuesFrom out of its ConfigMap or Secret. The tally limits the size of all entries together.
+func overrideFrom(ctx context.Context, holder object.Object, from hullv1.ValuesSource, tally *values.Tally) (values.Override, error) {
+	key := cmp.Or(from.Key, "values.yaml")
+	override := values.Override{Flag: values.File, Arg: from.Kind + "/" + from.Name + "/" + key}
+	content, found := contentOf(holder, key)
+	if !found && !from.Optional {
+		if !holder.Exists() {
+			return override, &missingError{fmt.Sprintf("valuesFrom: %s/%s does not exist", from.Kind, from.Name)}
+		}
+		return override, &missingError{fmt.Sprintf("valuesFrom: %s/%s has no key %s", from.Kind, from.Name, key)}
+	}
+	text, err := document.Decode(override.Arg, content)
+	if err != nil {
+		return override, err
+	}
+	override.Content = string(text)
+	if err := checkNotEncrypted(ctx, override); err != nil {
+		return override, err
+	}
+	parsed, err := values.Parse(override.Arg, text)
+	if err != nil {
+		return override, err
+	}
+	if err := tally.Add(parsed); err != nil {
+		return override, err
+	}
+	if object.Secret.Is(holder) {
+		override.Secrets = mask.Texts(parsed)
+	}
+	return override, nil
+}
+
+// contentOf returns the bytes under a key of a ConfigMap or a Secret.
+func contentOf(holder object.Object, key string) (content []byte, found bool) {
+	encoded := holder.Get("binaryData", key)
+	if object.Secret.Is(holder) {
+		encoded = holder.Get("data", key)
+	}
+	if encoded != nil {
+		content, _ = base64.StdEncoding.DecodeString(encoded.Text) // The server encoded it.
+		return content, true
+	}
+	return []byte(holder.GetText("data", key)), holder.Get("data", key) != nil
 }
 
 // refuseCiphertext keeps tenants from having their files decrypted with whatever keys the controller's pod can reach.
 var refuseCiphertext = sops.Refusing("the controller decrypts nothing; put the plain values into a Secret, and name it in valuesFrom")
 
-func checkPlain(ctx context.Context, o values.Override) error {
+func checkNotEncrypted(ctx context.Context, o values.Override) error {
 	encrypted, err := sops.Open(o.Arg, []byte(o.Content))
 	if encrypted != nil {
 		_, err = refuseCiphertext(ctx, encrypted)
 	}
 	return err
-}
-
-func valuesIn(holder object.Object, from hullv1.ValuesSource) (values.Override, error) {
-	key := cmp.Or(from.Key, "values.yaml")
-	override := values.Override{Flag: values.File, Arg: from.Kind + "/" + from.Name + "/" + key}
-	content := []byte(holder.GetText("data", key))
-	encoded := holder.Get("binaryData", key)
-	if object.Secret.Is(holder) {
-		encoded = holder.Get("data", key)
-	}
-	switch {
-	case !holder.Exists() && !from.Optional:
-		return override, &absentError{fmt.Sprintf("valuesFrom: %s/%s does not exist", from.Kind, from.Name)}
-	case holder.Get("data", key) == nil && encoded == nil && !from.Optional:
-		return override, &absentError{fmt.Sprintf("valuesFrom: %s/%s has no key %s", from.Kind, from.Name, key)}
-	case encoded != nil:
-		content, _ = base64.StdEncoding.DecodeString(encoded.Text) // The server encoded it.
-	}
-
-	text, err := document.Decode(override.Arg, content)
-	override.Content = string(text)
-	return override, err
 }

@@ -12,10 +12,12 @@ import (
 	"hull.dev/hull/internal/kube"
 )
 
-// leaderLease gives each share a Lease of its own. deploy/ works the same name out for its Role.
+// leaderLease returns the Lease of the election. Controllers with different selectors run side by side, so each
+// selector has its own. The package in deploy/ works out the same name for its Role.
 func (o Options) leaderLease() object.Ref {
 	name := "hull-controller"
-	if sum := sha256.Sum256([]byte(o.Selector)); o.Selector != "" {
+	if o.Selector != "" {
+		sum := sha256.Sum256([]byte(o.Selector))
 		name += fmt.Sprintf("-%x", sum[:5])
 	}
 	return object.Ref{
@@ -24,8 +26,9 @@ func (o Options) leaderLease() object.Ref {
 	}
 }
 
-// checkLease rehearses taking the Lease. The election itself retries a refusal
-// for ever and in silence, which looks like a healthy standby.
+// checkLease writes the Lease as a dry run, to find a missing right at the start. The election itself retries
+// a refusal for ever, which looks like a healthy standby.
+// See https://github.com/kubernetes/client-go/blob/v0.37.2/tools/leaderelection/leaderelection.go#L252.
 func checkLease(ctx context.Context, cluster *kube.Client, ref object.Ref) error {
 	lease, err := cluster.Get(ctx, ref)
 	if err != nil {
@@ -37,7 +40,7 @@ func checkLease(ctx context.Context, cluster *kube.Client, ref object.Ref) error
 		write = cluster.Create
 	}
 	_, err = write(ctx, lease, kube.WriteOptions{Manager: object.Hull, DryRun: true})
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) { // Another controller is at it.
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) { // The write is allowed, and another controller was faster.
 		return nil
 	}
 	return err

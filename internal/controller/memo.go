@@ -1,8 +1,6 @@
 package controller
 
 import (
-	"context"
-	"errors"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -11,30 +9,30 @@ import (
 	"hull.dev/hull/internal/release/store"
 )
 
-// memo is what the controller keeps in mind about one object. Losing it costs
-// at most a render that changes nothing.
+// memo is what the controller remembers of one object between its passes. It is only
+// in memory, and to lose it in a restart costs at most a render that changes nothing.
 type memo struct {
+	// uid tells the object from an earlier one of the same name.
 	uid types.UID
 
-	// These belong to the object's pass, of which there is one at a time.
+	// The next four belong to the object's pass, of which there is one at a time.
+
+	// packages is the digest of the package root at the last deploy.
 	packages uint64
 	backOff  backOff
-	warned   string
-	pulse    store.Pulse
+	// warned is the last failure that was logged, so that it is not logged again.
+	warned string
+	// pulse tells whether the holder of the release's lock still renews it.
+	pulse store.Pulse
 
-	// These are guarded by the reconciler's mutex.
+	// The last two are guarded by the reconciler's mutex.
+
+	// swept is what the last sweep found, until a pass takes it.
 	swept *driftSummary
 	run   *run
 }
 
-// run is an install, upgrade or uninstall that is under way.
-type run struct {
-	generation int64
-	cancel     context.CancelCauseFunc
-}
-
-var errOutdated = errors.New("a newer spec arrived")
-
+// memoOf returns an object's memo, which starts empty.
 func (r *reconciler) memoOf(o client.Object) *memo {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -45,8 +43,8 @@ func (r *reconciler) memoOf(o client.Object) *memo {
 	return r.memos[key]
 }
 
-// noteSwept leaves a summary for the object's next pass. The sweep's copy may be
-// of an object that has been replaced since, whose successor must keep its memo.
+// noteSwept leaves a sweep's summary for the object's next pass. The object may have been
+// deleted and made anew during the sweep, and the new one's memo is then left alone.
 func (r *reconciler) noteSwept(o client.Object, s driftSummary) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -59,35 +57,27 @@ func (r *reconciler) noteSwept(o client.Object, s driftSummary) {
 	}
 }
 
+// forget drops all that is in memory of an object that is gone, or is no longer this controller's.
 func (r *reconciler) forget(key types.NamespacedName) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.memos, key)
-	for release, name := range r.claims {
-		if release.Namespace == key.Namespace && name == key.Name {
-			delete(r.claims, release)
+	for release, owner := range r.owners {
+		if release.Namespace == key.Namespace && owner == key.Name {
+			delete(r.owners, release)
 		}
 	}
 	r.metrics.forget(key)
 }
 
-// endOutdatedRun sees every event before it is queued, where it would wait behind the run that it outdates.
-func (r *reconciler) endOutdatedRun(o client.Object) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if m := r.memos[client.ObjectKeyFromObject(o)]; m != nil && m.run != nil && (o.GetGeneration() > m.run.generation || !r.serves(o)) {
-		m.run.cancel(errOutdated)
-	}
-	return true
-}
-
-// backOff spaces the attempts at one input.
+// backOff spaces the attempts at one input. A new input starts afresh, so that a fix takes effect at once.
 type backOff struct {
 	input string
 	delay time.Duration
 	until time.Time
 }
 
+// remaining returns how long an input has to wait for its next attempt.
 func (b *backOff) remaining(input string) time.Duration {
 	if input != b.input {
 		return 0
@@ -95,12 +85,13 @@ func (b *backOff) remaining(input string) time.Duration {
 	return max(time.Until(b.until), 0)
 }
 
-// fail doubles the delay, from two seconds to ten intervals.
+// fail notes a failure, and returns the delay before the next attempt. That doubles, from two seconds up to ten intervals.
 func (b *backOff) fail(input string, interval time.Duration) time.Duration {
 	if input != b.input {
+		b.input = input
 		b.delay = time.Second
 	}
-	b.input, b.delay = input, min(2*b.delay, 10*interval)
+	b.delay = min(2*b.delay, 10*interval)
 	b.until = time.Now().Add(b.delay)
 	return b.delay
 }

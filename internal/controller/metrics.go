@@ -11,7 +11,7 @@ import (
 	hullv1 "hull.dev/hull/api/v1"
 )
 
-// metrics' names and labels are a public format.
+// metrics are the controller's own. Their names and labels are a public format.
 type metrics struct {
 	passes    prometheus.Counter
 	durations prometheus.Histogram
@@ -23,12 +23,23 @@ func newMetrics() *metrics {
 	with := promauto.With(runtimemetrics.Registry)
 	labels := []string{"namespace", "name"}
 	return &metrics{
-		passes: with.NewCounter(prometheus.CounterOpts{Name: "hull_passes_total", Help: "Passes over a HullRelease, idle ones included."}),
-		durations: with.NewHistogram(prometheus.HistogramOpts{
-			Name: "hull_pass_duration_seconds", Help: "How long a pass took, waits included.", Buckets: prometheus.ExponentialBuckets(0.01, 3, 11),
+		passes: with.NewCounter(prometheus.CounterOpts{
+			Name: "hull_passes_total",
+			Help: "Passes over a HullRelease, idle ones included.",
 		}),
-		failures: with.NewCounterVec(prometheus.CounterOpts{Name: "hull_failures_total", Help: "Failed attempts, by HullRelease."}, labels),
-		drift:    with.NewGaugeVec(prometheus.GaugeOpts{Name: "hull_drift", Help: "Drifted fields and missing objects, by HullRelease."}, labels),
+		durations: with.NewHistogram(prometheus.HistogramOpts{
+			Name:    "hull_pass_duration_seconds",
+			Help:    "How long a pass took, waits included.",
+			Buckets: prometheus.ExponentialBuckets(0.01, 3, 11),
+		}),
+		failures: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "hull_failures_total",
+			Help: "Failed attempts, by HullRelease.",
+		}, labels),
+		drift: with.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "hull_drift",
+			Help: "Drifted fields and missing objects, by HullRelease.",
+		}, labels),
 	}
 }
 

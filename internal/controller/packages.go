@@ -81,8 +81,8 @@ func checkVersion(pkg release.Package, wanted string) error {
 	return nil
 }
 
-// notePackages looks at the whole root, since a package's layers can be anywhere
-// in it. A change elsewhere costs a release one render, and no revision.
+// notePackages updates the digest of the package root. That covers the whole root, since a package's
+// layers can be anywhere in it. So a change to another package costs a release one render, but no revision.
 func (r *reconciler) notePackages() {
 	if !r.FollowPackages {
 		return

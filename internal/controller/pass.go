@@ -9,151 +9,175 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	hullv1 "hull.dev/hull/api/v1"
 	"hull.dev/hull/internal/deploy"
-	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/inspect"
-	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/source/fetch/registry"
 )
 
-// pass is one look at one HullRelease.
+// pass is one call of Reconcile for one HullRelease. An object has only one pass at a time.
 type pass struct {
 	*reconciler
-	object   *hullv1.HullRelease
-	memo     *memo
+	object *hullv1.HullRelease
+	memo   *memo
+	// deployer has the rights of the object's tenant.
 	deployer *deploy.Deployer
-	// due is when its source is to be polled again, or zero.
-	due time.Time
+	// nextPoll is when the object's remote source is to be polled again. It is zero if there is none.
+	nextPoll time.Time
 }
 
-// errStale ends a pass that began from an outdated copy. The newer one's event starts the next.
-var errStale = errors.New("the object has changed")
+// soonest is the shortest wait that can be asked for, since zero means no requeue at all.
+const soonest = time.Millisecond
 
-// Reconcile makes one pass. What goes wrong with a release goes into its
-// status; only what keeps the controller from writing that is returned.
+// Reconcile makes one pass. What goes wrong with a release goes into its status, and is retried by hull's own rules.
+// Only an error that keeps the controller from writing that status is returned, for controller-runtime to retry.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	object := &hullv1.HullRelease{}
-	if err := r.cached.Get(ctx, request.NamespacedName, object); err != nil {
+	err := r.cached.Get(ctx, request.NamespacedName, object)
+	if err != nil || !r.serves(object) {
 		r.forget(request.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
-	} else if !r.serves(object) {
-		r.forget(request.NamespacedName)
-		return reconcile.Result{}, nil
 	}
 	defer r.metrics.timePass(time.Now())
 
 	p := &pass{reconciler: r, object: object, memo: r.memoOf(object)}
 	p.deployer = r.deployerFor(r.cluster, r.tenantOf(object), "HullRelease "+request.String())
-	again, err := p.act(ctx)
-	if poll := max(time.Until(p.due), time.Millisecond); !p.due.IsZero() {
-		again = min(cmp.Or(again, poll), poll)
-	}
-	switch {
-	case err == nil:
-		return reconcile.Result{RequeueAfter: again}, nil
-	case ctx.Err() != nil, errors.Is(err, errStale), errors.Is(err, errOutdated), apierrors.IsConflict(err), apierrors.IsNotFound(err):
+	wait, err := p.run(ctx)
+	if err != nil {
+		if !isHarmless(ctx, err) {
+			p.warn(oneLine(err))
+			return reconcile.Result{}, err
+		}
 		p.debug("%v", err)
-		return reconcile.Result{RequeueAfter: again}, nil
 	}
-	p.warn(oneLine(err))
-	return reconcile.Result{}, err
+	return reconcile.Result{RequeueAfter: p.orAtNextPoll(wait)}, nil
 }
 
-// act returns how soon the next pass is due, or zero for the next interval.
-func (p *pass) act(ctx context.Context) (time.Duration, error) {
-	switch {
-	case !p.object.DeletionTimestamp.IsZero():
+// run observes the object, names its state, and acts on that. Like act, it returns
+// how soon the next pass is due, or zero if the next sweep is soon enough.
+func (p *pass) run(ctx context.Context) (time.Duration, error) {
+	seen := p.observe(ctx)
+	state := stateOf(seen)
+	if state.hasInput() {
+		if err := p.reportSource(ctx, seen.input); err != nil {
+			return 0, err
+		}
+	}
+	return p.act(ctx, state, seen)
+}
+
+// observe gathers what stateOf needs, and writes nothing.
+func (p *pass) observe(ctx context.Context) observation {
+	seen := observation{object: p.object}
+	if isDeleting(p.object) || p.object.Spec.Suspend {
+		return seen
+	}
+	seen.input, seen.inputErr = p.readInput(ctx)
+	seen.stopping = ctx.Err() != nil
+	seen.deployedPackages = p.memo.packages
+	seen.backingOff = p.memo.backOff.remaining(seen.input.String()) > 0
+	return seen
+}
+
+// act does what a state calls for.
+func (p *pass) act(ctx context.Context, state state, seen observation) (time.Duration, error) {
+	in := seen.input
+	switch state {
+	case deleting:
 		return p.finalize(ctx)
-	case p.object.Spec.Suspend:
+	case suspended:
 		return 0, p.reportSuspended(ctx)
-	}
-	in, err := p.readInput(ctx)
-	switch {
-	case is[*kube.UnreachableError](cmp.Or(err, in.sourceFault)), ctx.Err() != nil:
-		return 0, cmp.Or(err, in.sourceFault)
-	case is[*absentError](err):
-		return 0, p.waitFor(ctx, input{sourceFault: err}, "ValuesNotReady", err)
-	case err != nil:
-		return 0, p.reportFailed(ctx, err)
-	}
-	if err := p.reportSource(ctx, in); err != nil {
-		return 0, err
-	}
-
-	switch stateOf(p.object, in, p.memo) {
-	case backingOff:
-		_, err := p.watch(ctx, in)
-		return max(p.memo.backOff.remaining(in.String()), time.Millisecond), err
-	case exhausted:
-		_, err := p.watch(ctx, in)
-		return 0, cmp.Or(err, p.report(ctx, func(s status) { s.set(hullv1.Reconciling, metav1.ConditionFalse, string(hullv1.Failed), "") }))
+	case inputUnknown:
+		return 0, seen.readErr()
+	case valuesMissing:
+		// With an error in the input, the check for drift does not try to render the package.
+		return 0, p.waitFor(ctx, input{sourceErr: seen.inputErr}, "ValuesNotReady", seen.inputErr)
+	case inputInvalid:
+		return 0, p.reportFailed(ctx, seen.inputErr)
 	case upToDate:
-		p.debug("unchanged at revision %d", p.object.Status.Revision)
-		if needsDeploy, err := p.watch(ctx, in); err != nil || !needsDeploy {
-			return 0, err
-		}
-	}
-	switch fault := in.sourceFault; {
-	case fault == nil:
+		return p.keepDeployed(ctx, seen)
+	case exhausted:
+		return 0, p.giveUp(ctx, in)
+	case backingOff:
+		err := p.watchOnly(ctx, in)
+		return max(p.memo.backOff.remaining(in.String()), soonest), err
+	case sourceRefused:
+		return 0, p.failOnSource(ctx, in)
+	case sourceNotReady:
+		return 0, p.waitFor(ctx, in, "SourceNotReady", in.sourceErr)
+	case outOfDate:
 		return p.deploy(ctx, in)
-	case is[*registry.RefusedError](fault):
-		if err := p.reportFailed(ctx, fault); err != nil {
-			return 0, err
-		}
-		_, err := p.watch(ctx, in)
-		return 0, err
 	}
-	return 0, p.waitFor(ctx, in, "SourceNotReady", in.sourceFault)
+	return 0, fmt.Errorf("the controller has no action for the state %q", state)
 }
 
-// waitFor goes on looking for drift in what is running.
-func (p *pass) waitFor(ctx context.Context, in input, reason string, cause error) error {
-	// A source that fails slowly keeps its last message while it is asked again.
-	waiting := meta.FindStatusCondition(p.object.Status.Conditions, hullv1.Reconciling)
-	if !errors.Is(cause, errPolling) || waiting == nil || waiting.Reason != reason {
-		if err := p.reportWaiting(ctx, reason, oneLine(cause)); err != nil {
-			return err
-		}
+// keepDeployed handles what others have done to a release that is up to date. That may take a deploy, as after an uninstall by hand.
+func (p *pass) keepDeployed(ctx context.Context, seen observation) (time.Duration, error) {
+	p.debug("unchanged at revision %d", p.object.Status.Revision)
+	needsDeploy, err := p.watch(ctx, seen.input)
+	if err != nil || !needsDeploy {
+		return 0, err
 	}
+	return p.act(ctx, deployStateOf(seen.input), seen)
+}
+
+// watchOnly handles drift in a state in which nothing can be deployed. An older revision may still be running.
+func (p *pass) watchOnly(ctx context.Context, in input) error {
 	_, err := p.watch(ctx, in)
 	return err
 }
 
-func is[E error](err error) bool {
-	_, found := errors.AsType[E](err)
-	return found
+func (p *pass) giveUp(ctx context.Context, in input) error {
+	watchErr := p.watchOnly(ctx, in)
+	reportErr := p.reportExhausted(ctx)
+	return cmp.Or(watchErr, reportErr)
 }
 
-// serves reports whether an object is in this controller's share.
-func (r *reconciler) serves(o client.Object) bool {
-	return r.selector.Matches(labels.Set(o.GetLabels()))
-}
-
-// tenant is whose rights a release is handled with. With no account they are the controller's own.
-type tenant struct {
-	namespace, account string
-}
-
-func (r *reconciler) tenantOf(object *hullv1.HullRelease) tenant {
-	return tenant{object.Namespace, cmp.Or(object.Spec.ServiceAccountName, r.DefaultServiceAccount)}
-}
-
-func (r *reconciler) deployerFor(cluster *kube.Client, t tenant, actor string) *deploy.Deployer {
-	switch {
-	case t.account != "":
-		cluster = cluster.Impersonating("system:serviceaccount:" + t.namespace + ":" + t.account)
-	case !r.AllowClusterScope:
-		cluster = cluster.Confined(t.namespace)
+func (p *pass) failOnSource(ctx context.Context, in input) error {
+	if err := p.reportFailed(ctx, in.sourceErr); err != nil {
+		return err
 	}
-	debug := observer{say: func(text string) { r.Debug(actor + ": " + text) }}
-	inspector := inspect.Inspector{Client: cluster, Observer: debug, CachedLists: true, Decrypt: refuseCiphertext}
-	return &deploy.Deployer{Inspector: inspector, Actor: actor, Lease: r.Lease, Patient: true}
+	return p.watchOnly(ctx, in)
+}
+
+// waitFor reports what the object is waiting for, and goes on handling drift.
+func (p *pass) waitFor(ctx context.Context, in input, reason string, cause error) error {
+	// A source that is slow to fail keeps its last message while it is polled again, so that the status does not flap.
+	keepsMessage := errors.Is(cause, errPolling) && p.hasReason(hullv1.Reconciling, reason)
+	if !keepsMessage {
+		if err := p.reportWaiting(ctx, reason, oneLine(cause)); err != nil {
+			return err
+		}
+	}
+	return p.watchOnly(ctx, in)
+}
+
+func (p *pass) hasReason(condition, reason string) bool {
+	found := meta.FindStatusCondition(p.object.Status.Conditions, condition)
+	return found != nil && found.Reason == reason
+}
+
+// isHarmless reports whether an error of a pass needs neither a warning nor a retry, because
+// the controller is stopping, or the object has changed and its event starts the next pass.
+func isHarmless(ctx context.Context, err error) bool {
+	if interrupted(ctx, err) {
+		return true
+	}
+	return apierrors.IsConflict(err) || apierrors.IsNotFound(err)
+}
+
+// orAtNextPoll shortens the wait for the next pass, so that it ends when the source's next poll is due.
+func (p *pass) orAtNextPoll(wait time.Duration) time.Duration {
+	if p.nextPoll.IsZero() {
+		return wait
+	}
+	untilPoll := max(time.Until(p.nextPoll), soonest)
+	if wait == 0 {
+		return untilPoll
+	}
+	return min(wait, untilPoll)
 }
 
 func (p *pass) target() inspect.Target {
@@ -165,62 +189,3 @@ func (p *pass) debug(format string, args ...any) {
 }
 
 func (p *pass) warn(message string) { p.Warn(p.deployer.Actor + ": " + message) }
-
-// work runs a workflow in one of the slots, and gives the slot up as soon as
-// the workflow only waits. A newer spec ends it with errOutdated.
-func (p *pass) work(ctx context.Context, workflow func(context.Context) error) error {
-	running, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	p.mu.Lock()
-	p.memo.run = &run{p.object.Generation, cancel}
-	p.mu.Unlock()
-
-	free, err := p.slots.take(running, p.object.Namespace)
-	if err != nil {
-		return err
-	}
-	defer free()
-
-	// The cache may not have seen the last pass's own write yet.
-	live := &hullv1.HullRelease{}
-	if err := p.live.Get(ctx, client.ObjectKeyFromObject(p.object), live); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("read the HullRelease: %w", err)
-	}
-	if live.ResourceVersion != p.object.ResourceVersion {
-		return errStale
-	}
-	p.deployer.Observer = observer{say: p.deployer.Observer.Note, waiting: func(progress ready.Progress) {
-		free()
-		if err := p.reportProgress(running, progress); err != nil {
-			p.debug("%v", err)
-		}
-	}}
-	err = workflow(running)
-	if err != nil && running.Err() != nil {
-		return context.Cause(running)
-	}
-	return err
-}
-
-// interrupted reports whether an error of work says nothing about the release.
-func interrupted(ctx context.Context, err error) bool {
-	return err != nil && (ctx.Err() != nil || errors.Is(err, errStale) || errors.Is(err, errOutdated))
-}
-
-// observer keeps a workflow's remarks for --debug: the controller is silent while all is well.
-type observer struct {
-	say     func(string)
-	waiting func(ready.Progress)
-}
-
-func (o observer) Warn(text string) { o.say(text) }
-
-func (o observer) Note(text string) { o.say(text) }
-
-func (o observer) Advise(_ inspect.Topic, text string) { o.say(text) }
-
-func (o observer) Waiting(progress ready.Progress) {
-	if o.waiting != nil {
-		o.waiting(progress)
-	}
-}

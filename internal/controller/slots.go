@@ -7,10 +7,12 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// slots bound how many releases are worked on at once. No namespace gets them all, so a tenant with slow charts stops no other.
+// slots bound how many releases are worked on at once. One namespace gets at most
+// three quarters of them, so that a tenant with slow charts cannot stop the others.
 type slots struct {
-	all   *semaphore.Weighted
-	share int64
+	all *semaphore.Weighted
+	// perNamespace is the size of each semaphore in byNamespace.
+	perNamespace int64
 
 	mu          sync.Mutex
 	byNamespace map[string]*semaphore.Weighted
@@ -18,9 +20,9 @@ type slots struct {
 
 func newSlots(o Options) *slots {
 	count := int64(o.Concurrency)
-	s := &slots{all: semaphore.NewWeighted(count), share: max(count*3/4, 1), byNamespace: map[string]*semaphore.Weighted{}}
-	if o.WatchNamespace != "" {
-		s.share = count
+	s := &slots{all: semaphore.NewWeighted(count), perNamespace: max(count*3/4, 1), byNamespace: map[string]*semaphore.Weighted{}}
+	if o.WatchNamespace != "" { // There is no other namespace to leave room for.
+		s.perNamespace = count
 	}
 	return s
 }
@@ -29,14 +31,14 @@ func newSlots(o Options) *slots {
 func (s *slots) take(ctx context.Context, namespace string) (free func(), err error) {
 	s.mu.Lock()
 	if s.byNamespace[namespace] == nil {
-		s.byNamespace[namespace] = semaphore.NewWeighted(s.share)
+		s.byNamespace[namespace] = semaphore.NewWeighted(s.perNamespace)
 	}
 	own := s.byNamespace[namespace]
 	s.mu.Unlock()
-	if own.Acquire(ctx, 1) != nil {
+	if err := own.Acquire(ctx, 1); err != nil {
 		return nil, context.Cause(ctx)
 	}
-	if s.all.Acquire(ctx, 1) != nil {
+	if err := s.all.Acquire(ctx, 1); err != nil {
 		own.Release(1)
 		return nil, context.Cause(ctx)
 	}

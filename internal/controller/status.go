@@ -18,10 +18,9 @@ import (
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/release"
-	"hull.dev/hull/internal/source/fetch/registry"
 )
 
-// status is a HullRelease's, being edited for one generation of its spec.
+// status is a HullRelease's status while it is edited. Each condition that is set is about the same generation of the spec.
 type status struct {
 	*hullv1.HullReleaseStatus
 	generation int64
@@ -33,7 +32,7 @@ func (s status) set(condition string, value metav1.ConditionStatus, reason, mess
 	})
 }
 
-// conclude notes the end of an attempt.
+// conclude sets the phase at the end of an attempt, and the three conditions that kstatus and kubectl wait read.
 func (s status) conclude(phase hullv1.Phase, message string) {
 	s.Phase = phase
 	s.Message = message
@@ -58,7 +57,7 @@ func (p *pass) report(ctx context.Context, edit func(status)) error {
 	if before.Phase != after.Status.Phase || before.Revision != after.Status.Revision {
 		after.Status.LastTransition = new(metav1.Now().Rfc3339Copy())
 	}
-	// The answer may hold a newer spec, which is the next pass's business.
+	// Patch overwrites its argument with the server's answer. That may have a newer spec, which this pass must not see.
 	if err := p.cached.Status().Patch(ctx, after.DeepCopy(), client.MergeFrom(p.object)); err != nil {
 		return fmt.Errorf("write the status: %w", err)
 	}
@@ -72,13 +71,17 @@ func (p *pass) reportDeployed(ctx context.Context, in input, result *deploy.Resu
 		if result.Action == release.Install {
 			reason = "Installed"
 		}
-		p.event(corev1.EventTypeNormal, reason, fmt.Sprintf("revision %d: %s %s", result.Revision, result.Package.Name, result.Package.Version))
+		message := fmt.Sprintf("revision %d: %s %s", result.Revision, result.Package.Name, result.Package.Version)
+		p.event(corev1.EventTypeNormal, reason, message)
 	}
 	p.debug("deployed at revision %d", result.Revision)
 	return p.report(ctx, func(s status) {
 		s.conclude(hullv1.Deployed, "ok")
 		s.Revision = int64(result.Revision)
-		s.ObservedInput, s.Failures, s.FailedInput, s.Source = in.digest, 0, "", nil
+		s.ObservedInput = in.digest
+		s.Failures = 0
+		s.FailedInput = ""
+		s.Source = nil
 		if in.poll != nil {
 			s.Source = new(hullv1.Source(in.poll.fetched.From))
 		}
@@ -90,48 +93,48 @@ func (p *pass) reportDeployed(ctx context.Context, in input, result *deploy.Resu
 	})
 }
 
+// reportFailed reports a failure that uses up no attempt.
 func (p *pass) reportFailed(ctx context.Context, cause error) error {
 	message := oneLine(cause)
 	p.announce(ctx, "Failed", message)
 	return p.report(ctx, func(s status) { s.conclude(hullv1.Failed, message) })
 }
 
-// reportFailedChange counts an attempt that had begun to write. The object is Stalled only after the last.
+// reportFailedChange reports and counts an attempt that had begun to write. The object is Stalled only after the last.
 func (p *pass) reportFailedChange(ctx context.Context, in input, cause error) error {
 	message := oneLine(cause)
 	p.announce(ctx, "Failed", message)
+	attempts := attemptsFor(p.object.Spec)
 	return p.report(ctx, func(s status) {
 		if s.FailedInput != in.String() {
-			s.FailedInput, s.Failures = in.String(), 0
+			s.FailedInput = in.String()
+			s.Failures = 0
 		}
 		s.Failures++
 		s.conclude(hullv1.Failed, message)
-		count := fmt.Sprintf("attempt %d of %d failed", s.Failures, attemptsFor(p.object.Spec))
-		if int64(s.Failures) < attemptsFor(p.object.Spec) {
+		count := fmt.Sprintf("attempt %d of %d failed", s.Failures, attempts)
+		if int64(s.Failures) < attempts {
 			s.set(hullv1.Stalled, metav1.ConditionFalse, "Retrying", "")
 			s.set(hullv1.Reconciling, metav1.ConditionTrue, "Retrying", count)
-		} else {
-			s.set(hullv1.Stalled, metav1.ConditionTrue, "RetriesExhausted", count+"; change the spec, or any annotation, to try again: "+message)
+			return
 		}
+		advice := count + "; change the spec, or any annotation, to try again: " + message
+		s.set(hullv1.Stalled, metav1.ConditionTrue, "RetriesExhausted", advice)
 	})
 }
 
-// reportSource says how the last poll went. That alone changes neither the phase nor Ready.
+// reportExhausted says that no more attempts will follow. The last failure stays in the message.
+func (p *pass) reportExhausted(ctx context.Context) error {
+	return p.report(ctx, func(s status) { s.set(hullv1.Reconciling, metav1.ConditionFalse, string(hullv1.Failed), "") })
+}
+
+// reportSource sets the condition SourceReady from the last poll. That alone changes neither the phase nor Ready.
 func (p *pass) reportSource(ctx context.Context, in input) error {
-	fault, reason := in.sourceFault, "Unavailable"
-	if is[*registry.RefusedError](fault) {
-		reason = "Refused"
-	}
 	switch {
-	case errors.Is(fault, errPolling):
+	case errors.Is(in.sourceErr, errPolling): // There is no news yet.
 		return nil
-	case fault != nil:
-		message := oneLine(fault)
-		if was := meta.FindStatusCondition(p.object.Status.Conditions, hullv1.SourceReady); was == nil || was.Reason != reason {
-			p.memo.warned = ""
-			p.announce(ctx, "Source"+reason, message)
-		}
-		return p.report(ctx, func(s status) { s.set(hullv1.SourceReady, metav1.ConditionFalse, reason, message) })
+	case in.sourceErr != nil:
+		return p.reportSourceFailed(ctx, in.sourceErr)
 	case in.poll != nil:
 		return p.report(ctx, func(s status) {
 			s.set(hullv1.SourceReady, metav1.ConditionTrue, "Fetched", in.poll.fetched.From.String())
@@ -140,15 +143,30 @@ func (p *pass) reportSource(ctx context.Context, in input) error {
 	return p.report(ctx, func(s status) { meta.RemoveStatusCondition(&s.Conditions, hullv1.SourceReady) })
 }
 
-// announce counts a failure, and tells the log and the events if it is news.
+// reportSourceFailed announces only a change of the reason, since the message of an outage may differ on every poll.
+func (p *pass) reportSourceFailed(ctx context.Context, cause error) error {
+	reason := "Unavailable"
+	if isRefused(cause) {
+		reason = "Refused"
+	}
+	message := oneLine(cause)
+	if !p.hasReason(hullv1.SourceReady, reason) {
+		p.memo.warned = ""
+		p.announce(ctx, "Source"+reason, message)
+	}
+	return p.report(ctx, func(s status) { s.set(hullv1.SourceReady, metav1.ConditionFalse, reason, message) })
+}
+
+// announce counts a failure in the metrics. Unless it repeats the last one, it also logs it and records an Event.
 func (p *pass) announce(ctx context.Context, reason, message string) {
 	p.metrics.countFailure(p.object)
 	if p.memo.warned == message {
 		return
 	}
 	p.memo.warned = message
-	// A namespace that is being deleted may take a release's parts before its HullRelease.
-	if p.namespaceIsTerminating(ctx) {
+	// A namespace that is being deleted may take a release's objects before its HullRelease, which is no cause for alarm.
+	terminating := p.namespaceIsTerminating(ctx)
+	if terminating {
 		p.debug("%s", message)
 		return
 	}
@@ -167,17 +185,20 @@ func (p *pass) reportProgress(ctx context.Context, progress ready.Progress) erro
 func (p *pass) reportWaiting(ctx context.Context, reason, message string) error {
 	return p.report(ctx, func(s status) {
 		s.set(hullv1.Reconciling, metav1.ConditionTrue, reason, message)
-		// While a failed spec is tried again, its failure stands.
-		if s.Phase != hullv1.Failed || s.ObservedGeneration != s.generation {
-			s.Message, s.ObservedInput = message, ""
-			s.set(hullv1.Ready, metav1.ConditionUnknown, reason, message)
-			s.set(hullv1.Stalled, metav1.ConditionFalse, reason, "")
+		retriesFailedSpec := s.Phase == hullv1.Failed && s.ObservedGeneration == s.generation
+		if retriesFailedSpec { // Its failure says more than the wait, so that stays in the status.
+			return
 		}
+		s.Message = message
+		s.ObservedInput = "" // Until the wait has ended, no input counts as deployed.
+		s.set(hullv1.Ready, metav1.ConditionUnknown, reason, message)
+		s.set(hullv1.Stalled, metav1.ConditionFalse, reason, "")
 	})
 }
 
-// reportSuspended says that this generation was seen, or tools that judge by kstatus would wait for ever.
+// reportSuspended marks this generation as observed. Otherwise kstatus, and so Flux, would wait for the object for ever.
 // The condition Ready keeps the generation that it is about.
+// See https://github.com/fluxcd/cli-utils/blob/v1.2.2/pkg/kstatus/status/generic.go#L73.
 func (p *pass) reportSuspended(ctx context.Context) error {
 	return p.report(ctx, func(s status) {
 		s.ObservedGeneration = s.generation
@@ -192,7 +213,8 @@ func (p *pass) event(kind, reason, message string) {
 	p.events.Eventf(p.object, nil, kind, reason, "Reconcile", "%s", message)
 }
 
-// oneLine makes an error fit for a log and a status. The workflows have taken out the secrets that they know.
+// oneLine makes an error fit for a log and a status. The workflows have masked the
+// secrets that they know, and this masks whatever else has the shape of one.
 func oneLine(err error) string {
 	var shapes mask.Masker
 	var lines []string
@@ -202,7 +224,8 @@ func oneLine(err error) string {
 	return clip(strings.ReplaceAll(strings.Join(lines, "; "), ":; ", ": "))
 }
 
-// clip keeps a message within what an Event holds.
+// clip cuts a message short, since the server refuses an Event whose note has more than 1024 bytes.
+// See https://github.com/kubernetes/kubernetes/blob/04791b4906602ffda5ccf9bc4c84d3329f1d7080/pkg/apis/core/validation/events.go.
 func clip(message string) string {
 	const longest = 1000
 	if len(message) <= longest {
