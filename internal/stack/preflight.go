@@ -70,7 +70,8 @@ func (s *Runner) checkAdoption(ctx context.Context, step *step) error {
 		return err
 	}
 	if !s.Options.Adopt {
-		return &deploy.ForeignReleaseError{Owner: object.Owner{Tool: step.planned.ManagedBy, Namespace: target.Namespace, Name: target.Name}}
+		owner := object.Owner{Tool: step.planned.ManagedBy, Namespace: target.Namespace, Name: target.Name}
+		return &deploy.ForeignReleaseError{Owner: owner}
 	}
 	options := step.request.Options
 	options.DryRun = deploy.ServerDryRun

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Hook is a command of this machine that runs at some events.
+// Hook is a command that runs on this machine at some events. It is helmfile's hook, and not a chart's.
 type Hook struct {
 	Name     string            `yaml:"name"`
 	Events   []string          `yaml:"events"`
@@ -22,9 +22,10 @@ type Hook struct {
 type Event struct {
 	// Name is prepare, preapply, presync, postsync, preuninstall, postuninstall or cleanup.
 	Name string
-	// Command is the one that was typed, and Err what came of the step before.
+	// Command is the subcommand that was typed.
 	Command string
-	Err     error
+	// Err is the error of what ran before, for postsync, postuninstall and cleanup.
+	Err error
 }
 
 // Trigger runs the file's own hooks for an event.
@@ -44,33 +45,49 @@ func (r *Release) HasHook(events ...string) bool {
 	})
 }
 
+// trigger runs the hooks for an event in order, and stops at the first that fails.
 func (f *File) trigger(ctx context.Context, hooks []Hook, event Event, base func() scope) error {
-	fields := fieldRenderer{renderer: &renderer{Machine: f.machine, ctx: ctx, dir: f.Dir()}, scope: func() scope {
+	withEvent := func() scope {
 		data := base()
-		data.Event.Name, data.Event.Error, data.HelmfileCommand = event.Name, event.Err, event.Command
+		data.Event.Name = event.Name
+		data.Event.Error = event.Err
+		data.HelmfileCommand = event.Command
 		return data
-	}}
+	}
 	for _, hook := range hooks {
 		if !slices.Contains(hook.Events, event.Name) {
 			continue
 		}
-		if hook.Kubectl != nil {
-			hook.Command, hook.Args = "kubectl", []string{"apply", "-f", hook.Kubectl["filename"]}
-			if hook.Kubectl["kustomize"] != "" {
-				hook.Args = []string{"apply", "-k", hook.Kubectl["kustomize"]}
-			}
-		}
-		c := command{dir: f.Dir(), program: fields.text(hook.Command), args: fields.texts(hook.Args)}
-		output, err := "", fields.err
-		if err == nil {
-			output, err = f.machine.run(ctx, c)
-		}
-		if output = strings.TrimSpace(output); hook.ShowLogs && output != "" {
-			f.machine.Log(output)
-		}
-		if err != nil {
+		hook = hook.asCommand()
+		if err := f.runHook(ctx, hook, withEvent); err != nil {
 			return fmt.Errorf("the %s hook %s: %w", event.Name, cmp.Or(hook.Name, hook.Command), err)
 		}
 	}
 	return nil
+}
+
+// asCommand spells a kubectlApply out as the command that it stands for.
+func (h Hook) asCommand() Hook {
+	if h.Kubectl == nil {
+		return h
+	}
+	h.Command = "kubectl"
+	h.Args = []string{"apply", "-f", h.Kubectl["filename"]}
+	if dir := h.Kubectl["kustomize"]; dir != "" {
+		h.Args = []string{"apply", "-k", dir}
+	}
+	return h
+}
+
+func (f *File) runHook(ctx context.Context, hook Hook, data func() scope) error {
+	fields := fieldRenderer{renderer: f.machine.rendererIn(ctx, f.Dir()), scope: data}
+	c := command{dir: f.Dir(), program: fields.text(hook.Command), args: fields.texts(hook.Args)}
+	if fields.err != nil {
+		return fields.err
+	}
+	output, err := f.machine.run(ctx, c)
+	if shown := strings.TrimSpace(output); hook.ShowLogs && shown != "" {
+		f.machine.Log(shown)
+	}
+	return err
 }

@@ -1,14 +1,10 @@
 package helmfile
 
 import (
-	"bytes"
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -23,27 +19,27 @@ import (
 	"hull.dev/hull/internal/values/sops"
 )
 
-// Machine is all that a helmfile can reach of this one: files, variables, commands and keys.
+// Machine is all that a helmfile can reach of this computer: files, variables, commands and keys.
 type Machine struct {
-	// Checkout, unless it is nil, is the only folder that may be read. All else is then refused.
+	// Checkout is set for files that are not trusted. They may read only that folder, and neither run commands nor see variables.
 	Checkout *os.Root
-	// Warn is told of files that are skipped, and Log gets the output of hooks that show theirs.
+	// Warn prints a warning, and Log the output of a hook with showlogs.
 	Warn, Log func(text string)
 
 	Decrypt   sops.Decrypter
 	Variables Variables
 
-	// base is the folder of the first file, from which records name the encrypted ones.
-	base string
+	// rootDir is the folder of the first file. A record names encrypted files by their path from there.
+	rootDir string
 	// secrets knows each value that has been decrypted so far.
 	secrets mask.Masker
-	// outputs has what each command has printed.
+	// outputs has what each command has printed, by its key.
 	outputs sync.Map
-	// actual is set on the machine of a second reading, with stand-ins, and is that of the first.
+	// actual is set only for the second reading, with stand-ins, and is the Machine of the first.
 	actual *Machine
 }
 
-// refuse returns an error for something that an untrusted checkout may not do.
+// refuse returns an error if the checkout is not trusted, and nil if it is. What is the deed, such as "run hooks".
 func (m *Machine) refuse(what string) error {
 	if m.Checkout == nil {
 		return nil
@@ -51,7 +47,7 @@ func (m *Machine) refuse(what string) error {
 	return fmt.Errorf("a checkout that is not trusted may not %s", what)
 }
 
-// Inside returns a path's place in the Checkout.
+// Inside returns a path relative to the Checkout, and refuses one outside it. Links are checked when the path is opened.
 func (m *Machine) Inside(path string) (string, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
@@ -67,6 +63,7 @@ func (m *Machine) Inside(path string) (string, error) {
 // Files returns the Checkout without git's own folder, where a CI job may keep its token.
 func (m *Machine) Files() fs.FS { return withoutGit{m.Checkout.FS().(fs.ReadLinkFS), m} }
 
+// withoutGit refuses any path that leads into a folder .git, also through a link.
 type withoutGit struct {
 	fs.ReadLinkFS
 	machine *Machine
@@ -80,6 +77,7 @@ func (w withoutGit) Open(name string) (fs.File, error) {
 	return w.ReadLinkFS.Open(name)
 }
 
+// open is the one function through which a helmfile opens files.
 func (m *Machine) open(path string) (fs.File, error) {
 	if m.Checkout == nil {
 		return os.Open(path)
@@ -100,6 +98,7 @@ func (m *Machine) readBytes(path string) ([]byte, error) {
 	return document.ReadAll(path, file, document.MaxFileSize)
 }
 
+// read returns a text file as UTF-8, with Unix line ends.
 func (m *Machine) read(path string) (string, error) {
 	data, err := m.readBytes(path)
 	if err == nil {
@@ -131,6 +130,7 @@ func (m *Machine) readDir(path string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
+// within makes a relative path start at dir.
 func within(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
@@ -138,10 +138,10 @@ func within(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// find returns the files that a path or a pattern names. It may return none, where the handler lets a missing file pass.
+// find returns the files that a path or a glob names. If there are none, the missingFileHandler decides whether that is an error.
 func (m *Machine) find(dir, pattern, handler string) ([]string, error) {
 	switch {
-	case regexp.MustCompile(`^\w+::|^[\w+]+://`).MatchString(pattern):
+	case remoteAddress().MatchString(pattern):
 		return nil, fmt.Errorf("hull does not read remote files such as %s; put a copy into the checkout", registry.Redacted(pattern))
 	case strings.HasSuffix(pattern, ".hcl"):
 		return nil, fmt.Errorf("hull does not read HCL, which %s is", pattern)
@@ -151,37 +151,17 @@ func (m *Machine) find(dir, pattern, handler string) ([]string, error) {
 		return []string{path}, err
 	}
 	found, err := filepath.Glob(path)
-	if err == nil && len(found) == 0 && cmp.Or(handler, "Error") == "Error" {
-		err = fmt.Errorf("%s does not exist", path)
-	} else if len(found) == 0 && handler == "Warn" {
+	if err != nil || len(found) > 0 {
+		return found, err
+	}
+	switch handler {
+	case "", "Error":
+		return nil, fmt.Errorf("%s does not exist", path)
+	case "Warn":
 		m.Warn(fmt.Sprintf("skipped %s, which does not exist", path))
 	}
-	return found, err
+	return nil, nil
 }
 
-// command is a program to run.
-type command struct {
-	dir, program, input string
-	args, variables     []string
-}
-
-func (m *Machine) run(ctx context.Context, c command) (string, error) {
-	if err := m.refuse("run " + c.program); err != nil {
-		return "", err
-	}
-	key := fmt.Sprintf("%q", append([]string{c.dir, c.program, c.input}, slices.Concat(c.args, slices.Sorted(slices.Values(c.variables)))...))
-	if m.actual != nil { // No command runs twice, and none gets a stand-in.
-		output, _ := m.actual.outputs.LoadOrStore(key, mask.Recorded.Text(key))
-		return output.(string), nil
-	}
-	var complaint bytes.Buffer
-	cmd := exec.CommandContext(ctx, c.program, c.args...)
-	cmd.Dir, cmd.Env = c.dir, append(os.Environ(), c.variables...)
-	cmd.Stdin, cmd.Stderr = strings.NewReader(c.input), &complaint
-	output, err := cmd.Output()
-	if err != nil {
-		err = errors.New(strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", c.program, err, complaint.String())))
-	}
-	m.outputs.Store(key, string(output))
-	return string(output), err
-}
+// remoteAddress matches the start of git::... and of s3://... and the like.
+var remoteAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w+::|^[\w+]+://`) })

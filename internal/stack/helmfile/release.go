@@ -7,23 +7,22 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"reflect"
-	"slices"
 	"strings"
-	"sync"
 
 	"dario.cat/mergo"
-	"go.yaml.in/yaml/v3"
 )
 
-// Release is one with its templates inherited and rendered, and the file's defaults filled in.
+// Release is an entry of releases, with its templates inherited, its fields rendered, and the file's defaults filled in.
+// Each of its Needs is an ID.
 type Release struct {
 	Spec
 	File *File
-	// Enabled is its condition, and Selected says that the selectors take it.
-	Enabled, Selected bool
-	// Alternative is where the release would go without helmfile's variables, and with the first of several parts' contexts.
-	// An earlier run may have deployed it there.
+	// Enabled is false if its condition is.
+	Enabled bool
+	// Selected is set if the selectors take it.
+	Selected bool
+	// Alternative is where an earlier run of the same file may have deployed it: where it would go with no HELMFILE_
+	// variable set, and with the kubeContext of the first part that names one in place of the last.
 	Alternative Place
 }
 
@@ -32,16 +31,16 @@ type Place struct {
 	Context, Namespace string
 }
 
-// Wanted is false for a release that is to be uninstalled.
+// Wanted is false for a release with installed: false, which is to be uninstalled.
 func (r *Release) Wanted() bool { return r.Installed == nil || *r.Installed }
 
-// ID is how needs names the release in full.
+// ID is CONTEXT/NAMESPACE/NAME, the full form of an entry of needs.
 func (r *Release) ID() string { return r.KubeContext + "/" + r.Namespace + "/" + r.Name }
 
 // Context is the kubeconfig's context for the release, or "" for the current one.
 func (r *Release) Context() string { return cmp.Or(r.KubeContext, r.File.context) }
 
-// Fault gives an error the release's place and name.
+// Fault puts the release's file, line and name before an error. It returns nil for nil.
 func (r *Release) Fault(err error) error {
 	if err == nil {
 		return nil
@@ -60,46 +59,35 @@ func (f *File) resolveReleases(ctx context.Context, selectors []string) error {
 	return f.applyLock()
 }
 
+// resolve turns the release as it is written into the one that is deployed. The order of its steps is helmfile's,
+// and decides what a template in a field can see.
+// See https://github.com/helmfile/helmfile/blob/v1.5.2/pkg/state/state_exec_tmpl.go#L82.
 func (r *Release) resolve(ctx context.Context, selectors []string) error {
 	s := r.File.state
 	spec, err := s.inherited(s.withDefaultInherit(r.Spec), nil)
 	if err != nil {
 		return err
 	}
-	spec.At, spec.Chart = r.At, cmp.Or(spec.Chart, spec.Directory)
-	spec.KubeContext = cmp.Or(spec.KubeContext, s.Defaults.KubeContext)
-	spec.KubeVersion, spec.Handler = cmp.Or(spec.KubeVersion, s.KubeVersion), cmp.Or(spec.Handler, s.Handler)
-	if len(spec.APIVersions) == 0 {
-		spec.APIVersions = s.APIVersions
-	}
-	labels := map[string]string{}
-	maps.Copy(labels, spec.Labels)
-	maps.Copy(labels, s.CommonLabels)
-	spec.Labels = labels
-
-	if err := r.renderFields(ctx, spec); err != nil {
+	spec.At = r.At
+	if err := r.renderFields(ctx, s.withDefaults(spec)); err != nil {
 		return err
 	}
 	if r.Name == "" || r.Chart == "" {
 		return errors.New("a release needs a name and a chart")
 	}
+	// WithoutDereference keeps a switch that the release has set to false.
 	if err := mergo.Merge(&r.Switches, s.Defaults.Switches, mergo.WithoutDereference); err != nil {
 		return err
 	}
+
 	r.Alternative = r.alternative()
-	r.Namespace, r.KubeContext = cmp.Or(s.Namespace, r.Namespace), cmp.Or(s.KubeContext, r.KubeContext)
+	r.Namespace = cmp.Or(s.Namespace, r.Namespace)
+	r.KubeContext = cmp.Or(s.KubeContext, r.KubeContext)
 	for i, need := range r.Needs {
-		parts := strings.Split(need, "/")
-		id := []string{r.KubeContext, r.Namespace, parts[len(parts)-1]}
-		if len(parts) > 1 {
-			id[1] = cmp.Or(s.Namespace, parts[len(parts)-2])
-		}
-		if len(parts) > 2 {
-			id[0] = cmp.Or(s.KubeContext, strings.Join(parts[:len(parts)-2], "/"))
-		}
-		r.Needs[i] = strings.Join(id, "/")
+		r.Needs[i] = r.idOfNeed(need)
 	}
 	maps.Copy(r.Labels, map[string]string{"name": r.Name, "namespace": r.Namespace, "chart": path.Base(r.Chart)})
+
 	if r.Enabled, err = condition(r.Condition, r.File.env.merged()); err != nil {
 		return err
 	}
@@ -107,169 +95,62 @@ func (r *Release) resolve(ctx context.Context, selectors []string) error {
 	return err
 }
 
-// alternative is called while the release still has its own namespace and context.
-func (r *Release) alternative() Place {
-	f := r.File
-	own := Place{cmp.Or(r.KubeContext, f.env.KubeContext), r.Namespace}
-	if !f.contextByVariable {
-		own.Context = cmp.Or(f.state.KubeContext, own.Context)
+// withDefaults fills in what a release takes from its file before its fields are rendered. Common labels beat its own.
+func (s *state) withDefaults(spec Spec) Spec {
+	spec.Chart = cmp.Or(spec.Chart, spec.Directory)
+	spec.KubeContext = cmp.Or(spec.KubeContext, s.Defaults.KubeContext)
+	spec.KubeVersion = cmp.Or(spec.KubeVersion, s.KubeVersion)
+	spec.Handler = cmp.Or(spec.Handler, s.Handler)
+	if len(spec.APIVersions) == 0 {
+		spec.APIVersions = s.APIVersions
 	}
-	if !f.namespaceByVariable {
-		own.Namespace = cmp.Or(f.state.Namespace, own.Namespace)
-	} else if own.Namespace == f.state.Namespace && f.machine.isTemplate(f.Path) { // It may come from {{ .Namespace }}.
-		own.Namespace = ""
-	}
-	return own
-}
-
-func (s *state) withDefaultInherit(spec Spec) Spec {
-	own := spec.Inherit
-	spec.Inherit = nil
-	for _, name := range s.Inherit {
-		if !slices.ContainsFunc(own, func(i inheritance) bool { return i.Template == name }) {
-			spec.Inherit = append(spec.Inherit, inheritance{Template: name})
-		}
-	}
-	spec.Inherit = append(spec.Inherit, own...)
+	labels := map[string]string{}
+	maps.Copy(labels, spec.Labels)
+	maps.Copy(labels, s.CommonLabels)
+	spec.Labels = labels
 	return spec
 }
 
-// inherited lays a release under its templates, as helmfile does: lists are joined, and otherwise the first that sets a field wins.
-func (s *state) inherited(spec Spec, chain []string) (merged Spec, err error) {
-	for _, inherit := range spec.Inherit {
-		template, defined := s.Templates[inherit.Template]
-		if !defined || slices.Contains(chain, inherit.Template) {
-			return spec, fmt.Errorf("the template %q does not exist, or inherits from itself", inherit.Template)
-		}
-		if template, err = s.inherited(template, append(slices.Clone(chain), inherit.Template)); err != nil {
-			return spec, err
-		}
-		fields := map[string]any{
-			"labels": &template.Labels, "values": &template.Values, "valuesTemplate": &template.ValuesTemplate, "secrets": &template.Secrets,
-			"set": &template.Set, "setTemplate": &template.SetTemplate, "setString": &template.SetString,
-		}
-		for _, name := range inherit.Except {
-			if fields[name] == nil {
-				return spec, fmt.Errorf("except takes %s, and not %q", strings.Join(slices.Sorted(maps.Keys(fields)), ", "), name)
-			}
-			reflect.ValueOf(fields[name]).Elem().SetZero()
-		}
-		if err := join(&merged, template); err != nil {
-			return spec, err
-		}
+// idOfNeed completes [[CONTEXT/]NAMESPACE/]NAME with the release's own context and namespace. A namespace
+// or a context that is set for the whole file replaces the need's, as it has replaced that of the needed release.
+func (r *Release) idOfNeed(need string) string {
+	parts := strings.Split(need, "/")
+	last := len(parts) - 1
+	context, namespace := r.KubeContext, r.Namespace
+	if last >= 1 {
+		namespace = cmp.Or(r.File.state.Namespace, parts[last-1])
 	}
-	err = join(&merged, spec)
-	return merged, err
+	if last >= 2 { // The name of a context may have slashes of its own, as an ARN does.
+		context = cmp.Or(r.File.state.KubeContext, strings.Join(parts[:last-1], "/"))
+	}
+	return context + "/" + namespace + "/" + parts[last]
 }
 
-func join(into *Spec, more Spec) error {
-	more.Labels = maps.Clone(more.Labels)
-	return mergo.Merge(into, more, mergo.WithAppendSlice, mergo.WithSliceDeepCopy)
+// alternative works out the Alternative. It must be called while the release still has its own namespace and context.
+func (r *Release) alternative() Place {
+	f := r.File
+	place := Place{Context: cmp.Or(r.KubeContext, f.env.KubeContext), Namespace: r.Namespace}
+	if !f.byVariable.context {
+		place.Context = cmp.Or(f.state.KubeContext, place.Context)
+	}
+	if !f.byVariable.namespace {
+		place.Namespace = cmp.Or(f.state.Namespace, place.Namespace)
+	} else if place.Namespace == f.state.Namespace && f.machine.isTemplate(f.Path) {
+		place.Namespace = "" // It may have come from the variable, through {{ .Namespace }}.
+	}
+	return place
 }
 
-func (r *Release) scope() scope {
-	data := scopeOf(r.File.env, r.File.state.Namespace)
-	data.KubeContext = r.File.state.KubeContext
-	data.Environment.Values = copied(r.File.env.Values).(tree) // Here helmfile leaves the flags out.
-	data.Release = releaseScope{r.Name, r.Namespace, r.Chart, r.Version, r.Version, r.KubeContext, r.Labels}
-	return data
-}
-
-// renderFields renders the fields that may be templates themselves, until they no longer change.
-func (r *Release) renderFields(ctx context.Context, written Spec) error {
-	const rounds = 6
-	r.Spec = written
-	for range rounds {
-		fields := fieldRenderer{renderer: &renderer{Machine: r.File.machine, ctx: ctx, dir: r.File.Dir()}, scope: sync.OnceValue(r.scope)}
-		next := fields.spec(written)
-		if fields.err != nil || reflect.DeepEqual(next, r.Spec) {
-			return fields.err
-		}
-		r.Spec = next
-	}
-	return errors.New("its fields refer to each other in a cycle")
-}
-
-// fieldRenderer keeps its first error.
-type fieldRenderer struct {
-	*renderer
-	scope func() scope
-	err   error
-}
-
-func (f *fieldRenderer) text(text string) string {
-	if f.err != nil || !strings.Contains(text, "{{") {
-		return text
-	}
-	text, f.err = f.render("a field", text, f.scope())
-	return text
-}
-
-func (f *fieldRenderer) texts(texts []string) (rendered []string) {
-	for _, text := range texts {
-		rendered = append(rendered, f.text(text))
-	}
-	return rendered
-}
-
-func (f *fieldRenderer) paths(entries []any) (rendered []any) {
-	for _, entry := range entries {
-		if text, isPath := entry.(string); isPath {
-			entry = f.text(text)
-		}
-		rendered = append(rendered, entry)
-	}
-	return rendered
-}
-
-// decode renders YAML, and reads the result into a value.
-func (f *fieldRenderer) decode(text string, into any) {
-	if text = f.text(text); f.err == nil {
-		f.err = yaml.Unmarshal([]byte(text), into)
-	}
-}
-
-func (f *fieldRenderer) spec(s Spec) Spec {
-	for _, field := range []*string{&s.Name, &s.Chart, &s.Namespace, &s.Version} {
-		*field = strings.TrimSpace(f.text(*field))
-	}
-	for field, text := range map[**bool]string{&s.Installed: s.InstalledTemplate, &s.Wait: s.WaitTemplate, &s.Verify: s.VerifyTemplate} {
-		if text != "" {
-			*field = new(bool)
-			f.decode(text, *field)
-		}
-	}
-	s.Labels = maps.Clone(s.Labels)
-	for key, value := range s.Labels {
-		s.Labels[key] = f.text(value)
-	}
-	var templated []any
-	for _, entry := range s.ValuesTemplate {
-		if _, isPath := entry.(string); !isPath {
-			text, _ := toYAML(entry) // It was read from YAML.
-			entry = nil
-			f.decode(text, &entry)
-		}
-		templated = append(templated, entry)
-	}
-	var settings []setting
-	for _, set := range s.SetTemplate {
-		settings = append(settings, setting{f.text(set.Name), f.text(set.Value), f.text(set.File), f.texts(set.Values)})
-	}
-	s.Values, s.Secrets, s.Set = f.paths(append(templated, s.Values...)), f.paths(s.Secrets), append(settings, s.Set...)
-	s.Needs, s.PostRendererArgs = f.texts(s.Needs), f.texts(s.PostRendererArgs)
-	return s
-}
-
+// condition looks a path such as cache.enabled up in the state values. An empty path is true.
 func condition(dotted string, stateValues tree) (bool, error) {
 	if dotted == "" {
 		return true, nil
 	}
-	holder, isSwitch := strings.CutSuffix("."+dotted, ".enabled")
+	parent, isSwitch := strings.CutSuffix("."+dotted, ".enabled")
 	if !isSwitch {
 		return false, fmt.Errorf("the condition %s does not end in .enabled", dotted)
 	}
-	settings, isMap := getOrNil(holder, stateValues).(tree)
+	settings, isMap := getOrNil(parent, stateValues).(tree)
 	if !isMap {
 		return false, fmt.Errorf("the condition %s names no map of the state values", dotted)
 	}

@@ -2,17 +2,12 @@ package helmfile
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"hull.dev/hull/internal/data/diff"
-	"hull.dev/hull/internal/data/document"
-	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source/standin"
-	"hull.dev/hull/internal/values"
 	"hull.dev/hull/internal/values/sops"
 )
 
@@ -24,7 +19,13 @@ type valuesFile struct {
 	scope func() scope
 }
 
-// textOf returns a file decrypted if SOPS has encrypted it, and then rendered if it is a template. It adds an encrypted one to used.
+// renderFunc turns a file's plain text into the text to use.
+type renderFunc func(text []byte) ([]byte, error)
+
+func asItIs(text []byte) ([]byte, error) { return text, nil }
+
+// textOf reads a file, decrypts it if SOPS has encrypted it, and then renders it if it is a template.
+// It adds an encrypted file to used.
 func (m *Machine) textOf(ctx context.Context, file valuesFile, used *[]release.EncryptedFile) (string, error) {
 	text, err := m.read(file.path)
 	if err != nil {
@@ -38,36 +39,41 @@ func (m *Machine) textOf(ctx context.Context, file valuesFile, used *[]release.E
 	if err != nil {
 		return "", err
 	}
-	render := func(text []byte) ([]byte, error) {
-		if file.scope == nil || !strings.HasSuffix(file.path, ".gotmpl") {
-			return text, nil
-		}
-		rendered, err := (&renderer{Machine: m, ctx: ctx, dir: filepath.Dir(file.path)}).render(file.path, string(text), file.scope())
-		return []byte(rendered), err
+	render := m.renderFuncFor(ctx, file)
+	if encrypted != nil {
+		data, err := m.decrypt(ctx, encrypted, render, used)
+		return string(data), err
 	}
-	var data []byte
-	if encrypted == nil {
-		data, err = render([]byte(text))
-	} else {
-		data, err = m.decrypt(ctx, encrypted, render, used)
-	}
+	data, err := render([]byte(text))
 	return string(data), err
 }
 
-// plainOf is textOf for a file whose bytes become one value.
-func (m *Machine) plainOf(ctx context.Context, path string, data []byte, used *[]release.EncryptedFile) ([]byte, error) {
+func (m *Machine) renderFuncFor(ctx context.Context, file valuesFile) renderFunc {
+	if file.scope == nil || !strings.HasSuffix(file.path, templateEnding) {
+		return asItIs
+	}
+	return func(text []byte) ([]byte, error) {
+		rendered, err := m.rendererIn(ctx, filepath.Dir(file.path)).render(file.path, string(text), file.scope())
+		return []byte(rendered), err
+	}
+}
+
+// bytesOf is textOf for a file whose bytes become one value. Such a file need not be text, and is never a template.
+func (m *Machine) bytesOf(ctx context.Context, path string, used *[]release.EncryptedFile) ([]byte, error) {
+	data, err := m.readBytes(path)
+	if err != nil {
+		return nil, err
+	}
 	encrypted, err := sops.Open(path, data)
 	if encrypted == nil {
 		return data, err
 	}
-	return m.decrypt(ctx, encrypted, func(text []byte) ([]byte, error) { return text, nil }, used)
+	return m.decrypt(ctx, encrypted, asItIs, used)
 }
 
-// decrypt gives stand-ins in a second reading. A template that was encrypted as one text has values only once it is rendered.
-func (m *Machine) decrypt(ctx context.Context, f *sops.File, render func([]byte) ([]byte, error), used *[]release.EncryptedFile) (
-	[]byte, error,
-) {
-	if relative, err := filepath.Rel(m.base, f.Name); err == nil {
+// decrypt returns a file's rendered plain text, and learns its secrets. The second reading gets stand-ins in their place.
+func (m *Machine) decrypt(ctx context.Context, f *sops.File, render renderFunc, used *[]release.EncryptedFile) ([]byte, error) {
+	if relative, err := filepath.Rel(m.rootDir, f.Name); err == nil {
 		f.Address = filepath.ToSlash(relative)
 	}
 	if file := standin.FileOf(f); !slices.Contains(*used, file) {
@@ -77,104 +83,20 @@ func (m *Machine) decrypt(ctx context.Context, f *sops.File, render func([]byte)
 	if err != nil {
 		return nil, err
 	}
-	if m.actual != nil && !f.Opaque {
-		plain.Text = f.StandIn(nil)
+	wantsStandIns := m.actual != nil
+
+	if !f.Opaque {
+		m.secrets.LearnTexts(plain.Secrets...)
+		if wantsStandIns {
+			return render(f.StandIn(nil))
+		}
+		return render(plain.Text)
 	}
+	// SOPS has encrypted the file as one text, as it does with a template. Its values can be told apart only after the render.
 	text, err := render(plain.Text)
-	if f.Opaque {
-		plain.Secrets = sops.SecretsOfOpaque(text)
-	}
-	m.secrets.LearnTexts(plain.Secrets...)
-	if m.actual != nil && f.Opaque {
-		text = f.StandIn(text)
+	m.secrets.LearnTexts(sops.SecretsOfOpaque(text)...)
+	if wantsStandIns {
+		return f.StandIn(text), err
 	}
 	return text, err
-}
-
-func loadWithStandIns(ctx context.Context, options Options) (*Stack, error) {
-	actual := options.Machine
-	options.Machine = &Machine{
-		Checkout: actual.Checkout, Decrypt: actual.Decrypt, Variables: actual.Variables, Warn: func(string) {}, actual: actual,
-	}
-	return Load(ctx, options)
-}
-
-// withStandIns returns the release as a second reading of the files gives it.
-func (r *Release) withStandIns() (*Release, error) {
-	second, err := r.File.stack.withStandIns()
-	if err != nil {
-		return nil, err
-	}
-	i := slices.Index(r.File.stack.Files, r.File)
-	if len(second.Files) != len(r.File.stack.Files) || len(second.Files[i].Releases) != len(r.File.Releases) {
-		return nil, errors.New("an encrypted value decides which releases there are")
-	}
-	return second.Files[i].Releases[slices.Index(r.File.Releases, r)], nil
-}
-
-// CheckWithStandIns refuses a release that cannot even be found without the keys.
-func (r *Release) CheckWithStandIns() error {
-	if len(r.File.stack.encrypted) == 0 {
-		return nil
-	}
-	second, err := r.withStandIns()
-	if err == nil && (second.ID() != r.ID() || second.Chart != r.Chart || second.Version != r.Version) {
-		err = errors.New("its name, namespace, context or chart comes from an encrypted value, so it cannot be compared without the key")
-	}
-	return err
-}
-
-// MarkSecrets gives each override and patch its secrets, and its text with stand-ins for those.
-// A template may have made anything of an environment's secret, so the files are read a second time.
-func (r *Release) MarkSecrets(ctx context.Context, grammar values.Grammar, in *release.Inputs) {
-	if len(in.Encrypted) == 0 {
-		return
-	}
-	var other release.Inputs
-	second, err := r.withStandIns()
-	if err == nil {
-		other, err = second.Inputs(ctx, grammar)
-	}
-	sameFlag := func(a, b values.Override) bool { return a.Flag == b.Flag }
-	failed := err != nil || !slices.EqualFunc(in.Overrides, other.Overrides, sameFlag) || len(in.Patches) != len(other.Patches)
-	m := r.File.machine
-	for i, o := range in.Overrides {
-		set, _ := grammar.Apply(nil, []values.Override{o}) // The render says what is wrong.
-		switch {
-		case failed:
-			in.Overrides[i].Secrets, in.Overrides[i].StandIn = m.secrets.FoundIn(set), &values.StandIn{Failed: true}
-		case !o.Same(other.Overrides[i]):
-			otherSet, _ := grammar.Apply(nil, other.Overrides[i:i+1])
-			in.Overrides[i].Secrets = m.secretsOnlyIn(set, otherSet)
-			in.Overrides[i].StandIn = &values.StandIn{Arg: other.Overrides[i].Arg, Content: other.Overrides[i].Text()}
-		}
-	}
-	for i, p := range in.Patches {
-		switch {
-		case failed:
-			in.Patches[i].Secrets, in.Patches[i].StandIn = m.secrets.FoundIn(parsePatch(p)), &values.StandIn{Failed: true}
-		case p.Content != other.Patches[i].Content:
-			in.Patches[i].Secrets = m.secretsOnlyIn(parsePatch(p), parsePatch(other.Patches[i]))
-			in.Patches[i].StandIn = &values.StandIn{Content: other.Patches[i].Content}
-		}
-	}
-}
-
-func parsePatch(p release.Patch) *document.Node {
-	documents, _ := document.ParseYAML(p.File, []byte(p.Content), document.Options{}) // The render says what is wrong.
-	return document.NewList(documents...)
-}
-
-// secretsOnlyIn returns the decrypted texts in the values that differ from those with stand-ins, and what was made of others.
-func (m *Machine) secretsOnlyIn(actual, withStandIns *document.Node) (secrets []string) {
-	for _, c := range diff.Compare(actual, withStandIns, diff.Options{}) {
-		found := m.secrets.FoundIn(c.Old)
-		secrets = append(secrets, found...)
-		if c.Old.IsScalar() && !slices.Contains(found, c.Old.Text) {
-			for _, derived := range mask.DerivedIn(c.Old, c.New) {
-				secrets = append(secrets, derived.Words...)
-			}
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(secrets)))
 }

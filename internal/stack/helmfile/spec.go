@@ -1,22 +1,9 @@
-// Package helmfile reads helmfile's state files, as helmfile 1.5 does. It contacts neither a repository nor a cluster.
-//
-// The files are decoded into Go's own maps and merged by mergo, since their
-// templates see such maps, and real files depend on the details of both.
 package helmfile
 
-import (
-	"errors"
-	"fmt"
-	"regexp"
-	"strings"
+import "go.yaml.in/yaml/v3"
 
-	"go.yaml.in/yaml/v3"
-)
-
-// tree is parsed YAML.
-type tree = map[string]any
-
-// state is one file, or one layer of it. A field that it lacks is refused by name.
+// state is a helmfile as it is written, or one part or base of it. A field that these
+// types lack is an error, so even those that hull has no use for are listed.
 type state struct {
 	Values       []any                      `yaml:"values"`
 	Environments map[string]environmentSpec `yaml:"environments"`
@@ -47,9 +34,9 @@ type state struct {
 	KustomizeBinary string `yaml:"kustomizeBinary"`
 }
 
-// MissingFile says what becomes of a file that is named and absent.
+// MissingFile says what to do about a file that is named but absent.
 type MissingFile struct {
-	// Handler is Error, Warn, Info or Debug.
+	// Handler is Error (the default), Warn, Info or Debug. All but the first skip the file.
 	Handler string `yaml:"missingFileHandler"`
 	// Config is about git branches of remote files, which are refused.
 	Config any `yaml:"missingFileHandlerConfig"`
@@ -63,7 +50,7 @@ type environmentSpec struct {
 	MissingFile   `yaml:",inline"`
 }
 
-// Repository is where charts with its name before them come from.
+// Repository is an entry of repositories. A chart NAME/CHART comes from it.
 type Repository struct {
 	Name          string `yaml:"name"`
 	URL           string `yaml:"url"`
@@ -83,7 +70,7 @@ type Repository struct {
 	PassCredentials bool   `yaml:"passCredentials"`
 }
 
-// Switches stand in a release or in helmDefaults. A nil one was not given.
+// Switches are the fields that both a release and helmDefaults may have. A nil one was not given.
 type Switches struct {
 	KubeContext              string   `yaml:"kubeContext"`
 	Wait                     *bool    `yaml:"wait"`
@@ -121,10 +108,13 @@ type Switches struct {
 	SuppressLines     []string `yaml:"suppressOutputLineRegex"`
 	TrackMode         string   `yaml:"trackMode"`
 
-	// These are refused where they are set.
+	// These are refused if they are true.
 	RecreatePods *bool `yaml:"recreatePods"`
 	ReuseValues  *bool `yaml:"reuseValues"`
 }
+
+// On reports whether a switch was given as true.
+func On(b *bool) bool { return b != nil && *b }
 
 // Spec is a release as it is written.
 type Spec struct {
@@ -167,7 +157,7 @@ type Spec struct {
 	SuppressDiff               *bool    `yaml:"suppressDiff"`
 	UnitTests                  []string `yaml:"unitTests"`
 
-	// These are refused where the release is used. It can still be listed.
+	// These are refused once the release is opened, so that it can still be listed.
 	Dependencies   []any    `yaml:"dependencies"`
 	Transformers   []any    `yaml:"transformers"`
 	Adopt          []string `yaml:"adopt"`
@@ -177,11 +167,13 @@ type Spec struct {
 	UpdateStrategy string   `yaml:"updateStrategy"`
 }
 
+// inheritance is an entry of inherit.
 type inheritance struct {
 	Template string   `yaml:"template"`
 	Except   []string `yaml:"except"`
 }
 
+// setting is an entry of set, setString or setTemplate.
 type setting struct {
 	Name   string   `yaml:"name"`
 	Value  string   `yaml:"value"`
@@ -197,7 +189,8 @@ type child struct {
 	Values             []any    `yaml:"values"`
 }
 
-// UnmarshalYAML has the older form, which goes on with the file's own decoder, and so knows its fields and its anchors.
+// UnmarshalYAML has the library's older signature. Unlike the one that takes a node,
+// it goes on with the file's own decoder, and so still refuses unknown fields.
 func (c *child) UnmarshalYAML(decode func(any) error) error {
 	if decode(&c.Path) == nil {
 		return nil
@@ -215,15 +208,4 @@ func (w *words) UnmarshalYAML(n *yaml.Node) error {
 		return nil
 	}
 	return n.Decode((*[]string)(w))
-}
-
-// yamlFault gives the library's error the file's name, and takes out Go's types and the values that it quotes.
-func yamlFault(file string, err error) error {
-	text := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:\n  "), "yaml: ")
-	text = regexp.MustCompile(`field (\S+) not found in type .*`).ReplaceAllString(text, "hull does not know the field $1")
-	text = regexp.MustCompile(`cannot unmarshal !!(\w+).* into .*`).ReplaceAllString(text, "a $1 does not belong here")
-	if !strings.HasPrefix(text, "line ") {
-		return fmt.Errorf("%s: %s", file, text)
-	}
-	return errors.New(regexp.MustCompile(`(?m)^\s*line (\d+)`).ReplaceAllString(text, strings.ReplaceAll(file, "$", "$$")+":$1"))
 }

@@ -1,7 +1,6 @@
 package helmfile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,37 +15,32 @@ import (
 )
 
 // Inputs returns the release's overrides and patches, and the encrypted files that went into them.
-func (r *Release) Inputs(ctx context.Context, grammar values.Grammar) (in release.Inputs, err error) {
-	read := &inputReader{r, slices.Clone(r.File.stack.encrypted)}
-	if in.Overrides, err = read.overrides(ctx, grammar); err != nil {
-		return in, err
+func (r *Release) Inputs(ctx context.Context, grammar values.Grammar) (release.Inputs, error) {
+	read := &inputReader{Release: r, encrypted: slices.Clone(r.File.stack.encrypted)}
+	overrides, err := read.overrides(ctx, grammar)
+	if err != nil {
+		return release.Inputs{}, err
 	}
-	in.Patches, err = read.patches(ctx)
-	in.Encrypted = read.encrypted
-	return in, err
+	patches, err := read.patches(ctx)
+	if err != nil {
+		return release.Inputs{}, err
+	}
+	return release.Inputs{Overrides: overrides, Patches: patches, Encrypted: read.encrypted}, nil
 }
 
+// inputReader reads one release's files, and collects those that are encrypted.
 type inputReader struct {
 	*Release
 	encrypted []release.EncryptedFile
 }
 
-// overrides returns the release's values, its secrets, and then what it sets.
+// overrides returns the release's values, then its secrets, and then what it sets. The later wins.
 func (r *inputReader) overrides(ctx context.Context, grammar values.Grammar) ([]values.Override, error) {
-	m := r.File.machine
-	plain, err := r.entries(ctx, "values", r.Values)
+	plain, err := r.readEntries(ctx, "values", r.Values)
 	if err != nil {
 		return nil, err
 	}
-	var encrypted []any
-	for _, entry := range r.Secrets {
-		path, isPath := entry.(string)
-		if !isPath {
-			return nil, errors.New("an entry of secrets must be the path of a file that SOPS has encrypted")
-		}
-		encrypted = append(encrypted, sops.Prefix+path)
-	}
-	secret, err := r.entries(ctx, "secrets", encrypted)
+	secret, err := r.readSecrets(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -54,11 +48,8 @@ func (r *inputReader) overrides(ctx context.Context, grammar values.Grammar) ([]
 	for _, file := range append(plain, secret...) {
 		overrides = append(overrides, values.Override{Flag: values.File, Arg: file.name, Content: file.text})
 	}
-	set, err := grammar.Read(r.flags(grammar), func(name string) (values.Opened, error) {
-		data, err := m.readBytes(name)
-		if err == nil {
-			data, err = m.plainOf(ctx, name, data, &r.encrypted)
-		}
+	set, setErr := grammar.Read(r.setFlags(grammar), func(name string) (values.Opened, error) {
+		data, err := r.File.machine.bytesOf(ctx, name, &r.encrypted)
 		return values.Opened{Data: data, Name: name}, err
 	})
 	overrides = append(overrides, set...)
@@ -67,57 +58,83 @@ func (r *inputReader) overrides(ctx context.Context, grammar values.Grammar) ([]
 			return nil, err
 		}
 	}
-	return overrides, err
+	return overrides, setErr
 }
 
-var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[^#\n]*\b(?:secret)?ref\+[a-z0-9]+://`) })
-
-// checkReferences keeps the address of a secret from becoming the secret.
-func checkReferences(o values.Override) error {
-	const why = "hull does not resolve ref+ addresses; use a SOPS file"
-	if o.Flag != values.File && reference().MatchString(o.Arg) {
-		return errors.New("set: " + why)
+// patches returns the strategic merges, and then the JSON patches.
+func (r *inputReader) patches(ctx context.Context) (patches []release.Patch, err error) {
+	merges, err := r.readEntries(ctx, "strategicMergePatches", r.MergePatches)
+	if err != nil {
+		return nil, err
 	}
-	if at := reference().FindStringIndex(o.Content); at != nil && o.Flag == values.File {
-		return fmt.Errorf("%s:%d: %s", o.Arg, 1+strings.Count(o.Content[:at[0]], "\n"), why)
+	operations, err := r.readEntries(ctx, "jsonPatches", r.JSONPatches)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	for _, file := range append(merges, operations...) {
+		patches = append(patches, release.Patch{File: file.name, Content: file.text, Helmfile: true})
+	}
+	return patches, nil
 }
 
+// namedText is a file's text, or a map of the helmfile as YAML. The name is for messages.
 type namedText struct{ name, text string }
 
-// entries reads a list of paths and maps.
-func (r *inputReader) entries(ctx context.Context, field string, entries []any) (texts []namedText, err error) {
-	m := r.File.machine
-	for i, entry := range entries {
-		pattern, isPath := entry.(string)
+// readSecrets reads the entries of secrets as if each were in values, with the prefix that says that it must be encrypted.
+func (r *inputReader) readSecrets(ctx context.Context) ([]namedText, error) {
+	var entries []any
+	for _, entry := range r.Secrets {
+		path, isPath := entry.(string)
 		if !isPath {
-			text, err := toYAML(entry)
+			return nil, errors.New("an entry of secrets must be the path of a file that SOPS has encrypted")
+		}
+		entries = append(entries, sops.Prefix+path)
+	}
+	return r.readEntries(ctx, "secrets", entries)
+}
+
+// readEntries reads a field that lists paths and maps.
+func (r *inputReader) readEntries(ctx context.Context, field string, entries []any) (texts []namedText, err error) {
+	for i, entry := range entries {
+		if pattern, isPath := entry.(string); isPath {
+			files, err := r.readFiles(ctx, pattern)
 			if err != nil {
 				return nil, err
 			}
-			texts = append(texts, namedText{fmt.Sprintf("%s[%d] of %s", field, i, r.Name), text})
+			texts = append(texts, files...)
 			continue
 		}
-		pattern, encrypted := strings.CutPrefix(pattern, sops.Prefix)
-		files, err := m.find(r.File.Dir(), r.ValuesPathPrefix+pattern, r.Handler)
+		text, err := toYAML(entry)
 		if err != nil {
 			return nil, err
 		}
-		for _, file := range files {
-			text, err := m.textOf(ctx, valuesFile{file, encrypted, r.scope}, &r.encrypted)
-			if err != nil {
-				return nil, err
-			}
-			texts = append(texts, namedText{file, text})
-		}
+		texts = append(texts, namedText{fmt.Sprintf("%s[%d] of %s", field, i, r.Name), text})
 	}
 	return texts, nil
 }
 
-func (r *Release) flags(grammar values.Grammar) (flags values.Flags) {
+func (r *inputReader) readFiles(ctx context.Context, pattern string) (texts []namedText, err error) {
+	m := r.File.machine
+	pattern, mustBeEncrypted := strings.CutPrefix(pattern, sops.Prefix)
+	paths, err := m.find(r.File.Dir(), r.ValuesPathPrefix+pattern, r.Handler)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		text, err := m.textOf(ctx, valuesFile{path: path, mustBeEncrypted: mustBeEncrypted, scope: r.scope}, &r.encrypted)
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, namedText{path, text})
+	}
+	return texts, nil
+}
+
+// setFlags spells set and setString as the flags that helmfile passes to Helm, so that their values get the same types.
+// See https://github.com/helmfile/helmfile/blob/v1.5.2/pkg/state/state.go#L4745 for what it escapes.
+func (r *Release) setFlags(grammar values.Grammar) (flags values.Flags) {
 	escape := strings.NewReplacer(",", `\,`).Replace
-	if grammar.ManyFiles { // Helm's grammar also reads braces.
+	if grammar.ManyFiles { // That is Helm's grammar, in which braces can be escaped too.
 		escape = strings.NewReplacer(",", `\,`, "{", `\{`, "}", `\}`).Replace
 	}
 	add := func(into *[]string, s setting) {
@@ -143,12 +160,23 @@ func (r *Release) flags(grammar values.Grammar) (flags values.Flags) {
 	return flags
 }
 
-// patches returns the strategic merges, and then the JSON patches.
-func (r *inputReader) patches(ctx context.Context) (patches []release.Patch, err error) {
-	merges, mergesErr := r.entries(ctx, "strategicMergePatches", r.MergePatches)
-	operations, err := r.entries(ctx, "jsonPatches", r.JSONPatches)
-	for _, file := range append(merges, operations...) {
-		patches = append(patches, release.Patch{File: file.name, Content: file.text, Helmfile: true})
+// errReference refuses an address such as ref+vault://, which helmfile would replace with the secret that it names.
+var errReference = errors.New("hull does not resolve ref+ addresses; use a SOPS file")
+
+// reference matches such an address outside a comment.
+var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[^#\n]*\b(?:secret)?ref\+[a-z0-9]+://`) })
+
+// checkReferences keeps the address of a secret from being deployed as if it were the secret.
+func checkReferences(o values.Override) error {
+	if o.Flag != values.File {
+		if reference().MatchString(o.Arg) {
+			return fmt.Errorf("set: %w", errReference)
+		}
+		return nil
 	}
-	return patches, cmp.Or(mergesErr, err)
+	if at := reference().FindStringIndex(o.Content); at != nil {
+		line := 1 + strings.Count(o.Content[:at[0]], "\n")
+		return fmt.Errorf("%s:%d: %w", o.Arg, line, errReference)
+	}
+	return nil
 }

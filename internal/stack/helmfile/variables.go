@@ -41,11 +41,18 @@ func ReadVariables(getenv func(string) string) (Variables, error) {
 	}, nil
 }
 
+// byVariable says which of the Options a variable has set, and no flag.
+type byVariable struct {
+	namespace, context bool
+}
+
 // Follow takes from the variables what the command line has left open.
 func (o *Options) Follow(v Variables) {
 	o.Variables = v
-	o.namespaceByVariable = o.Namespace == "" && v.Namespace != ""
-	o.contextByVariable = o.KubeContext == "" && v.KubeContext != ""
-	o.Path, o.Environment = cmp.Or(o.Path, v.Path), cmp.Or(o.Environment, v.Environment, "default")
-	o.Namespace, o.KubeContext = cmp.Or(o.Namespace, v.Namespace), cmp.Or(o.KubeContext, v.KubeContext)
+	o.byVariable.namespace = o.Namespace == "" && v.Namespace != ""
+	o.byVariable.context = o.KubeContext == "" && v.KubeContext != ""
+	o.Path = cmp.Or(o.Path, v.Path)
+	o.Environment = cmp.Or(o.Environment, v.Environment, defaultEnvironment)
+	o.Namespace = cmp.Or(o.Namespace, v.Namespace)
+	o.KubeContext = cmp.Or(o.KubeContext, v.KubeContext)
 }

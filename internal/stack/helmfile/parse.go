@@ -1,0 +1,69 @@
+package helmfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"dario.cat/mergo"
+	"go.yaml.in/yaml/v3"
+
+	"hull.dev/hull/internal/data/document"
+)
+
+// parse decodes one rendered part. A template may have made several documents of it, which are merged.
+func parse(path, text string) (*state, error) {
+	// Only a decoder can refuse unknown fields, and only a node knows its line. So the text is read twice.
+	strict := yaml.NewDecoder(strings.NewReader(text))
+	strict.KnownFields(true)
+	forLines := yaml.NewDecoder(strings.NewReader(text))
+
+	all := &state{}
+	for {
+		var one state
+		var nodes struct {
+			Releases []yaml.Node `yaml:"releases"`
+		}
+		err := strict.Decode(&one)
+		if errors.Is(err, io.EOF) {
+			return all, nil
+		}
+		if err == nil {
+			err = forLines.Decode(&nodes)
+		}
+		if err != nil {
+			return nil, parseError(path, text, err)
+		}
+		for i := range min(len(one.Releases), len(nodes.Releases)) {
+			one.Releases[i].At = fmt.Sprintf("%s:%d", path, nodes.Releases[i].Line)
+		}
+		if err := mergo.Merge(all, one, mergo.WithAppendSlice, mergo.WithOverride); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// parseError picks the most helpful words for a part that cannot be decoded.
+func parseError(path, text string, err error) error {
+	if strings.Contains(text, "{{") && !strings.HasSuffix(path, templateEnding) {
+		return fmt.Errorf("%w; only a file that ends in .gotmpl is a template", yamlError(path, err))
+	}
+	// hull's own parser explains more syntax errors, such as a tab or a Markdown fence.
+	_, syntaxErr := document.ParseYAML(path, []byte(text), document.Options{})
+	return cmp.Or(syntaxErr, yamlError(path, err))
+}
+
+// yamlError rewrites an error of the YAML library as FILE:LINE: TEXT. It takes out
+// the names of Go's types, and the values that the library quotes, which may be secret.
+func yamlError(file string, err error) error {
+	text := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:\n  "), "yaml: ")
+	text = regexp.MustCompile(`field (\S+) not found in type .*`).ReplaceAllString(text, "hull does not know the field $1")
+	text = regexp.MustCompile(`cannot unmarshal !!(\w+).* into .*`).ReplaceAllString(text, "a $1 does not belong here")
+	if !strings.HasPrefix(text, "line ") {
+		return fmt.Errorf("%s: %s", file, text)
+	}
+	return errors.New(regexp.MustCompile(`(?m)^\s*line (\d+)`).ReplaceAllString(text, strings.ReplaceAll(file, "$", "$$")+":$1"))
+}

@@ -1,0 +1,137 @@
+package helmfile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dario.cat/mergo"
+)
+
+// partSeparator is found in the text, and not by a YAML parser, because a template is no YAML until it is rendered.
+// See https://github.com/helmfile/helmfile/blob/v1.5.2/pkg/app/desired_state_file_loader.go#L228.
+const partSeparator = "\n---\n"
+
+// readParts reads a file into f, part by part. The path is f's own, or that of a base.
+// Given are the state values from outside, which beat the file's own.
+func (l *loader) readParts(f *File, path string, given environment) error {
+	text, err := l.read(path)
+	if err != nil {
+		return err
+	}
+	if strings.TrimSpace(text) == "" {
+		l.skip(path)
+	}
+	linesBefore := 0
+	for part := range strings.SplitSeq(text, partSeparator) {
+		padded := strings.Repeat("\n", linesBefore) + part // So a line number in an error is that of the whole file.
+		linesBefore += strings.Count(part+partSeparator, "\n")
+		if err := l.readPart(f, path, padded, f.env.under(given)); err != nil {
+			return err
+		}
+		// Stop at once, since the later parts would fail for lack of the environment's values.
+		if path == f.Path && f.state.lacksEnvironment(l.Environment) {
+			return errNoEnvironment
+		}
+	}
+	return nil
+}
+
+// readPart renders and parses one part, and lays it over what f has so far. Seen are the state values that its templates see.
+func (l *loader) readPart(f *File, path, text string, seen environment) (err error) {
+	if l.isTemplate(path) {
+		if text, err = l.rendererIn(l.ctx, f.Dir()).render(path, text, scopeOf(seen, l.Namespace)); err != nil {
+			return err
+		}
+	}
+	part, err := parse(path, text)
+	if err != nil {
+		return err
+	}
+	if part, err = l.withBases(f, path, part, seen); err != nil {
+		return err
+	}
+	if f.env, err = l.environmentOf(part, f.Dir(), seen); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	f.context = cmp.Or(part.Environments[l.Environment].KubeContext, f.context)
+	if f.state == nil {
+		f.state = part
+		return nil
+	}
+	return mergo.Merge(f.state, part, mergo.WithOverride) // A list of a later part replaces that of an earlier one.
+}
+
+// lacksEnvironment reports whether a state defines environments, but not the one that is asked for.
+func (s *state) lacksEnvironment(name string) bool {
+	if name == defaultEnvironment || len(s.Environments) == 0 {
+		return false
+	}
+	_, defined := s.Environments[name]
+	return !defined
+}
+
+func (m *Machine) isTemplate(path string) bool {
+	return m.Variables.RenderYAML || strings.HasSuffix(path, templateEnding)
+}
+
+// withBases lays a part over its bases. Here lists are joined, and not replaced as between parts.
+func (l *loader) withBases(f *File, path string, own *state, seen environment) (*state, error) {
+	if len(own.Bases) == 0 {
+		return own, nil
+	}
+	if path != f.Path {
+		return nil, fmt.Errorf("%s is a base, and may have no bases of its own", path)
+	}
+	var layers []*state
+	for _, name := range own.Bases {
+		basePath, err := l.findBase(f, name)
+		if err != nil {
+			return nil, fmt.Errorf("%s: bases: %w", path, err)
+		}
+		base := &File{Path: f.Path, env: seen} // The paths in a base start in the folder of the file that uses it.
+		if err := l.readParts(base, basePath, environment{}); err != nil {
+			return nil, err
+		}
+		layers = append(layers, base.state)
+	}
+
+	all := &state{Environments: map[string]environmentSpec{}}
+	for _, layer := range append(layers, own) {
+		for name, spec := range layer.Environments {
+			all.Environments[name] = all.Environments[name].under(spec)
+		}
+		layer.Environments = nil
+		if err := mergo.Merge(all, layer, mergo.WithAppendSlice, mergo.WithOverride); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (l *loader) findBase(f *File, name string) (string, error) {
+	paths, err := l.find(f.Dir(), name, "")
+	if err != nil {
+		return "", err
+	}
+	if len(paths) != 1 || paths[0] == f.Path {
+		return "", fmt.Errorf("%s is not one other file", name)
+	}
+	return paths[0], nil
+}
+
+// under joins two definitions of one environment, so that the later one's values win.
+func (e environmentSpec) under(later environmentSpec) environmentSpec {
+	merged := environmentSpec{
+		Values:        slices.Concat(e.Values, later.Values),
+		Secrets:       slices.Concat(e.Secrets, later.Secrets),
+		KubeContext:   cmp.Or(later.KubeContext, e.KubeContext),
+		MergeStrategy: cmp.Or(later.MergeStrategy, e.MergeStrategy),
+		MissingFile:   MissingFile{Handler: cmp.Or(later.Handler, e.Handler)},
+	}
+	if merged.MergeStrategy == fallback {
+		merged.Values = slices.Concat(later.Values, e.Values)
+	}
+	return merged
+}
