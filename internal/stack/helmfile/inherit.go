@@ -21,8 +21,9 @@ func (s *state) withDefaultInherit(spec Spec) Spec {
 	return spec
 }
 
-// inherited merges a release with its templates. Lists are joined. For any other field the first that sets it wins,
-// so a template beats the release itself. That is surprising, but it is what helmfile does.
+// inherited merges a release with its templates. As in helmfile, lists are joined, and for
+// any other field the last that sets it wins: a later template, and then the release itself.
+// To mergo false is unset, so a release cannot turn off a switch that its template turns on.
 // See https://github.com/helmfile/helmfile/blob/v1.5.2/pkg/state/state_exec_tmpl.go#L160.
 //
 // Chain has the templates on the way here, to find a cycle.
@@ -42,11 +43,11 @@ func (s *state) inherited(spec Spec, chain []string) (Spec, error) {
 				return spec, err
 			}
 		}
-		if err := merged.fillFrom(template); err != nil {
+		if err := merged.merge(template); err != nil {
 			return spec, err
 		}
 	}
-	err := merged.fillFrom(spec)
+	err := merged.merge(spec)
 	return merged, err
 }
 
@@ -73,8 +74,8 @@ func (s *Spec) drop(field string) error {
 	return nil
 }
 
-// fillFrom sets the empty fields from more, and appends its lists.
-func (s *Spec) fillFrom(more Spec) error {
+// merge takes the fields that more sets, and appends its lists. mergo's WithSliceDeepCopy implies WithOverride.
+func (s *Spec) merge(more Spec) error {
 	more.Labels = maps.Clone(more.Labels) // A template's map is shared by all the releases that inherit it.
 	return mergo.Merge(s, more, mergo.WithAppendSlice, mergo.WithSliceDeepCopy)
 }
