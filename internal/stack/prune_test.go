@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/stack/helmfile"
 )
 
 func TestInPruneOrder(t *testing.T) {
@@ -30,6 +32,67 @@ func TestInPruneOrder(t *testing.T) {
 		}
 		if got := strings.Join(names, " "); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestIsOrphan(t *testing.T) {
+	ours := Identity{Name: "shop", Root: "helmfile.yaml", Environment: "live"}
+	inFiles := runnerFor(t, "", "{name: web, namespace: shop}, {name: anywhere}, {name: paused, condition: never.enabled}").Files[0].Releases
+	for name, c := range map[string]struct {
+		namespace, release string
+		stack              Identity
+		status             release.Status
+		want               bool
+	}{
+		"removed from the file":      {"shop", "old", ours, release.Deployed, true},
+		"removed, and it had failed": {"shop", "old", ours, release.Failed, true},
+		"moved to another namespace": {"old", "web", ours, release.Deployed, true},
+		"still in the file":          {"shop", "web", ours, release.Deployed, false},
+		"named with no namespace":    {"old", "anywhere", ours, release.Deployed, false},
+		"its condition is false":     {"shop", "paused", ours, release.Deployed, false},
+		"uninstalled already":        {"shop", "old", ours, release.Uninstalled, false},
+		"of no stack":                {"shop", "old", Identity{}, release.Deployed, false},
+		"of another environment":     {"shop", "old", Identity{"shop", "helmfile.yaml", "test"}, release.Deployed, false},
+		"of another file":            {"shop", "old", Identity{"shop", "other.yaml", "live"}, release.Deployed, false},
+	} {
+		head := &release.Release{
+			Owner: object.Owner{Namespace: c.namespace, Name: c.release}, Labels: c.stack.labels(), Revisions: []release.Revision{{Status: c.status}},
+		}
+		if got := isOrphan(head, ours, inFiles); got != c.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestTheRecordedOrderSaysWhatMustOutliveWhat(t *testing.T) {
+	s := runnerFor(t, "", chain, "{name: later}")
+	s.Identity.Name = "shop"
+	byName := map[string]orphan{}
+	for _, r := range releasesOf(s.Files) {
+		byName[r.Name] = orphan{head: &release.Release{Owner: object.Owner{Namespace: "default", Name: r.Name}, Order: *s.orderOf(r)}}
+	}
+	for pair, want := range map[string]bool{
+		"db web": true, "operator web": true, "web later": true, "web db": false, "other web": false, "later web": false, "web web": false,
+	} {
+		name, other, _ := strings.Cut(pair, " ")
+		if got := byName[name].mustOutlive(byName[other]); got != want {
+			t.Errorf("%s must outlive %s: got %v", name, other, got)
+		}
+	}
+}
+
+func TestOnlyAWholeStackIsPruned(t *testing.T) {
+	named := Identity{Name: "shop"}
+	for want, s := range map[string]*Runner{
+		"nothing can be pruned, since a selector has chosen among the releases": {Identity: named, Stack: &helmfile.Stack{}, Selective: true},
+		"nothing can be pruned, since a.yaml was skipped":                       {Identity: named, Stack: &helmfile.Stack{Skipped: []string{"a.yaml"}}},
+	} {
+		if _, err := s.toPrune(t.Context(), func([]plan.Left) error { return nil }); err == nil || err.Error() != want {
+			t.Errorf("got the error %v, want %q", err, want)
+		}
+		if orphans, err := s.left(t.Context()); orphans != nil || err != nil {
+			t.Errorf("a plan got the orphans %v and %v", orphans, err)
 		}
 	}
 }
