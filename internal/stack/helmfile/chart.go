@@ -34,10 +34,7 @@ func (r *Release) Address() (Address, error) {
 	}
 	if registry.IsRemote(r.Chart) {
 		address := strings.Replace(r.Chart, ".git@", ".git//", 1) // helmfile names a folder of a repository with @.
-		if registry.IsLocalGit(address) {
-			return Address{Name: address}, m.refuse("read a repository on this machine")
-		}
-		return Address{Name: address}, nil
+		return Address{Name: address}, m.checkNotLocalGit(address)
 	}
 
 	path := within(r.File.Dir(), r.Chart)
@@ -49,6 +46,14 @@ func (r *Release) Address() (Address, error) {
 		return Address{Path: path}, nil
 	}
 	return Address{Name: r.Chart}, nil
+}
+
+// checkNotLocalGit keeps an untrusted checkout from reading another one through git, which the Checkout does not confine.
+func (m *Machine) checkNotLocalGit(address string) error {
+	if registry.IsLocalGit(address) {
+		return m.refuse("read a repository on this machine")
+	}
+	return nil
 }
 
 func looksLikePath(chart string) bool { return strings.HasPrefix(chart, ".") || filepath.IsAbs(chart) }
@@ -68,6 +73,9 @@ func (r *Release) repository() (*Repository, string) {
 func (m *Machine) completeRepository(r Repository, dir string) (Repository, error) {
 	if r.Managed != "" || r.RegistryConfig != "" {
 		return r, fmt.Errorf("the repository %s: hull does not know managed or registryConfig; log in with hull login", r.Name)
+	}
+	if err := m.checkNotLocalGit(r.URL); err != nil {
+		return r, err
 	}
 	if r.OCI && !strings.HasPrefix(r.URL, "oci://") {
 		r.URL = "oci://" + r.URL

@@ -61,6 +61,7 @@ func TestAnUntrustedCheckoutIsConfined(t *testing.T) {
 		release(`chart: ./c, enableDNS: true`):                                "may not ask the network",
 		release(`chart: ./c, hooks: [{command: touch, args: [ran]}]`):         "may not run hooks",
 
+		"repositories: [{name: r, url: 'git::../beside'}]\n" + release(`chart: r/a`):                             "may not read a repository on this machine",
 		"repositories: [{name: r, url: charts.test, keyFile: ../beside/private.yaml}]\n" + release(`chart: r/a`): outside,
 	} {
 		t.Run(text, func(t *testing.T) {
