@@ -144,8 +144,8 @@ func (l *loader) helmfilesAt(path string) ([]string, error) {
 	if info == nil || !info.IsDir() {
 		return []string{path}, nil
 	}
-	plain, _ := filepath.Glob(filepath.Join(path, "*.y*ml"))
-	templates, _ := filepath.Glob(filepath.Join(path, "*.y*ml.gotmpl"))
+	plain, _ := l.glob(filepath.Join(path, "*.y*ml"))
+	templates, _ := l.glob(filepath.Join(path, "*.y*ml.gotmpl"))
 	return slices.Sorted(slices.Values(append(plain, templates...))), nil
 }
 

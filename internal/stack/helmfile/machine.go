@@ -130,6 +130,23 @@ func (m *Machine) readDir(path string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
+// glob is filepath.Glob, but in an untrusted checkout it lists only the folders that may be read.
+func (m *Machine) glob(pattern string) ([]string, error) {
+	if m.Checkout == nil {
+		return filepath.Glob(pattern)
+	}
+	matches, err := fs.Glob(openFunc(m.open), filepath.ToSlash(pattern))
+	for i, match := range matches {
+		matches[i] = filepath.FromSlash(match)
+	}
+	return matches, err
+}
+
+// openFunc is a file system for fs.Glob. It takes any path of this machine, so that a match is spelt as its pattern is.
+type openFunc func(path string) (fs.File, error)
+
+func (open openFunc) Open(name string) (fs.File, error) { return open(filepath.FromSlash(name)) }
+
 // within makes a relative path start at dir.
 func within(dir, path string) string {
 	if filepath.IsAbs(path) {
@@ -150,7 +167,7 @@ func (m *Machine) find(dir, pattern, handler string) ([]string, error) {
 	if info, err := m.stat(path); err != nil || info != nil {
 		return []string{path}, err
 	}
-	found, err := filepath.Glob(path)
+	found, err := m.glob(path)
 	if err != nil || len(found) > 0 {
 		return found, err
 	}

@@ -3,6 +3,7 @@ package helmfile
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -81,5 +82,21 @@ func TestAnUntrustedRepositoryGetsNoLogin(t *testing.T) {
 	}
 	if address, err := stack.Files[0].Releases[0].Address(); err != nil || address.Repository.Password != "" {
 		t.Errorf("got %+v and %v", address, err)
+	}
+}
+
+func TestAnUntrustedGlobListsOnlyTheCheckout(t *testing.T) {
+	for _, pattern := range []string{"aw*/*", ".gi*/*", "rep*/*"} {
+		checkError(t, open(t, untrusted(t, "values: ['"+pattern+"']")), pattern+" does not exist")
+	}
+	m := untrusted(t, "").Machine
+	for pattern, want := range map[string]string{
+		"*/*.yaml":                  "env/own.yaml",
+		"../checkout/env/o*":        "../checkout/env/own.yaml",
+		m.Checkout.Name() + "/e*/*": m.Checkout.Name() + "/env/own.yaml",
+	} {
+		if got, err := m.glob(pattern); !slices.Equal(got, []string{want}) || err != nil {
+			t.Errorf("%s: got %q and %v, want %s", pattern, got, err, want)
+		}
 	}
 }

@@ -86,7 +86,7 @@ func (r *renderer) render(name, text string, data any) (string, error) {
 
 // addHelpers parses the folder's _*.tpl files, whose definitions any template there may include.
 func (r *renderer) addHelpers(t *template.Template) error {
-	helpers, _ := filepath.Glob(filepath.Join(r.dir, "_*.tpl")) // It fails only if the folder's name is a malformed pattern.
+	helpers, _ := r.glob(filepath.Join(r.dir, "_*.tpl")) // It fails only if the folder's name is a malformed pattern.
 	for _, helper := range helpers {
 		definitions, err := r.read(helper)
 		if err != nil {
