@@ -122,7 +122,7 @@ func get(path string, args ...any) (any, error) {
 		default:
 			return nil, fmt.Errorf("%s: what should hold %s is no map", path, key)
 		}
-		if !next.IsValid() {
+		if !next.IsValid() || !next.CanInterface() { // A date is a struct too, but with no exported field.
 			if hasDefault {
 				return args[0], nil
 			}
