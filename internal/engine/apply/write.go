@@ -113,7 +113,7 @@ func (a *Applier) send(ctx context.Context, w preparedWrite, options kube.WriteO
 	}
 	overwritten, err := a.overwrite(ctx, w, options)
 	if isRefusal(err) && !apierrors.IsConflict(err) {
-		return answer, applyErr // The manifest is at fault, and the apply's error says so best.
+		return answer, applyErr // The manifest is wrong, and the apply's error says so best.
 	}
 	return overwritten, err
 }

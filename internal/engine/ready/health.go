@@ -116,6 +116,7 @@ func judgeWithKstatus(o object.Object) (State, string) {
 }
 
 // judgePaused counts pods, since the controller does not update a paused Deployment's Progressing condition.
+// Waiting for its rollout would never end: https://github.com/helm/helm/pull/6549
 func judgePaused(o object.Object) (State, string) {
 	wanted := o.Number("spec", "replicas")
 	switch {

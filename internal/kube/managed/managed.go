@@ -170,7 +170,8 @@ func Only(n *document.Node, set *fieldpath.Set, t *schema.Type) *document.Node {
 	}
 	var fields []document.Field
 	for _, f := range n.Fields {
-		if f.Value = part(fieldpath.FieldNameElement(f.Key), f.Value, t.Field(f.Key)); f.Value != nil {
+		f.Value = part(fieldpath.FieldNameElement(f.Key), f.Value, t.Field(f.Key))
+		if f.Value != nil {
 			fields = append(fields, f)
 		}
 	}
