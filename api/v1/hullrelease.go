@@ -198,7 +198,7 @@ type Drift struct {
 // +kubebuilder:validation:Enum=detect;correct;"off"
 type DriftMode string
 
-// The modes.
+// DriftDetect only reports drift, DriftCorrect also undoes it, and DriftOff does not look for it.
 const (
 	DriftDetect  DriftMode = "detect"
 	DriftCorrect DriftMode = "correct"
@@ -209,7 +209,7 @@ const (
 // +kubebuilder:validation:Enum=Uninstall;Keep
 type DeletionPolicy string
 
-// The policies.
+// Uninstall removes the release, and Keep leaves it running.
 const (
 	Uninstall DeletionPolicy = "Uninstall"
 	Keep      DeletionPolicy = "Keep"
@@ -260,17 +260,22 @@ type Source struct {
 // +kubebuilder:validation:Enum=Deployed;Failed
 type Phase string
 
-// The phases.
+// Deployed and Failed say how the last attempt ended.
 const (
 	Deployed Phase = "Deployed"
 	Failed   Phase = "Failed"
 )
 
-// The types of condition.
+// The types of condition. The first three are those that kstatus reads.
 const (
-	Ready       = "Ready"
+	// Ready is true if the spec is deployed, and unknown while the controller waits for something.
+	Ready = "Ready"
+	// Reconciling is true while the controller is working on the spec, waiting, or going to retry.
 	Reconciling = "Reconciling"
-	Stalled     = "Stalled"
-	Drifted     = "Drifted"
+	// Stalled is true after a failure, unless that was a change with retries left.
+	Stalled = "Stalled"
+	// Drifted is true if the running objects differ from what was deployed.
+	Drifted = "Drifted"
+	// SourceReady says how the last poll of a remote package went.
 	SourceReady = "SourceReady"
 )

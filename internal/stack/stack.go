@@ -1,7 +1,7 @@
 // Package stack runs the workflows of one release for all that a helmfile names, in the order of their needs.
 //
 // Package helmfile reads the files, and a [Runner] does the rest. It chooses the releases (choose.go), opens each one's
-// chart and values (open.go), and plans them all before it writes to any (compare.go), so that an error in the last release
+// chart and values (open.go), and plans them all before it writes to any (plan.go), so that an error in the last release
 // does not leave the first ones changed. It then applies them side by side, each as soon as those that it needs
 // are done (apply.go and schedule.go).
 //
