@@ -26,7 +26,7 @@ var runner jobRunner = inProcess{}
 // a template, so abort is called when one is exceeded, and must end the process.
 //
 // This is for hull template, which renders once and exits. A child would start the whole program
-// a second time, and that makes the row "Render the same chart" of make bench about 45% slower.
+// a second time, and that makes the row "Render the same chart" of make bench 30 to 45% slower.
 func RenderHere(abort func(error)) { runner = inProcess{abort} }
 
 // inProcess renders in this process. With no abort it has no limit on time or memory.
