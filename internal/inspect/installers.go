@@ -56,7 +56,7 @@ func (s *Session) readForeign(ctx context.Context, record *release.Record) error
 	return nil
 }
 
-// builtInScope looks a kind that the cluster no longer serves up in hull's own table.
+// builtInScope answers from hull's own table of kinds, for a kind that the cluster no longer serves.
 func builtInScope(o object.Object, _ error) (namespaced bool, err error) {
 	return !schema.ClusterScoped(o.APIVersion(), o.Kind()), nil
 }
