@@ -143,7 +143,7 @@ func (w *walk) succeed(args []string) {
 }
 
 func (w *walk) verifySettled(args []string) {
-	if head := w.head(); head.Unsettled() || head.Lock != nil {
+	if head := w.head(); head.Unfinished() || head.Lock != nil {
 		w.fatalf("the record is not settled")
 	}
 	wanted := ""
@@ -164,7 +164,7 @@ func (w *walk) verifySettled(args []string) {
 
 // fail runs an upgrade that fails in a hook or in the wait. Its undo may lose nothing, and must put everything back.
 func (w *walk) fail() {
-	before, settled := w.seen, !w.head().Unsettled()
+	before, settled := w.seen, !w.head().Unfinished()
 	args := append(w.upgrade(), pick(w, []string{"--set=pre=broken"}, []string{"--set=post=broken"},
 		[]string{"--set=web=broken", "--timeout=3s"})...)
 	output, err := w.hull(args...)

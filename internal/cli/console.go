@@ -90,8 +90,8 @@ func (c *console) println(text string) {
 	fmt.Fprintln(c.out, printableLines(c.masker.Text(text)))
 }
 
-// settle erases the progress lines, so that a result on standard output does not mix with them.
-func (c *console) settle() {
+// clearProgress erases the progress lines, so that a result on standard output does not mix with them.
+func (c *console) clearProgress() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.erase()

@@ -147,7 +147,7 @@ func (d *diffFlags) run(ctx context.Context, app *App) error {
 	return d.exitError(comparison{
 		differs:       compare.Summarize(report.Sections...).Total() > 0,
 		hasFailOn:     len(d.reader.FailOn) > 0,
-		matchesFailOn: report.Gated(),
+		matchesFailOn: report.MatchesFailOn(),
 	})
 }
 

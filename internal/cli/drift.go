@@ -120,7 +120,7 @@ func (d *driftFlags) compareAll(ctx context.Context, app *App) (*drift.Report, e
 	return c.DriftAll(ctx, d.scopeIn(c), d.options)
 }
 
-func (d *driftFlags) compareOne(ctx context.Context, app *App, s *subject) (*drift.Report, error) {
+func (d *driftFlags) compareOne(ctx context.Context, app *App, s *openedPackage) (*drift.Report, error) {
 	c, request, err := d.request(app, s)
 	if err != nil {
 		return nil, err
@@ -159,7 +159,7 @@ func compareInEachContext(app *App, compare compareFunc) (*drift.Report, error) 
 	return new(drift.Join(reports, unreachable)), errors.Join(errs...)
 }
 
-func (d *driftFlags) request(app *App, s *subject) (*cluster, inspect.DriftRequest, error) {
+func (d *driftFlags) request(app *App, s *openedPackage) (*cluster, inspect.DriftRequest, error) {
 	if s.Source == nil && d.needsPackage(app) {
 		return nil, inspect.DriftRequest{}, usagef("values need a package, and only the release %s was named", s.release)
 	}
@@ -171,19 +171,19 @@ func (d *driftFlags) request(app *App, s *subject) (*cluster, inspect.DriftReque
 }
 
 // subject returns what to compare. It has no Source if the command line names only a release.
-func (d *driftFlags) subject(ctx context.Context, app *App, args []string) (*subject, error) {
+func (d *driftFlags) subject(ctx context.Context, app *App, args []string) (*openedPackage, error) {
 	name, path, err := namedOnce(d.release, args)
 	if err != nil {
 		return nil, err
 	}
 	if name == "" && app.isReleaseName(path) {
-		return &subject{release: path}, nil
+		return &openedPackage{release: path}, nil
 	}
 	s, err := app.open(ctx, name, path, &d.valueFlags)
 	// With -r alone, the working directory is used if it is a package, but it need not be one.
 	onlyReleaseFlag := len(args) == 0 && d.release != ""
 	if onlyReleaseFlag && errors.Is(err, load.ErrNotPackage) {
-		return &subject{release: d.release}, nil
+		return &openedPackage{release: d.release}, nil
 	}
 	return s, err
 }

@@ -117,7 +117,7 @@ func (d *driftFlags) otherChanges(request inspect.DriftRequest, kept *inspect.Ke
 	if installer.Recordless {
 		return ""
 	}
-	notKept := kept.Left()
+	notKept := kept.NotKept()
 	if slices.Contains(notKept, "") { // No selector fits that edit alone, so --ignore cannot spare it.
 		return "it would undo an edit that the file does not keep"
 	}
@@ -159,7 +159,7 @@ func (d *driftFlags) upgradeLine(app *App, request inspect.DriftRequest, kept *i
 	}
 	return r.Target.In(r.Namespace).Line("hull", slices.Concat(
 		words, offer.Flag("--env", textOf(d.environment)), offer.Flag("--verify-key", app.trust.keyFile),
-		d.options.SparingFlags(), offer.Flag("--ignore", kept.Left()...), file,
+		d.options.IgnoreFlags(), offer.Flag("--ignore", kept.NotKept()...), file,
 	)...)
 }
 

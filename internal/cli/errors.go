@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -15,6 +14,7 @@ import (
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/kube/message"
 	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release/store"
 	"hull.dev/hull/internal/source"
@@ -68,7 +68,7 @@ func hintInWords(cmd *cobra.Command, err error) string {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && InsteadOfFlag(cmd, unknown.GetSpecifiedName()) != "" {
 		return InsteadOfFlag(cmd, unknown.GetSpecifiedName())
 	}
-	crdForbidden := apierrors.IsForbidden(err) && strings.Contains(err.Error(), "customresourcedefinitions")
+	crdForbidden := apierrors.IsForbidden(err) && message.AboutCRDs(err.Error())
 	switch {
 	case is[usageError](err):
 		return "see " + cmd.CommandPath() + " --help"

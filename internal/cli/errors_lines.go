@@ -22,7 +22,7 @@ import (
 
 // hintWithLine is for the hints that offer a command to paste, which has to reach the error's cluster.
 func hintWithLine(cmd *cobra.Command, err error, target offer.Target) string {
-	if refusal, ok := errors.AsType[*apply.Refusal](err); ok && refusal.Objection.Cause == plan.Immutable {
+	if refusal, ok := errors.AsType[*apply.Refusal](err); ok && refusal.ServerError.Cause == plan.Immutable {
 		return "that cannot be changed in place; " + immutableHint(refusal.Step, cmd, target)
 	}
 	if helms, ok := errors.AsType[*deploy.ForeignReleaseError](err); ok && helms.Tool == object.Helm {

@@ -22,7 +22,7 @@ func (app *App) packageAt(address string) load.Spec {
 	spec := app.spec
 	spec.Address = cmp.Or(address, ".")
 	spec.Manifests = address != here
-	spec.Signed = app.finder.Trust.Asks()
+	spec.Signed = app.finder.Trust.NeedsSignature()
 	app.finder.Login.Host = app.finder.Host(spec)
 	return spec
 }

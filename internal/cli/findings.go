@@ -23,7 +23,7 @@ type findingFlags struct {
 func (f *findingFlags) register(flags *pflag.FlagSet, app *App) {
 	flags.BoolVar(&f.detailedExitCode, "detailed-exitcode", false, "exit with 2 if anything differs")
 	flags.BoolVar(&f.noColor, "no-color", false, "never use colour")
-	flags.BoolVar(&app.console.masker.Lifted, "show-secrets", false, "print secrets, which are masked by default")
+	flags.BoolVar(&app.console.masker.ShowSecrets, "show-secrets", false, "print secrets, which are masked by default")
 }
 
 func (f *findingFlags) color(app *App) bool {
@@ -70,7 +70,7 @@ func (f *findingFlags) driftExitError(found drift.Report, options drift.Options)
 	}
 	return f.exitError(comparison{
 		differs: found.Differs, undecided: found.Undecided(),
-		hasFailOn: len(options.FailOn) > 0, matchesFailOn: found.Gated,
+		hasFailOn: len(options.FailOn) > 0, matchesFailOn: found.MatchesFailOn,
 	})
 }
 

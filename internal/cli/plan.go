@@ -76,7 +76,7 @@ func (p *planFlags) run(app *App, cmd *cobra.Command, args []string) error {
 		}
 		app.console.Note("Saved. Apply it with: " + c.Offer.Line("hull", "apply", "--plan", p.out))
 	}
-	return p.exitError(comparison{differs: planned.Changed, hasFailOn: len(p.Drift.FailOn) > 0, matchesFailOn: planned.Gated})
+	return p.exitError(comparison{differs: planned.Changed, hasFailOn: len(p.Drift.FailOn) > 0, matchesFailOn: planned.MatchesFailOn})
 }
 
 func (p *planFlags) print(app *App, preview plan.Preview) error {

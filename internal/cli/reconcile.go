@@ -122,7 +122,7 @@ func (r *reconcileFlags) leftAlone(target offer.Target, one deploy.Reconciliatio
 	if one.Tool.Recordless {
 		return fmt.Sprintf("%s applied %s; to undo the drift of one, name it with --only", one.Tool.Title, strings.Join(names, ", "))
 	}
-	words := slices.Concat([]string{"reconcile", one.Name}, r.Drift.SparingFlags(), offer.Switch("--strict", r.Drift.Strict),
+	words := slices.Concat([]string{"reconcile", one.Name}, r.Drift.IgnoreFlags(), offer.Switch("--strict", r.Drift.Strict),
 		offer.Flag("--human-manager", r.Drift.HumanManagers...), offer.Flag("--only", r.Drift.Only.Strings()...))
 	return fmt.Sprintf("left as it is, beyond the namespace of the record: %s; if you trust that record: %s",
 		strings.Join(names, ", "), target.In(one.Namespace).Line("hull", words...))

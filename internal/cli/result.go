@@ -33,7 +33,7 @@ func (app *App) printResults(results []*deploy.Result, format report.Format) err
 }
 
 func (app *App) writeResult(result *deploy.Result, format report.Format) error {
-	app.console.settle()
+	app.console.clearProgress()
 	if result.NotesMasked && !result.DryRun {
 		app.console.Note("The notes hold a secret, which this shows: " + result.Target.Line("hull", "get", "notes", result.Name))
 	}
@@ -134,14 +134,14 @@ func (v verb) tense(r *deploy.Result) string {
 
 // say prints a line of a command's result, with control characters escaped.
 func (app *App) say(format string, args ...any) error {
-	app.console.settle()
+	app.console.clearProgress()
 	_, err := fmt.Fprintln(app.Stdout, printableLines(fmt.Sprintf(format, args...)))
 	return err
 }
 
 // printTable prints items as data, or as a table with one row for each.
 func printTable[T any](app *App, format report.Format, items []T, header []string, row func(T) []string) error {
-	app.console.settle()
+	app.console.clearProgress()
 	if format != report.Table {
 		return report.Data(app.Stdout, format, items)
 	}

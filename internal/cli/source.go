@@ -11,8 +11,8 @@ import (
 	"hull.dev/hull/internal/source/manifests"
 )
 
-// subject is the package that a command works on, with its values.
-type subject struct {
+// openedPackage is the package that a command works on, with its values.
+type openedPackage struct {
 	source.Source
 	release string
 	// nameless is set if no release was named, and the package's own name is not valid for one.
@@ -53,9 +53,9 @@ func namedOnce(byFlag string, args []string) (name, path string, err error) {
 
 // open opens a package, reads its values, and adds the stages that the flags ask for.
 // If name is empty, the release is named after the package.
-func (app *App) open(ctx context.Context, name, path string, flags *valueFlags) (*subject, error) {
+func (app *App) open(ctx context.Context, name, path string, flags *valueFlags) (*openedPackage, error) {
 	src, err := app.openSource(ctx, path, flags.updateDependencies)
-	app.console.settle()
+	app.console.clearProgress()
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (app *App) open(ctx context.Context, name, path string, flags *valueFlags) 
 		return nil, usagef("--post-renderer-args needs --post-renderer")
 	}
 
-	s := &subject{release: cmp.Or(name, src.ReleaseName())}
+	s := &openedPackage{release: cmp.Or(name, src.ReleaseName())}
 	s.nameless = name == "" && release.CheckName(s.release) != nil
 	if s.values, err = flags.read(app.opener(ctx), src.Grammar()); err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (app *App) openSource(ctx context.Context, path string, fetchMissing bool) 
 }
 
 func (app *App) manifestsFromStdin() (source.Source, error) {
-	if app.finder.Trust.Asks() {
+	if app.finder.Trust.NeedsSignature() {
 		return nil, usagef("standard input has no signature to check")
 	}
 	stdin, err := app.localFiles("-")
@@ -101,7 +101,7 @@ func (app *App) manifestsFromStdin() (source.Source, error) {
 }
 
 // offlineInput completes in, so that it renders the first revision of a release with no cluster.
-func (app *App) offlineInput(s *subject, in source.Input) (source.Input, error) {
+func (app *App) offlineInput(s *openedPackage, in source.Input) (source.Input, error) {
 	namespace, err := app.chosenNamespace(s.env)
 	if s.nameless {
 		s.release = anyRelease
@@ -124,7 +124,7 @@ func (app *App) offlineInput(s *subject, in source.Input) (source.Input, error) 
 }
 
 // renderOffline renders with no cluster. It reuses the random values of like, so that they do not show in a diff against it.
-func (app *App) renderOffline(ctx context.Context, s *subject, in source.Input, like *release.Content) (*source.Rendered, error) {
+func (app *App) renderOffline(ctx context.Context, s *openedPackage, in source.Input, like *release.Content) (*source.Rendered, error) {
 	in.Generated = like.Generated
 	rendered, err := s.RenderLike(ctx, s.Render, in, like)
 	if err != nil {
@@ -137,7 +137,7 @@ func (app *App) renderOffline(ctx context.Context, s *subject, in source.Input, 
 }
 
 // maskRenderError masks the secrets in the error of a failed render. A template's error may quote a value, or a piece of one.
-func (app *App) maskRenderError(s *subject, in source.Input, err error) error {
+func (app *App) maskRenderError(s *openedPackage, in source.Input, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -46,7 +46,7 @@ func (s *stackFlags) newPlan(app *App) *cobra.Command {
 		}
 		return findings.exitError(comparison{
 			differs: planned.Changed || len(planned.Left) > 0, undecided: planned.Undecided(),
-			hasFailOn: len(r.Options.Drift.FailOn) > 0, matchesFailOn: planned.Gated,
+			hasFailOn: len(r.Options.Drift.FailOn) > 0, matchesFailOn: planned.MatchesFailOn,
 		})
 	})
 	cmd.Aliases = []string{"diff"}

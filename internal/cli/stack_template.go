@@ -63,7 +63,7 @@ func (t *stackTemplateFlags) run(ctx context.Context, app *App, runner *stack.Ru
 }
 
 func (t *stackTemplateFlags) render(ctx context.Context, app *App, r stack.Rendering, namespace string) ([]byte, error) {
-	one := &subject{Source: r.Source, release: r.Name, values: r.Values, env: source.Environment{Namespace: namespace}}
+	one := &openedPackage{Source: r.Source, release: r.Name, values: r.Values, env: source.Environment{Namespace: namespace}}
 	capabilities := source.Capabilities{KubeVersion: cmp.Or(t.kubeVersion, r.KubeVersion), APIVersions: r.APIVersions}
 	in, err := app.offlineInput(one, source.Input{Capabilities: capabilities})
 	if err != nil {

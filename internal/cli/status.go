@@ -112,7 +112,7 @@ func (app *App) printStatuses(all []*inspect.Status, format report.Format) error
 	}
 	header := []string{"NAME", "NAMESPACE", "REVISION", "STATUS", "MANAGED BY", "READY", "DETAIL"}
 	return printTable(app, format, rows, header, func(s releaseStatus) []string {
-		notReady := (&inspect.Status{Objects: s.Objects}).Ailing()
+		notReady := (&inspect.Status{Objects: s.Objects}).NotReady()
 		detail := ""
 		if len(notReady) > 0 {
 			detail = notReady[0].Ref.String() + ": " + cmp.Or(notReady[0].Message, string(notReady[0].State))

@@ -67,7 +67,7 @@ func (t *templateFlags) run(ctx context.Context, app *App, args []string) error 
 	if name == "" && t.generateName {
 		name = generatedName(cmp.Or(path, "."))
 	}
-	chart.RenderHere(func(err error) {
+	chart.RenderInProcess(func(err error) {
 		app.console.fail(err.Error(), "")
 		os.Exit(1)
 	})
@@ -93,7 +93,7 @@ func (t *templateFlags) run(ctx context.Context, app *App, args []string) error 
 	return c.WithCluster(ctx, in, func(in source.Input) error { return t.print(ctx, app, s, in) })
 }
 
-func (t *templateFlags) print(ctx context.Context, app *App, s *subject, in source.Input) error {
+func (t *templateFlags) print(ctx context.Context, app *App, s *openedPackage, in source.Input) error {
 	documents, err := app.documents(ctx, s, in)
 	if err != nil {
 		return err
@@ -112,7 +112,7 @@ func (t *templateFlags) print(ctx context.Context, app *App, s *subject, in sour
 
 // documents renders a package to text. A chart prints itself as Helm would; for any other source, the objects come
 // in the order of an install.
-func (app *App) documents(ctx context.Context, s *subject, in source.Input) ([]source.Document, error) {
+func (app *App) documents(ctx context.Context, s *openedPackage, in source.Input) ([]source.Document, error) {
 	if printer, ok := s.Source.(source.Printer); ok {
 		documents, err := printer.Print(ctx, in)
 		return documents, app.maskRenderError(s, in, err)

@@ -100,7 +100,7 @@ func matchesTest(pattern, test string) bool {
 }
 
 func (app *App) printTests(results []deploy.TestResult, format report.Format) error {
-	app.console.settle()
+	app.console.clearProgress()
 	if format != report.Table {
 		return report.Data(app.Stdout, format, results)
 	}

@@ -15,7 +15,7 @@ func newVerify(app *App) *cobra.Command {
 		Args:        arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// Check the provenance file, unless --verify-key alone was given.
-			if !app.finder.Trust.Asks() || app.trust.keyring != "" {
+			if !app.finder.Trust.NeedsSignature() || app.trust.keyring != "" {
 				app.finder.Trust.Keyring = app.trust.keyringFile()
 			}
 			src, err := app.finder.Open(cmd.Context(), app.packageAt(args[0]))

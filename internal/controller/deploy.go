@@ -120,7 +120,7 @@ func patchesOf(spec hullv1.HullReleaseSpec) (patches []release.Patch) {
 // goes back only to where it began, and that may be the middle of an earlier one which a newer spec interrupted.
 func (p *pass) rollBackUnfinished(ctx context.Context, options deploy.Options) error {
 	head, err := p.deployer.History(ctx, p.target())
-	if err != nil || !head.Unsettled() {
+	if err != nil || !head.Unfinished() {
 		return nil //nolint:nilerr // The failure that is being reported says more.
 	}
 	deployed := head.Deployed()

@@ -39,7 +39,7 @@ type driftSummary struct {
 }
 
 func summarize(found drift.Release) driftSummary {
-	s := driftSummary{revision: int64(found.Revision), unfinished: found.Unsettled, undoable: len(found.Undoable) > 0}
+	s := driftSummary{revision: int64(found.Revision), unfinished: found.Unfinished, undoable: len(found.Undoable) > 0}
 	var parts []string
 	if found.OutdatedBy != nil {
 		parts = append(parts, "the record is outdated: "+found.OutdatedBy.String())
@@ -102,9 +102,9 @@ func (p *pass) needsCheck(swept driftSummary) bool {
 	return toCorrect || !p.inStatus(swept)
 }
 
-// watch acts on the result of the last sweep, and reports whether it takes a deploy to put the release right.
+// handleSweep acts on the result of the last sweep, and reports whether it takes a deploy to put the release right.
 // The sweep may have run in the middle of an upgrade, so the release is checked again before anything is reported.
-func (p *pass) watch(ctx context.Context, in input) (needsDeploy bool, err error) {
+func (p *pass) handleSweep(ctx context.Context, in input) (needsDeploy bool, err error) {
 	p.mu.Lock()
 	swept := p.memo.swept
 	p.memo.swept = nil

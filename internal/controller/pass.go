@@ -101,7 +101,7 @@ func (p *pass) act(ctx context.Context, state state, seen observation) (time.Dur
 	case exhausted:
 		return 0, p.giveUp(ctx, in)
 	case backingOff:
-		err := p.watchOnly(ctx, in)
+		err := p.handleSweepOnly(ctx, in)
 		return max(p.memo.backOff.remaining(in.String()), soonest), err
 	case sourceRefused:
 		return 0, p.failOnSource(ctx, in)
@@ -116,21 +116,21 @@ func (p *pass) act(ctx context.Context, state state, seen observation) (time.Dur
 // keepDeployed handles what others have done to a release that is up to date. That may take a deploy, as after an uninstall by hand.
 func (p *pass) keepDeployed(ctx context.Context, seen observation) (time.Duration, error) {
 	p.debug("unchanged at revision %d", p.object.Status.Revision)
-	needsDeploy, err := p.watch(ctx, seen.input)
+	needsDeploy, err := p.handleSweep(ctx, seen.input)
 	if err != nil || !needsDeploy {
 		return 0, err
 	}
 	return p.act(ctx, deployStateOf(seen.input), seen)
 }
 
-// watchOnly handles drift in a state in which nothing can be deployed. An older revision may still be running.
-func (p *pass) watchOnly(ctx context.Context, in input) error {
-	_, err := p.watch(ctx, in)
+// handleSweepOnly handles drift in a state in which nothing can be deployed. An older revision may still be running.
+func (p *pass) handleSweepOnly(ctx context.Context, in input) error {
+	_, err := p.handleSweep(ctx, in)
 	return err
 }
 
 func (p *pass) giveUp(ctx context.Context, in input) error {
-	watchErr := p.watchOnly(ctx, in)
+	watchErr := p.handleSweepOnly(ctx, in)
 	reportErr := p.reportExhausted(ctx)
 	return cmp.Or(watchErr, reportErr)
 }
@@ -139,7 +139,7 @@ func (p *pass) failOnSource(ctx context.Context, in input) error {
 	if err := p.reportFailed(ctx, in.sourceErr); err != nil {
 		return err
 	}
-	return p.watchOnly(ctx, in)
+	return p.handleSweepOnly(ctx, in)
 }
 
 // waitFor reports what the object is waiting for, and goes on handling drift.
@@ -151,7 +151,7 @@ func (p *pass) waitFor(ctx context.Context, in input, reason string, cause error
 			return err
 		}
 	}
-	return p.watchOnly(ctx, in)
+	return p.handleSweepOnly(ctx, in)
 }
 
 func (p *pass) hasReason(condition, reason string) bool {

@@ -41,7 +41,7 @@ func recordStateOf(status hullv1.HullReleaseStatus, head *release.Release, stopp
 		return busy
 	case status.Phase != hullv1.Deployed || head.Deployed() == nil:
 		return asReported
-	case head.Unsettled():
+	case head.Unfinished():
 		return unfinished
 	case int64(head.Deployed().Number) != status.Revision:
 		return superseded

@@ -40,7 +40,7 @@ func (r *reconciler) sweep(ctx context.Context) {
 	r.notePackages()
 	r.polls.trim()
 
-	cluster := r.cluster.Fresh() // All tenants share one discovery.
+	cluster := r.cluster.WithEmptyDiscovery() // All tenants share one discovery.
 	// However many tenants are checked at once, their releases add up to at most two full batches.
 	inMemory := semaphore.NewWeighted(2 * batchSize)
 	var group errgroup.Group

@@ -85,7 +85,7 @@ type DrivenError struct {
 
 func (e *DrivenError) Error() string {
 	return fmt.Sprintf("%s drives release %s in namespace %s, and would install it again; release it there first: %s",
-		e.Driver.Title, e.Name, e.Namespace, e.Driver.LetGo)
+		e.Driver.Title, e.Name, e.Namespace, e.Driver.HowToRelease)
 }
 
 func adopt(ctx context.Context, r *Run, c Change, helms *release.Release) (*Result, error) {
@@ -99,7 +99,7 @@ func adopt(ctx context.Context, r *Run, c Change, helms *release.Release) (*Resu
 	accumulateInventories(current)
 
 	kept := keptByHelm(records)
-	steps, err := planMove(ctx, r, helms.Marks(), state, withEntries(newest.Content.Holdings, kept))
+	steps, err := planMove(ctx, r, helms.Marks(), state, withEntries(newest.Content.Inventory, kept))
 	if err != nil {
 		return nil, err
 	}
@@ -110,12 +110,12 @@ func adopt(ctx context.Context, r *Run, c Change, helms *release.Release) (*Resu
 		return nil, err
 	}
 	// A kept object that has since lost its keep policy gets hull's marks, but stays out of the inventory: the next upgrade would prune it.
-	kept = slices.DeleteFunc(kept, func(entry release.Holding) bool {
+	kept = slices.DeleteFunc(kept, func(entry release.InventoryEntry) bool {
 		step := steps.Find(entry.ID())
-		return step == nil || !step.Running.Kept()
+		return step == nil || !step.Running.HasKeepPolicy()
 	})
 	for _, record := range current {
-		record.Content.Holdings = withEntries(record.Content.Holdings, kept)
+		record.Content.Inventory = withEntries(record.Content.Inventory, kept)
 	}
 	if state.Outcome, err = dryRunOutcome(ctx, r, c, state, steps); err != nil {
 		return nil, err
@@ -174,7 +174,7 @@ func finishAdoption(ctx context.Context, r *Run, c Change) (*Result, error) {
 }
 
 // planMove has a step for each object of the inventory that is running, and that belongs to the release under either tool.
-func planMove(ctx context.Context, r *Run, from object.Owner, state *release.Record, inventory []release.Holding) (plan.Plan, error) {
+func planMove(ctx context.Context, r *Run, from object.Owner, state *release.Record, inventory []release.InventoryEntry) (plan.Plan, error) {
 	live, err := r.ReadLive(ctx, from.Tool, state.Content.Objects, refsOf(inventory)...)
 	if err != nil {
 		return nil, err
@@ -223,9 +223,9 @@ func dryRunOutcome(ctx context.Context, r *Run, c Change, state *release.Record,
 	applier := r.applier(c, all)
 	applier.Lenient = state.Release.ClientSide()
 	err := parallel.Each(steps, func(i int, step *plan.Step) (err error) {
-		accepted[i], err = applier.Rehearse(ctx, step)
+		accepted[i], err = applier.DryRunAccepted(ctx, step)
 		return err
 	})
 	accepted = slices.DeleteFunc(accepted, func(o object.Object) bool { return !o.Exists() })
-	return release.Outcome{Accepted: accepted, Holdings: state.Content.Holdings}, err
+	return release.Outcome{Accepted: accepted, Inventory: state.Content.Inventory}, err
 }

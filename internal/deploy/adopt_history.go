@@ -48,20 +48,20 @@ func currentRecords(records []*release.Record) (state *release.Record, current [
 
 // accumulateInventories gives each revision the objects of those before it too, since what a failed upgrade created is still there.
 func accumulateInventories(records []*release.Record) {
-	var inventory []release.Holding
+	var inventory []release.InventoryEntry
 	for _, record := range records {
-		inventory = withEntries(inventory, record.Content.Holdings)
-		record.Content.Holdings = withEntries(inventory, hookEntries(&record.Content))
+		inventory = withEntries(inventory, record.Content.Inventory)
+		record.Content.Inventory = withEntries(inventory, hookEntries(&record.Content))
 	}
 }
 
 // keptByHelm returns the objects of any revision that have a keep policy. Helm has left them in the cluster if the chart dropped them.
-func keptByHelm(records []*release.Record) []release.Holding {
-	var kept []release.Holding
+func keptByHelm(records []*release.Record) []release.InventoryEntry {
+	var kept []release.InventoryEntry
 	for _, record := range slices.Backward(records) {
 		for _, o := range record.Content.Objects {
-			if o.Kept() {
-				kept = append(kept, release.Holding{Ref: o.Ref()})
+			if o.HasKeepPolicy() {
+				kept = append(kept, release.InventoryEntry{Ref: o.Ref()})
 			}
 		}
 	}

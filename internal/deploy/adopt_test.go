@@ -62,13 +62,13 @@ func TestShouldMove(t *testing.T) {
 
 func TestAnAdoptedReleaseOwnsWhatItsFailedUpgradesCreated(t *testing.T) {
 	record := func(revision release.Revision, name string) *release.Record {
-		return &release.Record{Revision: revision, Content: release.Content{Holdings: entriesFor(configMap(name))}}
+		return &release.Record{Revision: revision, Content: release.Content{Inventory: entriesFor(configMap(name))}}
 	}
 	records := []*release.Record{record(superseded, "pruned"), record(deployed, "a"), record(brokenUpgrade, "b"), record(brokenUpgrade, "c")}
 	state, current := currentRecords(records)
 	accumulateInventories(current)
-	wantNames(t, "the state", refsOf(state.Content.Holdings), "a")
-	wantNames(t, "the newest", refsOf(records[3].Content.Holdings), "a b c")
+	wantNames(t, "the state", refsOf(state.Content.Inventory), "a")
+	wantNames(t, "the newest", refsOf(records[3].Content.Inventory), "a b c")
 
 	if state, _ := currentRecords(records[2:]); state != records[3] {
 		t.Error("with none deployed, the state is not the newest attempt")

@@ -47,7 +47,7 @@ func giveToHelm(ctx context.Context, r *Run, c Change, revision int) (*Result, e
 	if err != nil {
 		return nil, err
 	}
-	steps, err := planMove(ctx, r, h.Owner, h.deployed, h.newest.Holdings())
+	steps, err := planMove(ctx, r, h.Owner, h.deployed, h.newest.Inventory())
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ type Change struct {
 	// before is what was running before the first write, for [Undo] to restore.
 	before snapshot
 	// oldHooks are the objects that the hooks of earlier revisions have left in the cluster.
-	oldHooks []release.Holding
+	oldHooks []release.InventoryEntry
 	// approved is what a saved plan showed its reviewers, or nil. The change is refused if it would do anything else.
 	approved map[string]string
 	// uncompared is what a render with stand-ins for its secrets cannot compare.

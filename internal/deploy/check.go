@@ -29,7 +29,7 @@ func Check(ctx context.Context, r *Run, c Change) (Change, error) {
 	}
 	c.before.hooks = hooks.Found
 
-	var ofObjects, ofHooks apply.Verdicts
+	var ofObjects, ofHooks apply.DryRunResults
 	applier := r.applier(c, c.Steps)
 	err = parallel.All(
 		func() (err error) {
@@ -44,10 +44,10 @@ func Check(ctx context.Context, r *Run, c Change) (Change, error) {
 		return c, err
 	}
 
-	outlook := c.outlook(hooks.Plan)
+	ahead := c.runAhead(hooks.Plan)
 	steps, refusals := forceReplace(c, c.Steps, ofObjects.Refusals)
 	c.Steps = steps
-	refusals = fatalRefusals(r, outlook, slices.Concat(refusals, ofHooks.Refusals))
+	refusals = fatalRefusals(r, ahead, slices.Concat(refusals, ofHooks.Refusals))
 
 	// Permissions come first, since a missing one explains a refusal better than the server's message does.
 	unproven := slices.Concat(withUnprovenPermission(c.Steps, ofObjects), withUnprovenPermission(hooks.Plan, ofHooks))
@@ -63,8 +63,8 @@ func Check(ctx context.Context, r *Run, c Change) (Change, error) {
 	return c, nil
 }
 
-// outlook lists all that the run will write. The server may accept a write after some of that, though it refuses the dry run now.
-func (c Change) outlook(hookSteps plan.Plan) plan.Outlook {
+// runAhead lists all that the run will write. The server may accept a write after some of that, though it refuses the dry run now.
+func (c Change) runAhead(hookSteps plan.Plan) plan.RunAhead {
 	var steps plan.Plan
 	if c.CreatesNamespace {
 		steps = append(steps, &plan.Step{Action: plan.Create, Ref: c.namespaceRef()})
@@ -74,7 +74,7 @@ func (c Change) outlook(hookSteps plan.Plan) plan.Outlook {
 		steps = append(steps, &plan.Step{Action: plan.Create, Ref: o.Ref(), Views: drift.Views{Package: o}, Shared: true})
 	}
 	jobsAndPods := slices.DeleteFunc(c.hookObjects(c.prePhase()), func(o object.Object) bool { return !o.RunsToEnd() })
-	return plan.Outlook{Steps: steps, Programs: jobsAndPods}
+	return plan.RunAhead{Steps: steps, HookPods: jobsAndPods}
 }
 
 // forceReplace turns each update of an immutable field into a replacement, if --force-replace was given and
@@ -83,27 +83,27 @@ func forceReplace(c Change, steps plan.Plan, refusals []*apply.Refusal) (plan.Pl
 	if !c.Options.ForceReplace {
 		return steps, refusals
 	}
-	objections := map[object.ID]plan.Objection{}
+	causes := map[object.ID]plan.ServerError{}
 	for _, refusal := range refusals {
-		objections[refusal.Step.Ref.ID()] = refusal.Objection
+		causes[refusal.Step.Ref.ID()] = refusal.ServerError
 	}
-	steps = steps.Replacing(objections)
+	steps = steps.Replacing(causes)
 	isReplaced := func(refusal *apply.Refusal) bool {
-		return refusal.Objection.Cause == plan.Immutable && steps.Find(refusal.Step.Ref.ID()).Action == plan.Replace
+		return refusal.ServerError.Cause == plan.Immutable && steps.Find(refusal.Step.Ref.ID()).Action == plan.Replace
 	}
 	return steps, slices.DeleteFunc(slices.Clone(refusals), isReplaced)
 }
 
 // fatalRefusals drops the dry-run errors that an earlier step or hook of this run could fix, and returns the rest.
 // The dropped writes are tried at their turn. It warns where that is only a hope.
-func fatalRefusals(r *Run, outlook plan.Outlook, refusals []*apply.Refusal) []*apply.Refusal {
-	stepsAlone := plan.Outlook{Steps: outlook.Steps}
+func fatalRefusals(r *Run, ahead plan.RunAhead, refusals []*apply.Refusal) []*apply.Refusal {
+	stepsAlone := plan.RunAhead{Steps: ahead.Steps}
 	var fatal []*apply.Refusal
 	for _, refusal := range refusals {
-		if stepsAlone.Remedy(refusal.Step, refusal.Objection) == plan.AtItsTurn {
+		if stepsAlone.Remedy(refusal.Step, refusal.ServerError) == plan.RetryInStage {
 			continue
 		}
-		if outlook.Remedy(refusal.Step, refusal.Objection) == plan.NoRemedy {
+		if ahead.Remedy(refusal.Step, refusal.ServerError) == plan.NoRemedy {
 			fatal = append(fatal, refusal)
 			continue
 		}
@@ -143,7 +143,7 @@ func warnOfOverwrites(r *Run, c Change) {
 			case field.ChangedBy != nil:
 				r.Warn("overwriting a change by %s to %s: %s", field.ChangedBy.Manager, resource.Ref, field.Path)
 			// After a run that did not finish, a change with no known author may be that run's own.
-			case field.Overwrites && !c.History.Unsettled():
+			case field.Overwrites && !c.History.Unfinished():
 				r.Warn("overwriting a change to %s: %s", resource.Ref, field.Path)
 			}
 		}

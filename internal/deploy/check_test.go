@@ -11,7 +11,7 @@ import (
 func refused(cause plan.Cause, steps ...*plan.Step) []*apply.Refusal {
 	var refusals []*apply.Refusal
 	for _, step := range steps {
-		refusals = append(refusals, &apply.Refusal{Step: step, Objection: plan.Objection{Cause: cause}})
+		refusals = append(refusals, &apply.Refusal{Step: step, ServerError: plan.ServerError{Cause: cause}})
 	}
 	return refusals
 }

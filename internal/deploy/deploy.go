@@ -76,8 +76,8 @@ type Options struct {
 	Adopt bool
 	// Ahead are the objects that other releases will create before this one. A dry run assumes that they exist.
 	Ahead []object.Object
-	// Claimed has the objects that move to other releases of the same stack, each with that release's name. They are not pruned.
-	Claimed map[object.ID]string
+	// MovingTo has the objects that move to other releases of the same stack, each with that release's name. They are not pruned.
+	MovingTo map[object.ID]string
 	// Released is the user's word that the program which ran Helm for this release, such as Flux, no longer does.
 	Released bool
 	// Lenient has the server drop an unknown field with a warning, where it would otherwise refuse the object.

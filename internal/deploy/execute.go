@@ -73,15 +73,15 @@ func replan(ctx context.Context, r *Run, c Change, j *Journal) error {
 	if err != nil {
 		return err
 	}
-	steps := j.Steps.WritingAs(now)
+	steps := j.Steps.WithWritesOf(now)
 
-	verdicts, err := r.applier(c, steps).Check(ctx, steps.Where((*plan.Step).Own))
+	results, err := r.applier(c, steps).Check(ctx, steps.Where((*plan.Step).Own))
 	if err != nil {
 		return err
 	}
-	outlook := plan.Outlook{Steps: steps}
-	steps, refusals := forceReplace(c, steps, verdicts.Refusals)
-	refusals = fatalRefusals(r, outlook, refusals)
+	ahead := plan.RunAhead{Steps: steps}
+	steps, refusals := forceReplace(c, steps, results.Refusals)
+	refusals = fatalRefusals(r, ahead, refusals)
 	if skipping, ok := skipForRollback(c.Action, steps, refusals); ok {
 		steps = skipping
 	} else if len(refusals) > 0 {
@@ -112,7 +112,7 @@ func prune(ctx context.Context, r *Run, c Change, j *Journal) error {
 	if len(j.Steps.Only(plan.Delete)) == 0 {
 		return nil
 	}
-	dropped := slices.DeleteFunc(c.History.objectInventory(), func(entry release.Holding) bool {
+	dropped := slices.DeleteFunc(c.History.objectInventory(), func(entry release.InventoryEntry) bool {
 		step := j.Steps.Find(entry.ID())
 		return step != nil && step.Own()
 	})
@@ -125,7 +125,7 @@ func prune(ctx context.Context, r *Run, c Change, j *Journal) error {
 		return err
 	}
 
-	steps := j.Steps.DeletingAs(now)
+	steps := j.Steps.WithDeletionsRechecked(now)
 	for _, step := range steps.Only(plan.Delete) {
 		j.Touched[step.Ref.ID()] = true
 	}

@@ -53,10 +53,10 @@ func stepFor(action plan.Action, o object.Object) *plan.Step {
 	return step
 }
 
-func entriesFor(objects ...object.Object) []release.Holding {
-	var entries []release.Holding
+func entriesFor(objects ...object.Object) []release.InventoryEntry {
+	var entries []release.InventoryEntry
 	for _, o := range objects {
-		entries = append(entries, release.Holding{Ref: o.Ref()})
+		entries = append(entries, release.InventoryEntry{Ref: o.Ref()})
 	}
 	return entries
 }

@@ -24,7 +24,7 @@ func (h *History) isDeployed() bool { return h.Deployed() != nil }
 func (h *History) isClean() bool { return h.isDeployed() && !h.needsRewrite() }
 
 // needsRewrite reports whether the objects may have fields that the deployed revision's manifest does not show.
-func (h *History) needsRewrite() bool { return h.Unsettled() || h.deployed.ContentLost }
+func (h *History) needsRewrite() bool { return h.Unfinished() || h.deployed.ContentLost }
 
 // latest is the deployed revision or, if there is none, the last attempt.
 func (h *History) latest() *release.Record {
@@ -35,13 +35,13 @@ func (h *History) latest() *release.Record {
 }
 
 // objectInventory returns the release's inventory, without the objects of its hooks.
-func (h *History) objectInventory() []release.Holding {
-	return slices.DeleteFunc(slices.Clone(h.newest.Holdings()), isHookEntry)
+func (h *History) objectInventory() []release.InventoryEntry {
+	return slices.DeleteFunc(slices.Clone(h.newest.Inventory()), isHookEntry)
 }
 
 // hookInventory returns the objects of the release's hooks that may be in the cluster.
-func (h *History) hookInventory() []release.Holding {
-	return slices.DeleteFunc(slices.Clone(h.newest.Holdings()), func(entry release.Holding) bool { return !entry.Hook })
+func (h *History) hookInventory() []release.InventoryEntry {
+	return slices.DeleteFunc(slices.Clone(h.newest.Inventory()), func(entry release.InventoryEntry) bool { return !entry.Hook })
 }
 
 // openHistory reads hull's record of a release or, if hull has none, another installer's. Where none has one, it is empty.
@@ -114,7 +114,7 @@ func loadOrSalvage(ctx context.Context, r *Run, head *release.Release, revision 
 	for _, earlier := range slices.Backward(head.Revisions) {
 		other, err := r.Load(ctx, head, earlier)
 		if err == nil && earlier.Number < revision.Number {
-			record.Content.Holdings = other.Holdings()
+			record.Content.Inventory = other.Inventory()
 			break
 		}
 	}

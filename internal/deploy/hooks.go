@@ -134,7 +134,7 @@ func runHook(ctx context.Context, r *Run, c Change, j *Journal, hook release.Hoo
 	wait.Goal = ready.Finished
 	wait.Timeout = hookTimeout(hook, c.Options)
 	if j.Written != nil { // Until the new objects are written, the old workloads must not be deleted to make room.
-		wait.Meanwhile = unblockPods(r, applier, j)
+		wait.OnPending = unblockPods(r, applier, j)
 	}
 	err = ready.Wait(ctx, r.Client, created, wait)
 	return steps.Cleanup(created), err

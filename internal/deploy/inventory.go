@@ -12,36 +12,36 @@ import (
 // so an object goes in before it is created, and comes out only once it is known to be gone.
 
 // inventoryDuring is the inventory of a pending revision: all that exists, or may be created, while the change runs.
-func inventoryDuring(c Change) []release.Holding {
-	objects := c.Steps.HoldingsDuring(c.History.objectInventory())
+func inventoryDuring(c Change) []release.InventoryEntry {
+	objects := c.Steps.InventoryDuring(c.History.objectInventory())
 	inventory := withEntries(objects, hookEntries(&c.Content), c.oldHooks)
-	inventory = c.Steps.Remembering(inventory, c.History.newest.Holdings())
+	inventory = c.Steps.TieSecretsToPVCs(inventory, c.History.newest.Inventory())
 	// An undo would run the deployed revision's hooks.
 	return withEntries(inventory, hookEntries(&c.History.deployed.Content))
 }
 
 // inventoryAfter is the inventory of a revision that has been deployed.
-func inventoryAfter(c Change, done *Journal) []release.Holding {
-	inventory := withEntries(done.Steps.HoldingsAfter(), hookEntries(&c.Content), done.oldHooks)
-	return done.Steps.Remembering(inventory, c.History.newest.Holdings())
+func inventoryAfter(c Change, done *Journal) []release.InventoryEntry {
+	inventory := withEntries(done.Steps.InventoryAfter(), hookEntries(&c.Content), done.oldHooks)
+	return done.Steps.TieSecretsToPVCs(inventory, c.History.newest.Inventory())
 }
 
 // inventoryAfterUndo is the inventory from before the failed run, and what that run created and its undo has kept.
-func inventoryAfterUndo(h *History, undone *Journal) []release.Holding {
+func inventoryAfterUndo(h *History, undone *Journal) []release.InventoryEntry {
 	created := undone.Steps.Where(func(s *plan.Step) bool { return !s.Restores && !s.Own() })
-	inventory := created.HoldingsAfter()
-	for _, earlier := range h.newest.Holdings() {
-		isListed := slices.ContainsFunc(inventory, func(entry release.Holding) bool { return entry.ID() == earlier.ID() })
+	inventory := created.InventoryAfter()
+	for _, earlier := range h.newest.Inventory() {
+		isListed := slices.ContainsFunc(inventory, func(entry release.InventoryEntry) bool { return entry.ID() == earlier.ID() })
 		if !isListed {
 			inventory = append(inventory, earlier)
 		}
 	}
 	inventory = withEntries(inventory, hookEntries(&h.deployed.Content))
-	return undone.Steps.Remembering(inventory, h.newest.Holdings())
+	return undone.Steps.TieSecretsToPVCs(inventory, h.newest.Inventory())
 }
 
 // withEntries adds the objects that the inventory does not list yet. Of each it takes only the name, and whether it is a hook's.
-func withEntries(inventory []release.Holding, more ...[]release.Holding) []release.Holding {
+func withEntries(inventory []release.InventoryEntry, more ...[]release.InventoryEntry) []release.InventoryEntry {
 	inventory = slices.Clone(inventory)
 	listed := map[object.ID]bool{}
 	for _, entry := range inventory {
@@ -50,24 +50,24 @@ func withEntries(inventory []release.Holding, more ...[]release.Holding) []relea
 	for _, entry := range slices.Concat(more...) {
 		if !listed[entry.ID()] {
 			listed[entry.ID()] = true
-			inventory = append(inventory, release.Holding{Ref: entry.Ref, Hook: entry.Hook})
+			inventory = append(inventory, release.InventoryEntry{Ref: entry.Ref, Hook: entry.Hook})
 		}
 	}
 	return inventory
 }
 
 // hookEntries returns an entry for each object of the content's hooks and tests.
-func hookEntries(content *release.Content) []release.Holding {
-	var entries []release.Holding
+func hookEntries(content *release.Content) []release.InventoryEntry {
+	var entries []release.InventoryEntry
 	for _, o := range content.HookObjects() {
-		entries = append(entries, release.Holding{Ref: o.Ref(), Hook: true})
+		entries = append(entries, release.InventoryEntry{Ref: o.Ref(), Hook: true})
 	}
 	return entries
 }
 
-func isHookEntry(entry release.Holding) bool { return entry.Hook }
+func isHookEntry(entry release.InventoryEntry) bool { return entry.Hook }
 
-func refsOf(inventory []release.Holding) []object.Ref {
+func refsOf(inventory []release.InventoryEntry) []object.Ref {
 	refs := make([]object.Ref, len(inventory))
 	for i, entry := range inventory {
 		refs[i] = entry.Ref

@@ -32,7 +32,7 @@ type Journal struct {
 	HookErr error
 
 	// oldHooks are as in the Change, less those that the pre hooks have deleted.
-	oldHooks []release.Holding
+	oldHooks []release.InventoryEntry
 }
 
 func newJournal(c Change) *Journal {

@@ -47,7 +47,7 @@ func OutcomeOf(c Change, done, undone *Journal) Outcome {
 		return LockLostInUndo
 	case undone.Err != nil:
 		return PartlyUndone
-	case c.History.Unsettled():
+	case c.History.Unfinished():
 		return UndoneToUnfinished
 	case undone.HookErr != nil:
 		return UndoneButHookFailed

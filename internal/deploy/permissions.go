@@ -39,6 +39,6 @@ func neededPermissions(h *History, steps plan.Plan) []apply.Need {
 }
 
 // withUnprovenPermission returns the steps whose permissions no dry run has proved. A replacement's dry run does not try the delete.
-func withUnprovenPermission(steps plan.Plan, verdicts apply.Verdicts) plan.Plan {
-	return steps.Where(func(s *plan.Step) bool { return !verdicts.Vetted[s.Ref.ID()] || s.Action == plan.Replace })
+func withUnprovenPermission(steps plan.Plan, results apply.DryRunResults) plan.Plan {
+	return steps.Where(func(s *plan.Step) bool { return !results.Passed[s.Ref.ID()] || s.Action == plan.Replace })
 }

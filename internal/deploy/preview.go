@@ -36,8 +36,8 @@ type Planned struct {
 	Brings []object.Object
 	// Takes are the objects that the run would take over.
 	Takes []object.Ref
-	// Settled says that the run would neither write nor wait.
-	Settled bool
+	// NothingToDo says that the run would neither write nor wait.
+	NothingToDo bool
 	// Outdated says of an uninstall that Argo CD or Flux has taken objects over, which stay.
 	Outdated bool
 }
@@ -64,7 +64,7 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 		if err != nil {
 			return nil, err
 		}
-		if err := r.CheckGate(request.Drift.FailOn, c.allViews()); err != nil {
+		if err := r.CheckFailOn(request.Drift.FailOn, c.allViews()); err != nil {
 			return nil, err
 		}
 		if !c.KeepsRevision {
@@ -97,7 +97,7 @@ func plannedOf(ctx context.Context, r *Run, c Change, src source.Source) *Planne
 	if len(c.Required) > 0 {
 		planned.Changed = true
 	}
-	planned.Settled = !planned.Changed && hasNothingToDo(r, c)
+	planned.NothingToDo = !planned.Changed && hasNothingToDo(r, c)
 	return planned
 }
 
@@ -152,7 +152,7 @@ func valueSources(r *Run, c Change, src source.Source) plan.Sources {
 			at := input.At.String()
 			knownSecret := masked || feedsSecret[input.At]
 			isSecret := knownSecret || r.Masker.Text(at) != at
-			if isSecret && !r.Masker.Lifted {
+			if isSecret && !r.Masker.ShowSecrets {
 				at = values.WithoutValue(input.At).String()
 			}
 			value := plan.Value{Key: input.Key, At: at}

@@ -71,7 +71,7 @@ func proposeDeployedRevision(ctx context.Context, r *Run, h *History, request Re
 		return planSteps(ctx, r, c, plan.Repair)
 	}
 
-	if inputsChanged || !h.Deployed().Package.StandsFor(c.Package) {
+	if inputsChanged || !h.Deployed().Package.Satisfies(c.Package) {
 		return c, nil
 	}
 	c, err = planSteps(ctx, r, c, plan.Repair)

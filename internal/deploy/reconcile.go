@@ -113,12 +113,12 @@ func dropRefusedSteps(ctx context.Context, r *Run, c Change) (Change, error) {
 	if c.Options.DryRun == ClientDryRun {
 		return c, nil
 	}
-	verdicts, err := r.applier(c, c.Steps).Check(ctx, c.Steps)
+	results, err := r.applier(c, c.Steps).Check(ctx, c.Steps)
 	if err != nil {
 		return c, err
 	}
-	steps, refusals := forceReplace(c, c.Steps, verdicts.Refusals)
-	refusals = fatalRefusals(r, plan.Outlook{Steps: c.Steps}, refusals)
+	steps, refusals := forceReplace(c, c.Steps, results.Refusals)
+	refusals = fatalRefusals(r, plan.RunAhead{Steps: c.Steps}, refusals)
 	c.Steps = steps.Where(func(s *plan.Step) bool {
 		return !slices.ContainsFunc(refusals, func(refusal *apply.Refusal) bool { return refusal.Step.Ref == s.Ref })
 	})

@@ -33,7 +33,7 @@ func (d *Deployer) ReconcileAll(ctx context.Context, scope inspect.Scope, option
 	comparing := options.Drift
 	comparing.FailOn = comparing.Only
 	report, err := d.DriftAll(ctx, scope, comparing)
-	_, matchesNothing := errors.AsType[*drift.GateError](err)
+	_, matchesNothing := errors.AsType[*drift.FailOnError](err)
 	if report == nil || matchesNothing {
 		return nil, asSelectorError(err)
 	}

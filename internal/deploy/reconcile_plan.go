@@ -41,7 +41,7 @@ func proposeRepair(ctx context.Context, r *Run, c Change, leftOver []object.Ref)
 
 	if only := options.Only; len(only) > 0 {
 		ids := slices.Collect(maps.Keys(situation.Views))
-		if _, err := only.Among(ids).CheckGate(views); err != nil {
+		if _, err := only.Among(ids).CheckFailOn(views); err != nil {
 			return Change{}, nil, asSelectorError(err)
 		}
 		steps = steps.Where(func(s *plan.Step) bool { return only.Covers(s.Ref) })
@@ -55,12 +55,12 @@ func proposeRepair(ctx context.Context, r *Run, c Change, leftOver []object.Ref)
 }
 
 // deletable returns the left-over objects that the user has selected as a whole, and that are not ignored.
-func deletable(leftOver []object.Ref, options drift.Options) []release.Holding {
-	var entries []release.Holding
+func deletable(leftOver []object.Ref, options drift.Options) []release.InventoryEntry {
+	var entries []release.InventoryEntry
 	for _, ref := range leftOver {
 		selected := len(options.Only) == 0 || options.Only.Patterns(ref.ID()).Match(nil)
-		if selected && !drift.Examine(drift.Views{Running: ref.Object()}, options).SparesAbsence() {
-			entries = append(entries, release.Holding{Ref: ref})
+		if selected && !drift.Examine(drift.Views{Running: ref.Object()}, options).LeavesMissing() {
+			entries = append(entries, release.InventoryEntry{Ref: ref})
 		}
 	}
 	return entries
@@ -95,8 +95,8 @@ func someDriftStays(steps plan.Plan, options drift.Options) bool {
 // asSelectorError rewords the error of a --fail-on that can match nothing, for a reconcile's selector that can match nothing.
 // The two are checked by the same code.
 func asSelectorError(err error) error {
-	if never, ok := errors.AsType[*drift.GateError](err); ok {
-		return errors.New(document.Printable(never.Gate + " selects nothing: " + never.Reason))
+	if never, ok := errors.AsType[*drift.FailOnError](err); ok {
+		return errors.New(document.Printable(never.Selector + " selects nothing: " + never.Reason))
 	}
 	return err
 }

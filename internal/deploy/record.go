@@ -56,8 +56,8 @@ func recordDeployed(ctx context.Context, r *Run, w *store.Writer, c Change, done
 	}
 	applied := slices.DeleteFunc(slices.Clone(c.Content.Objects), isSkipped)
 	outcome, err := storeOutcome(ctx, r, w, c, release.Outcome{
-		Accepted: acceptedForms(applied, c.History.deployed.Outcome.Accepted, done.Written),
-		Holdings: inventoryAfter(c, done),
+		Accepted:  acceptedForms(applied, c.History.deployed.Outcome.Accepted, done.Written),
+		Inventory: inventoryAfter(c, done),
 	})
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func recordDeployed(ctx context.Context, r *Run, w *store.Writer, c Change, done
 func storeUndo(ctx context.Context, r *Run, w *store.Writer, c Change, undone *Journal) (headEdit, error) {
 	ctx, cancel := uninterruptible(ctx)
 	defer cancel()
-	outcome, err := storeOutcome(ctx, r, w, c, release.Outcome{Holdings: inventoryAfterUndo(c.History, undone)})
+	outcome, err := storeOutcome(ctx, r, w, c, release.Outcome{Inventory: inventoryAfterUndo(c.History, undone)})
 	if err != nil {
 		return noEdit, err
 	}
@@ -118,7 +118,7 @@ func storeAccepted(ctx context.Context, r *Run, w *store.Writer, c Change, writt
 	defer cancel()
 	deployed := c.History.deployed
 	accepted := acceptedForms(deployed.Content.Objects, deployed.Outcome.Accepted, written)
-	outcome, err := storeOutcome(ctx, r, w, c, release.Outcome{Accepted: accepted, Holdings: deployed.Holdings()})
+	outcome, err := storeOutcome(ctx, r, w, c, release.Outcome{Accepted: accepted, Inventory: deployed.Inventory()})
 	if err != nil || outcome.ID == "" {
 		return noEdit, err
 	}
@@ -149,7 +149,7 @@ func storeOutcome(ctx context.Context, r *Run, w *store.Writer, c Change, outcom
 	if overQuota {
 		return release.Blob{}, nil
 	}
-	return w.Put(ctx, release.Outcome{Holdings: outcome.Holdings})
+	return w.Put(ctx, release.Outcome{Inventory: outcome.Inventory})
 }
 
 func supersede(head *release.Release) {

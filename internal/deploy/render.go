@@ -46,7 +46,7 @@ func renderNewRevision(ctx context.Context, r *Run, h *History, src source.Sourc
 		if err != nil {
 			return nil, err
 		}
-		return source.TakeUp(ctx, src, in, rendered, kept)
+		return source.ReusePasswords(ctx, src, in, rendered, kept)
 	}
 	rendered, err := r.Render(ctx, src, in, &h.deployed.Content, render)
 	if err != nil {

@@ -31,7 +31,7 @@ func makeRevision(ctx context.Context, r *Run, c Change) (*Result, error) {
 	if c.before, err = takeSnapshot(ctx, r, c); err != nil {
 		return nil, err
 	}
-	c.Content.Holdings = inventoryDuring(c)
+	c.Content.Inventory = inventoryDuring(c)
 	if c.CreatesNamespace {
 		if err := createNamespace(ctx, r, c); err != nil {
 			return nil, err

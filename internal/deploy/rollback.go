@@ -26,7 +26,7 @@ func (d *Deployer) Rollback(ctx context.Context, target inspect.Target, number i
 		if len(h.Revisions) == 0 {
 			return nil, &inspect.NotFoundError{Target: target}
 		}
-		if number == 0 && h.UpgradeCameToNothing() {
+		if number == 0 && h.LastUpgradeChangedNothing() {
 			return stayAtDeployed(ctx, r, onDeployed(release.Rollback, h, options))
 		}
 		c, err := proposeRollback(ctx, r, h, number, options)
@@ -69,7 +69,7 @@ func rollbackTarget(h *History, number int) (*release.Revision, error) {
 		}
 		return nil, inspect.NoRevision(h.Release, number)
 	}
-	if h.Unsettled() {
+	if h.Unfinished() {
 		unfinishedRollback := h.Newest().Action == release.Rollback && h.Newest() != h.Deployed()
 		if unfinishedRollback { // Run again, a rollback finishes what it began.
 			return h.Newest(), nil
@@ -96,6 +96,6 @@ func stayAtDeployed(ctx context.Context, r *Run, c Change) (*Result, error) {
 
 // rollbackLine is the command that goes back to a revision. It ignores the same fields as the change does.
 func rollbackLine(c Change, revision int, target offer.Target) string {
-	words := append([]string{"rollback", c.History.Name, strconv.Itoa(revision)}, c.Options.Drift.SparingFlags()...)
+	words := append([]string{"rollback", c.History.Name, strconv.Itoa(revision)}, c.Options.Drift.IgnoreFlags()...)
 	return target.Line("hull", words...)
 }

@@ -128,9 +128,9 @@ func stepDigests(steps plan.Plan, options drift.Options) map[string]string {
 	for _, step := range steps.Only(plan.Delete, plan.Replace) {
 		uids[step.Ref.ID()] = step.Running.UID()
 	}
-	options.Masker = &mask.Masker{Lifted: true} // A changed secret makes the plan stale too.
+	options.Masker = &mask.Masker{ShowSecrets: true} // A changed secret makes the plan stale too.
 	var p plan.Preview
-	p.Describe(steps.Where(func(s *plan.Step) bool { return !s.Bystander }), options, nil, noSources)
+	p.Describe(steps.Where(func(s *plan.Step) bool { return !s.ListedOnly }), options, nil, noSources)
 
 	digests := map[string]string{}
 	for _, resource := range p.Resources {

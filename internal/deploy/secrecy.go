@@ -75,7 +75,7 @@ func realRefusals(r *Run, refusals []*apply.Refusal) []*apply.Refusal {
 	}
 	var certain []*apply.Refusal
 	for _, refusal := range refusals {
-		if refusal.Objection.Cause == plan.Immutable || !mask.HoldsStandIn(refusal.Step.Package.Node) {
+		if refusal.ServerError.Cause == plan.Immutable || !mask.HoldsStandIn(refusal.Step.Package.Node) {
 			certain = append(certain, refusal)
 			continue
 		}

@@ -22,13 +22,13 @@ import (
 // This file reads the cluster into a plan.Situation, from which the plan then follows without a request.
 
 // readRelease reads all objects that the release has or is to have. It also returns the objects of earlier hooks that are still there.
-func readRelease(ctx context.Context, r *Run, c Change) (plan.Situation, []release.Holding, error) {
+func readRelease(ctx context.Context, r *Run, c Change) (plan.Situation, []release.InventoryEntry, error) {
 	hooks := c.History.hookInventory()
 	situation, err := readSituation(ctx, r, c, c.Content, c.History.objectInventory(), refsOf(hooks)...)
 	if err != nil {
 		return plan.Situation{}, nil, err
 	}
-	isGone := func(entry release.Holding) bool {
+	isGone := func(entry release.InventoryEntry) bool {
 		v := situation.Views[entry.ID()]
 		return !v.Running.Exists() && v.Unreadable == nil
 	}
@@ -38,7 +38,7 @@ func readRelease(ctx context.Context, r *Run, c Change) (plan.Situation, []relea
 // readSituation reads the wanted objects, those of the inventory, and any others that the caller needs views of.
 // The plan will apply the first, and prune those of the inventory that are not among them.
 func readSituation(
-	ctx context.Context, r *Run, c Change, wanted release.Content, inventory []release.Holding, others ...object.Ref,
+	ctx context.Context, r *Run, c Change, wanted release.Content, inventory []release.InventoryEntry, others ...object.Ref,
 ) (plan.Situation, error) {
 	state := c.History.deployed
 	if c.Action == release.Uninstall {
@@ -64,7 +64,7 @@ func readSituation(
 	views := live.Views(slices.Concat(object.Refs(objects), refs), state, scaled)
 	outdated := slices.ContainsFunc(slices.Collect(maps.Values(views)), drift.Views.Outdates)
 	if outdated {
-		if err := r.NoteListed(ctx, views); err != nil {
+		if err := r.NoteInventories(ctx, views); err != nil {
 			return plan.Situation{}, err
 		}
 	}
@@ -78,28 +78,28 @@ func readSituation(
 		Objects:       wanted.Objects,
 		CRDs:          wanted.CRDs,
 		Hooks:         wanted.HookObjects(),
-		Holdings:      inventory,
+		Inventory:     inventory,
 		Views:         views,
-		HookClaims:    droppedHookPVCs(state.Content, slices.Concat(objects, c.Content.HookObjects()), views),
+		HookPVCs:      droppedHookPVCs(state.Content, slices.Concat(objects, c.Content.HookObjects()), views),
 		Chart:         c.Package.Chart,
 		Downgrade:     isOlder(c.Package, state.Revision.Package),
 		Rewrite:       c.History.needsRewrite(),
 		TakeOwnership: c.Options.TakeOwnership,
-		Claimed:       c.Options.Claimed,
+		MovingTo:      c.Options.MovingTo,
 		Outdated:      outdated,
 		DeleteData:    c.Options.DeleteData,
 		Drift:         r.driftOptions(c),
 		Target:        r.deployer.Offer,
 	}
-	situation.Sets, err = droppedStatefulSets(ctx, r, c.History, situation)
+	situation.DroppedStatefulSets, err = droppedStatefulSets(ctx, r, c.History, situation)
 	return situation, err
 }
 
 // recallPVCs ties each Secret of the inventory to the PVCs that its annotation names, and reports whether that adds any.
-func recallPVCs(inventory []release.Holding, running func(object.Ref) object.Object) (_ []release.Holding, grew bool) {
-	recalled := make([]release.Holding, len(inventory))
+func recallPVCs(inventory []release.InventoryEntry, running func(object.Ref) object.Object) (_ []release.InventoryEntry, grew bool) {
+	recalled := make([]release.InventoryEntry, len(inventory))
 	for i, entry := range inventory {
-		recalled[i] = plan.Recall(entry, running(entry.Ref))
+		recalled[i] = plan.WithAnnotatedPVCs(entry, running(entry.Ref))
 		if len(recalled[i].KeptFor) != len(entry.KeptFor) {
 			grew = true
 		}
@@ -108,7 +108,7 @@ func recallPVCs(inventory []release.Holding, running func(object.Ref) object.Obj
 }
 
 // noteUnservedKinds tells the user of the inventory's objects whose CRD has been removed.
-func noteUnservedKinds(ctx context.Context, r *Run, inventory []release.Holding) {
+func noteUnservedKinds(ctx context.Context, r *Run, inventory []release.InventoryEntry) {
 	for _, entry := range inventory {
 		_, err := r.Client.Resolve(ctx, entry.APIVersion, entry.Kind)
 		if isUnknownKind(err) && !entry.Hook {
@@ -125,7 +125,7 @@ func isUnknownKind(err error) bool {
 
 // autoscalersAfter returns the autoscalers that there will be after the change, since those decide whose replicas hull leaves alone.
 func autoscalersAfter(
-	running map[object.ID]object.Object, inventory []release.Holding, wanted []object.Object,
+	running map[object.ID]object.Object, inventory []release.InventoryEntry, wanted []object.Object,
 ) map[object.ID]object.Object {
 	autoscalers := map[object.ID]object.Object{}
 	maps.Copy(autoscalers, running)
@@ -169,29 +169,29 @@ func isOlder(pkg, than release.Package) bool {
 
 // droppedStatefulSets returns the StatefulSets that the package no longer has, each with the PVCs of its volumeClaimTemplates.
 // A set that has been deleted already is known by its recorded manifest, since its PVCs may still be there.
-func droppedStatefulSets(ctx context.Context, r *Run, h *History, s plan.Situation) ([]plan.Set, error) {
-	var sets []plan.Set
+func droppedStatefulSets(ctx context.Context, r *Run, h *History, s plan.Situation) ([]plan.DroppedStatefulSet, error) {
+	var sets []plan.DroppedStatefulSet
 	pvcsIn := map[string][]object.Object{} // By namespace.
-	for _, entry := range s.Holdings {
+	for _, entry := range s.Inventory {
 		id := entry.ID()
 		isSet := func(o object.Object) bool { return o.ID() == id }
 		if id.GroupKind != object.StatefulSet || slices.ContainsFunc(slices.Concat(s.Objects, s.Hooks), isSet) {
 			continue
 		}
 		v := s.Views[id]
-		set := plan.Set{Object: cmp.Or(v.Running, v.State, object.Index(h.newest.Content.Objects)[id])}
+		set := plan.DroppedStatefulSet{Object: cmp.Or(v.Running, v.State, object.Index(h.newest.Content.Objects)[id])}
 		if set.Get("spec", "volumeClaimTemplates").IsZero() {
 			continue
 		}
 		if pvcsIn[entry.Namespace] == nil {
-			pvcs, err := r.Client.List(ctx, kube.Claims, kube.Query{Namespace: entry.Namespace})
+			pvcs, err := r.Client.List(ctx, kube.PVCs, kube.Query{Namespace: entry.Namespace})
 			set.Unlisted = apierrors.IsForbidden(err)
 			if err != nil && !set.Unlisted {
 				return nil, fmt.Errorf("list the claims of %s: %w", entry.Ref, err)
 			}
 			pvcsIn[entry.Namespace] = pvcs
 		}
-		set.Claims = object.ClaimsOf(set.Object, pvcsIn[entry.Namespace])
+		set.PVCs = object.PVCsOf(set.Object, pvcsIn[entry.Namespace])
 		sets = append(sets, set)
 	}
 	return sets, nil

@@ -83,7 +83,7 @@ func undoSteps(ctx context.Context, r *Run, failed Change, done *Journal, back C
 		Before:      toRestore,
 		Touched:     done.Touched,
 		HookObjects: object.Index(failed.Content.HookObjects()),
-		ProgramsRan: done.HookPodsRan,
+		HookPodsRan: done.HookPodsRan,
 	})
 	if planErr != nil && len(steps) == 0 {
 		return planErr
@@ -139,17 +139,17 @@ func restorable(existed map[object.ID]object.Object, failed release.Content, und
 // The deployed revision may have some of them too: they had been deleted by hand, and the change made them again.
 // Those stay, and missing has the manifests that they go back to.
 func createdBy(failed Change, done *Journal, back Change, existed map[object.ID]object.Object) (
-	created []release.Holding, missing []object.Object,
+	created []release.InventoryEntry, missing []object.Object,
 ) {
 	rollbackHooks := object.Index(back.hookObjects(back.prePhase(), back.postPhase()))
 	deployed := object.Index(back.Content.Objects)
-	for _, entry := range failed.Content.Holdings {
+	for _, entry := range failed.Content.Inventory {
 		id := entry.ID()
 		isNew := done.Touched[id] && !existed[id].Exists()
 		if !isNew || rollbackHooks[id].Exists() {
 			continue
 		}
-		created = append(created, release.Holding{Ref: entry.Ref, Hook: entry.Hook})
+		created = append(created, release.InventoryEntry{Ref: entry.Ref, Hook: entry.Hook})
 		if o := deployed[id]; o.Exists() && !o.Expires() {
 			missing = append(missing, o)
 		}

@@ -34,7 +34,7 @@ func TestAnUndoLeavesWhatItsOwnHooksWrote(t *testing.T) {
 func TestCreatedBy(t *testing.T) {
 	fresh, unreached, updated := configMap("new"), configMap("unreached"), configMap("updated")
 	deletedByHand, rollbackHook := configMap("deleted-by-hand"), job("rollback-hook")
-	failed := Change{Content: release.Content{Holdings: entriesFor(fresh, unreached, updated, deletedByHand, rollbackHook)}}
+	failed := Change{Content: release.Content{Inventory: entriesFor(fresh, unreached, updated, deletedByHand, rollbackHook)}}
 	done := &Journal{Touched: touched(fresh, updated, deletedByHand, rollbackHook)}
 	back := Change{Action: release.Rollback, Content: release.Content{
 		Objects: []object.Object{updated, deletedByHand},
@@ -75,7 +75,7 @@ func TestInventories(t *testing.T) {
 	staying, added, dropped := configMap("staying"), configMap("added"), configMap("dropped")
 	hookOf := func(name string) []release.Hook { return []release.Hook{{Objects: []object.Object{job(name)}}} }
 	h := historyWith(deployed)
-	h.deployed.Content = release.Content{Holdings: entriesFor(staying, dropped), Hooks: hookOf("old-hook")}
+	h.deployed.Content = release.Content{Inventory: entriesFor(staying, dropped), Hooks: hookOf("old-hook")}
 	c := Change{
 		History: h, Content: release.Content{Hooks: hookOf("new-hook")},
 		Steps: plan.Plan{stepFor(plan.None, staying), stepFor(plan.Create, added), stepFor(plan.Delete, dropped)},

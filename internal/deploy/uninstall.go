@@ -82,8 +82,8 @@ func openToUninstall(ctx context.Context, r *Run, target inspect.Target, options
 func (c Change) dropsRecord() bool { return !c.Options.KeepHistory || len(c.History.Revisions) == 0 }
 
 // uninstallInventory is the release's inventory, and what the delete hooks may add to it.
-func uninstallInventory(c Change) []release.Holding {
-	return withEntries(c.History.newest.Holdings(), hookEntries(&c.Content))
+func uninstallInventory(c Change) []release.InventoryEntry {
+	return withEntries(c.History.newest.Inventory(), hookEntries(&c.Content))
 }
 
 // planUninstall reads the whole inventory, and decides what becomes of each object now that none is wanted.
@@ -184,7 +184,7 @@ func planAndDelete(ctx context.Context, r *Run, c Change, j *Journal, chosen fun
 func deleteRecord(ctx context.Context, r *Run, w *store.Writer, c Change, j *Journal) error {
 	ctx, cancel := uninterruptible(ctx)
 	defer cancel()
-	if err := r.applier(c, j.Steps).NoteKept(ctx, j.Steps); err != nil {
+	if err := r.applier(c, j.Steps).AnnotateKeptSecrets(ctx, j.Steps); err != nil {
 		r.Warn("%v", err)
 	}
 	// An adoption has hidden Helm's records. Left behind, they would keep Helm from ever using the name again.
@@ -205,7 +205,7 @@ func recordUninstalled(ctx context.Context, r *Run, w *store.Writer, c Change, j
 		return unlock(ctx, r, w, func(head *release.Release) { head.Uninstalling = false })
 	}
 	revision := newRevision(r, c, release.Uninstalled, cmp.Or(h.Deployed(), h.Newest()).Content)
-	outcome, err := w.Put(ctx, release.Outcome{Holdings: j.Steps.HoldingsAfter()})
+	outcome, err := w.Put(ctx, release.Outcome{Inventory: j.Steps.InventoryAfter()})
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func awaitReady(ctx context.Context, r *Run, c Change, j *Journal, steps plan.Pl
 		options.Goal = ready.JobsFinished
 	}
 	if j.Written != nil {
-		options.Meanwhile = unblockPods(r, r.applier(c, j.Steps), j)
+		options.OnPending = unblockPods(r, r.applier(c, j.Steps), j)
 	}
 	return ready.Wait(ctx, r.Client, objects, options)
 }
@@ -67,7 +67,7 @@ func unblockPods(r *Run, applier *apply.Applier, j *Journal) func(context.Contex
 			for _, step := range blocking {
 				r.Note("Deleting %s now, since %s needs its place.", step.Ref, o.Ref())
 			}
-			if err := applier.Clear(ctx, blocking, deleted); err != nil {
+			if err := applier.DeleteEarly(ctx, blocking, deleted); err != nil {
 				return err
 			}
 		}

@@ -25,7 +25,7 @@ var (
 func writeObjects(ctx context.Context, r *Run, c Change, j *Journal, write writeMode) error {
 	applier := r.applier(c, j.Steps)
 	deleted := map[object.ID]apply.Written{}
-	err := applier.Clear(ctx, j.Steps.Autoscalers(), deleted)
+	err := applier.DeleteEarly(ctx, j.Steps.Autoscalers(), deleted)
 	j.touch(deleted)
 	if err != nil {
 		return err

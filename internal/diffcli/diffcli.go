@@ -104,7 +104,7 @@ func (p *program) compare(old, new string) (int, error) {
 	}
 	differs := compare.Summarize(report.Sections...).Total() > 0
 	if len(p.FailOn) > 0 {
-		differs = report.Gated()
+		differs = report.MatchesFailOn()
 	}
 	if differs && !p.exitZero {
 		return statusDiffers, nil

@@ -103,7 +103,7 @@ func (c Comparison) Findings() drift.Release {
 	if c.Record != nil {
 		head := c.Record.Release
 		found.Revision = c.Record.Revision.Number
-		found.Unsettled = head.Lock != nil || head.Unsettled()
+		found.Unfinished = head.Lock != nil || head.Unfinished()
 	}
 	if c.Takeover != nil {
 		found.Undoable = nil

@@ -41,7 +41,7 @@ func (n *Inspector) Drift(ctx context.Context, request DriftRequest) (drift.Rele
 			s.explainMasks(&c.Record.Content, c.Name)
 		}
 		found := c.Findings()
-		return found, s.CheckGate(request.FailOn, c.Views)
+		return found, s.CheckFailOn(request.FailOn, c.Views)
 	})
 }
 
@@ -129,20 +129,20 @@ func (s *Session) warnUnfinished(head *release.Release) {
 	switch {
 	case head.Uninstalling:
 		s.Warn("%v", NotDeployed(head))
-	case head.Unsettled():
+	case head.Unfinished():
 		s.Warn("revision %d of %s is %s, so some drift from revision %d may be its work",
 			head.Newest().Number, head.Name, head.Newest().Status, head.Deployed().Number)
 	}
 }
 
-// CheckGate catches a mistake in --fail-on: it returns an error, or warns, for each pattern that can match nothing among the views.
+// CheckFailOn catches a mistake in --fail-on: it returns an error, or warns, for each pattern that can match nothing among the views.
 // If the Inspector has a Witness, it leaves that check to the caller.
-func (s *Session) CheckGate(gate drift.Selectors, views []drift.Views) error {
+func (s *Session) CheckFailOn(failOn drift.Selectors, views []drift.Views) error {
 	if s.inspector.Witness != nil {
-		s.inspector.Witness(gate.Witnesses(views))
+		s.inspector.Witness(failOn.Witnesses(views))
 		return nil
 	}
-	warnings, err := gate.CheckGate(views)
+	warnings, err := failOn.CheckFailOn(views)
 	s.WarnEach(warnings)
 	return err
 }

@@ -27,7 +27,7 @@ func (n *Inspector) DriftAll(ctx context.Context, scope Scope, options drift.Opt
 }
 
 func (s *Session) driftAll(ctx context.Context, scope Scope, options drift.Options) (*drift.Report, error) {
-	all := &collector{session: s, gate: options.FailOn, inRelease: map[object.ID]bool{}}
+	all := &collector{session: s, failOn: options.FailOn, inRelease: map[object.ID]bool{}}
 	errs, err := s.EachRelease(ctx, Selection{Namespace: scope.Namespace, Options: options}, all.add)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (s *Session) driftAll(ctx context.Context, scope Scope, options drift.Optio
 		report = report.With(rest.Unmanaged, options)
 	}
 	if len(all.found) > 0 {
-		errs = append(errs, s.CheckGate(options.FailOn, all.witnesses))
+		errs = append(errs, s.CheckFailOn(options.FailOn, all.witnesses))
 	}
 	return &report, errors.Join(errs...)
 }
@@ -65,7 +65,7 @@ func (s *Session) driftAll(ctx context.Context, scope Scope, options drift.Optio
 // collector keeps what a report needs of each comparison, so that the objects can be freed.
 type collector struct {
 	session *Session
-	gate    drift.Selectors
+	failOn    drift.Selectors
 
 	mu    sync.Mutex
 	found []drift.Release
@@ -77,17 +77,17 @@ type collector struct {
 
 func (all *collector) add(c Comparison) {
 	findings := c.Findings()
-	witnesses := all.gate.Witnesses(c.Views)
+	witnesses := all.failOn.Witnesses(c.Views)
 
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.found = append(all.found, findings)
-	all.witnesses = all.gate.Witnesses(append(all.witnesses, witnesses...))
+	all.witnesses = all.failOn.Witnesses(append(all.witnesses, witnesses...))
 	if c.Record == nil {
 		return
 	}
 	all.session.explainMasks(&c.Record.Content, c.Name)
-	for _, item := range c.Record.Holdings() {
+	for _, item := range c.Record.Inventory() {
 		takenOver := c.Takeover != nil && slices.Contains(c.Takeover.Objects, item.Ref)
 		if !takenOver {
 			all.inRelease[item.ID()] = true

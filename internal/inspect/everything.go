@@ -33,7 +33,7 @@ func (s Scope) Covers(kind kube.Resource) bool {
 // listRest lists the metadata of every kind in a scope.
 func (s *Session) listRest(ctx context.Context, scope Scope, inRelease func(object.ID) bool) (Rest, error) {
 	ctx = kube.WithWarnings(ctx, func(string) {}) // The server's warnings would be about kinds that the user did not choose.
-	stored, down, err := s.Client.Stored(ctx)
+	stored, down, err := s.Client.StoredKinds(ctx)
 	if err != nil {
 		return Rest{}, err
 	}
@@ -90,7 +90,7 @@ func Unlisted(kind kube.Resource, err error) string {
 // Inventories returns what each Argo CD Application and Flux Kustomization says it has applied.
 // It lists them in the whole cluster, since they are seldom in the namespace of their objects.
 func (s *Session) Inventories(ctx context.Context) (inventories []applied.Group, unreadable []string, err error) {
-	kinds, _, err := s.Client.Stored(ctx)
+	kinds, _, err := s.Client.StoredKinds(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

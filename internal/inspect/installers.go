@@ -51,7 +51,7 @@ func (s *Session) readForeign(ctx context.Context, record *release.Record) error
 		content.Objects = object.Distinct(content.Objects)
 	}
 	for _, o := range content.Objects {
-		content.Holdings = append(content.Holdings, release.Holding{Ref: o.Ref()})
+		content.Inventory = append(content.Inventory, release.InventoryEntry{Ref: o.Ref()})
 	}
 	return nil
 }
@@ -75,7 +75,7 @@ func (s *Session) Driver(ctx context.Context, record *release.Record, running []
 // namespace, so it lifts any confinement. It ignores errors: a user who may not list them is just not told of that driver.
 func (s *Session) listDriverKind(ctx context.Context, kind object.GroupKind) []object.Object {
 	objects, _ := s.driverObjects.Get(kind, func() (objects []object.Object, _ error) {
-		kinds, _, _ := s.Client.Stored(ctx)
+		kinds, _, _ := s.Client.StoredKinds(ctx)
 		if resource, served := kinds[kind]; served {
 			objects, _ = s.Client.Unconfined().List(ctx, resource, kube.Query{})
 		}

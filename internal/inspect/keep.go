@@ -25,9 +25,9 @@ type Keeping struct {
 	Deployed release.Package
 }
 
-// Left returns a selector for each piece of drift that the file does not keep, and that an upgrade with it would undo.
+// NotKept returns a selector for each piece of drift that the file does not keep, and that an upgrade with it would undo.
 // The selector is empty where none can tell that piece from the rest.
-func (k *Keeping) Left() (selectors []string) {
+func (k *Keeping) NotKept() (selectors []string) {
 	left := slices.Concat(k.Unreached, k.Withheld)
 	for _, f := range k.Findings.Flat() {
 		if f.Class != drift.ClassDrift && f.Class != drift.ClassMissing {
@@ -154,7 +154,7 @@ func (c Comparison) differencesFrom(manifests []object.Object) []keep.Finding {
 }
 
 func (c Comparison) mayBeAbsent(v drift.Views) bool {
-	return v.Expired() || drift.Examine(v, c.Options).SparesAbsence()
+	return v.Expired() || drift.Examine(v, c.Options).LeavesMissing()
 }
 
 // fieldDifferences compares a running object with a manifest that takes the place of its state.

@@ -56,7 +56,7 @@ func revealsValues(m *mask.Masker, part *document.Node) bool {
 
 // checkPrintable refuses to repeat a recorded patch that holds a secret. It cannot be left out, since the release would lose it.
 func checkPrintable(m *mask.Masker, p release.Patch) error {
-	if m.Lifted || !patchHoldsSecret(m, p) {
+	if m.ShowSecrets || !patchHoldsSecret(m, p) {
 		return nil
 	}
 	return fmt.Errorf("the release's patch %s %w", document.Printable(p.File), ErrSecretPatch)

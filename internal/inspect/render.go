@@ -27,7 +27,7 @@ func (s *Session) Render(ctx context.Context, src source.Source, in source.Input
 		if err != nil {
 			return nil, s.explainStandIns(err, in)
 		}
-		standin.Redraw(&rendered.Content, &repeat.Content)
+		standin.CopyRandomFields(&rendered.Content, &repeat.Content)
 	}
 	err = s.learnRender(rendered, deployed, in)
 	return rendered, err
@@ -83,7 +83,7 @@ func (s *Session) learnRender(rendered *source.Rendered, deployed *release.Conte
 
 // explainMasks warns if every value of a release is masked, and says why.
 func (s *Session) explainMasks(content *release.Content, name string) {
-	if content.Secrecy.Untraceable && !s.Masker.Lifted {
+	if content.Secrecy.Untraceable && !s.Masker.ShowSecrets {
 		s.Warn("reports mask all the values of %s, since a template fails with stand-ins for the encrypted ones; %s", name, plainFileAdvice)
 	}
 }
@@ -94,7 +94,7 @@ func (s *Session) tracer(src source.Source, deployed *release.Content) standin.T
 
 // replaceStandIns gives each field that depends on a stand-in its deployed value, and lists it as not compared.
 func (s *Session) replaceStandIns(rendered *source.Rendered, deployed *release.Content, namespace string) {
-	rendered.Uncompared = standin.Settle(&rendered.Content, deployed, namespace, s.Masker)
+	rendered.Uncompared = standin.Align(&rendered.Content, deployed, namespace, s.Masker)
 	for i, f := range rendered.Uncompared.Fields {
 		rendered.Uncompared.Fields[i].Path = s.Masker.Path(f.Path)
 	}

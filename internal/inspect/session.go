@@ -41,9 +41,9 @@ func Perform[T any](ctx context.Context, inspector *Inspector, workflow func(con
 	shared = shared.ForRelease()
 	ctx = kube.WithWarnings(ctx, func(text string) { shared.Warn("%s", text) })
 	for attempt := 1; ; attempt++ {
-		client := inspector.Client.Fresh()
+		client := inspector.Client.WithEmptyDiscovery()
 		if inspector.KeepsDiscovery {
-			client = inspector.Client.Informed()
+			client = inspector.Client.WithDiscoveryCopy()
 		}
 		result, err := workflow(ctx, shared.With(client))
 		if attempt == maxAttempts || !startsOver(err, attempt) {
@@ -70,7 +70,7 @@ func (s *Session) With(client *kube.Client) *Session {
 
 // ForRelease returns the session with a new masker, so that one release's secrets hide nothing in another's findings.
 func (s *Session) ForRelease() *Session {
-	return s.WithMasker(&mask.Masker{Lifted: s.inspector.ShowSecrets})
+	return s.WithMasker(&mask.Masker{ShowSecrets: s.inspector.ShowSecrets})
 }
 
 // WithMasker returns the session with a release's existing masker.

@@ -23,14 +23,14 @@ type Status struct {
 
 // Healthy reports whether the release has a deployed revision, its last run has finished, and each object is ready.
 func (s *Status) Healthy() bool {
-	if s.Release.Deployed() == nil || s.Release.Unsettled() {
+	if s.Release.Deployed() == nil || s.Release.Unfinished() {
 		return false
 	}
-	return len(s.Ailing()) == 0
+	return len(s.NotReady()) == 0
 }
 
-// Ailing returns the objects that are not ready.
-func (s *Status) Ailing() []ready.Health {
+// NotReady returns the objects that are not ready.
+func (s *Status) NotReady() []ready.Health {
 	return slices.DeleteFunc(slices.Clone(s.Objects), func(h ready.Health) bool { return h.State == ready.Ready })
 }
 

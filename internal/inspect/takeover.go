@@ -51,9 +51,9 @@ func setSyncedBy(views map[object.ID]drift.Views, syncedBy func(running object.O
 	return outdated
 }
 
-// NoteListed sets SyncedBy for each object that the inventory of an Application or a Kustomization lists. It is
+// NoteInventories sets SyncedBy for each object that the inventory of an Application or a Kustomization lists. It is
 // for the views of an outdated record, since a sync that has never changed an object may have left no trace on it.
-func (s *Session) NoteListed(ctx context.Context, views map[object.ID]drift.Views) error {
+func (s *Session) NoteInventories(ctx context.Context, views map[object.ID]drift.Views) error {
 	inventories, unreadable, err := s.Inventories(ctx)
 	for _, why := range unreadable {
 		s.Warn("some objects may be in use though they show no sync; hull cannot check that in %s", why)

@@ -47,8 +47,8 @@ func (c *Client) APIs(ctx context.Context) ([]string, error) {
 	return slices.Compact(apis), nil
 }
 
-// Stored returns each kind of which the cluster stores objects, in its preferred version, and the API versions that are down.
-func (c *Client) Stored(ctx context.Context) (kinds map[object.GroupKind]Resource, down []string, err error) {
+// StoredKinds returns each kind of which the cluster stores objects, in its preferred version, and the API versions that are down.
+func (c *Client) StoredKinds(ctx context.Context) (kinds map[object.GroupKind]Resource, down []string, err error) {
 	if err := c.Discover(ctx); err != nil {
 		return nil, nil, err
 	}

@@ -22,7 +22,7 @@ import (
 )
 
 // Client is safe for concurrent use. It remembers which APIs the cluster
-// serves, so it is meant for one operation; see [Client.Fresh].
+// serves, so it is meant for one operation; see [Client.WithEmptyDiscovery].
 type Client struct {
 	rest *rest.RESTClient
 	host string

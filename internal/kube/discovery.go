@@ -156,16 +156,16 @@ func (c *Client) resourcesOf(ctx context.Context, apiVersion string) ([]Resource
 	return resources, err
 }
 
-// Fresh returns a client on the same connection, with an empty discovery cache.
-func (c *Client) Fresh() *Client {
+// WithEmptyDiscovery returns a client on the same connection, with an empty discovery cache.
+func (c *Client) WithEmptyDiscovery() *Client {
 	fresh := *c
 	fresh.catalog = &catalog{}
 	return &fresh
 }
 
-// Informed returns a client on the same connection, with its own copy of this one's discovery cache.
-func (c *Client) Informed() *Client {
-	other := c.Fresh()
+// WithDiscoveryCopy returns a client on the same connection, with its own copy of this one's discovery cache.
+func (c *Client) WithDiscoveryCopy() *Client {
+	other := c.WithEmptyDiscovery()
 	from, to := c.catalog, other.catalog
 	from.mu.Lock()
 	defer from.mu.Unlock()

@@ -79,16 +79,16 @@ func TestExpect(t *testing.T) {
 func TestTypeOfACustomKind(t *testing.T) {
 	s := newSite(t)
 	s.install(s.crd("v1"), "v1")
-	s.wantKey(s.client.Fresh(), "id") // Whether or not OpenAPI has caught up.
+	s.wantKey(s.client.WithEmptyDiscovery(), "id") // Whether or not OpenAPI has caught up.
 
 	s.client.CacheDir = t.TempDir()
 	s.proxy.Before(refuse(http.StatusForbidden, func(r sandbox.Request) bool { return strings.Contains(r.Path, "customresourcedefinitions") }))
 	s.await("OpenAPI", func() bool {
-		widget, _ := s.client.Fresh().Type(t.Context(), s.widget("v1", "").APIVersion, "Widget")
+		widget, _ := s.client.WithEmptyDiscovery().Type(t.Context(), s.widget("v1", "").APIVersion, "Widget")
 		return widget != nil
 	})
 	s.proxy.Reset()
-	s.wantKey(s.client.Fresh(), "id")
+	s.wantKey(s.client.WithEmptyDiscovery(), "id")
 	s.wantRequests(1)
 
 	cached, _ := filepath.Glob(filepath.Join(s.client.CacheDir, "openapi", "*"))

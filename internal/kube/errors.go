@@ -54,8 +54,8 @@ func OverQuota(err error) bool {
 	return apierrors.IsForbidden(err) && message.QuotaExceeded(err.Error())
 }
 
-// Passing reports whether an error may be a temporary outage, so that the same request could succeed later.
-func Passing(err error) bool {
+// Transient reports whether an error may be a temporary outage, so that the same request could succeed later.
+func Transient(err error) bool {
 	if status, answered := errors.AsType[*apierrors.StatusError](err); answered {
 		code := status.Status().Code
 		return code == http.StatusTooManyRequests || code >= http.StatusInternalServerError

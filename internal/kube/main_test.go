@@ -125,8 +125,8 @@ func (s *site) install(crd object.Object, version string) {
 	s.Helper()
 	s.apply(crd)
 	s.await("the CRD", func() bool {
-		_, err := s.admin.Fresh().Apply(s.Context(), s.widget(version, "one").Object(), asHull)
-		apis, _ := s.admin.Fresh().APIs(s.Context())
+		_, err := s.admin.WithEmptyDiscovery().Apply(s.Context(), s.widget(version, "one").Object(), asHull)
+		apis, _ := s.admin.WithEmptyDiscovery().APIs(s.Context())
 		return err == nil && strings.Contains(strings.Join(apis, " "), s.widget(version, "").APIVersion)
 	})
 }

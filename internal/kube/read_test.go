@@ -71,7 +71,7 @@ func TestReadAcrossNamespaces(t *testing.T) {
 func TestReadKindsThatMovedOrWent(t *testing.T) {
 	s := newSite(t)
 	s.install(s.crd("v1"), "v1")
-	s.client = s.client.Fresh()
+	s.client = s.client.WithEmptyDiscovery()
 	gone := object.Ref{APIVersion: "gone.example/v1", Kind: "Gadget", Namespace: s.namespace, Name: "one"}
 	old := s.widget("v1beta1", "one")
 	if got := s.wantRead([]object.Ref{old}, []object.Ref{gone})[old].Object; got.Ref() != s.widget("v1", "one") {

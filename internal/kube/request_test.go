@@ -121,7 +121,7 @@ func TestConfined(t *testing.T) {
 	s.must(err)
 	_, neighbour := confined.Apply(t.Context(), inside.SetText("default", "metadata", "namespace"), asHull)
 	_, clusterScoped := confined.Get(t.Context(), object.Ref{APIVersion: "v1", Kind: "Namespace", Namespace: s.namespace, Name: "default"})
-	_, everywhere := confined.Fresh().List(t.Context(), ConfigMaps, Query{})
+	_, everywhere := confined.WithEmptyDiscovery().List(t.Context(), ConfigMaps, Query{})
 	for _, err := range []error{neighbour, clusterScoped, everywhere} {
 		if !apierrors.IsForbidden(err) || Fatal(err) {
 			t.Errorf("got error %v, want Forbidden", err)

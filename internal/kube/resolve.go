@@ -86,7 +86,7 @@ func (c *Client) resolveForReading(ctx context.Context, apiVersion, kind string)
 	c.catalog.mu.Unlock()
 	kindExists := slices.ContainsFunc(served, func(r Resource) bool { return r.Kind == kind })
 	if kindExists && !slices.Contains(served, resource) {
-		return c.Fresh().Resolve(ctx, apiVersion, kind) // A fresh client expects no CRD.
+		return c.WithEmptyDiscovery().Resolve(ctx, apiVersion, kind) // A fresh client expects no CRD.
 	}
 	return resource, nil
 }

@@ -22,7 +22,7 @@ var (
 	Pods       = Resource{"v1", "Pod", "pods", true}
 	Events     = Resource{"v1", "Event", "events", true}
 	Namespaces = Resource{"v1", "Namespace", "namespaces", false}
-	Claims     = Resource{"v1", "PersistentVolumeClaim", "persistentvolumeclaims", true}
+	PVCs       = Resource{"v1", "PersistentVolumeClaim", "persistentvolumeclaims", true}
 
 	Autoscalers = Resource{"autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", true}
 )

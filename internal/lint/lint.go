@@ -63,9 +63,9 @@ type linter struct {
 }
 
 func (l *linter) add(severity Severity, err error) {
-	if misfit, ok := errors.AsType[*values.MisfitError](err); ok {
-		for _, violation := range misfit.Faults {
-			l.add(severity, document.Errorf(violation.At, "%w, by %s", violation.Err, misfit.Schema))
+	if invalid, ok := errors.AsType[*values.SchemaError](err); ok {
+		for _, violation := range invalid.Violations {
+			l.add(severity, document.Errorf(violation.At, "%w, by %s", violation.Err, invalid.Schema))
 		}
 		return
 	}
@@ -108,18 +108,18 @@ func Check(ctx context.Context, src source.Source, in source.Input) []Finding {
 // checkWithOwnLinter lets a source's own linter, which for a chart is Helm's, decide whether it passes.
 // What hull finds beyond that is only Info.
 func (l *linter) checkWithOwnLinter(ctx context.Context, src source.Source, rules source.Linter, in source.Input) {
-	remarks, err := rules.Lint(ctx, in)
+	findings, err := rules.Lint(ctx, in)
 	if err != nil {
 		l.add(Error, err)
 		return
 	}
-	if !slices.ContainsFunc(remarks, func(r source.Remark) bool { return Severity(r.Severity) == Error }) {
+	if !slices.ContainsFunc(findings, func(r source.LintFinding) bool { return Severity(r.Severity) == Error }) {
 		l.checkRender(ctx, src, in)
 	}
 	for i := range l.findings {
 		l.findings[i].Severity = Info
 	}
-	for _, r := range remarks {
+	for _, r := range findings {
 		l.findings = append(l.findings, Finding{Severity: Severity(r.Severity), File: r.File, Message: l.secrets.Text(r.Message)})
 	}
 }

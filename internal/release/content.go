@@ -28,10 +28,10 @@ type Content struct {
 	Probes  []object.Object `json:"probes,omitzero"`
 	Secrecy Secrecy         `json:"secrecy,omitzero"`
 
-	// Holdings is the inventory: every object that may be the release's once this
+	// Inventory is the inventory: every object that may be the release's once this
 	// revision has begun. That is its own, its hooks', and all that earlier revisions
 	// left. So the newest revision alone says what may need pruning.
-	Holdings []Holding `json:"holdings"`
+	Inventory []InventoryEntry `json:"holdings"`
 }
 
 // Lists returns each list of objects, for a caller that edits them in place.
@@ -100,8 +100,8 @@ type Hook struct {
 	Objects        []object.Object `json:"objects"`
 }
 
-// Holding is an item of a release's inventory: an object that the release may have in the cluster.
-type Holding struct {
+// InventoryEntry is an item of a release's inventory: an object that the release may have in the cluster.
+type InventoryEntry struct {
 	object.Ref
 	// Hook marks what a hook or a test creates. It stays until the release is uninstalled.
 	Hook bool `json:"hook,omitzero"`
@@ -117,6 +117,6 @@ type Holding struct {
 type Outcome struct {
 	// Accepted has, for a deployed revision, the server's answer to the apply of each object, cut down to what the manifest sets.
 	Accepted []object.Object `json:"accepted,omitzero"`
-	// Holdings replaces the Content's inventory. It lacks the objects that are known to be gone.
-	Holdings []Holding `json:"holdings"`
+	// Inventory replaces the Content's inventory. It lacks the objects that are known to be gone.
+	Inventory []InventoryEntry `json:"holdings"`
 }

@@ -40,8 +40,8 @@ func (r *Release) last(matches func(Revision) bool) *Revision {
 	return nil
 }
 
-// Unsettled reports whether the last run may have left its work half done.
-func (r *Release) Unsettled() bool {
+// Unfinished reports whether the last run may have left its work half done.
+func (r *Release) Unfinished() bool {
 	if r.Uninstalling {
 		return true
 	}
@@ -60,9 +60,9 @@ func (r *Release) Attempts() []Revision {
 	})
 }
 
-// UpgradeCameToNothing reports whether the last attempt was an upgrade that was undone, or refused before it wrote anything.
-func (r *Release) UpgradeCameToNothing() bool {
-	if r.Deployed() == nil || r.Unsettled() {
+// LastUpgradeChangedNothing reports whether the last attempt was an upgrade that was undone, or refused before it wrote anything.
+func (r *Release) LastUpgradeChangedNothing() bool {
+	if r.Deployed() == nil || r.Unfinished() {
 		return false
 	}
 	undone := r.Newest().Undone && r.Newest().Action == Upgrade

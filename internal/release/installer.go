@@ -72,6 +72,6 @@ type Driver struct {
 	Name, Title string
 	// Manager is the field manager under which it writes.
 	Manager string
-	// LetGo tells the user how to make it give a release up, and leave it running.
-	LetGo string
+	// HowToRelease tells the user how to make it give a release up, and leave it running.
+	HowToRelease string
 }

@@ -26,12 +26,12 @@ type Record struct {
 	ContentLost, OutcomeLost bool
 }
 
-// Holdings returns the inventory: what the release may have had in the cluster after this revision.
-func (r *Record) Holdings() []Holding {
+// Inventory returns the inventory: what the release may have had in the cluster after this revision.
+func (r *Record) Inventory() []InventoryEntry {
 	if r.Revision.Outcome.ID == "" || r.OutcomeLost {
-		return r.Content.Holdings
+		return r.Content.Inventory
 	}
-	return r.Outcome.Holdings
+	return r.Outcome.Inventory
 }
 
 // CorruptError is a record that cannot be read.
@@ -63,12 +63,12 @@ func (r *Record) LeftOver() []object.Ref {
 		return nil
 	}
 	known := map[object.ID]bool{}
-	for _, item := range r.Holdings() {
+	for _, item := range r.Inventory() {
 		known[item.ID()] = true
 	}
 	var refs []object.Ref
 	for _, attempt := range r.Attempts {
-		for _, item := range attempt.Holdings() {
+		for _, item := range attempt.Inventory() {
 			created := !item.Hook && !item.Borrowed
 			if created && !known[item.ID()] {
 				refs = append(refs, item.Ref)

@@ -45,10 +45,10 @@ func TestAppendTrims(t *testing.T) {
 
 func TestUndoneRevisionIsNotCurrent(t *testing.T) {
 	r := history(Superseded, Deployed, Failed)
-	if r.Current().Number != 3 || !r.Unsettled() || r.Previous().Number != 1 {
-		t.Errorf("failed: current %v, unsettled %v, previous %v", r.Current(), r.Unsettled(), r.Previous())
+	if r.Current().Number != 3 || !r.Unfinished() || r.Previous().Number != 1 {
+		t.Errorf("failed: current %v, unsettled %v, previous %v", r.Current(), r.Unfinished(), r.Previous())
 	}
-	if r.Newest().Undone = true; r.Current().Number != 2 || r.Unsettled() {
-		t.Errorf("undone: current %v, unsettled %v", r.Current(), r.Unsettled())
+	if r.Newest().Undone = true; r.Current().Number != 2 || r.Unfinished() {
+		t.Errorf("undone: current %v, unsettled %v", r.Current(), r.Unfinished())
 	}
 }

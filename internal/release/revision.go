@@ -103,9 +103,9 @@ func (o Origin) String() string {
 	return document.Printable(text)
 }
 
-// StandsFor reports whether a revision of p can stay when next is to be deployed.
+// Satisfies reports whether a revision of p can stay when next is to be deployed.
 // The same package from another address needs no new revision, but a new signer has to be recorded.
-func (p Package) StandsFor(next Package) bool {
+func (p Package) Satisfies(next Package) bool {
 	newSigner := next.Source.Signer != "" && next.Source.Signer != p.Source.Signer
 	p.Source = next.Source
 	return !newSigner && p == next

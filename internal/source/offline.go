@@ -27,11 +27,11 @@ const (
 
 // Linter is a source with lint rules of its own. Only those decide whether hull lint fails.
 type Linter interface {
-	Lint(ctx context.Context, in Input) ([]Remark, error)
+	Lint(ctx context.Context, in Input) ([]LintFinding, error)
 }
 
-// Remark is a finding of a Linter.
-type Remark struct {
+// LintFinding is a finding of a Linter.
+type LintFinding struct {
 	// Severity is error, warning or info.
 	Severity, File, Message string
 }

@@ -31,7 +31,7 @@ func refIn(o object.Object, namespace string) object.Ref {
 	return ref
 }
 
-// TakeUp renders again with the passwords of the existing Secrets, in place of the
+// ReusePasswords renders again with the passwords of the existing Secrets, in place of the
 // random values of the first render. An uninstall keeps a release's Secrets beside
 // its PVCs, and a reinstall with a new password could not open that data.
 // A password that the user gave as a value is not random, so it wins.
@@ -42,7 +42,7 @@ func refIn(o object.Object, namespace string) object.Ref {
 //
 // A password is never guessed: it counts only if it is under the same key of the same
 // Secret, between the same text. If a new password would replace an old one, that is an error.
-func TakeUp(ctx context.Context, src Source, in Input, first *Rendered, existing []object.Object) (*Rendered, error) {
+func ReusePasswords(ctx context.Context, src Source, in Input, first *Rendered, existing []object.Object) (*Rendered, error) {
 	p := passwordReuse{src: src, in: in, existing: object.Index(existing)}
 	if len(p.changedEntries(first)) == 0 {
 		return first, nil
@@ -69,7 +69,7 @@ func TakeUp(ctx context.Context, src Source, in Input, first *Rendered, existing
 	return rendered, nil
 }
 
-// passwordReuse is one call of TakeUp.
+// passwordReuse is one call of ReusePasswords.
 type passwordReuse struct {
 	src Source
 	in  Input

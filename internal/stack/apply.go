@@ -68,7 +68,7 @@ func (s *Runner) applyFiles(ctx context.Context, chosen []*helmfile.Release, ste
 func (s *Runner) applyFile(ctx context.Context, releases []*helmfile.Release, steps map[*helmfile.Release]*step) error {
 	for _, r := range inOrder(releases) {
 		if err := r.Trigger(ctx, s.event("preapply", nil)); err != nil {
-			return r.Fault(err)
+			return r.WrapError(err)
 		}
 	}
 	// The uninstalls come first, because another release may need the names of their objects.
@@ -165,7 +165,7 @@ func needsNothing(step *step) bool {
 	if step.planned == nil { // It is to be uninstalled, and is absent already.
 		return true
 	}
-	return step.planned.Settled && !step.follows
+	return step.planned.NothingToDo && !step.follows
 }
 
 // runsHooks reports whether the file's hooks run around a release's workflow. They do if it may change

@@ -18,9 +18,9 @@ import (
 
 func TestIsSureToFail(t *testing.T) {
 	notServed := fmt.Errorf("plan: %w", &kube.NotServedError{Kind: "Certificate"})
-	webhook := &apply.Refusal{Err: apierrors.NewInternalError(errors.New("failed calling webhook")), Objection: plan.Objection{Cause: plan.Denied}}
-	invalid := &apply.Refusal{Err: apierrors.NewInvalid(schema.GroupKind{}, "a", nil), Objection: plan.Objection{Cause: plan.Denied}}
-	immutable := &apply.Refusal{Err: errors.New("field is immutable"), Objection: plan.Objection{Cause: plan.Immutable}}
+	webhook := &apply.Refusal{Err: apierrors.NewInternalError(errors.New("failed calling webhook")), ServerError: plan.ServerError{Cause: plan.Denied}}
+	invalid := &apply.Refusal{Err: apierrors.NewInvalid(schema.GroupKind{}, "a", nil), ServerError: plan.ServerError{Cause: plan.Denied}}
+	immutable := &apply.Refusal{Err: errors.New("field is immutable"), ServerError: plan.ServerError{Cause: plan.Immutable}}
 	for name, c := range map[string]struct {
 		step step
 		want bool
@@ -48,8 +48,8 @@ func TestWhatAStepNeeds(t *testing.T) {
 		workflow, hooks, adoption bool
 	}{
 		"absent already":           {step: step{follows: true}},
-		"no change":                {step: step{planned: &deploy.Planned{Settled: true}}},
-		"no change, after another": {step: step{planned: &deploy.Planned{Settled: true}, follows: true}, workflow: true},
+		"no change":                {step: step{planned: &deploy.Planned{NothingToDo: true}}},
+		"no change, after another": {step: step{planned: &deploy.Planned{NothingToDo: true}, follows: true}, workflow: true},
 		"no change, but not ready": {step: step{planned: &deploy.Planned{}}, workflow: true},
 		"a change":                 {step: step{planned: &deploy.Planned{Preview: changed}}, workflow: true, hooks: true},
 		"not planned yet":          {step: step{err: &kube.NotServedError{}, follows: true}, workflow: true, hooks: true},

@@ -13,20 +13,20 @@ import (
 	"hull.dev/hull/internal/sys/parallel"
 )
 
-// gate collects what --fail-on is checked against. A pattern need only match in one release, so it is checked once, at the end.
-type gate struct {
+// failOnCheck collects what --fail-on is checked against. A pattern need only match in one release, so it is checked once, at the end.
+type failOnCheck struct {
 	mu        sync.Mutex
 	witnesses []drift.Views
 }
 
-func (g *gate) witness(views []drift.Views) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.witnesses = append(g.witnesses, views...)
+func (check *failOnCheck) witness(views []drift.Views) {
+	check.mu.Lock()
+	defer check.mu.Unlock()
+	check.witnesses = append(check.witnesses, views...)
 }
 
-func (s *Runner) checkGate(g *gate) error {
-	warnings, err := s.Options.Drift.FailOn.CheckGate(g.witnesses)
+func (s *Runner) checkFailOn(check *failOnCheck) error {
+	warnings, err := s.Options.Drift.FailOn.CheckFailOn(check.witnesses)
 	for _, warning := range warnings {
 		s.Machine.Warn(warning.Error())
 	}
@@ -39,12 +39,12 @@ func (s *Runner) checkGate(g *gate) error {
 // release has its own package, values and cluster, and may not be installed yet.
 func (s *Runner) Drift(ctx context.Context) (report *drift.Report, err error) {
 	err = s.withHooks(ctx, func(chosen []*helmfile.Release) error {
-		var g gate
+		var check failOnCheck
 		found := make([]drift.Release, len(chosen))
 		errs := make([]error, len(chosen))
-		_ = parallel.Some(readers, chosen, func(i int, r *helmfile.Release) error {
-			found[i], errs[i] = s.driftOf(ctx, r, &g)
-			errs[i] = r.Fault(errs[i])
+		_ = parallel.Some(concurrentReads, chosen, func(i int, r *helmfile.Release) error {
+			found[i], errs[i] = s.driftOf(ctx, r, &check)
+			errs[i] = r.WrapError(errs[i])
 			return nil
 		})
 		var unreadable []string
@@ -55,19 +55,19 @@ func (s *Runner) Drift(ctx context.Context) (report *drift.Report, err error) {
 		}
 		found = slices.DeleteFunc(found, func(r drift.Release) bool { return r.Name == "" })
 		report = new(drift.NewReport(drift.Sorted(found)...).Covering(unreadable))
-		gateErr := s.checkGate(&g)
-		return cmp.Or(errors.Join(errs...), gateErr)
+		failOnErr := s.checkFailOn(&check)
+		return cmp.Or(errors.Join(errs...), failOnErr)
 	})
 	return report, err
 }
 
 // driftOf compares one release. It returns the zero Release for one that has installed: false, and is not installed.
-func (s *Runner) driftOf(ctx context.Context, r *helmfile.Release, g *gate) (drift.Release, error) {
+func (s *Runner) driftOf(ctx context.Context, r *helmfile.Release, check *failOnCheck) (drift.Release, error) {
 	d, target, err := s.deployer(ctx, r)
 	if err != nil {
 		return drift.Release{}, err
 	}
-	d.Witness = g.witness
+	d.Witness = check.witness
 	d.Indexes, _ = s.indexes.Get(r.Context(), func() (*inspect.Indexes, error) { return &inspect.Indexes{}, nil })
 	request := inspect.DriftRequest{Target: target, Options: s.Options.Drift, Unwanted: !r.Wanted()}
 	if r.Wanted() {

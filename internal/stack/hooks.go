@@ -34,7 +34,7 @@ func (s *Runner) triggerAll(ctx context.Context, chosen []*helmfile.Release, eve
 	}
 	for _, r := range filter(chosen, (*helmfile.Release).Wanted) {
 		if err := r.Trigger(ctx, event); err != nil {
-			return r.Fault(err)
+			return r.WrapError(err)
 		}
 	}
 	return nil

@@ -25,8 +25,8 @@ const objectsMove = `%s runs in namespace %s, and a kustomization's objects go t
 To leave them where they are, set the release's namespace to %[2]s and takeOwnership to true, apply, and then run the line below.
 To move them, run it first, which then deletes them: %[4]s`
 
-// checkPlace refuses a release that hull has not deployed at its target, but at its [helmfile.Release.Alternative].
-func (s *Runner) checkPlace(ctx context.Context, d *deploy.Deployer, step *step) error {
+// checkNotDeployedElsewhere refuses a release that hull has not deployed at its target, but at its [helmfile.Release.Alternative].
+func (s *Runner) checkNotDeployedElsewhere(ctx context.Context, d *deploy.Deployer, step *step) error {
 	target, other := step.request.Target, step.Alternative
 	if other == (helmfile.Place{Context: step.Context(), Namespace: step.Namespace}) {
 		return nil

@@ -61,13 +61,13 @@ func checkNeeds(files []*helmfile.File) error {
 		for _, r := range active {
 			id := r.Context() + r.ID() // The ID lacks a context that comes from the environment.
 			if earlier := first[id]; earlier != nil {
-				return r.Fault(fmt.Errorf("it is also defined at %s", earlier.At))
+				return r.WrapError(fmt.Errorf("it is also defined at %s", earlier.At))
 			}
 			first[id] = r
 		}
 		for _, r := range active {
 			if err := checkDefined(r.Needs, defined); err != nil {
-				return r.Fault(err)
+				return r.WrapError(err)
 			}
 		}
 	}
@@ -88,7 +88,7 @@ func checkNoCycle(releases []*helmfile.Release) error {
 	for _, r := range releases {
 		needs := allNeedsOf(r, byID)
 		if needs[byID[r.ID()]] {
-			return r.Fault(errors.New("its needs lead back to itself"))
+			return r.WrapError(errors.New("its needs lead back to itself"))
 		}
 	}
 	return nil

@@ -173,7 +173,7 @@ func localSpec(finder load.Finder, key chartKey, skipDependencies bool) load.Spe
 // finderFor gives each repository a client of its own, so that no other repository gets its login.
 func (s *Runner) finderFor(a access) load.Finder {
 	repository := a.repository
-	client := s.Finder.Another()
+	client := s.Finder.Clone()
 	client.Login = registry.Login{Username: repository.Username, Password: repository.Password, Host: registry.HostOf(repository.URL)}
 	client.Trust.Keyring = cmp.Or(client.Trust.Keyring, a.keyring) // The file cannot replace the command line's keyring.
 	client.TLS.CAFile = cmp.Or(repository.CAFile, client.TLS.CAFile)

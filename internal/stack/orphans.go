@@ -39,9 +39,9 @@ func (s *Runner) whyIncomplete() string {
 	return ""
 }
 
-// left returns the orphans in each cluster that the files name, in the order in which to prune them.
+// findOrphans returns the orphans in each cluster that the files name, in the order in which to prune them.
 // It finds none if the stack has no name, or was not read whole.
-func (s *Runner) left(ctx context.Context) ([]orphan, error) {
+func (s *Runner) findOrphans(ctx context.Context) ([]orphan, error) {
 	if s.Identity.Name == "" || s.whyIncomplete() != "" {
 		return nil, nil
 	}
@@ -83,7 +83,7 @@ func (s *Runner) inventory(ctx context.Context) (inventory, error) {
 	for _, r := range releasesOf(s.Files) {
 		cluster, err := s.cluster(ctx, r.Context())
 		if err != nil && r.Enabled {
-			return known, r.Fault(err)
+			return known, r.WrapError(err)
 		}
 		if err != nil {
 			continue

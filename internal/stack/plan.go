@@ -24,8 +24,8 @@ type step struct {
 	err     error
 	// follows says that an earlier release or hook will change the cluster, so that this plan may be outdated by its turn.
 	follows bool
-	// claimed has the objects that it would delete, and that another release takes over, each with that release's name.
-	claimed map[object.ID]string
+	// movingTo has the objects that it would delete, and that another release takes over, each with that release's name.
+	movingTo map[object.ID]string
 }
 
 // plannedIn reports whether the step has a plan, and is in a kubeconfig context.
@@ -34,9 +34,9 @@ func (s *step) plannedIn(context string) bool { return s.planned != nil && s.Con
 // Plan works out what Apply would do. A release that cannot be planned is an error, and the others are still reported.
 func (s *Runner) Plan(ctx context.Context) (preview *plan.Stack, err error) {
 	err = s.withHooks(ctx, func(chosen []*helmfile.Release) error {
-		var g gate
-		steps := s.plan(ctx, chosen, &g)
-		left, err := s.left(ctx)
+		var check failOnCheck
+		steps := s.plan(ctx, chosen, &check)
+		left, err := s.findOrphans(ctx)
 		preview = &plan.Stack{Releases: []plan.Preview{}}
 		errs := []error{err}
 		for _, step := range steps {
@@ -45,24 +45,24 @@ func (s *Runner) Plan(ctx context.Context) (preview *plan.Stack, err error) {
 			} else if step.err != nil {
 				preview.Unplanned = append(preview.Unplanned, step.Name)
 			}
-			errs = append(errs, step.Fault(step.err))
+			errs = append(errs, step.WrapError(step.err))
 		}
 		for _, gone := range left {
 			preview.Left = append(preview.Left, gone.Left)
 		}
-		gateErr := s.checkGate(&g)
-		return cmp.Or(errors.Join(errs...), gateErr)
+		failOnErr := s.checkFailOn(&check)
+		return cmp.Or(errors.Join(errs...), failOnErr)
 	})
 	return preview, err
 }
 
 // plan plans the releases in the order of their needs. It tells each what the earlier ones would
 // create, such as CRDs and namespaces, so that a stack can be planned on an empty cluster.
-func (s *Runner) plan(ctx context.Context, chosen []*helmfile.Release, g *gate) []*step {
+func (s *Runner) plan(ctx context.Context, chosen []*helmfile.Release, check *failOnCheck) []*step {
 	order := newSchedule(chosen, needsFirst)
 	steps := make([]*step, len(chosen))
 	ahead := make([][]object.Object, len(chosen))
-	order.run(context.WithoutCancel(ctx), readers, func(i int, r *helmfile.Release) error {
+	order.run(context.WithoutCancel(ctx), concurrentReads, func(i int, r *helmfile.Release) error {
 		steps[i] = &step{Release: r, follows: r.HasHook("preapply", "presync")}
 		for _, j := range order.before(i) {
 			if earlier := steps[j]; earlier.plannedIn(r.Context()) {
@@ -70,15 +70,15 @@ func (s *Runner) plan(ctx context.Context, chosen []*helmfile.Release, g *gate) 
 				steps[i].follows = steps[i].follows || earlier.planned.Changed
 			}
 		}
-		steps[i].err = s.planOne(ctx, steps[i], ahead[i], g)
+		steps[i].err = s.planOne(ctx, steps[i], ahead[i], check)
 		return nil
 	})
 	// Plan again each release that loses an object to another, so that it leaves the object alone.
 	// Otherwise it could delete the object before the other takes it over, and a Service would lose its address.
 	for i, step := range steps {
-		step.claimed = takenOverFrom(step, steps)
-		if len(step.claimed) > 0 {
-			step.err = s.planOne(ctx, step, ahead[i], g)
+		step.movingTo = takenOverFrom(step, steps)
+		if len(step.movingTo) > 0 {
+			step.err = s.planOne(ctx, step, ahead[i], check)
 		}
 	}
 	return steps
@@ -105,19 +105,19 @@ func takenOverFrom(from *step, steps []*step) map[object.ID]string {
 }
 
 // planOne fills in a step's request and plan. ahead has the objects that earlier releases would create.
-func (s *Runner) planOne(ctx context.Context, step *step, ahead []object.Object, g *gate) error {
+func (s *Runner) planOne(ctx context.Context, step *step, ahead []object.Object, check *failOnCheck) error {
 	d, target, err := s.deployer(ctx, step.Release)
 	if err != nil {
 		return err
 	}
-	d.Witness = g.witness
+	d.Witness = check.witness
 	step.request = deploy.Request{Target: target, Install: true, Upgrade: true}
 	step.request.Options, err = s.options(step.Release)
 	if err != nil {
 		return err
 	}
-	step.request.Claimed = step.claimed
-	if err := s.checkPlace(ctx, d, step); err != nil {
+	step.request.MovingTo = step.movingTo
+	if err := s.checkNotDeployedElsewhere(ctx, d, step); err != nil {
 		return err
 	}
 	if s.removes(step.Release) {
@@ -178,7 +178,7 @@ func planRemoval(ctx context.Context, d *deploy.Deployer, request deploy.Request
 		p.Resources = append(p.Resources, plan.Resource{Ref: o.Ref, Action: o.Action, Reason: o.Reason})
 		if o.Action == plan.Delete {
 			p.Summary.Destroy++
-			p.Gated = p.Gated || request.Drift.FailOn.Covers(o.Ref)
+			p.MatchesFailOn = p.MatchesFailOn || request.Drift.FailOn.Covers(o.Ref)
 		}
 	}
 	return &deploy.Planned{Preview: p, Outdated: result.OutdatedBy != nil}, nil

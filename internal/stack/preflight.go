@@ -19,13 +19,13 @@ import (
 func (s *Runner) preflight(ctx context.Context, chosen []*helmfile.Release) (map[*helmfile.Release]*step, error) {
 	steps := map[*helmfile.Release]*step{}
 	var errs []error
-	for _, step := range s.plan(ctx, chosen, &gate{}) {
+	for _, step := range s.plan(ctx, chosen, &failOnCheck{}) {
 		steps[step.Release] = step
 		switch {
 		case isSureToFail(step):
-			errs = append(errs, step.Fault(step.err))
+			errs = append(errs, step.WrapError(step.err))
 		case needsAdoption(step):
-			errs = append(errs, step.Fault(s.checkAdoption(ctx, step)))
+			errs = append(errs, step.WrapError(s.checkAdoption(ctx, step)))
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
@@ -52,7 +52,7 @@ func operatorCouldFix(err error) bool {
 	if !refused {
 		return false
 	}
-	return refusal.Objection.Cause != plan.Immutable && !apierrors.IsInvalid(refusal)
+	return refusal.ServerError.Cause != plan.Immutable && !apierrors.IsInvalid(refusal)
 }
 
 // needsAdoption reports whether a release is another installer's, so that hull has to take it over before it writes.

@@ -22,7 +22,7 @@ func (s *Runner) toPrune(ctx context.Context, prune Confirm) ([]orphan, error) {
 	if why := s.whyIncomplete(); why != "" {
 		return nil, fmt.Errorf("nothing can be pruned, since %s", why)
 	}
-	return s.left(ctx)
+	return s.findOrphans(ctx)
 }
 
 // prune uninstalls the orphans in order. After a failure it goes on, but spares what the failed release may need.

@@ -91,7 +91,7 @@ func TestOnlyAWholeStackIsPruned(t *testing.T) {
 		if _, err := s.toPrune(t.Context(), func([]plan.Left) error { return nil }); err == nil || err.Error() != want {
 			t.Errorf("got the error %v, want %q", err, want)
 		}
-		if orphans, err := s.left(t.Context()); orphans != nil || err != nil {
+		if orphans, err := s.findOrphans(t.Context()); orphans != nil || err != nil {
 			t.Errorf("a plan got the orphans %v and %v", orphans, err)
 		}
 	}

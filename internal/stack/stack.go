@@ -22,8 +22,8 @@ import (
 	"hull.dev/hull/internal/sys/parallel"
 )
 
-// readers is how many releases are rendered and compared at once. Each is whole in memory meanwhile.
-const readers = 8
+// concurrentReads is how many releases are rendered and compared at once. Each is whole in memory meanwhile.
+const concurrentReads = 8
 
 // Cluster is a connection, and the namespace of the releases that name none.
 type Cluster struct {
@@ -79,7 +79,7 @@ type Runner struct {
 func (s *Runner) Template(ctx context.Context, render func(i int, r Rendering) error) error {
 	return s.withHooks(ctx, func(chosen []*helmfile.Release) error {
 		errs := make([]error, len(chosen))
-		_ = parallel.Some(readers, inOrder(chosen), func(i int, r *helmfile.Release) error {
+		_ = parallel.Some(concurrentReads, inOrder(chosen), func(i int, r *helmfile.Release) error {
 			if !r.Wanted() {
 				return nil
 			}
@@ -87,7 +87,7 @@ func (s *Runner) Template(ctx context.Context, render func(i int, r Rendering) e
 			if err == nil {
 				err = render(i, opened)
 			}
-			errs[i] = r.Fault(err)
+			errs[i] = r.WrapError(err)
 			return nil
 		})
 		return errors.Join(errs...)

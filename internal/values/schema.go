@@ -49,7 +49,7 @@ func Validate(ctx context.Context, merged *document.Node, file string, schemaJSO
 		err = schema.Validate(finite(merged.Native()))
 	}
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		return &MisfitError{file, explainViolations(merged, invalid)}
+		return &SchemaError{file, explainViolations(merged, invalid)}
 	}
 	return err
 }

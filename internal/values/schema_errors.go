@@ -14,20 +14,20 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// MisfitError lists where values violate their schema.
-type MisfitError struct {
-	Schema string
-	Faults Faults
+// SchemaError lists where values violate their schema.
+type SchemaError struct {
+	Schema     string
+	Violations Violations
 }
 
-func (e *MisfitError) Error() string {
-	return fmt.Sprintf("the values do not fit %s:%s", e.Schema, e.Faults)
+func (e *SchemaError) Error() string {
+	return fmt.Sprintf("the values do not fit %s:%s", e.Schema, e.Violations)
 }
 
-// Faults are the errors of a MisfitError. They print as an indented list.
-type Faults []*document.Error
+// Violations are the errors of a SchemaError. They print as an indented list.
+type Violations []*document.Error
 
-func (f Faults) String() string {
+func (f Violations) String() string {
 	var list strings.Builder
 	for _, err := range f {
 		list.WriteString("\n  " + document.Printable(err.Error()))
@@ -37,7 +37,7 @@ func (f Faults) String() string {
 
 // explainViolations returns one error for each violation, at the position that set the value.
 // It writes its own messages, since the validator's quote the values, which may be secret.
-func explainViolations(root *document.Node, invalid *jsonschema.ValidationError) Faults {
+func explainViolations(root *document.Node, invalid *jsonschema.ValidationError) Violations {
 	byText := map[string]*document.Error{}
 	for _, v := range violations(invalid) {
 		n := root

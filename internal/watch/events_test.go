@@ -56,7 +56,7 @@ func TestEventsBetween(t *testing.T) {
 }
 
 func TestReady(t *testing.T) {
-	whole, starting, down := Condition{Whole: true}, Condition{}, Condition{Stale: "connection refused"}
+	whole, starting, down := Condition{Complete: true}, Condition{}, Condition{Stale: "connection refused"}
 	for _, c := range []struct {
 		clusters []Condition
 		want     bool

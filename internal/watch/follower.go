@@ -120,7 +120,7 @@ func (f *follower) doTasks(ctx context.Context, s *inspect.Session) error {
 		return err
 	}
 	// A comparison may have found a kind that discovery lacked. This reads the client's cache, and makes no request.
-	f.kinds, _, _ = f.client.Stored(ctx)
+	f.kinds, _, _ = f.client.StoredKinds(ctx)
 	f.adjustStreams(ctx)
 	if f.allListed() {
 		f.synced = true
@@ -130,8 +130,8 @@ func (f *follower) doTasks(ctx context.Context, s *inspect.Session) error {
 
 // discover learns the cluster's APIs anew. Each release with an object whose kind has come, gone or moved becomes due.
 func (f *follower) discover(ctx context.Context) error {
-	client := f.Inspector.Client.Fresh()
-	kinds, _, err := client.Stored(ctx)
+	client := f.Inspector.Client.WithEmptyDiscovery()
+	kinds, _, err := client.StoredKinds(ctx)
 	if err != nil {
 		return err
 	}
@@ -156,7 +156,7 @@ func (f *follower) discover(ctx context.Context) error {
 // publish hands the results to the watcher, with the error that makes them stale, if any.
 // It holds them back until the first comparison is complete, since a part would pass for the whole.
 func (f *follower) publish(stale error) {
-	v := view{Condition: Condition{Context: f.Context, Scope: f.Scope, Whole: f.synced}}
+	v := view{Condition: Condition{Context: f.Context, Scope: f.Scope, Complete: f.synced}}
 	if stale != nil {
 		v.Stale = new(mask.Masker).Text(reasonOf(stale))
 		v.Forbidden = apierrors.IsForbidden(stale) || apierrors.IsUnauthorized(stale)

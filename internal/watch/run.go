@@ -87,7 +87,7 @@ func (f runFacts) status() runStatus {
 		return runStatus{busyFor: debounce}
 	case showsRun(f.head):
 		return runStatus{died: true, trouble: fmt.Sprintf("a run has died at revision %d; run it again, or roll back", newest.Number)}
-	case f.head.Unsettled() || f.head.Deployed() == nil:
+	case f.head.Unfinished() || f.head.Deployed() == nil:
 		trouble := fmt.Sprintf("revision %d is %s: %s", newest.Number, newest.Status, newest.Reason)
 		return runStatus{trouble: strings.TrimSuffix(trouble, ": ")}
 	}

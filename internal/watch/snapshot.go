@@ -58,8 +58,8 @@ func (e *Entry) Compared() bool { return e.Found.Revision > 0 || e.isGroup() }
 type Condition struct {
 	Context string
 	Scope   inspect.Scope
-	// Whole says that the first comparison is complete.
-	Whole bool
+	// Complete says that the first comparison is complete.
+	Complete bool
 	// Stale is why the findings are no longer kept up to date, or empty. Forbidden says that it is for lack of rights.
 	Stale     string
 	Forbidden bool
@@ -118,7 +118,7 @@ func (w *Watcher) Snapshot() Snapshot {
 		s.Clusters = append(s.Clusters, v.Condition)
 		s.Entries = append(s.Entries, entries...)
 		reports = append(reports, reportOf(entries).In(context), v.rest.In(context))
-		if v.isStale() || !v.Whole {
+		if v.isStale() || !v.Complete {
 			why := cmp.Or(v.Stale, "its first comparison is under way")
 			unreachable = append(unreachable, fmt.Sprintf("%s is stale: %s", v.Name(), why))
 		}
@@ -144,7 +144,7 @@ func reportOf(entries []*Entry) drift.Report {
 func (s Snapshot) Ready() bool {
 	anyWhole := false
 	for _, c := range s.Clusters {
-		if c.Whole {
+		if c.Complete {
 			anyWhole = true
 		} else if !c.isStale() {
 			return false

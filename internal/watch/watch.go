@@ -109,7 +109,7 @@ func (w *Watcher) update(after view) {
 	}
 	w.views[after.Context] = after
 	if events := eventsBetween(before, after); len(events) > 0 {
-		w.Observer.Events(Batch{Events: events, Start: !before.Whole})
+		w.Observer.Events(Batch{Events: events, Start: !before.Complete})
 		for _, event := range events {
 			w.timeline = append(w.timeline, event.abridged())
 		}

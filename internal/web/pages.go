@@ -18,7 +18,7 @@ type frame struct {
 }
 
 // isFresh reports whether a cluster's findings are complete and up to date.
-func isFresh(c watch.Condition) bool { return c.Whole && c.Stale == "" }
+func isFresh(c watch.Condition) bool { return c.Complete && c.Stale == "" }
 
 func (s server) timeline(w http.ResponseWriter, _ *http.Request) {
 	p := frame{Title: "Timeline", Section: "timeline", Snapshot: s.watcher.Snapshot()}

@@ -40,7 +40,7 @@ func (o Options) Check(report Report) (warnings []error, err error) {
 
 // checkFailOn explains each --fail-on pattern that selects nothing in the documents.
 func (o Options) checkFailOn(report Report, documents []*document.Node) (warnings []error, err error) {
-	onlyPatternHit := report.Gated() && len(o.FailOn) == 1
+	onlyPatternHit := report.MatchesFailOn() && len(o.FailOn) == 1
 	for _, pattern := range o.FailOn {
 		anywhere := "*." + diff.Spellings(pattern)[0]
 		mayBeForOtherObjects := report.FromKubectl && strings.HasPrefix(pattern, "*.")

@@ -98,7 +98,7 @@ func (r Reader) byBytes(inputs [2]Input, present [2]bool) []Section {
 	if !anyLeft {
 		return nil
 	}
-	return []Section{{Changes: []diff.Change{change}, Old: sides[0], New: sides[1], Gated: r.FailOn.Hits(change, nil)}}
+	return []Section{{Changes: []diff.Change{change}, Old: sides[0], New: sides[1], MatchesFailOn: r.FailOn.Hits(change, nil)}}
 }
 
 func isText(data []byte) bool { return utf8.Valid(data) && !bytes.ContainsRune(data, 0) }

@@ -54,7 +54,7 @@ func TestItemAnswersToItsPlaceInTheOnlyList(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if sections := Documents(documents[:1], documents[1:], Options{FailOn: []string{"items[1].spec"}}); !sections[0].Gated {
+	if sections := Documents(documents[:1], documents[1:], Options{FailOn: []string{"items[1].spec"}}); !sections[0].MatchesFailOn {
 		t.Errorf("items[1].spec misses %v", sections[0].Changes)
 	}
 }

@@ -23,8 +23,8 @@ type Section struct {
 	Changes        []diff.Change
 	// Old and New are the documents, not masked.
 	Old, New *document.Node
-	// Gated says that a change lies at one of the FailOn paths.
-	Gated bool
+	// MatchesFailOn says that a change lies at one of the FailOn paths.
+	MatchesFailOn bool
 	// Warnings name what the user may have expected to be compared differently, such as a list whose --key repeats.
 	Warnings []error
 }
@@ -56,7 +56,7 @@ func Summarize(sections ...Section) Summary {
 	return Summary{counts[diff.Added], counts[diff.Removed], counts[diff.Modified]}
 }
 
-// Gated reports whether any change lies at one of the FailOn paths.
-func (r Report) Gated() bool {
-	return slices.ContainsFunc(r.Sections, func(s Section) bool { return s.Gated })
+// MatchesFailOn reports whether any change lies at one of the FailOn paths.
+func (r Report) MatchesFailOn() bool {
+	return slices.ContainsFunc(r.Sections, func(s Section) bool { return s.MatchesFailOn })
 }

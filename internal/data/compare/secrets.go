@@ -14,7 +14,7 @@ import (
 
 func (o Options) withMasker() Options {
 	if o.Masker == nil {
-		o.Masker = &mask.Masker{Lifted: o.ShowSecrets}
+		o.Masker = &mask.Masker{ShowSecrets: o.ShowSecrets}
 	}
 	return o
 }
@@ -37,7 +37,7 @@ func (o Options) learnSecrets(entries []*entry) {
 func (r Reader) learnSecretsOf(path string) {
 	r.Format = cmp.Or(r.Format, format.Of(path))
 	mayHoldObjects := r.Format == format.YAML || r.Format == format.JSON
-	if r.Masker.Lifted || !mayHoldObjects {
+	if r.Masker.ShowSecrets || !mayHoldObjects {
 		return
 	}
 	// The comparison reads the file again, and reports its warnings and errors then.

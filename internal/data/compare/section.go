@@ -39,8 +39,8 @@ func (o Options) section(pair entryPair) Section {
 			}
 			change.Type = diff.Unchanged
 		}
-		if !s.Gated && change.Type != diff.Unchanged {
-			s.Gated = paths.hits(o.FailOn, change)
+		if !s.MatchesFailOn && change.Type != diff.Unchanged {
+			s.MatchesFailOn = paths.hits(o.FailOn, change)
 		}
 		// Mask the whole change and then cut it again, since ignoring a Secret's kind must not unmask its data.
 		if masked := o.mask(whole, old.typed(), new.typed()); masked.Masked {

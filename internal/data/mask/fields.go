@@ -12,7 +12,7 @@ import (
 // The first view is the one that the others are compared with. Where two secrets
 // differ, their masks say so: [Before] is the first view's, and [After] any other.
 func (m *Masker) Field(at Place, views ...*document.Node) (_ []*document.Node, masked bool) {
-	if m.Lifted {
+	if m.ShowSecrets {
 		return views, false
 	}
 	k, done := m.read()
@@ -29,7 +29,7 @@ func (m *Masker) Document(n *document.Node) (_ *document.Node, masked bool) {
 
 // Path masks a printed path, since a template can use a secret as a key.
 func (m *Masker) Path(path string) string {
-	if m.Lifted {
+	if m.ShowSecrets {
 		return path
 	}
 	k, done := m.read()
@@ -73,7 +73,7 @@ func NotesDocument(notes string) *document.Node {
 // The copy may lack the keys that made a value secret, so even an ordinary word counts.
 func (m *Masker) Reveals(n *document.Node) bool {
 	_, reveals := m.Document(n)
-	if reveals || m.Lifted {
+	if reveals || m.ShowSecrets {
 		return reveals
 	}
 	k, done := m.read()

@@ -33,8 +33,8 @@ const (
 // The Learn methods only queue their work, since most comparisons find nothing to print.
 // So a Masker holds on to the documents that it was given until its first use, or until [Masker.Compact].
 type Masker struct {
-	// Lifted shows everything, for --show-secrets. Set it before the first use.
-	Lifted bool
+	// ShowSecrets shows everything, for --show-secrets. Set it before the first use.
+	ShowSecrets bool
 
 	mu      sync.RWMutex
 	pending []func(*knowledge)

@@ -8,7 +8,7 @@ import (
 
 // Text returns a message, a warning or a line of a log without its secrets.
 func (m *Masker) Text(message string) string {
-	if m.Lifted {
+	if m.ShowSecrets {
 		return message
 	}
 	k, done := m.read()

@@ -67,8 +67,8 @@ func (o Object) UpdatesOnDelete() bool {
 	return isSet && o.GetText("spec", "updateStrategy", "type") == "OnDelete"
 }
 
-// ClaimsOf returns those of the PVCs that a StatefulSet's volumeClaimTemplates make.
-func ClaimsOf(set Object, pvcs []Object) []Object {
+// PVCsOf returns those of the PVCs that a StatefulSet's volumeClaimTemplates make.
+func PVCsOf(set Object, pvcs []Object) []Object {
 	return slices.DeleteFunc(slices.Clone(pvcs), func(pvc Object) bool { return !makesPVC(set, pvc) })
 }
 

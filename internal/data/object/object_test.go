@@ -54,7 +54,7 @@ func TestJSONKeepsAbsenceAndNumbers(t *testing.T) {
 
 func TestKept(t *testing.T) {
 	for domain, want := range map[string]bool{"hull.dev": true, "hull.sh": true, "helm.sh": true, "example.com": false} {
-		if got := (Object{}).SetText("keep", "metadata", "annotations", domain+"/resource-policy").Kept(); got != want {
+		if got := (Object{}).SetText("keep", "metadata", "annotations", domain+"/resource-policy").HasKeepPolicy(); got != want {
 			t.Errorf("%s: got %v", domain, got)
 		}
 	}

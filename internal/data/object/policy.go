@@ -8,8 +8,8 @@ const (
 	HelmPolicy = "helm.sh/resource-policy"
 )
 
-// Kept reports whether the object's resource policy forbids deleting it. As in Helm, case and spaces do not count.
-func (o Object) Kept() bool {
+// HasKeepPolicy reports whether the object's resource policy forbids deleting it. As in Helm, case and spaces do not count.
+func (o Object) HasKeepPolicy() bool {
 	for _, domain := range []string{"hull.dev", "hull.sh", "helm.sh"} {
 		if strings.EqualFold(strings.TrimSpace(o.Annotation(domain+"/resource-policy")), "keep") {
 			return true

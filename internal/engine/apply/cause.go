@@ -20,7 +20,7 @@ func (a *Applier) asRefusal(ctx context.Context, step *plan.Step, err error) err
 		return err
 	}
 	cause := a.causeOf(ctx, step, err)
-	return &Refusal{Step: step, Err: err, Objection: plan.Objection{Cause: cause, Text: err.Error()}}
+	return &Refusal{Step: step, Err: err, ServerError: plan.ServerError{Cause: cause, Text: err.Error()}}
 }
 
 // causeOf finds out why the server refused a step. It may make a dry run for that.

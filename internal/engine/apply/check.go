@@ -14,17 +14,17 @@ import (
 	"hull.dev/hull/internal/sys/parallel"
 )
 
-// Verdicts are the server's answers to dry runs.
-type Verdicts struct {
+// DryRunResults are the server's answers to dry runs.
+type DryRunResults struct {
 	Refusals []*Refusal
-	// Vetted are the objects whose dry run succeeded, which also proves the permission to write them.
-	Vetted map[object.ID]bool
+	// Passed are the objects whose dry run succeeded, which also proves the permission to write them.
+	Passed map[object.ID]bool
 }
 
 // Check asks the server, with dry runs, whether it would take each write. It changes nothing.
 //
 // It skips the kinds whose CRD the run has yet to write, since the server would judge them by the old schema.
-func (a *Applier) Check(ctx context.Context, steps plan.Plan) (Verdicts, error) {
+func (a *Applier) Check(ctx context.Context, steps plan.Plan) (DryRunResults, error) {
 	changingKinds := map[object.GroupKind]bool{}
 	for _, step := range a.Run {
 		if step.Writes() && object.CRD.Is(step.Package) {
@@ -38,16 +38,16 @@ func (a *Applier) Check(ctx context.Context, steps plan.Plan) (Verdicts, error) 
 		return nil
 	})
 
-	verdicts := Verdicts{Vetted: map[object.ID]bool{}}
+	results := DryRunResults{Passed: map[object.ID]bool{}}
 	for i, err := range errs {
 		if refusal, refused := errors.AsType[*Refusal](err); refused {
-			verdicts.Refusals = append(verdicts.Refusals, refusal)
+			results.Refusals = append(results.Refusals, refusal)
 		} else if err != nil {
-			return Verdicts{}, err
+			return DryRunResults{}, err
 		}
-		verdicts.Vetted[writes[i].Ref.ID()] = err == nil
+		results.Passed[writes[i].Ref.ID()] = err == nil
 	}
-	return verdicts, nil
+	return results, nil
 }
 
 func (a *Applier) checkStep(ctx context.Context, step *plan.Step) error {
@@ -65,12 +65,12 @@ func refuseIgnoredUpdate(step *plan.Step) error {
 	}
 	forbidden := field.Forbidden(field.NewPath(path), "the field is immutable, and the server would keep its old value")
 	err := apierrors.NewInvalid(runtimeschema.GroupKind{Kind: step.Ref.Kind}, step.Ref.Name, field.ErrorList{forbidden})
-	return &Refusal{Step: step, Err: err, Objection: plan.Objection{Cause: plan.Immutable, Text: err.Error()}}
+	return &Refusal{Step: step, Err: err, ServerError: plan.ServerError{Cause: plan.Immutable, Text: err.Error()}}
 }
 
-// Rehearse finds with a dry run the accepted form that the step's write would
+// DryRunAccepted finds with a dry run the accepted form that the step's write would
 // have. It returns the zero Object if the server would refuse the write.
-func (a *Applier) Rehearse(ctx context.Context, step *plan.Step) (object.Object, error) {
+func (a *Applier) DryRunAccepted(ctx context.Context, step *plan.Step) (object.Object, error) {
 	w := a.prepare(step)
 	answer, err := a.dryRun(ctx, w)
 	if isRefusal(err) {

@@ -44,7 +44,7 @@ func (a *Applier) detachPVCs(ctx context.Context, step *plan.Step) error {
 		}
 	}
 	for try := 1; ; try++ {
-		pvcs, err := a.Client.List(ctx, kube.Claims, kube.Query{Namespace: set.Namespace()})
+		pvcs, err := a.Client.List(ctx, kube.PVCs, kube.Query{Namespace: set.Namespace()})
 		// Under the policy Retain, looking for stale references is only a precaution, which needs no permission.
 		if apierrors.IsForbidden(err) && !ownsPVCs {
 			return nil
@@ -84,8 +84,8 @@ func (a *Applier) removeOwner(ctx context.Context, objects []object.Object, owne
 	return nil
 }
 
-// NoteKept annotates each kept Secret with the PVCs that it is kept for. Call it before deleting the record, which says the same.
-func (a *Applier) NoteKept(ctx context.Context, steps plan.Plan) error {
+// AnnotateKeptSecrets annotates each kept Secret with the PVCs that it is kept for. Call it before deleting the record, which says the same.
+func (a *Applier) AnnotateKeptSecrets(ctx context.Context, steps plan.Plan) error {
 	return parallel.Each(steps.Only(plan.Keep), func(_ int, step *plan.Step) error {
 		pvcs := step.KeptFor()
 		if pvcs == "" || !step.Running.Exists() {

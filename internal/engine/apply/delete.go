@@ -92,9 +92,9 @@ func (d *deletion) stage(ctx context.Context, steps, remaining plan.Plan) (mayCo
 	return true, nil
 }
 
-// Clear deletes objects early, because they are in the way of a write, and waits until they are gone.
+// DeleteEarly deletes objects early, because they are in the way of a write, and waits until they are gone.
 // It adds each to results, so that an undo knows of it, and skips those that results has already.
-func (a *Applier) Clear(ctx context.Context, steps plan.Plan, results map[object.ID]Written) error {
+func (a *Applier) DeleteEarly(ctx context.Context, steps plan.Plan, results map[object.ID]Written) error {
 	for _, step := range steps {
 		if _, done := results[step.Ref.ID()]; done {
 			continue

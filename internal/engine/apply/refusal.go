@@ -16,9 +16,9 @@ import (
 
 // Refusal is a write that the server refuses. Its text may echo a secret.
 type Refusal struct {
-	Step      *plan.Step
-	Err       error
-	Objection plan.Objection
+	Step        *plan.Step
+	Err         error
+	ServerError plan.ServerError
 }
 
 func (r *Refusal) Unwrap() error { return r.Err }

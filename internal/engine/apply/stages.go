@@ -62,7 +62,7 @@ type sequence struct {
 
 // writeStage writes one stage. It tries a refused write again for a while, if something in the run may fix the error.
 func (s *sequence) writeStage(ctx context.Context, steps plan.Plan) error {
-	outlook := plan.Outlook{Steps: s.Run}
+	ahead := plan.RunAhead{Steps: s.Run}
 	start := time.Now()
 	patience := admissionLag
 	for {
@@ -72,15 +72,15 @@ func (s *sequence) writeStage(ctx context.Context, steps plan.Plan) error {
 		}
 		var retries, inTheWay plan.Plan
 		for _, r := range refusals {
-			remedy := outlook.Remedy(r.Step, r.Objection)
+			remedy := ahead.Remedy(r.Step, r.ServerError)
 			switch {
-			case remedy == plan.AtTheEnd:
+			case remedy == plan.RetryAtEnd:
 				s.postponed = append(s.postponed, r)
 			case remedy == plan.NoRemedy || time.Since(start) > patience:
 				s.refusals = append(s.refusals, r)
 			default:
 				retries = append(retries, r.Step)
-				inTheWay = append(inTheWay, s.Run.DeletionsBefore(r.Step, r.Objection)...)
+				inTheWay = append(inTheWay, s.Run.DeletionsBefore(r.Step, r.ServerError)...)
 			}
 		}
 		if len(retries) == 0 {
@@ -89,7 +89,7 @@ func (s *sequence) writeStage(ctx context.Context, steps plan.Plan) error {
 		if len(inTheWay) > 0 { // An object's pods, or its load balancer, take their time to go.
 			patience = max(patience, s.Wait.Timeout)
 		}
-		if err := s.Clear(ctx, inTheWay, s.results); err != nil {
+		if err := s.DeleteEarly(ctx, inTheWay, s.results); err != nil {
 			return err
 		}
 		if err := kube.Sleep(ctx, retryEvery); err != nil {

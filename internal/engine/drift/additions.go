@@ -176,7 +176,7 @@ func (a *additionFinder) harmless(path diff.Path) bool {
 	}
 	key := path.Last().Key
 	onlyThisAnnotation := object.Object{}.SetText(a.running.Annotation(key), "metadata", "annotations", key)
-	return onlyThisAnnotation.Kept() || key == "kubernetes.io/change-cause"
+	return onlyThisAnnotation.HasKeepPolicy() || key == "kubernetes.io/change-cause"
 }
 
 // editedToDefault reports whether a person's edit has given a field its default. With no manifest on record, that may well be a change.

@@ -80,10 +80,10 @@ func (f *Findings) addAccepted(a Accepted) {
 	f.Summary.Accepted++
 }
 
-// checkFailOn sets Gated if Options.FailOn selects one of the changes.
+// checkFailOn sets MatchesFailOn if Options.FailOn selects one of the changes.
 func (f *Findings) checkFailOn(e *Examination, changes ...diff.Change) {
 	patterns := e.options.FailOn.Patterns(e.Ref().ID())
-	f.Gated = f.Gated || slices.ContainsFunc(changes, func(c diff.Change) bool { return patterns.Hits(c, manifest.Matcher(e.Type)) })
+	f.MatchesFailOn = f.MatchesFailOn || slices.ContainsFunc(changes, func(c diff.Change) bool { return patterns.Hits(c, manifest.Matcher(e.Type)) })
 }
 
 // addFields adds the fields that have drifted, and those that the package changes.
@@ -157,7 +157,7 @@ func (f *Findings) addAddition(e *Examination, c diff.Change, by *Author, autosc
 		Ref: e.Ref(), Path: path, Running: c.New, ChangedBy: by, Through: autoscaler, stateless: e.Stateless, place: place,
 	})
 	f.Summary.AddedByHand++
-	if !e.options.GateWrites {
+	if !e.options.FailOnWritesOnly {
 		f.checkFailOn(e, c)
 	}
 	// A reconcile cannot undo what an autoscaler sets, since that would only set it again.

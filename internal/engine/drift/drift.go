@@ -75,8 +75,8 @@ type Options struct {
 	HumanManagers []string
 	// Ignore selects what is never reported or written. A finding that FailOn selects makes the command exit with 2.
 	Ignore, FailOn Selectors
-	// GateWrites applies FailOn only to what a write would change. So it skips additions, which a write leaves.
-	GateWrites bool
+	// FailOnWritesOnly applies FailOn only to what a write would change. So it skips additions, which a write leaves.
+	FailOnWritesOnly bool
 	// Only, unless it is empty, leaves out all that it does not select.
 	Only Selectors
 	// Policy has the entries that are in force.
@@ -99,7 +99,7 @@ func Compare(objects []Views, options Options) Findings {
 		found.Accepted = append(found.Accepted, f.Accepted...)
 		found.Summary = found.Summary.plus(f.Summary)
 		found.Undoable = append(found.Undoable, f.Undoable...)
-		found.Gated = found.Gated || f.Gated
+		found.MatchesFailOn = found.MatchesFailOn || f.MatchesFailOn
 	}
 	found.mask(options.MaskerFor(objects...))
 	return found

@@ -19,37 +19,37 @@ import (
 // A pipeline that runs with a misspelt --fail-on would pass for ever. This file
 // checks that each selector could match a change at all.
 
-// GateError is a --fail-on selector that can match nothing, so that the check could never fail.
-type GateError struct {
-	Gate, Reason string
+// FailOnError is a --fail-on selector that can match nothing, so that the check could never fail.
+type FailOnError struct {
+	Selector, Reason string
 }
 
-func (e *GateError) Error() string {
-	return document.Printable(fmt.Sprintf("the gate %s can never close: %s", e.Gate, e.Reason))
+func (e *FailOnError) Error() string {
+	return document.Printable(fmt.Sprintf("the gate %s can never close: %s", e.Selector, e.Reason))
 }
 
-// CheckGate refuses a selector that no change to these objects could match. It only
+// CheckFailOn refuses a selector that no change to these objects could match. It only
 // warns of one that would be right for other objects, since one pipeline may serve many releases.
-func (s Selectors) CheckGate(objects []Views) (warnings []error, err error) {
+func (s Selectors) CheckFailOn(objects []Views) (warnings []error, err error) {
 	for _, sel := range s {
 		covered := sel.covered(objects)
 		switch {
 		case slices.ContainsFunc(covered, sel.canMatch):
 		case len(covered) == 0 && sel.namesOneObject():
-			return nil, &GateError{sel.String(), "there is no such object"}
+			return nil, &FailOnError{sel.String(), "there is no such object"}
 		case sel.mayMatchElsewhere(len(covered) > 0):
 			warnings = append(warnings, fmt.Errorf("the gate %s selects nothing here", document.Printable(sel.String())))
 		case len(covered) == 0:
-			return nil, &GateError{sel.String(), "no object here is of that kind, and none of Kubernetes' kinds fits"}
+			return nil, &FailOnError{sel.String(), "no object here is of that kind, and none of Kubernetes' kinds fits"}
 		default:
 			const hint = "a path starts at the top, and *. stands for any depth"
-			return nil, &GateError{sel.String(), "no object has such a field to compare; " + hint}
+			return nil, &FailOnError{sel.String(), "no object has such a field to compare; " + hint}
 		}
 	}
 	return warnings, nil
 }
 
-// Witnesses returns the few objects that CheckGate's verdict depends on, so that the others need not stay in memory.
+// Witnesses returns the few objects that CheckFailOn's verdict depends on, so that the others need not stay in memory.
 // For each selector, that is one object which it can match, or else one that it covers.
 func (s Selectors) Witnesses(objects []Views) []Views {
 	var witnesses []Views

@@ -15,8 +15,8 @@ type Findings struct {
 	Summary   Summary    `json:"-"`
 	// Undoable are the objects that a reconcile with the same options would change.
 	Undoable []object.Ref `json:"-"`
-	// Gated says that Options.FailOn selects one of the findings, so that the command exits with 2.
-	Gated bool `json:"-"`
+	// MatchesFailOn says that Options.FailOn selects one of the findings, so that the command exits with 2.
+	MatchesFailOn bool `json:"-"`
 
 	// namesakes are the compared objects that share their kind and name with another.
 	namesakes []object.ID

@@ -43,8 +43,8 @@ func (e *Examination) WithValuesLeftAlone() (object.Object, bool) {
 	return object.Object{Node: diff.Patch(e.state.Node, leftAlone)}, len(leftAlone) > 0
 }
 
-// SparesAbsence reports whether an object that is missing must be left missing.
-func (e *Examination) SparesAbsence() bool {
+// LeavesMissing reports whether an object that is missing must be left missing.
+func (e *Examination) LeavesMissing() bool {
 	return e.ignoresAbsence() || e.AcceptsAbsence() != nil
 }
 

@@ -148,7 +148,7 @@ func (f Findings) changesOf(ref object.Ref) (changes []diff.Change) {
 	return changes
 }
 
-// SparingFlags returns the flags that make another command of hull ignore and accept the same fields as these options.
-func (o Options) SparingFlags() []string {
+// IgnoreFlags returns the flags that make another command of hull ignore and accept the same fields as these options.
+func (o Options) IgnoreFlags() []string {
 	return slices.Concat(offer.Flag("--ignore", o.Ignore.Strings()...), offer.Flag("--policy", o.PolicyFile))
 }

@@ -11,12 +11,12 @@ import (
 
 // Release is the findings for one revision of a release. Its JSON is a public format.
 type Release struct {
-	// Unsettled says that a run is under way, or did not finish.
-	Unsettled bool        `json:"-"`
-	Name      string      `json:"name"`
-	Namespace string      `json:"namespace"`
-	Revision  int         `json:"revision"`
-	ManagedBy object.Tool `json:"managedBy"`
+	// Unfinished says that a run is under way, or did not finish.
+	Unfinished bool        `json:"-"`
+	Name       string      `json:"name"`
+	Namespace  string      `json:"namespace"`
+	Revision   int         `json:"revision"`
+	ManagedBy  object.Tool `json:"managedBy"`
 	// DrivenBy is the program that runs Helm for this release, if one does.
 	DrivenBy string `json:"drivenBy,omitempty"`
 	// OutdatedBy is set if the record is outdated. The objects that it names are not compared, and nothing is undoable.
@@ -46,8 +46,8 @@ type Report struct {
 	Coverage *Coverage `json:"coverage,omitempty"`
 	// Differs says that there is a finding for which --detailed-exitcode exits with 2.
 	Differs bool `json:"-"`
-	// Gated says that Options.FailOn selects one of the findings.
-	Gated bool `json:"-"`
+	// MatchesFailOn says that Options.FailOn selects one of the findings.
+	MatchesFailOn bool `json:"-"`
 }
 
 // Unmanaged is an object that no tool applied.
@@ -72,7 +72,7 @@ func NewReport(releases ...Release) Report {
 	r := Report{Releases: append([]Release{}, releases...)}
 	for _, release := range releases {
 		r.Summary = r.Summary.plus(release.Summary)
-		r.Gated = r.Gated || release.Gated
+		r.MatchesFailOn = r.MatchesFailOn || release.MatchesFailOn
 	}
 	r.Differs = r.Summary.Any()
 	return r
@@ -114,7 +114,7 @@ func (r Report) With(unmanaged []Unmanaged, options Options) Report {
 		r.Summary.Unmanaged++
 		if options.Strict {
 			r.Differs = true
-			r.Gated = r.Gated || options.FailOn.Patterns(u.ID()).Match(nil)
+			r.MatchesFailOn = r.MatchesFailOn || options.FailOn.Patterns(u.ID()).Match(nil)
 		}
 	}
 	return r
@@ -167,7 +167,7 @@ func Join(reports []Report, unreachable []string) Report {
 		}
 		all.Summary = all.Summary.plus(r.Summary)
 		all.Differs = all.Differs || r.Differs
-		all.Gated = all.Gated || r.Gated
+		all.MatchesFailOn = all.MatchesFailOn || r.MatchesFailOn
 	}
 	all.Summary.Unknown += len(unreachable) // Otherwise a reader could take the report for clean.
 	return all.Covering(unreadable)

@@ -30,7 +30,7 @@ func (e *Examination) placeOf(c diff.Change, other object.Object) mask.Place {
 
 // mask masks every finding in place, and sets Masked on those in whose values it hides something.
 func (f *Findings) mask(m *mask.Masker) {
-	if m.Lifted {
+	if m.ShowSecrets {
 		return
 	}
 	for i, r := range f.Resources {

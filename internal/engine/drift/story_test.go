@@ -73,7 +73,7 @@ func (s story) options() Options {
 	return Options{
 		Owner:    object.Owner{Tool: map[string]object.Tool{"": object.Hull, "helm": object.Helm}[s.Tool]},
 		ThreeWay: s.Package.Exists() || s.Removed || s.New,
-		Strict:   s.Strict, Masker: &mask.Masker{Lifted: s.ShowSecrets}, HumanManagers: s.HumanManagers,
+		Strict:   s.Strict, Masker: &mask.Masker{ShowSecrets: s.ShowSecrets}, HumanManagers: s.HumanManagers,
 		Ignore: must(ParseSelectors(s.Ignore)), FailOn: must(ParseSelectors(s.FailOn)),
 	}
 }
@@ -199,7 +199,7 @@ func (s story) retell(found Findings) (lines []string, sum Summary) {
 			sum.ClusterDrift++
 		}
 	}
-	if found.Gated {
+	if found.MatchesFailOn {
 		lines = append(lines, "gated")
 	}
 	return lines, sum

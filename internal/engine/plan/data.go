@@ -13,22 +13,24 @@ import (
 // removal.go looks at one object at a time. This file then looks at the whole
 // plan, and calls off the deletions that would take data with them.
 
-// Set is a StatefulSet that the package dropped, with its PVCs.
+// DroppedStatefulSet is a StatefulSet that the package dropped, with its PVCs.
 // The StatefulSet's controller made those, so they are not in the inventory.
-type Set struct {
+type DroppedStatefulSet struct {
 	object.Object
-	Claims []object.Object
-	// Unlisted says that the caller may not list PVCs, so there may be some that Claims lacks.
+	PVCs []object.Object
+	// Unlisted says that the caller may not list PVCs, so there may be some that are not among PVCs.
 	Unlisted bool
 }
 
 // hasPVCMarkedKeep reports whether one of the PVCs has the resource policy keep.
-func (s Set) hasPVCMarkedKeep() bool { return slices.ContainsFunc(s.Claims, object.Object.Kept) }
+func (s DroppedStatefulSet) hasPVCMarkedKeep() bool {
+	return slices.ContainsFunc(s.PVCs, object.Object.HasKeepPolicy)
+}
 
 // pvcs assumes the PVC of the first pod, if the real ones could not be listed.
-func (s Set) pvcs() []object.Object {
+func (s DroppedStatefulSet) pvcs() []object.Object {
 	if !s.Unlisted {
-		return s.Claims
+		return s.PVCs
 	}
 	template := s.Get("spec", "volumeClaimTemplates").At(0).GetText("metadata", "name")
 	return []object.Object{pvcRef(s.Namespace(), template+"-"+s.Name()+"-0").Object()}
@@ -41,7 +43,7 @@ func pvcRef(namespace, name string) object.Ref {
 // protectData returns the plan without the deletions that would harm data which stays.
 // Each part depends on the result of the one before it.
 func (s Situation) protectData(steps Plan) Plan {
-	dropped := len(steps.Only(Delete, Keep, Disown)) + len(s.Sets) + len(s.HookClaims)
+	dropped := len(steps.Only(Delete, Keep, Disown)) + len(s.DroppedStatefulSets) + len(s.HookPVCs)
 	if dropped == 0 {
 		return steps
 	}
@@ -51,7 +53,7 @@ func (s Situation) protectData(steps Plan) Plan {
 
 	// Then find all the PVCs that stay, including those that are in no manifest.
 	steps = append(steps, s.statefulSetPVCs(steps)...)
-	for _, pvc := range s.HookClaims {
+	for _, pvc := range s.HookPVCs {
 		steps = append(steps, listOnly(pvc, "a hook that has left the package made it"))
 	}
 	steps = steps.mapSteps(func(step *Step) *Step { return s.markLeftBehind(step, steps) })
@@ -81,7 +83,7 @@ func (s Situation) protectContents(step *Step, steps Plan) *Step {
 	if step.Action != Delete || !hasContents {
 		return step
 	}
-	for _, set := range s.Sets {
+	for _, set := range s.DroppedStatefulSets {
 		inside := isNamespace && set.Namespace() == step.Ref.Name
 		if inside && set.hasPVCMarkedKeep() {
 			return step.withAction(Keep, fmt.Sprintf("the claims of %s would go with it", set.Ref()))
@@ -106,7 +108,7 @@ func (s Situation) mustStay(step *Step) bool {
 // statefulSetPVCs returns a step for each PVC that outlives its StatefulSet, and that has no step yet.
 func (s Situation) statefulSetPVCs(steps Plan) Plan {
 	var listed Plan
-	for _, set := range s.Sets {
+	for _, set := range s.DroppedStatefulSets {
 		setStep := steps.Find(set.ID())
 		setIsDeleted := setStep == nil || setStep.Action == Delete
 		setIsDisowned := setStep != nil && setStep.Action == Disown
@@ -123,7 +125,7 @@ func (s Situation) statefulSetPVCs(steps Plan) Plan {
 			}
 			reason := fmt.Sprintf("it holds the data of %s", set.Ref())
 			// A disowned StatefulSet goes on running, and still uses the PVC.
-			stillNeeded := pvc.Kept() || setIsDisowned
+			stillNeeded := pvc.HasKeepPolicy() || setIsDisowned
 			if s.DeleteData && !stillNeeded {
 				reason += "; this deletes it: " + s.Target.In(pvc.Namespace()).Line("kubectl", "delete", "pvc", pvc.Name())
 			}
@@ -135,12 +137,12 @@ func (s Situation) statefulSetPVCs(steps Plan) Plan {
 
 // listOnly returns a step that only tells the user that a PVC stays.
 func listOnly(pvc object.Object, reason string) *Step {
-	return &Step{Action: Keep, Ref: pvc.Ref(), Views: drift.Views{Running: pvc}, Bystander: true, Reason: reason}
+	return &Step{Action: Keep, Ref: pvc.Ref(), Views: drift.Views{Running: pvc}, ListedOnly: true, Reason: reason}
 }
 
 // isSetWithMarkedPVC reports whether an object is a dropped StatefulSet that has a PVC marked keep.
 func (s Situation) isSetWithMarkedPVC(id object.ID) bool {
-	return slices.ContainsFunc(s.Sets, func(set Set) bool { return set.ID() == id && set.hasPVCMarkedKeep() })
+	return slices.ContainsFunc(s.DroppedStatefulSets, func(set DroppedStatefulSet) bool { return set.ID() == id && set.hasPVCMarkedKeep() })
 }
 
 func (s *Step) withoutDeletingPVCs() *Step {
@@ -157,7 +159,7 @@ func (s Situation) markLeftBehind(step *Step, steps Plan) *Step {
 	}
 	// A PVC that an earlier revision dropped got its Secrets then, and today's are not its own. That does
 	// not hold after a run that broke off, which may not have recorded them, nor when the record goes.
-	droppedNow := step.State.Exists() || step.Bystander
+	droppedNow := step.State.Exists() || step.ListedOnly
 	tiesAll := s.Rewrite || s.Action == release.Uninstall
 	marked := *step
 	marked.leftBehind = droppedNow || tiesAll
@@ -227,8 +229,8 @@ func (s Situation) boundPVCMayStay(volume object.Object, pvc object.Ref, steps P
 
 // isStatefulSetPVC reports whether a PVC has the name that one of the dropped StatefulSets would give it.
 func (s Situation) isStatefulSetPVC(pvc object.Ref) bool {
-	return slices.ContainsFunc(s.Sets, func(set Set) bool {
-		return len(object.ClaimsOf(set.Object, []object.Object{pvc.Object()})) > 0
+	return slices.ContainsFunc(s.DroppedStatefulSets, func(set DroppedStatefulSet) bool {
+		return len(object.PVCsOf(set.Object, []object.Object{pvc.Object()})) > 0
 	})
 }
 

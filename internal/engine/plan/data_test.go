@@ -39,7 +39,7 @@ func holding(t *testing.T, s Situation, texts ...string) Situation {
 	s.Owner, s.Drift.Tool, s.Views = web, object.Hull, map[object.ID]drift.Views{}
 	for _, text := range texts {
 		o := parse(t, text)
-		s.Holdings, s.Views[o.ID()] = append(s.Holdings, release.Holding{Ref: o.Ref()}), deployed(o, o)
+		s.Inventory, s.Views[o.ID()] = append(s.Inventory, release.InventoryEntry{Ref: o.Ref()}), deployed(o, o)
 	}
 	return s
 }
@@ -60,11 +60,11 @@ func TestData(t *testing.T) {
 		set    = "StatefulSet/db spec: {volumeClaimTemplates: [{metadata: {name: data}}]}"
 		keep   = " metadata: {annotations: {helm.sh/resource-policy: ' Keep '}}"
 	)
-	free := Set{Object: parse(t, set), Claims: []object.Object{parse(t, "PersistentVolumeClaim/data-db-0")}}
-	owned := Set{Object: free.Object, Claims: []object.Object{
+	free := DroppedStatefulSet{Object: parse(t, set), PVCs: []object.Object{parse(t, "PersistentVolumeClaim/data-db-0")}}
+	owned := DroppedStatefulSet{Object: free.Object, PVCs: []object.Object{
 		parse(t, "PersistentVolumeClaim/data-db-0 metadata: {ownerReferences: [{kind: StatefulSet, name: db}]}"),
 	}}
-	marked := Set{Object: free.Object, Claims: []object.Object{kept(owned.Claims[0])}}
+	marked := DroppedStatefulSet{Object: free.Object, PVCs: []object.Object{kept(owned.PVCs[0])}}
 	purge := Situation{DeleteData: true, DropsRecord: true}
 	for _, c := range []struct {
 		name string
@@ -84,16 +84,16 @@ func TestData(t *testing.T) {
 		{"deleting data, but marked", purge, []string{"PersistentVolumeClaim/data" + keep, secret, bound}, "keep data, keep login, keep disk"},
 		{"a namespace with a marked object", purge, []string{"Namespace/prod", secret + keep}, "keep prod, keep login"},
 		{"the record's namespace", Situation{DeleteData: true}, []string{"Namespace/prod"}, "keep prod"},
-		{"a set", Situation{Sets: []Set{owned}}, []string{set, secret}, "delete db, keep login, keep data-db-0"},
-		{"a set with no claim", Situation{Sets: []Set{{Object: free.Object}}}, []string{set, secret}, "delete db, delete login"},
-		{"a set's claims unseen", Situation{Sets: []Set{{Object: free.Object, Unlisted: true}}}, []string{secret}, "keep login, keep data-db-0"},
-		{"deleting a set's data", Situation{DeleteData: true, Sets: []Set{free}}, []string{set, secret}, "delete db, keep login, keep data-db-0"},
-		{"a set that takes its claims", Situation{DeleteData: true, Sets: []Set{owned}}, []string{set, secret}, "delete db, delete login"},
+		{"a set", Situation{DroppedStatefulSets: []DroppedStatefulSet{owned}}, []string{set, secret}, "delete db, keep login, keep data-db-0"},
+		{"a set with no claim", Situation{DroppedStatefulSets: []DroppedStatefulSet{{Object: free.Object}}}, []string{set, secret}, "delete db, delete login"},
+		{"a set's claims unseen", Situation{DroppedStatefulSets: []DroppedStatefulSet{{Object: free.Object, Unlisted: true}}}, []string{secret}, "keep login, keep data-db-0"},
+		{"deleting a set's data", Situation{DeleteData: true, DroppedStatefulSets: []DroppedStatefulSet{free}}, []string{set, secret}, "delete db, keep login, keep data-db-0"},
+		{"a set that takes its claims", Situation{DeleteData: true, DroppedStatefulSets: []DroppedStatefulSet{owned}}, []string{set, secret}, "delete db, delete login"},
 		{
-			"a set's marked claim", Situation{DeleteData: true, Sets: []Set{marked}}, []string{set, secret},
+			"a set's marked claim", Situation{DeleteData: true, DroppedStatefulSets: []DroppedStatefulSet{marked}}, []string{set, secret},
 			"delete db, keep login, keep data-db-0",
 		},
-		{"a hook's claim", Situation{HookClaims: free.Claims}, []string{secret}, "keep login, keep data-db-0"},
+		{"a hook's claim", Situation{HookPVCs: free.PVCs}, []string{secret}, "keep login, keep data-db-0"},
 		{"turned into a hook", Situation{Hooks: []object.Object{parse(t, secret)}}, []string{secret}, ""},
 		{"any policy at uninstall", Situation{Action: release.Uninstall},
 			[]string{secret + " metadata: {annotations: {helm.sh/resource-policy: other}}"}, "keep login"},
@@ -106,12 +106,12 @@ func TestData(t *testing.T) {
 
 func TestSecretStaysAsLongAsItsClaim(t *testing.T) {
 	s := holding(t, Situation{}, "PersistentVolumeClaim/data", "Secret/login")
-	claim := s.Holdings[0].ID()
+	claim := s.Inventory[0].ID()
 	steps, _ := Make(s)
 
 	// At the next upgrade the claim is old news, and another Secret leaves.
 	s = holding(t, Situation{}, "Secret/later", "Secret/login")
-	s.Holdings, s.Views[claim] = append(s.Holdings[:1], steps.HoldingsAfter()...), drift.Views{Running: steps[0].Running}
+	s.Inventory, s.Views[claim] = append(s.Inventory[:1], steps.InventoryAfter()...), drift.Views{Running: steps[0].Running}
 	if steps, _ = Make(s); actions(steps) != "delete later, keep data, keep login" {
 		t.Errorf("while the claim is there: %s", actions(steps))
 	}
@@ -124,8 +124,8 @@ func TestSecretStaysAsLongAsItsClaim(t *testing.T) {
 func TestSecretThatLeavesAfterItsClaim(t *testing.T) {
 	s := holding(t, Situation{Objects: []object.Object{parse(t, "Secret/login")}}, "PersistentVolumeClaim/data", "Secret/login")
 	steps, _ := Make(s)
-	claim := s.Holdings[0].ID()
-	s.Objects, s.Holdings = nil, steps.Remembering(steps.HoldingsAfter(), s.Holdings)
+	claim := s.Inventory[0].ID()
+	s.Objects, s.Inventory = nil, steps.TieSecretsToPVCs(steps.InventoryAfter(), s.Inventory)
 	s.Views[claim] = drift.Views{Running: s.Views[claim].Running}
 	if steps, _ = Make(s); actions(steps) != "keep login, keep data" {
 		t.Errorf("got %s", actions(steps))
@@ -136,13 +136,13 @@ func TestSecretKeptForAnotherReasonIsTiedToItsClaim(t *testing.T) {
 	uninstall := Situation{Action: release.Uninstall, DropsRecord: true}
 	marked := holding(t, uninstall, "Secret/login metadata: {annotations: {helm.sh/resource-policy: keep}}", "PersistentVolumeClaim/data")
 	outdated := holding(t, uninstall, "Secret/login", "PersistentVolumeClaim/data")
-	outdated.Outdated, outdated.Holdings[0].Hook = true, true
+	outdated.Outdated, outdated.Inventory[0].Hook = true, true
 	for reason, s := range map[string]Situation{keptByPolicy: marked, "a hook made it": outdated} {
 		steps, err := Make(s)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if secret := steps.Find(s.Holdings[0].ID()); secret.KeptFor() != "prod/data" || !strings.HasPrefix(secret.Reason, reason) {
+		if secret := steps.Find(s.Inventory[0].ID()); secret.KeptFor() != "prod/data" || !strings.HasPrefix(secret.Reason, reason) {
 			t.Errorf("where %s, it is kept for %q, since %s", reason, secret.KeptFor(), secret.Reason)
 		}
 	}

@@ -94,31 +94,31 @@ func step(t *testing.T, action Action, text string) *Step {
 func TestRemedies(t *testing.T) {
 	const port, webhook = " spec: {ports: [{nodePort: 30080}]}", "ValidatingWebhookConfiguration/own webhooks: [{name: a.example}]"
 	claim, service := step(t, Create, "PersistentVolumeClaim/data"), step(t, Create, "Service/new"+port)
-	migration, down := []object.Object{parse(t, "Job/migrate")}, Objection{WebhookDown, `failed calling webhook "a.example"`}
+	migration, down := []object.Object{parse(t, "Job/migrate")}, ServerError{WebhookDown, `failed calling webhook "a.example"`}
 	for _, c := range []struct {
 		name string
-		Outlook
+		RunAhead
 		step *Step
-		Objection
+		ServerError
 		want Remedy
 	}{
-		{"nothing else happens", Outlook{Steps: Plan{step(t, Update, "ConfigMap/c")}}, claim, Objection{Cause: Denied}, NoRemedy},
-		{"a limit is raised", Outlook{Steps: Plan{step(t, Update, "LimitRange/l")}}, claim, Objection{Cause: Denied}, AtItsTurn},
-		{"a limit stays", Outlook{Steps: Plan{step(t, None, "LimitRange/l")}}, claim, Objection{Cause: Denied}, NoRemedy},
-		{"a quota is raised", Outlook{Steps: Plan{step(t, Update, "ResourceQuota/q")}}, claim, Objection{Cause: OverQuota}, AtItsTurn},
+		{"nothing else happens", RunAhead{Steps: Plan{step(t, Update, "ConfigMap/c")}}, claim, ServerError{Cause: Denied}, NoRemedy},
+		{"a limit is raised", RunAhead{Steps: Plan{step(t, Update, "LimitRange/l")}}, claim, ServerError{Cause: Denied}, RetryInStage},
+		{"a limit stays", RunAhead{Steps: Plan{step(t, None, "LimitRange/l")}}, claim, ServerError{Cause: Denied}, NoRemedy},
+		{"a quota is raised", RunAhead{Steps: Plan{step(t, Update, "ResourceQuota/q")}}, claim, ServerError{Cause: OverQuota}, RetryInStage},
 		{
-			"a namespace comes", Outlook{Steps: Plan{step(t, Create, "Namespace/prod")}}, claim,
-			Objection{Denied, `namespaces "prod" not found`}, AtItsTurn,
+			"a namespace comes", RunAhead{Steps: Plan{step(t, Create, "Namespace/prod")}}, claim,
+			ServerError{Denied, `namespaces "prod" not found`}, RetryInStage,
 		},
-		{"a hook runs", Outlook{Programs: migration}, claim, Objection{Cause: Immutable}, AtItsTurn},
-		{"no hook mends a manifest", Outlook{Programs: migration}, claim, Objection{Cause: Malformed}, NoRemedy},
-		{"a port is freed", Outlook{Steps: Plan{step(t, Delete, "Service/old"+port)}}, service, Objection{Cause: Allocated}, AtItsTurn},
-		{"a port is held", Outlook{Steps: Plan{step(t, Update, "Service/old"+port)}}, service, Objection{Cause: Allocated}, NoRemedy},
-		{"its own webhook is down", Outlook{Steps: Plan{step(t, None, webhook)}}, claim, down, AtTheEnd},
-		{"its own webhook is leaving", Outlook{Steps: Plan{step(t, Delete, webhook)}}, claim, down, AtItsTurn},
-		{"another's webhook is down", Outlook{}, claim, down, NoRemedy},
+		{"a hook runs", RunAhead{HookPods: migration}, claim, ServerError{Cause: Immutable}, RetryInStage},
+		{"no hook mends a manifest", RunAhead{HookPods: migration}, claim, ServerError{Cause: Malformed}, NoRemedy},
+		{"a port is freed", RunAhead{Steps: Plan{step(t, Delete, "Service/old"+port)}}, service, ServerError{Cause: Allocated}, RetryInStage},
+		{"a port is held", RunAhead{Steps: Plan{step(t, Update, "Service/old"+port)}}, service, ServerError{Cause: Allocated}, NoRemedy},
+		{"its own webhook is down", RunAhead{Steps: Plan{step(t, None, webhook)}}, claim, down, RetryAtEnd},
+		{"its own webhook is leaving", RunAhead{Steps: Plan{step(t, Delete, webhook)}}, claim, down, RetryInStage},
+		{"another's webhook is down", RunAhead{}, claim, down, NoRemedy},
 	} {
-		if got := c.Remedy(c.step, c.Objection); got != c.want {
+		if got := c.Remedy(c.step, c.ServerError); got != c.want {
 			t.Errorf("%s: got %v, want %v", c.name, got, c.want)
 		}
 	}
@@ -179,7 +179,7 @@ func TestUndo(t *testing.T) {
 	} {
 		id := c.before.ID()
 		s := UndoSituation{
-			Situation: holding(t, Situation{}), Before: []object.Object{c.before}, ProgramsRan: c.programs,
+			Situation: holding(t, Situation{}), Before: []object.Object{c.before}, HookPodsRan: c.programs,
 			Touched: map[object.ID]bool{id: c.touched}, HookObjects: object.Index([]object.Object{job}),
 		}
 		s.Views[id] = drift.Views{Running: c.now, Type: schema.Builtin("v1", "ConfigMap")}

@@ -14,7 +14,7 @@ import (
 // Sources names the values that went into a rendered field. The values of a masked field are secret too.
 type Sources func(rendered *document.Node, masked bool) []Value
 
-// Describe fills in a preview's resources and its summary, and sets Gated if a change matches options.FailOn. Secrets are masked.
+// Describe fills in a preview's resources and its summary, and sets MatchesFailOn if a change matches options.FailOn. Secrets are masked.
 func (p *Preview) Describe(steps Plan, options drift.Options, refused map[*Step]string, sources Sources) {
 	options.Masker = options.MaskerFor(steps.Views()...)
 	p.Resources = []Resource{}
@@ -25,7 +25,7 @@ func (p *Preview) Describe(steps Plan, options drift.Options, refused map[*Step]
 		}
 		r, matchesFailOn := describeStep(step, options, refused[step], sources)
 		p.Resources = append(p.Resources, r)
-		p.Gated = p.Gated || matchesFailOn
+		p.MatchesFailOn = p.MatchesFailOn || matchesFailOn
 	}
 	p.Summary = Summary{
 		Add:     len(steps.Only(Create, Replace)),
@@ -72,7 +72,7 @@ func (r *Resource) describeFields(step *Step, options drift.Options, sources Sou
 		r.Reason = "it is taken over"
 	}
 	findings := step.unmaskedFindings(options)
-	matchesFailOn = findings.Gated
+	matchesFailOn = findings.MatchesFailOn
 	changesTemplate := false
 	for _, resource := range findings.Resources {
 		for _, f := range resource.Fields {
@@ -167,8 +167,8 @@ func (s *Step) unmaskedFindings(options drift.Options) drift.Findings {
 		views.Accepted = object.Object{}
 	}
 	options.ThreeWay = true
-	options.GateWrites = true
-	options.Masker = &mask.Masker{Lifted: true}
+	options.FailOnWritesOnly = true
+	options.Masker = &mask.Masker{ShowSecrets: true}
 	return drift.Compare([]drift.Views{views}, options)
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // DescribeHooks fills in how the hooks and tests change from one revision's content to another's.
-// It sets Gated if such a change matches options.FailOn.
+// It sets MatchesFailOn if such a change matches options.FailOn.
 func (p *Preview) DescribeHooks(
 	from, to *release.Content, typeOf func(object.Object) *schema.Type, options drift.Options, sources Sources,
 ) {
@@ -24,7 +24,7 @@ func (p *Preview) DescribeHooks(
 		hooks.Resources[i].Restarts = false
 	}
 	p.HookChanges = hooks.Resources
-	p.Gated = p.Gated || hooks.Gated
+	p.MatchesFailOn = p.MatchesFailOn || hooks.MatchesFailOn
 }
 
 // hookChanges returns steps that are only described, and never carried out. A hook's

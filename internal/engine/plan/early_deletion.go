@@ -17,7 +17,7 @@ func (p Plan) Autoscalers() Plan {
 }
 
 // DeletionsBefore returns the deletions that must come before a write that the server has refused.
-func (p Plan) DeletionsBefore(refused *Step, e Objection) Plan {
+func (p Plan) DeletionsBefore(refused *Step, e ServerError) Plan {
 	switch e.Cause {
 	case Allocated:
 		return p.Only(Delete).Where(func(s *Step) bool { return shareNodePort(s.Running, refused.Package) })

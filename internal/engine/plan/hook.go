@@ -79,7 +79,7 @@ func (s HookSituation) asOwnLeftover(id object.ID, running object.Object) object
 	// same name, the other release may have run it last. That object is taken too, unless something could be lost.
 	_, marked := running.Owner()
 	holdsData := id.HoldsData() || object.Secret.Is(running)
-	precious := holdsData || running.Kept()
+	precious := holdsData || running.HasKeepPolicy()
 	staysWithOwner := marked && precious
 	if running.Annotation(helmHook) != "" && !staysWithOwner {
 		running = s.Owner.Mark(running)

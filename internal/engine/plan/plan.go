@@ -98,17 +98,17 @@ func (p Plan) Keeping(reasons map[object.ID]string) Plan {
 	})
 }
 
-// WritingAs returns the plan with its steps for the release's own objects taken from a later plan.
+// WithWritesOf returns the plan with its steps for the release's own objects taken from a later plan.
 // The steps for shared CRDs, and for the objects that the package dropped, stay as they are.
-func (p Plan) WritingAs(later Plan) Plan {
+func (p Plan) WithWritesOf(later Plan) Plan {
 	shared := p.Where(func(s *Step) bool { return s.Shared })
 	dropped := p.Where(func(s *Step) bool { return !s.Package.Exists() })
 	return slices.Concat(shared, later.Where((*Step).Own), dropped)
 }
 
-// DeletingAs returns the plan with each of its deletions decided again by a later plan.
+// WithDeletionsRechecked returns the plan with each of its deletions decided again by a later plan.
 // The later plan can call a deletion off, but it cannot add one.
-func (p Plan) DeletingAs(later Plan) Plan {
+func (p Plan) WithDeletionsRechecked(later Plan) Plan {
 	laterSteps := map[object.ID]*Step{}
 	for _, step := range later {
 		laterSteps[step.Ref.ID()] = step

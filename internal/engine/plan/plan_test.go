@@ -118,8 +118,8 @@ func TestRemovals(t *testing.T) {
 		{views: deployed(crd, crd), want: data},
 		{views: deployed(claim, claim), deleteData: true, want: "delete: "},
 	} {
-		holding := release.Holding{Ref: c.views.State.Ref(), Borrowed: c.borrowed}
-		steps, err := decide(Situation{Holdings: []release.Holding{holding}, DeleteData: c.deleteData}, holding.ID(), c.views)
+		holding := release.InventoryEntry{Ref: c.views.State.Ref(), Borrowed: c.borrowed}
+		steps, err := decide(Situation{Inventory: []release.InventoryEntry{holding}, DeleteData: c.deleteData}, holding.ID(), c.views)
 		got := ""
 		for _, step := range steps {
 			got += string(step.Action) + ": " + step.Reason
@@ -127,7 +127,7 @@ func TestRemovals(t *testing.T) {
 		if err != nil || got != c.want {
 			t.Errorf("%s: got %q, %v; want %q", c.views.Running, got, err, c.want)
 		}
-		if stays := len(steps.HoldingsAfter()) > 0; stays != strings.HasPrefix(c.want, "keep") || steps.Idle() == (c.want == "delete: ") {
+		if stays := len(steps.InventoryAfter()) > 0; stays != strings.HasPrefix(c.want, "keep") || steps.Idle() == (c.want == "delete: ") {
 			t.Errorf("%s: stays on record %v, idle %v", c.want, stays, steps.Idle())
 		}
 	}
@@ -135,7 +135,7 @@ func TestRemovals(t *testing.T) {
 
 func TestNewVersionIsTheSameObject(t *testing.T) {
 	v1, v2 := web.Mark(named("autoscaling/v1", "HorizontalPodAutoscaler")), web.Mark(named("autoscaling/v2", "HorizontalPodAutoscaler"))
-	steps, err := decide(Situation{Objects: []object.Object{v2}, Holdings: []release.Holding{{Ref: v1.Ref()}}}, v1.ID(), deployed(v1, v1))
+	steps, err := decide(Situation{Objects: []object.Object{v2}, Inventory: []release.InventoryEntry{{Ref: v1.Ref()}}}, v1.ID(), deployed(v1, v1))
 	if err != nil || len(steps) != 1 || steps[0].Action != Update {
 		t.Errorf("got %v, %v; want one update", steps, err)
 	}
@@ -143,22 +143,22 @@ func TestNewVersionIsTheSameObject(t *testing.T) {
 
 func TestBorrowedUntilDeployed(t *testing.T) {
 	one := []object.Object{ours}
-	own, borrowed := []release.Holding{{Ref: ours.Ref()}}, []release.Holding{{Ref: ours.Ref(), Borrowed: true}}
+	own, borrowed := []release.InventoryEntry{{Ref: ours.Ref()}}, []release.InventoryEntry{{Ref: ours.Ref(), Borrowed: true}}
 	for _, c := range []struct {
 		name string
 		Situation
 		views         drift.Views
-		during, after []release.Holding
+		during, after []release.InventoryEntry
 	}{
 		{"created", Situation{Objects: one, CRDs: []object.Object{crd}}, drift.Views{}, own, own},
 		{"adopted", Situation{Objects: one, TakeOwnership: true}, drift.Views{Running: bare}, borrowed, own},
-		{"adopted by a run that failed", Situation{Objects: one, Holdings: borrowed}, drift.Views{Running: ours}, borrowed, own},
-		{"created by a run that failed", Situation{Objects: one, Holdings: own}, drift.Views{Running: ours}, own, own},
-		{"dropped", Situation{Holdings: borrowed}, drift.Views{Running: ours}, borrowed, nil},
-		{"dropped while unreadable", Situation{Holdings: borrowed}, drift.Views{Unreadable: errDenied}, borrowed, borrowed},
+		{"adopted by a run that failed", Situation{Objects: one, Inventory: borrowed}, drift.Views{Running: ours}, borrowed, own},
+		{"created by a run that failed", Situation{Objects: one, Inventory: own}, drift.Views{Running: ours}, own, own},
+		{"dropped", Situation{Inventory: borrowed}, drift.Views{Running: ours}, borrowed, nil},
+		{"dropped while unreadable", Situation{Inventory: borrowed}, drift.Views{Unreadable: errDenied}, borrowed, borrowed},
 	} {
 		steps, err := decide(c.Situation, ours.ID(), c.views)
-		if during, after := steps.HoldingsDuring(c.Holdings), steps.HoldingsAfter(); err != nil ||
+		if during, after := steps.InventoryDuring(c.Inventory), steps.InventoryAfter(); err != nil ||
 			!reflect.DeepEqual(during, c.during) || !reflect.DeepEqual(after, c.after) {
 			t.Errorf("%s: during %#v, after %#v, error %v", c.name, during, after, err)
 		}

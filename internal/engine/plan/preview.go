@@ -26,8 +26,8 @@ type Preview struct {
 	HookChanges []Resource `json:"hookChanges"`
 	Summary     Summary    `json:"summary"`
 	release.Uncompared
-	// Gated says that --fail-on selects one of the changes, so that the command exits with 2.
-	Gated bool `json:"-"`
+	// MatchesFailOn says that --fail-on selects one of the changes, so that the command exits with 2.
+	MatchesFailOn bool `json:"-"`
 }
 
 // Summary counts objects. One that is replaced is both added and destroyed.

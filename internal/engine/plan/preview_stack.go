@@ -8,10 +8,10 @@ type Stack struct {
 	// Left are the releases that record this stack, and that its file no longer has.
 	Left []Left `json:"left,omitempty"`
 	// Unplanned names the releases for which no plan could be made.
-	Unplanned []string `json:"unplanned,omitempty"`
-	Changed   bool     `json:"changed"`
-	Summary   Summary  `json:"summary"`
-	Gated     bool     `json:"-"`
+	Unplanned     []string `json:"unplanned,omitempty"`
+	Changed       bool     `json:"changed"`
+	Summary       Summary  `json:"summary"`
+	MatchesFailOn bool     `json:"-"`
 }
 
 // Left is a release that has left its stack.
@@ -28,7 +28,7 @@ func (s Stack) Undecided() bool { return slices.ContainsFunc(s.Releases, Preview
 func (s *Stack) Add(p Preview) {
 	s.Releases = append(s.Releases, p)
 	s.Changed = s.Changed || p.Changed
-	s.Gated = s.Gated || p.Gated
+	s.MatchesFailOn = s.MatchesFailOn || p.MatchesFailOn
 	s.Summary.Add += p.Summary.Add
 	s.Summary.Change += p.Summary.Change
 	s.Summary.Destroy += p.Summary.Destroy

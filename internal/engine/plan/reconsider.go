@@ -23,7 +23,7 @@ func (s *Step) ReasonToKeep(now object.Object) string {
 	if tool, synced := syncedSince(before, now); synced {
 		return tool.Title + " has since applied it"
 	}
-	if now.Kept() && !before.Kept() {
+	if now.HasKeepPolicy() && !before.HasKeepPolicy() {
 		return keptByPolicy
 	}
 	if boundSince(before, now) {

@@ -19,22 +19,22 @@ type Remedy int
 const (
 	// NoRemedy means that nothing in the run fixes the error.
 	NoRemedy Remedy = iota
-	// AtItsTurn means that something which comes before the write may fix the error.
-	AtItsTurn
-	// AtTheEnd means that the release's own webhook or policy refuses the write, and that the rest of the run may repair that.
-	AtTheEnd
+	// RetryInStage means that something which comes before the write may fix the error.
+	RetryInStage
+	// RetryAtEnd means that the release's own webhook or policy refuses the write, and that the rest of the run may repair that.
+	RetryAtEnd
 )
 
-// Outlook is all that a run is going to do which could fix an error.
-type Outlook struct {
+// RunAhead is all that a run is going to do which could fix an error.
+type RunAhead struct {
 	// Steps are all of the run's, including those of its hooks.
 	Steps Plan
-	// Programs are the Jobs and Pods of the pre hooks that have yet to run. They may do anything.
-	Programs []object.Object
+	// HookPods are the Jobs and Pods of the pre hooks that have yet to run. They may do anything.
+	HookPods []object.Object
 }
 
 // Remedy says what the run can do about the error with which the server refused a step.
-func (l Outlook) Remedy(refused *Step, e Objection) Remedy {
+func (l RunAhead) Remedy(refused *Step, e ServerError) Remedy {
 	others := l.Steps.Where(func(s *Step) bool { return s.Ref != refused.Ref })
 	writes := others.Where((*Step).Writes)
 	writesWorkload := writes.has(func(s *Step) bool { return s.Package.PodSpec() != nil })
@@ -44,23 +44,23 @@ func (l Outlook) Remedy(refused *Step, e Objection) Remedy {
 	mayRepairDenier := e.Cause == WebhookDown || writesWorkload
 	switch {
 	case e.Cause == Immutable && refused.Action == Replace:
-		return AtItsTurn // The old object is deleted first.
+		return RetryInStage // The old object is deleted first.
 	case writes.has(func(s *Step) bool { return s.defines(refused.Ref) }):
-		return AtItsTurn // The CRD is written first, and brings another schema.
+		return RetryInStage // The CRD is written first, and brings another schema.
 	case e.Cause == Malformed:
 		return NoRemedy
 	case len(others.DeletionsBefore(refused, e)) > 0:
-		return AtItsTurn
+		return RetryInStage
 	case len(deniers) > 0 && mayRepairDenier, deniers.has((*Step).Writes):
-		return AtTheEnd
-	case slices.ContainsFunc(l.Programs, func(program object.Object) bool { return program.Ref() != refused.Ref }):
-		return AtItsTurn
+		return RetryAtEnd
+	case slices.ContainsFunc(l.HookPods, func(program object.Object) bool { return program.Ref() != refused.Ref }):
+		return RetryInStage
 	case e.Cause == UnknownKind && writesWorkload:
-		return AtItsTurn // The workload may be an operator that registers the kind.
+		return RetryInStage // The workload may be an operator that registers the kind.
 	case writes.has(func(s *Step) bool { return s.mayFix(refused, e) }):
-		return AtItsTurn
+		return RetryInStage
 	case len(deniers) > 0 && len(writes) > 0:
-		return AtItsTurn // A policy may take its parameters from any object.
+		return RetryInStage // A policy may take its parameters from any object.
 	}
 	return NoRemedy
 }
@@ -71,7 +71,7 @@ func (s *Step) defines(ref object.Ref) bool {
 }
 
 // isSourceOf reports whether the step's object is the webhook configuration or the admission policy that an error comes from.
-func (s *Step) isSourceOf(e Objection) bool {
+func (s *Step) isSourceOf(e ServerError) bool {
 	if s.Ref.ID().Group != "admissionregistration.k8s.io" || !s.Running.Exists() {
 		return false
 	}
@@ -80,7 +80,7 @@ func (s *Step) isSourceOf(e Objection) bool {
 }
 
 // mayFix reports whether writing the step may end the error with which another was refused.
-func (s *Step) mayFix(refused *Step, e Objection) bool {
+func (s *Step) mayFix(refused *Step, e ServerError) bool {
 	switch e.Cause {
 	case Allocated:
 		// The step's Service gives up the node port.

@@ -17,7 +17,7 @@ func (s Situation) planRemovals() Plan {
 	// An object that has become a hook's is still wanted, though it gets no step.
 	wanted := object.Index(slices.Concat(s.CRDs, s.Objects, s.Hooks))
 	var steps Plan
-	for _, entry := range s.Holdings {
+	for _, entry := range s.Inventory {
 		views := s.Views[entry.ID()]
 		if wanted[entry.ID()].Exists() || !mayExist(views) {
 			continue
@@ -34,7 +34,7 @@ func (s Situation) planRemovals() Plan {
 func mayExist(v drift.Views) bool { return v.Running.Exists() || v.Unreadable != nil }
 
 // decideRemoval has one case for each reason not to delete an object. The first that applies is the one that the user sees.
-func (s Situation) decideRemoval(v drift.Views, entry release.Holding) (Action, string) {
+func (s Situation) decideRemoval(v drift.Views, entry release.InventoryEntry) (Action, string) {
 	owner, marked := v.Owner()
 	outside, confined := errors.AsType[*kube.OutsideError](v.Unreadable)
 	isHookSecret := entry.Hook && object.Secret.Is(v.Running)
@@ -52,8 +52,8 @@ func (s Situation) decideRemoval(v drift.Views, entry release.Holding) (Action, 
 		return Disown, "someone else created it"
 	case entry.Borrowed:
 		return Disown, "it was there before the release"
-	case s.Claimed[entry.ID()] != "":
-		return Keep, "the release " + s.Claimed[entry.ID()] + " takes it over"
+	case s.MovingTo[entry.ID()] != "":
+		return Keep, "the release " + s.MovingTo[entry.ID()] + " takes it over"
 	case s.Outdated && isHookSecret:
 		return Keep, "a hook made it, and the application that lives on may need it"
 	case s.markedKeep(v):
@@ -74,7 +74,7 @@ func (s Situation) decideRemoval(v drift.Views, entry release.Holding) (Action, 
 // An uninstall follows Helm, which leaves every object that has the annotation, whatever its value:
 // https://github.com/helm/helm/blob/v4.3.2/pkg/action/resource_policy.go
 func (s Situation) markedKeep(v drift.Views) bool {
-	if v.Running.Kept() || v.State.Kept() {
+	if v.Running.HasKeepPolicy() || v.State.HasKeepPolicy() {
 		return true
 	}
 	return s.Action == release.Uninstall && v.State.Get("metadata", "annotations", object.HelmPolicy) != nil

@@ -60,12 +60,12 @@ func (s Situation) withoutGonePVCs(pvcs []object.Ref) []object.Ref {
 	return left
 }
 
-// Remembering returns the inventory with its Secrets tied to the PVCs that the plan leaves behind, and to those that
+// TieSecretsToPVCs returns the inventory with its Secrets tied to the PVCs that the plan leaves behind, and to those that
 // they were tied to before. This covers the Secrets that are still in the package, which a later revision may drop.
 //
 // A Secret that is new in this revision cannot hold an old password, so it is not tied.
 // A PVC that is back in the package is untied.
-func (p Plan) Remembering(inventory, before []release.Holding) []release.Holding {
+func (p Plan) TieSecretsToPVCs(inventory, before []release.InventoryEntry) []release.InventoryEntry {
 	backInPackage := func(pvc object.Ref) bool {
 		step := p.Find(pvc.ID())
 		return step != nil && step.Package.Exists()
@@ -76,7 +76,7 @@ func (p Plan) Remembering(inventory, before []release.Holding) []release.Holding
 		if entry.ID().GroupKind != object.Secret {
 			continue
 		}
-		if j := slices.IndexFunc(before, func(old release.Holding) bool { return old.Ref == entry.Ref }); j >= 0 {
+		if j := slices.IndexFunc(before, func(old release.InventoryEntry) bool { return old.Ref == entry.Ref }); j >= 0 {
 			inventory[i].KeptFor = slices.DeleteFunc(union(entry.KeptFor, before[j].KeptFor, leftBehind), backInPackage)
 		}
 	}
@@ -92,8 +92,8 @@ func (s *Step) KeptFor() string {
 	return strings.Join(names, ",")
 }
 
-// Recall returns the inventory entry, tied also to the PVCs that the running Secret names in its [KeptForAnnotation].
-func Recall(entry release.Holding, running object.Object) release.Holding {
+// WithAnnotatedPVCs returns the inventory entry, tied also to the PVCs that the running Secret names in its [KeptForAnnotation].
+func WithAnnotatedPVCs(entry release.InventoryEntry, running object.Object) release.InventoryEntry {
 	for text := range strings.SplitSeq(running.Annotation(KeptForAnnotation), ",") {
 		if namespace, name, _ := strings.Cut(text, "/"); name != "" {
 			entry.KeptFor = union(entry.KeptFor, []object.Ref{pvcRef(namespace, name)})

@@ -6,8 +6,8 @@ import (
 	"hull.dev/hull/internal/data/object"
 )
 
-// Objection is the error with which the server refused a write, sorted by its cause.
-type Objection struct {
+// ServerError is the error with which the server refused a write, sorted by its cause.
+type ServerError struct {
 	Cause Cause
 	Text  string
 }
@@ -34,7 +34,7 @@ const (
 )
 
 // Replacing returns the plan with Replace in place of each update that changes an immutable field, where the object may be replaced.
-func (p Plan) Replacing(errs map[object.ID]Objection) Plan {
+func (p Plan) Replacing(errs map[object.ID]ServerError) Plan {
 	return p.mapSteps(func(s *Step) *Step {
 		cannotUpdate := s.Action == Update && errs[s.Ref.ID()].Cause == Immutable
 		if cannotUpdate && s.Replaceable() {

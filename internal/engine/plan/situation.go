@@ -13,14 +13,14 @@ type Situation struct {
 	Action release.Action
 	// Objects and CRDs are what should exist. Hooks are the objects of the package's hooks and tests.
 	Objects, CRDs, Hooks []object.Object
-	// Holdings is the inventory: every object that may be the release's.
-	Holdings []release.Holding
+	// Inventory is the inventory: every object that may be the release's.
+	Inventory []release.InventoryEntry
 	// Views has the recorded and the running form of each object above, and of each PVC that a Secret is kept for.
 	Views map[object.ID]drift.Views
-	// Sets are the StatefulSets in the inventory that the package dropped.
-	Sets []Set
-	// HookClaims are the PVCs of the hooks that the package dropped.
-	HookClaims []object.Object
+	// DroppedStatefulSets are the StatefulSets in the inventory that the package dropped.
+	DroppedStatefulSets []DroppedStatefulSet
+	// HookPVCs are the PVCs of the hooks that the package dropped.
+	HookPVCs []object.Object
 
 	// Chart says that the package is a Helm chart, and Downgrade that it is older than the deployed one.
 	Chart, Downgrade bool
@@ -29,8 +29,8 @@ type Situation struct {
 	Rewrite bool
 	// TakeOwnership takes over objects that are not the release's.
 	TakeOwnership bool
-	// Claimed has the objects that another release is about to take over, each with that release's name.
-	Claimed map[object.ID]string
+	// MovingTo has the objects that another release is about to take over, each with that release's name.
+	MovingTo map[object.ID]string
 	// Outdated says that Argo CD or Flux has taken the application over.
 	Outdated bool
 	// DeleteData deletes CRDs, Namespaces and PVCs like anything else.

@@ -42,12 +42,12 @@ type Step struct {
 	DeletesPVCs bool
 	// Restores marks a step of an undo that puts an object back. Its State view is the snapshot from before the run.
 	Restores bool
-	// Bystander marks a PVC that a StatefulSet or a hook made. The step only tells the user
+	// ListedOnly marks a PVC that a StatefulSet or a hook made. The step only tells the user
 	// that the PVC stays: it is never written, and never enters the inventory.
-	Bystander bool
+	ListedOnly bool
 
 	// entry is the inventory's entry for an object that the package dropped.
-	entry release.Holding
+	entry release.InventoryEntry
 	// leftBehind marks a PVC that this plan drops from the release without deleting it.
 	leftBehind bool
 	// hooksMayHaveEdited says, for a step that restores, that a hook's Job or Pod ran after the snapshot.
@@ -86,7 +86,7 @@ func (s *Step) Stateful() bool {
 
 // Replaceable reports whether hull may delete the object in order to create it again.
 func (s *Step) Replaceable() bool {
-	markedKeep := s.Running.Kept() || s.Package.Kept()
+	markedKeep := s.Running.HasKeepPolicy() || s.Package.HasKeepPolicy()
 	return !s.HoldsData() && !markedKeep
 }
 

@@ -28,8 +28,8 @@ type UndoSituation struct {
 	Touched map[object.ID]bool
 	// HookObjects are the objects of the run's hooks.
 	HookObjects map[object.ID]object.Object
-	// ProgramsRan says that a hook's Job or Pod has run. It may have changed any object.
-	ProgramsRan bool
+	// HookPodsRan says that a hook's Job or Pod has run. It may have changed any object.
+	HookPodsRan bool
 }
 
 // Undo returns the plan that takes a failed run back. The error is as that of [Make].
@@ -44,7 +44,7 @@ func Undo(s UndoSituation) (Plan, error) {
 
 // planRestore returns the step that puts one object back.
 func (s UndoSituation) planRestore(snapshot object.Object) *Step {
-	step := &Step{Ref: snapshot.Ref(), Views: s.Views[snapshot.ID()], Restores: true, hooksMayHaveEdited: s.ProgramsRan}
+	step := &Step{Ref: snapshot.Ref(), Views: s.Views[snapshot.ID()], Restores: true, hooksMayHaveEdited: s.HookPodsRan}
 	step.State = snapshot
 	step.Action, step.Reason = s.decideRestore(step)
 	if step.Writes() {
@@ -84,7 +84,7 @@ func (s UndoSituation) decideRestore(step *Step) (Action, string) {
 // mayHaveChanged reports whether the run may be why an object differs from its snapshot.
 // An object that is gone always counts, since it may have gone with an owner that the run deleted.
 func (s UndoSituation) mayHaveChanged(snapshot, now object.Object) bool {
-	if s.Touched[snapshot.ID()] || s.ProgramsRan {
+	if s.Touched[snapshot.ID()] || s.HookPodsRan {
 		return true
 	}
 	return isGone(now)

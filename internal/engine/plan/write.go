@@ -55,7 +55,7 @@ func (s Situation) decideCreation(v drift.Views) (Action, string) {
 		return Create, ""
 	}
 	e := drift.Examine(v, s.Drift)
-	if document.Equal(v.Package.Node, v.State.Node) && e.SparesAbsence() {
+	if document.Equal(v.Package.Node, v.State.Node) && e.LeavesMissing() {
 		return None, ""
 	}
 	if entry := e.AcceptsAbsence(); entry != nil {

@@ -79,15 +79,15 @@ func (w *waiter) tellCaller(ctx context.Context, pending []*watched) error {
 	if w.Progress != nil {
 		w.Progress(w.progress)
 	}
-	if w.Meanwhile == nil {
+	if w.OnPending == nil {
 		return nil
 	}
 	objects := make([]object.Object, len(pending))
 	for i, o := range pending {
 		objects[i] = o.Object
 	}
-	err := w.Meanwhile(ctx, objects)
-	if kube.Passing(err) {
+	err := w.OnPending(ctx, objects)
+	if kube.Transient(err) {
 		return nil
 	}
 	return err
@@ -96,7 +96,7 @@ func (w *waiter) tellCaller(ctx context.Context, pending []*watched) error {
 // readThroughOutage reports each object as unreadable while the cluster is down, instead of failing, so that a wait outlasts that.
 func readThroughOutage(ctx context.Context, client *kube.Client, refs []object.Ref, selector string) (map[object.Ref]kube.Reading, error) {
 	readings, err := client.Read(ctx, refs, selector)
-	if ctx.Err() != nil || !kube.Passing(err) {
+	if ctx.Err() != nil || !kube.Transient(err) {
 		return readings, err
 	}
 	for _, ref := range refs {

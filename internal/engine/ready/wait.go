@@ -34,8 +34,8 @@ type Options struct {
 	Patient bool
 	// Progress, if set, is called after each poll that finds an object not ready.
 	Progress func(Progress)
-	// Meanwhile, if set, is called as often, with those objects. Its error ends the wait, unless it is an outage.
-	Meanwhile func(ctx context.Context, pending []object.Object) error
+	// OnPending, if set, is called as often, with those objects. Its error ends the wait, unless it is an outage.
+	OnPending func(ctx context.Context, pending []object.Object) error
 }
 
 // Progress is how far a wait has come.

@@ -14,19 +14,19 @@ import (
 var (
 	flux = release.Driver{
 		Name: "flux", Title: "Flux", Manager: "helm-controller",
-		LetGo: "suspend its HelmRelease, and only then delete that, also from git",
+		HowToRelease: "suspend its HelmRelease, and only then delete that, also from git",
 	}
 	fleet = release.Driver{
 		Name: "fleet", Title: "Fleet", Manager: "fleetagent",
-		LetGo: "set keepResources on its bundle, and only then remove the bundle",
+		HowToRelease: "set keepResources on its bundle, and only then remove the bundle",
 	}
 	k3s = release.Driver{
 		Name: "k3s", Title: "k3s", Manager: "helm",
-		LetGo: "annotate its HelmChart with helmcharts.helm.cattle.io/unmanaged, and only then delete that",
+		HowToRelease: "annotate its HelmChart with helmcharts.helm.cattle.io/unmanaged, and only then delete that",
 	}
 	terraform = release.Driver{
 		Name: "terraform", Title: "Terraform", Manager: "terraform-provider-helm",
-		LetGo: "run terraform state rm on its helm_release, and remove that from the configuration",
+		HowToRelease: "run terraform state rm on its helm_release, and remove that from the configuration",
 	}
 )
 

@@ -218,7 +218,7 @@ func newHolder(kind kube.Resource, record *release.Record) (object.Object, error
 // keptAsHelmReads makes Helm keep an object that has only hull's resource policy. It puts the object
 // into a List that has Helm's policy, so that the object itself does not change.
 func keptAsHelmReads(o object.Object) object.Object {
-	if !o.Kept() || o.Annotation(object.HelmPolicy) != "" {
+	if !o.HasKeepPolicy() || o.Annotation(object.HelmPolicy) != "" {
 		return o
 	}
 	list := object.Object{Node: object.List("v1", "", []object.Object{o})}

@@ -115,7 +115,7 @@ func (d *Document) add(o object.Object) error {
 		// Each run of a hook replaces the last, so one name does for all.
 		o = o.SetText(prefix+"hook", "metadata", "name")
 	}
-	if d.Head.Kept() && !o.Kept() { // Helm keeps all the items of a List that has the policy.
+	if d.Head.HasKeepPolicy() && !o.HasKeepPolicy() { // Helm keeps all the items of a List that has the policy.
 		o = o.SetText("keep", "metadata", "annotations", object.Policy)
 	}
 	d.Objects = append(d.Objects, o)

@@ -56,7 +56,7 @@ func (w *Writer) renew(ctx context.Context) bool {
 	w.failingSince.CompareAndSwap(nil, &began)
 	since := w.failingSince.Load() // It is nil if another renewal has just succeeded.
 	tooLong := since != nil && time.Since(*since) > outageLimit
-	if tooLong || !kube.Passing(err) {
+	if tooLong || !kube.Transient(err) {
 		w.lose(fmt.Errorf("%w: %v", ErrLockLost, err)) //nolint:errorlint // The cause must not read as the run's own failure.
 	}
 	return false

@@ -51,8 +51,8 @@ func TestSweepAndPurge(t *testing.T) {
 
 	w := s.lock(s.direct, "ann", DefaultLease)
 	s.record(w, release.Superseded, release.Content{})
-	s.record(w, release.Deployed, release.Content{Holdings: []release.Holding{{}, {}}})
-	outcome, err := w.Put(t.Context(), release.Outcome{Holdings: []release.Holding{{}}})
+	s.record(w, release.Deployed, release.Content{Inventory: []release.InventoryEntry{{}, {}}})
+	outcome, err := w.Put(t.Context(), release.Outcome{Inventory: []release.InventoryEntry{{}}})
 	s.must(err)
 	_, err = w.Put(t.Context(), release.Content{Notes: "never named"})
 	s.must(err)
@@ -65,8 +65,8 @@ func TestSweepAndPurge(t *testing.T) {
 	s.must(w.Sweep(t.Context()))
 	s.wantSecrets(4)
 	record, err := s.direct.Load(t.Context(), s.head(), *s.head().Deployed())
-	if s.must(err); len(record.Holdings()) != 1 {
-		t.Errorf("holdings %v, want those of the outcome", record.Holdings())
+	if s.must(err); len(record.Inventory()) != 1 {
+		t.Errorf("holdings %v, want those of the outcome", record.Inventory())
 	}
 
 	s.must(w.Purge(t.Context()))

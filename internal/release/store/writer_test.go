@@ -42,7 +42,7 @@ func TestDeadHolderIsSucceeded(t *testing.T) {
 	dead.Abandon()
 
 	s.lock(s.direct, "bob", DefaultLease)
-	if r := s.head(); r.Lock.Holder != "bob" || r.Newest().Status != release.Interrupted || !r.Unsettled() {
+	if r := s.head(); r.Lock.Holder != "bob" || r.Newest().Status != release.Interrupted || !r.Unfinished() {
 		t.Errorf("lock %v, revisions %v", r.Lock, r.Revisions)
 	}
 }

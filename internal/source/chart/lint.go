@@ -19,7 +19,7 @@ import (
 )
 
 // Lint runs Helm's own rules. They can only read a directory, so the chart is copied to a temporary one.
-func (c *Chart) Lint(ctx context.Context, in source.Input) ([]source.Remark, error) {
+func (c *Chart) Lint(ctx context.Context, in source.Input) ([]source.LintFinding, error) {
 	// Helm's rules render with no limits, so a render under hull's limits comes first.
 	// Its error is matched by text, since that is all that Helm keeps of a template function's error.
 	if _, _, err := c.run(ctx, in); err != nil && strings.Contains(err.Error(), "than the limit of") {
@@ -44,15 +44,15 @@ func (c *Chart) Lint(ctx context.Context, in source.Input) ([]source.Remark, err
 	}
 
 	severities := map[int]string{support.InfoSev: "info", support.WarningSev: "warning", support.ErrorSev: "error"}
-	var remarks []source.Remark
+	var findings []source.LintFinding
 	found := helmlint.RunAll(dir, given, in.Namespace, helmlint.WithKubeVersion(version), helmlint.WithSkipSchemaValidation(in.SkipSchema))
 	for _, m := range found.Messages {
-		remarks = append(remarks, source.Remark{
+		findings = append(findings, source.LintFinding{
 			Severity: cmp.Or(severities[m.Severity], "info"), File: path.Join(c.name, strings.TrimPrefix(m.Path, dir)),
 			Message: strings.TrimSpace(strings.ReplaceAll(withoutValues(m.Err, secrets).Error(), dir, c.name)),
 		})
 	}
-	return remarks, nil
+	return findings, nil
 }
 
 func (c *Chart) asFiles() fs.FS {

@@ -15,7 +15,7 @@ import (
 	"hull.dev/hull/internal/values"
 )
 
-func TestTakeUp(t *testing.T) {
+func TestReusePasswords(t *testing.T) {
 	for _, password := range []string{
 		"randAlphaNum 16", "randAlphaNum 16 | lower", "randAlphaNum 16 | shuffle", "randAlphaNum 16 | b64enc", "randAlphaNum 16 | sha256sum",
 		"randInt 100000 999999", "uuidv4", "print (randAlpha 12) (randNumeric 4)",
@@ -44,7 +44,7 @@ func TestTakeUp(t *testing.T) {
 			in.Overrides = []values.Override{{Flag: values.Set, Arg: "host=" + host}}
 			rendered, err := src.Render(t.Context(), in)
 			if err == nil {
-				rendered, err = source.TakeUp(t.Context(), src, in, rendered, kept)
+				rendered, err = source.ReusePasswords(t.Context(), src, in, rendered, kept)
 			}
 			if err != nil {
 				t.Fatalf("%s: %v", password, err)

@@ -22,12 +22,12 @@ type jobRunner interface {
 // test, whose program cannot serve as a child.
 var runner jobRunner = inProcess{}
 
-// RenderHere has charts rendered in this process, under the limits of a child. Nothing can stop
+// RenderInProcess has charts rendered in this process, under the limits of a child. Nothing can stop
 // a template, so abort is called when one is exceeded, and must end the process.
 //
 // This is for hull template, which renders once and exits. A child would start the whole program
 // a second time, and that makes the row "Render the same chart" of make bench 30 to 45% slower.
-func RenderHere(abort func(error)) { runner = inProcess{abort} }
+func RenderInProcess(abort func(error)) { runner = inProcess{abort} }
 
 // inProcess renders in this process. With no abort it has no limit on time or memory.
 type inProcess struct{ abort func(error) }

@@ -10,13 +10,13 @@ import (
 	"hull.dev/hull/internal/release"
 )
 
-// Settle aligns a render that had no keys with a recorded revision, so that the two can be
+// Align aligns a render that had no keys with a recorded revision, so that the two can be
 // compared. It changes rendered in place, and returns the fields and files that cannot be compared.
 //
 // A derived field gets its recorded value if both revisions render it alike with the same stand-ins, or
 // if there is no way to tell. Otherwise it has changed, and keeps its stand-ins. Both contents
 // must have been through a [Tracer], and namespace is the release's.
-func Settle(rendered, recorded *release.Content, namespace string, m *mask.Masker) release.Uncompared {
+func Align(rendered, recorded *release.Content, namespace string, m *mask.Masker) release.Uncompared {
 	now, then := rendered.Secrecy.StandIns, recorded.Secrecy.StandIns
 	// A file that was given with -f gets other stand-ins than it gets from a helmfile, so those on record are of no use.
 	secretsCameByFlags := len(recorded.Inputs.Secrets()) > 0 && len(recorded.Inputs.Encrypted) == 0
@@ -72,7 +72,7 @@ func uncomparedFiles(rendered, recorded *release.Content) (files []release.Uncom
 	return files
 }
 
-// aligner is one call of Settle.
+// aligner is one call of Align.
 type aligner struct {
 	namespace string
 	// recordHasStandIns says that the record has a render with the same stand-ins as today's.

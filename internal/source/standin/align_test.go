@@ -29,7 +29,7 @@ func traced(t *testing.T, template, secret string) *release.Content {
 	return content
 }
 
-func TestSettle(t *testing.T) {
+func TestAlign(t *testing.T) {
 	for _, c := range []struct{ about, deployed, today, want string }{
 		{"no change", `{a: $, b: 1}`, `{a: $, b: 1}`, `{a:real,b:1} data.a`},
 		{"a change beside it", `{a: $, b: 1}`, `{a: $, b: 2}`, `{a:real,b:2} data.a`},
@@ -50,7 +50,7 @@ func TestSettle(t *testing.T) {
 		if recorded.Objects[0] = recorded.Objects[0].SetText("prod", "metadata", "namespace"); isOld {
 			recorded.Secrecy = release.Secrecy{}
 		}
-		uncompared := Settle(rendered, recorded, "prod", &mask.Masker{})
+		uncompared := Align(rendered, recorded, "prod", &mask.Masker{})
 		got := strings.ReplaceAll(rendered.Objects[0].Get("data").String(), `"`, "")
 		for _, f := range uncompared.Fields {
 			got += " " + f.Path + map[bool]string{true: "?"}[f.Unknown]

@@ -8,12 +8,12 @@ import (
 	"hull.dev/hull/internal/release"
 )
 
-// Redraw copies the random fields of a render into its render with stand-ins. A field is random if repeat,
+// CopyRandomFields copies the random fields of a render into its render with stand-ins. A field is random if repeat,
 // a second render of the same input, differs there.
 //
 // A chart generates new certificates and passwords for a new revision. The render with stand-ins
-// has fixed random values, so without this [Settle] would not see those fields change.
-func Redraw(rendered, repeat *release.Content) {
+// has fixed random values, so without this [Align] would not see those fields change.
+func CopyRandomFields(rendered, repeat *release.Content) {
 	first, again := object.Index(objectsOf(rendered)), object.Index(objectsOf(repeat))
 	pairs := rendered.Secrecy.StandIns.Objects
 	for i, p := range pairs {

@@ -6,7 +6,7 @@
 // field is called derived, and reports mask it.
 //
 // The record stores the render with stand-ins. A run that has no decryption key can make the same
-// render, and [Settle] compares the two to tell whether a derived field has changed. That
+// render, and [Align] compares the two to tell whether a derived field has changed. That
 // works without knowing the field's real value.
 package standin
 
@@ -146,7 +146,7 @@ func (t Tracer) renderWithStandIns(ctx context.Context, in source.Input, first *
 }
 
 // MarkLocked is for a render that lacked the keys of some files, and used [mask.Keyless] in place of their values.
-// It prepares that render for [Settle], which then leaves only the fields from those files uncompared.
+// It prepares that render for [Align], which then leaves only the fields from those files uncompared.
 func (t Tracer) MarkLocked(ctx context.Context, in source.Input, rendered *source.Rendered, locked []*sops.File) error {
 	in.Decrypt = in.Decrypter().Or(sops.StandingIn(mask.Recorded))
 	second, err := t.Source.Render(ctx, in)

@@ -78,10 +78,10 @@ func open(t *testing.T, options Options) error {
 	for _, f := range stack.Files {
 		for _, r := range f.Releases {
 			if _, err := r.Address(); err != nil {
-				return r.Fault(err)
+				return r.WrapError(err)
 			}
 			if _, err := r.Inputs(t.Context(), values.Own); err != nil {
-				return r.Fault(err)
+				return r.WrapError(err)
 			}
 		}
 	}

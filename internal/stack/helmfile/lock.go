@@ -37,11 +37,11 @@ func (f *File) applyLock() error {
 		}
 		constraint, err := semver.NewConstraint(cmp.Or(r.Version, "*"))
 		if err != nil {
-			return r.Fault(err)
+			return r.WrapError(err)
 		}
 		version := locked.versionOf(chart, constraint)
 		if version == "" {
-			return r.Fault(fmt.Errorf("%s has no version of %s that fits; renew it with helmfile deps, or delete it", path, chart))
+			return r.WrapError(fmt.Errorf("%s has no version of %s that fits; renew it with helmfile deps, or delete it", path, chart))
 		}
 		r.Version = version
 	}

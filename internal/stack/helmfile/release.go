@@ -40,8 +40,8 @@ func (r *Release) ID() string { return r.KubeContext + "/" + r.Namespace + "/" +
 // Context is the kubeconfig's context for the release, or "" for the current one.
 func (r *Release) Context() string { return cmp.Or(r.KubeContext, r.File.context) }
 
-// Fault puts the release's file, line and name before an error. It returns nil for nil.
-func (r *Release) Fault(err error) error {
+// WrapError puts the release's file, line and name before an error. It returns nil for nil.
+func (r *Release) WrapError(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (f *File) resolveReleases(ctx context.Context, selectors []string) error {
 	for _, written := range f.state.Releases {
 		r := &Release{Spec: written, File: f}
 		if err := r.resolve(ctx, selectors); err != nil {
-			return r.Fault(err)
+			return r.WrapError(err)
 		}
 		f.Releases = append(f.Releases, r)
 	}

@@ -45,8 +45,8 @@ type Client struct {
 	tags    parallel.Memo[string, []string]
 }
 
-// Another returns a client with the same settings, which has fetched nothing yet.
-func (c *Client) Another() *Client {
+// Clone returns a client with the same settings, which has fetched nothing yet.
+func (c *Client) Clone() *Client {
 	return &Client{
 		CacheDir: c.CacheDir, ConfigDir: c.ConfigDir, TLS: c.TLS, PlainHTTP: c.PlainHTTP, Login: c.Login, Helm: c.Helm,
 		ArchiveDir: c.ArchiveDir, KeepIndexes: c.KeepIndexes, Progress: c.Progress, Trust: c.Trust,

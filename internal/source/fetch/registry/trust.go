@@ -25,8 +25,8 @@ type Trust struct {
 	Keyring string
 }
 
-// Asks reports whether any signature is needed.
-func (t Trust) Asks() bool { return len(t.Keys) > 0 || t.Keyring != "" }
+// NeedsSignature reports whether any signature is needed.
+func (t Trust) NeedsSignature() bool { return len(t.Keys) > 0 || t.Keyring != "" }
 
 // RefusedError is a source that is not allowed, lacks the version, or is not signed as it must be. Unlike an
 // outage, it will not go away on a retry.
@@ -139,7 +139,7 @@ func readSmall(ctx context.Context, repository *remote.Repository, layer ocispec
 }
 
 // needsSignatures reports whether a signature of either kind has to be fetched. The cache holds none.
-func (c *Client) needsSignatures() bool { return c.Trust.Asks() || c.WithProvenance }
+func (c *Client) needsSignatures() bool { return c.Trust.NeedsSignature() || c.WithProvenance }
 
 func (c *Client) needsProvenance() bool { return c.Trust.Keyring != "" || c.WithProvenance }
 

@@ -76,7 +76,7 @@ func TestWhatWasVerifiedIsWhatIsFetched(t *testing.T) {
 		{Source: at + "moves"}: "another artifact", {Source: at + "copied"}: "another artifact", {Source: at + "keyless"}: "keyless",
 		{Source: at + "copied", Digest: Digest(good)}: "another artifact", {Source: address + "/web.tgz"}: "only a package in an OCI registry",
 	} {
-		if _, err := c.Another().Fetch(t.Context(), request); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := c.Clone().Fetch(t.Context(), request); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %q", request, err, want)
 		}
 	}
