@@ -224,6 +224,7 @@ linters:
         - fmt.Fprintln
     lll:
       line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true

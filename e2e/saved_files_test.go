@@ -87,7 +87,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		`hull template "$0/pkg" --profile loud -f "$0/site.yaml" -f "$0/comments.yaml"`:               rendered,
 		`hull template "$0/chart" -f - -f "$0/comments.yaml" <"$0/site.yaml" | hull template -`:       rendered,
 		`cd "$0" && hull stack template -e live | hull template - --patch patch.yaml`:                 {"text: grüß Zoë!\n", "added: é\n"},
-		`hull drift --all --policy "$0/policy.yaml" 2>&1`:                                             {"(Zoë's test) has run out"},
+		`hull drift --all --policy "$0/policy.yaml" 2>&1`:                                             {"(Zoë's test) has expired"},
 		`hull template "$0/manifests" --patch "$0/patch.yaml"`:                                        {"added: é\n"},
 		`cd "$0" && hull package pkg && hull template web-1.0.0.hull.tgz --profile loud -f site.yaml`: rendered,
 		`datadiff --exit-zero --key name "$0/old.yaml" "$0/new.yaml"`:                                 older,

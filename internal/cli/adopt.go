@@ -100,10 +100,10 @@ func (a *adoptFlags) report(app *App, target offer.Target, adoptions []deploy.Ad
 	for _, one := range adoptions {
 		switch {
 		case is[*kube.OutsideError](one.Err):
-			app.console.Warn("passed over a release that reaches beyond its namespace; if you trust its record: " +
+			app.console.Warn("skipped a release that has objects outside its namespace; if you trust its record, run: " +
 				target.In(one.Namespace).Line("hull", "adopt", one.Name))
 		case is[*deploy.DrivenError](one.Err), is[*inspect.OutdatedError](one.Err):
-			app.console.Warn("passed over: " + one.Err.Error())
+			app.console.Warn("skipped: " + one.Err.Error())
 		case one.Err != nil:
 			failures = append(failures, fmt.Errorf("adopt %s in namespace %s: %w", one.Name, one.Namespace, one.Err))
 		default:

@@ -47,7 +47,7 @@ func (d *driftFlags) printKeepFile(ctx context.Context, app *App, args []string)
 		return err
 	}
 	for _, finding := range kept.Unreached {
-		app.console.Warn(fmt.Sprintf("no %s reaches %s", strings.TrimSuffix(string(d.output), "s"), finding))
+		app.console.Warn(fmt.Sprintf("no %s can set %s", strings.TrimSuffix(string(d.output), "s"), finding))
 	}
 	for _, finding := range kept.Withheld {
 		app.console.Warn(fmt.Sprintf("the value for %s is left out, since it is secret; --show-secrets prints it", finding))

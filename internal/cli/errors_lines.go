@@ -67,7 +67,7 @@ func immutableHint(step *plan.Step, cmd *cobra.Command, target offer.Target) str
 	case cmd.Flags().Lookup("force-replace") != nil:
 		return "--force-replace deletes the object and creates it anew"
 	case object.StatefulSet.Is(step.Running) && sameSelector:
-		return fmt.Sprintf("delete %s but leave its pods and claims, and run this again: %s", step.Ref,
+		return fmt.Sprintf("delete %s but leave its pods and PVCs, and run this again: %s", step.Ref,
 			target.Line("kubectl", append(remove, "--cascade=orphan")...))
 	case step.Running.GetText("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
 		return keep

@@ -70,7 +70,7 @@ func (h helmSwitches) apply(options *deploy.Options) error {
 	}
 	undoesFailure := !options.NoAtomic
 	if h.cleanUp != nil && *h.cleanUp != undoesFailure {
-		return usagef("hull deletes what a failure has created just if it undoes that failure; drop --cleanup-on-fail")
+		return usagef("--cleanup-on-fail is part of --atomic, and cannot be set differently")
 	}
 	return nil
 }

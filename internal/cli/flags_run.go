@@ -101,7 +101,7 @@ func (r *runFlags) options() (deploy.Options, error) {
 	case r.WaitForJobs && !options.Wait:
 		return options, usagef("--wait-for-jobs cannot go with --no-wait")
 	case r.Timeout <= 0, r.HookTimeout < 0, r.LockTimeout < 0, r.HistoryMax < 0:
-		return options, usagef("a timeout or a limit must be above zero")
+		return options, usagef("--timeout must be above zero, and other timeouts and limits cannot be negative")
 	case len(r.Description) > longestDescription:
 		return options, usagef("--description takes at most %d bytes", longestDescription)
 	}

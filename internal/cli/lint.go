@@ -91,7 +91,7 @@ func (l *lintFlags) run(ctx context.Context, app *App, paths []string) error {
 		}
 		findings := lint.Check(ctx, s.Source, in)
 		if l.fails(findings) {
-			failures = append(failures, errors.New(s.Package().Name+" does not pass"))
+			failures = append(failures, errors.New(s.Package().Name+" failed lint"))
 		}
 		all = append(all, findings...)
 		linted = true

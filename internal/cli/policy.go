@@ -32,7 +32,7 @@ func (p *policyFlag) readPolicy(app *App, options *drift.Options) error {
 	policy, err := drift.ParsePolicy(file.Name, file.Data)
 	inForce, expired := policy.On(time.Now())
 	for _, entry := range expired {
-		app.console.Warn(fmt.Sprintf("%s has run out: its last day was %s", entry, entry.Until))
+		app.console.Warn(fmt.Sprintf("%s has expired: its last day was %s", entry, entry.Until))
 	}
 	options.Policy = inForce
 	if p.policyFile != "-" { // The commands that hull offers repeat --policy, and standard input cannot be read again.

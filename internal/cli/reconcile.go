@@ -124,6 +124,6 @@ func (r *reconcileFlags) leftAlone(target offer.Target, one deploy.Reconciliatio
 	}
 	words := slices.Concat([]string{"reconcile", one.Name}, r.Drift.IgnoreFlags(), offer.Switch("--strict", r.Drift.Strict),
 		offer.Flag("--human-manager", r.Drift.HumanManagers...), offer.Flag("--only", r.Drift.Only.Strings()...))
-	return fmt.Sprintf("left as it is, beyond the namespace of the record: %s; if you trust that record: %s",
+	return fmt.Sprintf("skipped %s, outside the release's namespace; if you trust its record, run: %s",
 		strings.Join(names, ", "), target.In(one.Namespace).Line("hull", words...))
 }

@@ -95,7 +95,7 @@ func unchangedHeadline(r *deploy.Result) string {
 	case release.UndoAdoption:
 		return fmt.Sprintf("Release %s is Helm's.", r.Name)
 	case release.Rollback:
-		text := fmt.Sprintf("The last upgrade came to nothing, so %s stays at revision %d.", r.Name, r.Revision)
+		text := fmt.Sprintf("The last upgrade was refused or undone, so %s stays at revision %d.", r.Name, r.Revision)
 		if r.Previous > 0 {
 			text += " To go further back: " + r.FurtherBack
 		}

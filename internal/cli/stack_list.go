@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/report"
 	"hull.dev/hull/internal/stack"
 	"hull.dev/hull/internal/stack/helmfile"
@@ -55,7 +55,7 @@ func (app *App) listStack(r *stack.Runner, output report.Format) error {
 		return errors.New("no release meets the selector")
 	}
 	slices.SortStableFunc(rows, func(a, b stackRow) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		return object.Owner{Namespace: a.Namespace, Name: a.Name}.Compare(object.Owner{Namespace: b.Namespace, Name: b.Name})
 	})
 	header := []string{"NAME", "NAMESPACE", "ENABLED", "INSTALLED", "LABELS", "CHART", "VERSION"}
 	return printTable(app, output, rows, header, func(row stackRow) []string {

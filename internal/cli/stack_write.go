@@ -35,7 +35,7 @@ all, and writes nothing if a plan fails.`,
 		Annotations: commonFlags("file environment selector adopt name prune yes concurrency"),
 	}, func(ctx context.Context, r *stack.Runner) error {
 		if s.Variables.Interactive && !yes {
-			return errors.New("HELMFILE_INTERACTIVE asks for a question before each apply, which hull does not put; " +
+			return errors.New("HELMFILE_INTERACTIVE is set, but hull cannot ask before each apply; " +
 				"read hull stack plan, and then pass --yes")
 		}
 		if prune && s.name == "" {

@@ -37,7 +37,7 @@ func (p *pass) readRemote(ctx context.Context) (r remote, err error) {
 	spec := p.object.Spec
 	r = remote{request: requestFor(spec.Package, spec.Version), trust: p.Trust}
 	if err := p.AllowedSources.Check(r.request.Source); err != nil {
-		return r, fmt.Errorf("%w; the controller's --allow-source names those", err)
+		return r, fmt.Errorf("%w; add it to the controller's --allow-source", err)
 	}
 	if spec.SecretRef != nil {
 		secret, err := p.readSecret(ctx, "secretRef", spec.SecretRef.Name)

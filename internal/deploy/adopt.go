@@ -174,7 +174,9 @@ func finishAdoption(ctx context.Context, r *Run, c Change) (*Result, error) {
 }
 
 // planMove has a step for each object of the inventory that is running, and that belongs to the release under either tool.
-func planMove(ctx context.Context, r *Run, from object.Owner, state *release.Record, inventory []release.InventoryEntry) (plan.Plan, error) {
+func planMove(
+	ctx context.Context, r *Run, from object.Owner, state *release.Record, inventory []release.InventoryEntry,
+) (plan.Plan, error) {
 	live, err := r.ReadLive(ctx, from.Tool, state.Content.Objects, refsOf(inventory)...)
 	if err != nil {
 		return nil, err

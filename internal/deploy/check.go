@@ -120,7 +120,7 @@ func skipForRollback(action release.Action, steps plan.Plan, refusals []*apply.R
 	}
 	reasons := map[object.ID]string{}
 	for _, refusal := range refusals {
-		reasons[refusal.Step.Ref.ID()] = "it cannot go back"
+		reasons[refusal.Step.Ref.ID()] = "it cannot be rolled back"
 	}
 	skipping := steps.Skipping(reasons)
 	hookRefused := len(skipping.Where((*plan.Step).Skipped)) < len(reasons)

@@ -13,7 +13,7 @@ import (
 // This file refuses the upgrades that are more likely a slip than meant.
 
 // ErrToManifests refuses an upgrade from what is probably the wrong folder.
-var ErrToManifests = errors.New("plain manifests would take the place of its package, and all that they lack would be deleted")
+var ErrToManifests = errors.New("an upgrade to plain manifests would delete every object that they lack")
 
 // PostRendererError refuses an upgrade that would drop a post-renderer's changes by oversight.
 type PostRendererError struct {
@@ -36,7 +36,8 @@ func checkSource(deployed *release.Record, request Request) error {
 	was := deployed.Revision
 	wasPackage := was.Number > 0 && !was.Package.Manifests
 	if wasPackage && request.Source.Package().Manifests {
-		return fmt.Errorf("release %s is of %s: %w", request.Name, document.Printable(was.Package.Name), ErrToManifests)
+		return fmt.Errorf("release %s was installed from the package %s: %w",
+			request.Name, document.Printable(was.Package.Name), ErrToManifests)
 	}
 	return nil
 }

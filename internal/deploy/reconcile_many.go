@@ -43,7 +43,7 @@ func (d *Deployer) ReconcileAll(ctx context.Context, scope inspect.Scope, option
 	var drifted []drift.Release
 	for _, found := range report.Releases {
 		if found.OutdatedBy != nil {
-			d.Observer.Warn(fmt.Sprintf("passed over %s in namespace %s, whose record is outdated: %s",
+			d.Observer.Warn(fmt.Sprintf("skipped %s in namespace %s, whose record is outdated: %s",
 				found.Name, found.Namespace, found.OutdatedBy))
 		} else if len(found.Undoable)+found.Summary.Unknown > 0 {
 			drifted = append(drifted, found)
@@ -53,7 +53,7 @@ func (d *Deployer) ReconcileAll(ctx context.Context, scope inspect.Scope, option
 	quiet.Observer = withoutAdvice{d.Observer, inspect.AdditionsStay}
 	all := make([]Reconciliation, len(drifted))
 	_ = parallel.Some(atOnce, drifted, func(i int, found drift.Release) error {
-		all[i].Owner = object.Owner{Tool: found.ManagedBy, Namespace: found.Namespace, Name: found.Name}
+		all[i].Owner = found.Owner()
 		if found.ManagedBy.Recordless {
 			quiet.reconcileNamed(ctx, &all[i], found, options)
 		} else {

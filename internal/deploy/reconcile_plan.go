@@ -78,7 +78,7 @@ func leftOverToKeep(steps plan.Plan, h *History, options drift.Options) map[obje
 		case created.Before(h.Attempts()[0].Time):
 			reasons[id] = "it was there before that revision"
 		case someDriftStays(steps, options):
-			reasons[id] = "some drift stays too, and may refer to it"
+			reasons[id] = "ignored or accepted drift may refer to it"
 		}
 	}
 	return reasons

@@ -87,7 +87,7 @@ func revisionResult(r *Run, c Change, steps plan.Plan, skipped []*apply.Refusal)
 		return result, nil
 	}
 	result.Partial = true
-	return result, fmt.Errorf("%s cannot go back:\n%w", count(len(skipped), "object"), apply.Join(skipped))
+	return result, fmt.Errorf("%s cannot be rolled back:\n%w", count(len(skipped), "object"), apply.Join(skipped))
 }
 
 // newObjectsAndCRDs returns the objects that the steps create, and the CRDs that they change.

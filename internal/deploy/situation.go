@@ -187,7 +187,7 @@ func droppedStatefulSets(ctx context.Context, r *Run, h *History, s plan.Situati
 			pvcs, err := r.Client.List(ctx, kube.PVCs, kube.Query{Namespace: entry.Namespace})
 			set.Unlisted = apierrors.IsForbidden(err)
 			if err != nil && !set.Unlisted {
-				return nil, fmt.Errorf("list the claims of %s: %w", entry.Ref, err)
+				return nil, fmt.Errorf("list the PVCs of %s: %w", entry.Ref, err)
 			}
 			pvcsIn[entry.Namespace] = pvcs
 		}

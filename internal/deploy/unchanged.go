@@ -22,7 +22,7 @@ type NotReadyError struct {
 }
 
 func (e *NotReadyError) Error() string {
-	return fmt.Sprintf("nothing changed, and revision %d of %s is not up: %v", e.Revision, e.Name, e.Err)
+	return fmt.Sprintf("nothing changed, and revision %d of %s is not ready: %v", e.Revision, e.Name, e.Err)
 }
 
 func (e *NotReadyError) Unwrap() error { return e.Err }

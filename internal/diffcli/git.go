@@ -65,7 +65,7 @@ func (p *program) gitDiff(operands []string) error {
 // compareBlobs compares git's temporary files, under the names that they have in the repository.
 func (p *program) compareBlobs(paths, blobs [2]string) (err error) {
 	if cmp.Or(p.Format, format.Of(paths[0]), format.Of(paths[1])) == "" {
-		return fmt.Errorf("the name %s tells no format", paths[1])
+		return fmt.Errorf("the name %s has no known extension", paths[1])
 	}
 	var inputs [2]compare.Input
 	for side, blob := range blobs {

@@ -95,7 +95,7 @@ func (p *program) print(file *format.File) error {
 func (p *program) convert(operands []string) error {
 	out := &format.File{Name: operands[1], Format: format.Of(operands[1])}
 	if out.Format == "" {
-		return usagef("the name %s tells no format; end it in .json, .yaml, .csv, .toml or .xml", out.Name)
+		return usagef("the name %s has no known extension; end it in .json, .yaml, .csv, .toml or .xml", out.Name)
 	}
 	in, err := p.parse(operands[0])
 	if err != nil {
@@ -118,7 +118,7 @@ func (p *program) convert(operands []string) error {
 		return fmt.Errorf("convert %s: %w", in.Name, err)
 	}
 	if formulas > 0 {
-		p.Warn(fmt.Errorf("%s: an apostrophe now stands before %d cell(s) that a spreadsheet would run as a formula", out.Name, formulas))
+		p.Warn(fmt.Errorf("%s: added an apostrophe before %d cell(s) that a spreadsheet would run as a formula", out.Name, formulas))
 	}
 	return os.WriteFile(out.Name, text, 0o666) //nolint:gosec // The umask decides, as for any file that a user writes.
 }

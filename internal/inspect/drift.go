@@ -130,7 +130,7 @@ func (s *Session) warnUnfinished(head *release.Release) {
 	case head.Uninstalling:
 		s.Warn("%v", NotDeployed(head))
 	case head.Unfinished():
-		s.Warn("revision %d of %s is %s, so some drift from revision %d may be its work",
+		s.Warn("revision %d of %s is %s, so it may have caused some of the drift from revision %d",
 			head.Newest().Number, head.Name, head.Newest().Status, head.Deployed().Number)
 	}
 }

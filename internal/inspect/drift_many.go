@@ -65,7 +65,7 @@ func (s *Session) driftAll(ctx context.Context, scope Scope, options drift.Optio
 // collector keeps what a report needs of each comparison, so that the objects can be freed.
 type collector struct {
 	session *Session
-	failOn    drift.Selectors
+	failOn  drift.Selectors
 
 	mu    sync.Mutex
 	found []drift.Release

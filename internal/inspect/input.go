@@ -101,7 +101,7 @@ type LostValuesError struct {
 }
 
 func (e *LostValuesError) Error() string {
-	return fmt.Sprintf("the overrides of revision %d of %s are lost with a part of its record", e.Revision, e.Name)
+	return fmt.Sprintf("the overrides of revision %d of %s cannot be read, since a part of its record is missing", e.Revision, e.Name)
 }
 
 // RenderInput returns what a render for a release depends on. Where the release has

@@ -47,7 +47,7 @@ func (s *Session) renderPackage(ctx context.Context, request DriftRequest, recor
 	}
 	in.Revision = max(in.Revision, 1)
 	if in.PostRenderer != "" && request.Values.PostRenderer == nil {
-		s.Warn("the release went through the post-renderer %s, so without it its work shows as pending", in.PostRenderer)
+		s.Warn("the release went through the post-renderer %s, and this run has none, so its changes show as pending", in.PostRenderer)
 	}
 	src := patch.Over(request.Source)
 	view := &packageView{namespace: in.Namespace}
@@ -114,7 +114,7 @@ func (v *packageView) markLocked(views []drift.Views) []drift.Views {
 	}
 	cause := v.cause
 	if slices.ContainsFunc(v.locked, func(f *sops.File) bool { return f.Name != v.locked[0].Name }) {
-		cause = fmt.Errorf("it comes from one of several locked files; for one, %w", cause)
+		cause = fmt.Errorf("it comes from one of several files that cannot be decrypted; the first: %w", cause)
 	}
 	anyMarked := false
 	for i, one := range views {

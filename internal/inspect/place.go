@@ -43,7 +43,7 @@ func (s *Session) warnShadowed(o object.Object, shadowed, later *document.Node) 
 	if document.Equal(shadowed, later) {
 		return
 	}
-	err := fmt.Errorf("%s sets the variable %s twice, and the later counts", o.ID(), document.Printable(later.GetText("name")))
+	err := fmt.Errorf("%s sets the variable %s twice, and the last value wins", o.ID(), document.Printable(later.GetText("name")))
 	s.Warn("%v", &document.Error{At: later.Position(), Err: err})
 }
 

@@ -56,7 +56,7 @@ func setSyncedBy(views map[object.ID]drift.Views, syncedBy func(running object.O
 func (s *Session) NoteInventories(ctx context.Context, views map[object.ID]drift.Views) error {
 	inventories, unreadable, err := s.Inventories(ctx)
 	for _, why := range unreadable {
-		s.Warn("some objects may be in use though they show no sync; hull cannot check that in %s", why)
+		s.Warn("cannot tell whether Argo CD or Flux uses more of the objects, since hull cannot read %s", why)
 	}
 	for _, inventory := range inventories {
 		for _, ref := range inventory.Refs {

@@ -27,7 +27,7 @@ func (l *linter) checkObject(o object.Object) {
 	manifest.WithoutShadowed(o, t, func(shadowed, later *document.Node) {
 		if !document.Equal(shadowed, later) {
 			name := later.GetText("name")
-			l.add(Warning, document.Errorf(later.Position(), "%s sets the variable %s twice, and the later counts", o.ID(), name))
+			l.add(Warning, document.Errorf(later.Position(), "%s sets the variable %s twice, and the last value wins", o.ID(), name))
 		}
 	})
 }

@@ -113,7 +113,7 @@ func (l layout) findings(r drift.Release) (blocks []block) {
 
 // outdated says that Argo CD or Flux has applied objects of the release since it was recorded.
 func (l layout) outdated(t *drift.Takeover) block {
-	const meaning = "Those are not compared with the record. hull drift --all --everything judges them as %s's.\n"
+	const meaning = "Those are not compared with the record. hull drift --all --everything checks them as %s's objects.\n"
 	return block{
 		heading: l.heading(markup.Yellow, "? outdated record", t.String()),
 		entries: []string{pathIndent + fmt.Sprintf(meaning, t.Tool.Title)},

@@ -54,8 +54,8 @@ func StackPlan(w io.Writer, stack plan.Stack, format Format, color bool) error {
 	list("Not covered, because of an error", stack.Unplanned)
 	list("Not fully compared, for lack of keys", undecided)
 	list("Unchanged", unchanged)
-	list("Helm's, until they are adopted", managedByHelm)
-	list("No longer in the file, until they are pruned", left)
+	list("Managed by Helm, so apply needs --adopt", managedByHelm)
+	list("No longer in the file, so apply --prune would uninstall", left)
 	if stack.Summary.Refused > 0 {
 		summary = append(summary, fmt.Sprintf("The server would refuse %d object(s).", stack.Summary.Refused))
 	}

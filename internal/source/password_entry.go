@@ -42,11 +42,11 @@ type entry struct {
 }
 
 func (e entry) ambiguityError() error {
-	what := "which part of its key " + document.Printable(e.key) + " goes where"
+	what := "which part of its key " + document.Printable(e.key) + " is the password"
 	if e.existing == "" {
 		what = "whether the new key " + document.Printable(e.key) + " is one that it has under another name"
 	}
-	return fmt.Errorf("%s is there already, and hull cannot tell for certain %s; "+
+	return fmt.Errorf("%s already exists, and hull cannot tell for certain %s; "+
 		"a new password could lock the data that was kept, so give the old one as a value, or remove the old key if no data needs it",
 		e.secret, what)
 }

@@ -88,7 +88,7 @@ func checkNoCycle(releases []*helmfile.Release) error {
 	for _, r := range releases {
 		needs := allNeedsOf(r, byID)
 		if needs[byID[r.ID()]] {
-			return r.WrapError(errors.New("its needs lead back to itself"))
+			return r.WrapError(errors.New("its needs form a cycle"))
 		}
 	}
 	return nil

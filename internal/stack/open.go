@@ -142,7 +142,8 @@ func (s *Runner) openChart(ctx context.Context, key chartKey, r *helmfile.Releas
 func remoteSpec(finder load.Finder, key chartKey) (load.Spec, error) {
 	spec := load.Spec{Address: key.Name, Repository: key.Repository.URL, Version: key.version, Prereleases: key.prereleases}
 	if !finder.Fetches(spec) {
-		return spec, fmt.Errorf("the chart %s is no folder, and in no repository of the file or of this machine", key.Name)
+		return spec, fmt.Errorf("cannot find the chart %s: it is not a folder, and neither the helmfile nor hull repo list has its repository",
+			key.Name)
 	}
 	return spec, nil
 }

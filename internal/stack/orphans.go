@@ -32,7 +32,7 @@ func namesOf(orphans []orphan) (names []plan.Left) {
 func (s *Runner) whyIncomplete() string {
 	switch {
 	case s.Selective:
-		return "a selector has chosen among the releases"
+		return "a selector leaves some releases out"
 	case len(s.Skipped) > 0:
 		return strings.Join(s.Skipped, ", ") + " was skipped"
 	}

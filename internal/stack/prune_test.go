@@ -85,8 +85,8 @@ func TestTheRecordedOrderSaysWhatMustOutliveWhat(t *testing.T) {
 func TestOnlyAWholeStackIsPruned(t *testing.T) {
 	named := Identity{Name: "shop"}
 	for want, s := range map[string]*Runner{
-		"nothing can be pruned, since a selector has chosen among the releases": {Identity: named, Stack: &helmfile.Stack{}, Selective: true},
-		"nothing can be pruned, since a.yaml was skipped":                       {Identity: named, Stack: &helmfile.Stack{Skipped: []string{"a.yaml"}}},
+		"nothing can be pruned, since a selector leaves some releases out": {Identity: named, Stack: &helmfile.Stack{}, Selective: true},
+		"nothing can be pruned, since a.yaml was skipped":                  {Identity: named, Stack: &helmfile.Stack{Skipped: []string{"a.yaml"}}},
 	} {
 		if _, err := s.toPrune(t.Context(), func([]plan.Left) error { return nil }); err == nil || err.Error() != want {
 			t.Errorf("got the error %v, want %q", err, want)

@@ -25,7 +25,7 @@ type BlockedError struct {
 }
 
 func (e *BlockedError) Error() string {
-	return "it was passed over, since " + e.By + " did not succeed"
+	return "skipped, because " + e.By + " did not succeed"
 }
 
 // schedule is some releases in an order in which they can run, with what each one has to wait for.

@@ -85,8 +85,8 @@ func TestChosenRefuses(t *testing.T) {
 		"helmfile.d/1.yaml:1: release a: it is also defined at helmfile.d/0.yaml:1": {"", []string{"{name: a}", "{name: a}"}},
 		"release a: it needs shop/b, which neither this file nor an earlier one":    {"", []string{"{name: a, needs: [shop/b]}, {name: b}"}},
 		"release a: it needs later, which neither":                                  {"", []string{"{name: a, needs: [later]}", "{name: later}"}},
-		"release self: its needs lead back to itself":                               {"", []string{"{name: self, needs: [self]}"}},
-		"release a: its needs lead back to itself":                                  {"name=a", []string{"{name: a, needs: [b]}, {name: b, needs: [a]}"}},
+		"release self: its needs form a cycle":                                      {"", []string{"{name: self, needs: [self]}"}},
+		"release a: its needs form a cycle":                                         {"name=a", []string{"{name: a, needs: [b]}, {name: b, needs: [a]}"}},
 	} {
 		s := runnerFor(t, c.selectors, c.files...)
 		s.Needs = AllNeeds

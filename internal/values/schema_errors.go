@@ -137,7 +137,7 @@ func rule(broken jsonschema.ErrorKind) string {
 	case *kind.FalseSchema, *kind.Not:
 		return "is not allowed"
 	case *kind.RefCycle:
-		return "meets a $ref that leads back to itself"
+		return "cannot be checked, because a $ref leads back to itself"
 	}
 	return "breaks the schema's rule " + strings.Join(broken.KeywordPath(), "/")
 }

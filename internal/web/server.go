@@ -75,7 +75,7 @@ func render[T any](w http.ResponseWriter, status int, name string, data T) {
 
 func (s server) ready(w http.ResponseWriter, _ *http.Request) {
 	if !s.watcher.Snapshot().Ready() {
-		http.Error(w, "the first comparison is not whole", http.StatusServiceUnavailable)
+		http.Error(w, "the first comparison has not finished", http.StatusServiceUnavailable)
 		return
 	}
 	fmt.Fprintln(w, "ok")

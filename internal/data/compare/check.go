@@ -30,7 +30,7 @@ func (o Options) Check(report Report) (warnings []error, err error) {
 	// kubectl diff hands over only a few objects, while the options are meant for all. So an unused key is normal there.
 	for _, field := range o.Key {
 		if !report.FromKubectl && !slices.ContainsFunc(documents, Fields{field}.fitsAList) {
-			warnings = append(warnings, fmt.Errorf("the key %s fits no list", field))
+			warnings = append(warnings, fmt.Errorf("--key %s has no effect, because no list item has that field", field))
 		}
 	}
 	warnings = append(warnings, o.prefixWarnings(documents)...)
@@ -46,15 +46,16 @@ func (o Options) checkFailOn(report Report, documents []*document.Node) (warning
 		mayBeForOtherObjects := report.FromKubectl && strings.HasPrefix(pattern, "*.")
 		switch {
 		case o.onlyIgnored(pattern, documents):
-			warnings = append(warnings, fmt.Errorf("the gate %s selects only what is ignored", pattern))
+			warnings = append(warnings, fmt.Errorf("--fail-on %s matches only paths that --ignore leaves out", pattern))
 		case onlyPatternHit, o.selects(pattern, documents, diff.Patterns.CutBracketed): // The pattern works.
 		case o.selects(pattern, documents, diff.Patterns.Cut): // It would work in hull drift, which spells an index as .0.
-			return warnings, fmt.Errorf("the gate %s can never close: a list's item is spelt [0], [name=web] or [*]", pattern)
+			return warnings, fmt.Errorf(
+				"--fail-on %s matches nothing, so this check could never fail: write a list's item as [0], [name=web] or [*]", pattern)
 		case o.selects(anywhere, documents, diff.Patterns.CutBracketed):
 			warnings = append(warnings,
-				fmt.Errorf("the gate %s starts at the top, and nothing is there; %s covers any depth", pattern, anywhere))
+				fmt.Errorf("--fail-on %s matches nothing at the top level; use %s to match at any depth", pattern, anywhere))
 		case !mayBeForOtherObjects:
-			warnings = append(warnings, fmt.Errorf("the gate %s selects nothing on either side", pattern))
+			warnings = append(warnings, fmt.Errorf("--fail-on %s matches nothing on either side", pattern))
 		}
 	}
 	return warnings, nil

@@ -127,7 +127,7 @@ func (r Reader) Parse(in Input) (*format.File, error) {
 		return file, err
 	}
 	if known == "" && slices.ContainsFunc(file.Documents, (*document.Node).IsScalar) {
-		err = fmt.Errorf("%s: the name tells no format, and as YAML it holds no map or list; pass --format", in.Name)
+		err = fmt.Errorf("%s: the name has no known extension, and as YAML it holds no map or list; pass --format", in.Name)
 	}
 	return file, err
 }

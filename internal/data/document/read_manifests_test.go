@@ -69,9 +69,10 @@ func manifestFile(t *rapid.T) string {
 }
 
 func TestManifestsAreKubectls(t *testing.T) {
-	compared := 0
+	generated, compared := 0, 0
 	documenttest.Check(t, func(t *rapid.T) {
 		for _, text := range rapid.SliceOfN(rapid.Custom(manifestFile), 20, 20).Draw(t, "files") {
+			generated++
 			theirs, err := asKubectlApplies(text)
 			// After a separator that is the first line of a part, kubectl takes a byte order mark into the next key.
 			if err != nil || strings.Contains(fmt.Sprint(theirs), "\ufeff") {
@@ -84,8 +85,8 @@ func TestManifestsAreKubectls(t *testing.T) {
 			}
 		}
 	})
-	if compared < 1500 {
-		t.Errorf("kubectl took only %d files", compared)
+	if compared < generated*3/4 {
+		t.Errorf("kubectl took only %d of %d files", compared, generated)
 	}
 }
 

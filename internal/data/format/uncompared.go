@@ -13,7 +13,7 @@ func UncomparedDifferences(old, new *File) (warnings []error) {
 		warn("the root elements differ: <%s> in %s, <%s> in %s", old.Root, old.Name, new.Root, new.Name)
 	}
 	if path := reordered(old.order, new.order); path != "" {
-		warn("%s: the elements in %s stand in another order, which counts as no change", new.Name, path)
+		warn("%s: the elements in %s are in a different order, which counts as no change", new.Name, path)
 	}
 	if path := repadded(old.padding, new.padding); path != "" && old.Format == new.Format {
 		warn("%s: the text of %s has other spaces around it, which counts as no change", new.Name, path)

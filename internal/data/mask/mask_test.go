@@ -160,7 +160,7 @@ func TestDerivedLines(t *testing.T) {
 		t.Errorf("got %s", spell(got))
 	}
 	m.LearnDerived(DerivedIn(parse(t, `{ip: 10.9.8.7}`), parse(t, `{ip: x}`)))
-	if got := m.Text("no value reaches hostAliases[ip=10.9.8.7]"); got != "no value reaches hostAliases[ip=***]" {
+	if got := m.Text("no value can set hostAliases[ip=10.9.8.7]"); got != "no value can set hostAliases[ip=***]" {
 		t.Errorf("got %s", got)
 	}
 	keyed := parse(t, `{users: {lum-Orchard-7: {}}, only: {someLongSetting2: {}}}`)

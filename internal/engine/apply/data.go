@@ -84,7 +84,8 @@ func (a *Applier) removeOwner(ctx context.Context, objects []object.Object, owne
 	return nil
 }
 
-// AnnotateKeptSecrets annotates each kept Secret with the PVCs that it is kept for. Call it before deleting the record, which says the same.
+// AnnotateKeptSecrets annotates each kept Secret with the PVCs that it is kept for.
+// Call it before deleting the record, which says the same.
 func (a *Applier) AnnotateKeptSecrets(ctx context.Context, steps plan.Plan) error {
 	return parallel.Each(steps.Only(plan.Keep), func(_ int, step *plan.Step) error {
 		pvcs := step.KeptFor()
@@ -96,7 +97,7 @@ func (a *Applier) AnnotateKeptSecrets(ctx context.Context, steps plan.Plan) erro
 		}
 		annotated := step.Running.SetText(pvcs, "metadata", "annotations", plan.KeptForAnnotation)
 		if _, err := a.Client.Overwrite(ctx, step.Running, annotated, a.writeOptions()); err != nil {
-			return fmt.Errorf("note on %s which claims it is kept for: %w", step.Ref, err)
+			return fmt.Errorf("annotate %s with the PVCs that it is kept for: %w", step.Ref, err)
 		}
 		return nil
 	})

@@ -31,7 +31,7 @@ func (a *Applier) Delete(ctx context.Context, steps plan.Plan) (kept map[object.
 		}
 		if !mayContinue {
 			for _, step := range remaining {
-				d.kept[step.Ref.ID()] = "what has to go before it is still there"
+				d.kept[step.Ref.ID()] = "an object that must be deleted before it still exists"
 			}
 			break
 		}
@@ -129,7 +129,7 @@ func (a *Applier) deleteAndWait(ctx context.Context, step *plan.Step) (reasonToK
 func (a *Applier) delete(ctx context.Context, step *plan.Step) (reasonToKeep string, err error) {
 	if object.StatefulSet.Is(step.Running) && !step.DeletesPVCs {
 		if err := a.detachPVCs(ctx, step); err != nil {
-			return "", fmt.Errorf("set its claims free: %w", err)
+			return "", fmt.Errorf("detach its PVCs: %w", err)
 		}
 	}
 	_, err = a.Client.Delete(ctx, step.Running, func(now object.Object) bool {

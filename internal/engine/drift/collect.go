@@ -83,7 +83,8 @@ func (f *Findings) addAccepted(a Accepted) {
 // checkFailOn sets MatchesFailOn if Options.FailOn selects one of the changes.
 func (f *Findings) checkFailOn(e *Examination, changes ...diff.Change) {
 	patterns := e.options.FailOn.Patterns(e.Ref().ID())
-	f.MatchesFailOn = f.MatchesFailOn || slices.ContainsFunc(changes, func(c diff.Change) bool { return patterns.Hits(c, manifest.Matcher(e.Type)) })
+	isHit := func(c diff.Change) bool { return patterns.Hits(c, manifest.Matcher(e.Type)) }
+	f.MatchesFailOn = f.MatchesFailOn || slices.ContainsFunc(changes, isHit)
 }
 
 // addFields adds the fields that have drifted, and those that the package changes.

@@ -25,7 +25,7 @@ type FailOnError struct {
 }
 
 func (e *FailOnError) Error() string {
-	return document.Printable(fmt.Sprintf("the gate %s can never close: %s", e.Selector, e.Reason))
+	return document.Printable(fmt.Sprintf("--fail-on %s matches nothing, so this check could never fail: %s", e.Selector, e.Reason))
 }
 
 // CheckFailOn refuses a selector that no change to these objects could match. It only
@@ -38,7 +38,7 @@ func (s Selectors) CheckFailOn(objects []Views) (warnings []error, err error) {
 		case len(covered) == 0 && sel.namesOneObject():
 			return nil, &FailOnError{sel.String(), "there is no such object"}
 		case sel.mayMatchElsewhere(len(covered) > 0):
-			warnings = append(warnings, fmt.Errorf("the gate %s selects nothing here", document.Printable(sel.String())))
+			warnings = append(warnings, fmt.Errorf("--fail-on %s matches nothing here", document.Printable(sel.String())))
 		case len(covered) == 0:
 			return nil, &FailOnError{sel.String(), "no object here is of that kind, and none of Kubernetes' kinds fits"}
 		default:

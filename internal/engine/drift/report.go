@@ -35,6 +35,11 @@ type Release struct {
 	release.Uncompared
 }
 
+// Owner identifies the release within its cluster.
+func (r Release) Owner() object.Owner {
+	return object.Owner{Tool: r.ManagedBy, Namespace: r.Namespace, Name: r.Name}
+}
+
 // Report is all that one comparison found. Its JSON is a public format.
 type Report struct {
 	Releases []Release `json:"releases"`
@@ -134,8 +139,7 @@ func (r Report) Unused(policy Policy) Policy {
 // Sorted orders releases by context, namespace and name.
 func Sorted(releases []Release) []Release {
 	slices.SortFunc(releases, func(a, b Release) int {
-		return cmp.Or(cmp.Compare(a.Context, b.Context), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name),
-			cmp.Compare(a.ManagedBy.Name, b.ManagedBy.Name))
+		return cmp.Or(cmp.Compare(a.Context, b.Context), a.Owner().Compare(b.Owner()))
 	})
 	return releases
 }

@@ -171,7 +171,7 @@ func TestValues(t *testing.T) {
 		},
 		{"a Secret's value before b64enc", chart{"Secret", "data: {user: <b64enc .user>}", "user: ann", "data: {user: Ym9i}"}, "user: bob", ""},
 		{"the switch of a deleted object", chart{"Pod", "<if .web>spec: {}<end>", "debug: false, web: true", ""}, "web: false", ""},
-		{"a field that no value reaches", chart{"ConfigMap", "data: {a: x}", "a: x", "data: {a: z}"}, "", "data.a"},
+		{"a field that no value can set", chart{"ConfigMap", "data: {a: x}", "a: x", "data: {a: z}"}, "", "data.a"},
 		{"a value that changes another field too", chart{"ConfigMap", "data: {a: <.v>, b: <.v>}", "v: x", "data: {a: z, b: x}"}, "", "data.a"},
 		{"one value for two edits", chart{"ConfigMap", "data: {a: <.v>, b: <.v>}", "v: x", "data: {a: z, b: z}"}, "v: z", ""},
 		{"a value that the package refuses", chart{"ConfigMap", `data: {a: <.v>}<if eq .v "z"><fail><end>`, "v: x", "data: {a: z}"}, "", "data.a"},

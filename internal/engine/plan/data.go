@@ -86,12 +86,12 @@ func (s Situation) protectContents(step *Step, steps Plan) *Step {
 	for _, set := range s.DroppedStatefulSets {
 		inside := isNamespace && set.Namespace() == step.Ref.Name
 		if inside && set.hasPVCMarkedKeep() {
-			return step.withAction(Keep, fmt.Sprintf("the claims of %s would go with it", set.Ref()))
+			return step.withAction(Keep, fmt.Sprintf("deleting it would delete the PVCs of %s", set.Ref()))
 		}
 	}
 	for _, inner := range steps {
 		if step.contains(inner) && s.mustStay(inner) {
-			return step.withAction(Keep, fmt.Sprintf("%s would go with it", inner.Ref))
+			return step.withAction(Keep, fmt.Sprintf("deleting it would delete %s", inner.Ref))
 		}
 	}
 	return step

@@ -27,7 +27,7 @@ func (s *Step) ReasonToKeep(now object.Object) string {
 		return keptByPolicy
 	}
 	if boundSince(before, now) {
-		return "a claim has since been bound to it"
+		return "a PVC has since been bound to it"
 	}
 	return ""
 }

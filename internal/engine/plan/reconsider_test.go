@@ -28,7 +28,7 @@ func TestReasonToKeep(t *testing.T) {
 		{ours, writtenBy(helm.Mark(ours), "helm"), "it now belongs to the helm release web in namespace prod"},
 		{ours, writtenBy(ours, "argocd-controller"), "Argo CD has since applied it"},
 		{ours, kept(ours), "its resource policy is keep"},
-		{volume, volume.SetText("1", "spec", "claimRef", "uid"), "a claim has since been bound to it"},
+		{volume, volume.SetText("1", "spec", "claimRef", "uid"), "a PVC has since been bound to it"},
 	} {
 		step := &Step{Action: Delete, Views: drift.Views{Running: c.before}}
 		if got := step.ReasonToKeep(c.now); got != c.want {

@@ -55,7 +55,7 @@ func (s Situation) decideRemoval(v drift.Views, entry release.InventoryEntry) (A
 	case s.MovingTo[entry.ID()] != "":
 		return Keep, "the release " + s.MovingTo[entry.ID()] + " takes it over"
 	case s.Outdated && isHookSecret:
-		return Keep, "a hook made it, and the application that lives on may need it"
+		return Keep, "a hook made it, and the application that Argo CD or Flux now runs may need it"
 	case s.markedKeep(v):
 		return Keep, keptByPolicy
 	case entry.ID().HoldsData() && !s.DeleteData:

@@ -56,7 +56,7 @@ func (p Plan) Skipping(reasons map[object.ID]string) Plan {
 	}
 	return steps.mapSteps(func(s *Step) *Step {
 		if s.Action == Delete {
-			return s.withAction(Keep, fmt.Sprintf("%s cannot go back, and may need it", stuck[0].Ref))
+			return s.withAction(Keep, fmt.Sprintf("%s cannot be rolled back, and may need it", stuck[0].Ref))
 		}
 		return s
 	})

@@ -136,7 +136,7 @@ func keepFailedHook(step *Step) *Step {
 	if succeeded(step.Running) {
 		return step
 	}
-	return step.withAction(Keep, "it is a hook that did not succeed, and has its log")
+	return step.withAction(Keep, "it is a hook that did not succeed, and its log may say why")
 }
 
 // succeeded reports whether a Pod or a Job has finished well.

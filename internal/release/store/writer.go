@@ -62,7 +62,7 @@ func (s Store) Lock(ctx context.Context, r *release.Release, holder string, acti
 	err := w.Update(ctx, func(next *release.Release) {
 		if newest := next.Newest(); newest != nil && newest.Status == release.Pending {
 			newest.Status = release.Interrupted
-			newest.Reason = "the run stopped without a trace"
+			newest.Reason = "the run stopped before it recorded a result"
 		}
 		next.Lock = &release.Lock{
 			Token: w.token, Holder: holder, Action: action, Since: time.Now().UTC().Truncate(time.Second),

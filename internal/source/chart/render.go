@@ -63,7 +63,7 @@ type output struct {
 func (c *Chart) run(ctx context.Context, in source.Input) (*source.Rendered, output, error) {
 	var files output
 	if in.Regenerate != nil {
-		const reason = "its templates decide when to draw anew"
+		const reason = "its templates decide when to generate new ones"
 		return nil, files, fmt.Errorf("%s is a Helm chart, and hull keeps no generated values for one: %s", c.metadata.Name, reason)
 	}
 	out := &source.Rendered{Content: release.Content{Inputs: in.Inputs}, Templates: map[object.ID]string{}}
@@ -134,7 +134,8 @@ func dropDuplicates(out *source.Rendered, namespace string) {
 	out.Objects = slices.DeleteFunc(out.Objects, func(o object.Object) bool {
 		later := last[placed(o)]
 		if later.Node != o.Node {
-			warning := document.Errorf(o.Position(), "%s is also defined at %s, which counts", o.ID(), later.Position())
+			warning := document.Errorf(o.Position(), "%s is also defined at %s, and that later definition is used",
+				o.ID(), later.Position())
 			out.Warnings = append(out.Warnings, warning)
 		}
 		return later.Node != o.Node

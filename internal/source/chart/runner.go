@@ -59,7 +59,7 @@ const (
 var (
 	errTooSlow       = fmt.Errorf("its templates take longer than the limit of %s", source.MaxDuration)
 	errTooMuchMemory = fmt.Errorf("its templates take more than the limit of %d MiB of memory", maxMemory>>20)
-	errTooDeep       = fmt.Errorf("its templates nest deeper than the limit of %d MiB of stack; a value may hold itself", maxStack>>20)
+	errTooDeep       = fmt.Errorf("its templates nest deeper than the limit of %d MiB of stack; a value may contain itself", maxStack>>20)
 )
 
 // watchMemory calls exceeded when the heap or the stacks pass their limit. It reads Go's own metrics,

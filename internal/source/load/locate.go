@@ -85,7 +85,7 @@ func (f Finder) locateSigned(ctx context.Context, file string) (fetch.Location, 
 		return fetch.Location{}, fmt.Errorf("%s: %w", file, registry.ErrNotOCI)
 	}
 	if !isFile(file) {
-		return fetch.Location{}, fmt.Errorf("%s is no archive, and only an archive can be verified", file)
+		return fetch.Location{}, fmt.Errorf("cannot verify %s, because it is not an archive", file)
 	}
 	fetched, err := readArchive(file)
 	if err != nil {

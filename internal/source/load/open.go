@@ -73,7 +73,8 @@ func checkSignedTag(p release.Package) error {
 	}
 	own, err := semver.NewVersion(p.Version)
 	if err != nil || !own.Equal(tagged) {
-		return fmt.Errorf("%s holds version %s, and that is what was signed", p.Source.Address, document.Printable(p.Version))
+		return fmt.Errorf("%s is refused: its signed package has version %s, which does not match the tag",
+			p.Source.Address, document.Printable(p.Version))
 	}
 	return nil
 }

@@ -152,7 +152,7 @@ func TestUntrustedHasNoRemotePart(t *testing.T) {
 		"resources: ['file:///none']", "patches: [{Path: 'file:///none'}]", "secretGenerator: [{name: s, env: 'file:///none'}]",
 		`transformers: ["{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: 'file:///none'}"]`,
 	} {
-		if _, err := render(t, places(t, files{"app/kustomization.yaml": text})[1]); !strings.Contains(fmt.Sprint(err), "remote part") {
+		if _, err := render(t, places(t, files{"app/kustomization.yaml": text})[1]); !strings.Contains(fmt.Sprint(err), "remote resources") {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}

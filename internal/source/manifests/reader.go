@@ -49,7 +49,7 @@ func (r *reader) addFiles(names []string) error {
 }
 
 func blankFile(spelt string) error {
-	return fmt.Errorf("%s is empty, as a failed command leaves a file; delete it, or put a comment in it", spelt)
+	return fmt.Errorf("%s is empty, perhaps because the command that wrote it failed; delete it, or put a comment in it", spelt)
 }
 
 func (r *reader) addKustomization(name, namespace string) error {

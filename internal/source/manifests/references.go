@@ -87,7 +87,7 @@ func (g *guard) follow(configuration *document.Node, folders []string) error {
 
 func (g *guard) noteUse(r reference, folders []string) error {
 	if !g.at.IsLocal() && remote().MatchString(r.Text) { // kustomize would run git, or make a request.
-		return document.Errorf(r.Position(), "only a kustomization that you trust, on this machine, may have a remote part")
+		return document.Errorf(r.Position(), "remote resources are allowed only in a trusted kustomization on this machine")
 	}
 	name := r.Text
 	if _, file, hasKey := strings.Cut(name, "="); hasKey && r.use == asData {

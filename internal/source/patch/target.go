@@ -52,7 +52,7 @@ func parseTarget(written *document.Node) (t target, err error) {
 		}
 	}
 	if len(t.names)+len(t.selectors) == 0 {
-		return t, errors.New("the target says nothing; for every object, write name: .*")
+		return t, errors.New("the target is empty; for every object, write name: .*")
 	}
 	return t, nil
 }

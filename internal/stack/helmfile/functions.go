@@ -120,7 +120,7 @@ func get(path string, args ...any) (any, error) {
 		case reflect.Struct:
 			next = parent.FieldByName(key)
 		default:
-			return nil, fmt.Errorf("%s: what should hold %s is no map", path, key)
+			return nil, fmt.Errorf("%s: the parent of %s is not a map", path, key)
 		}
 		if !next.IsValid() || !next.CanInterface() { // A date is a struct too, but with no exported field.
 			if hasDefault {
@@ -143,7 +143,7 @@ func setValueAtPath(path string, value any, into tree) (tree, error) {
 	lastDot := strings.LastIndex(path, ".")
 	parent, isMap := getOrNil(path[:max(lastDot, 0)], into).(tree)
 	if !isMap {
-		return nil, fmt.Errorf("%s: what should hold it is no map", path)
+		return nil, fmt.Errorf("%s: its parent is not a map", path)
 	}
 	parent[path[lastDot+1:]] = value
 	return into, nil

@@ -116,7 +116,7 @@ func (l *loader) findBase(f *File, name string) (string, error) {
 		return "", err
 	}
 	if len(paths) != 1 || paths[0] == f.Path {
-		return "", fmt.Errorf("%s is not one other file", name)
+		return "", fmt.Errorf("%s must match exactly one file, other than this one", name)
 	}
 	return paths[0], nil
 }

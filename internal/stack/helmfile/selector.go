@@ -17,7 +17,7 @@ func parseSelector(selector string) (terms []term, err error) {
 		key, value, _ := strings.Cut(text, "=")
 		key, negated := strings.CutSuffix(key, "!")
 		if !isTermWord(key) || !isTermWord(value) {
-			return nil, fmt.Errorf("%q is no selector: write key=value or key!=value, with commas between", selector)
+			return nil, fmt.Errorf("%q is not a valid selector: write key=value or key!=value, with commas between", selector)
 		}
 		terms = append(terms, term{key, value, negated})
 	}

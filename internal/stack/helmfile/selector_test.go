@@ -26,7 +26,7 @@ func TestSelects(t *testing.T) {
 	}
 	for _, malformed := range []string{"", "tier", "tier=", "=web", "!=web", "tier==web", "tier=web,", "tier = web"} {
 		_, err := selects([]string{"tier=web", malformed}, labels)
-		checkError(t, err, "is no selector")
+		checkError(t, err, "is not a valid selector")
 	}
 }
 

@@ -43,8 +43,8 @@ func TestFunctionsThatFail(t *testing.T) {
 	for text, want := range map[string]string{
 		`{{ .Values.absent }}`:                               `no entry for key "absent"`,
 		`{{ get "db.user" .Values }}`:                        "db.user: there is no key user",
-		`{{ get "db.port.x" 1 .Values }}`:                    "db.port.x: what should hold x is no map",
-		`{{ setValueAtPath "absent.a" 1 .Values }}`:          "absent.a: what should hold it is no map",
+		`{{ get "db.port.x" 1 .Values }}`:                    "db.port.x: the parent of x is not a map",
+		`{{ setValueAtPath "absent.a" 1 .Values }}`:          "absent.a: its parent is not a map",
 		`{{ required "no host" .Values.db.host }}`:           "no host",
 		`{{ requiredEnv "HULL_TEST_UNSET" }}`:                "the variable HULL_TEST_UNSET is not set",
 		`{{ fetchSecretValue "ref+echo://a" }}`:              "hull does not resolve ref+ addresses",

@@ -92,7 +92,7 @@ func (f *File) decrypt(ctx context.Context) ([]byte, error) {
 	case err != nil:
 		const noKey = 128 // CouldNotRetrieveKey in https://github.com/getsops/sops/blob/v3.10.2/cmd/sops/codes/codes.go.
 		if cmd.ProcessState.ExitCode() == noKey {
-			err = errors.New("it has none of the file's keys")
+			err = errors.New("none of your keys can decrypt it")
 		}
 		return nil, &LockedError{
 			Reason: fmt.Sprintf("sops cannot decrypt %s: %v", f.Name, err),

@@ -1,4 +1,4 @@
-# Beside the edit that is to be kept there is one that no value reaches, and one that is ignored. The offered upgrade leaves both.
+# Beside the edit that is to be kept there is one that no value can set, and one that is ignored. The offered upgrade leaves both.
 # For a package that has other changes too, no upgrade is offered.
 chart app; echo 'replicas: 1' >app/values.yaml
 workload Deployment app app:1 'replicas: {{ .Values.replicas }}' >app/templates/app.yaml

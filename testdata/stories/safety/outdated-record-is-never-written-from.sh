@@ -21,7 +21,7 @@ for command in 'reconcile web' 'reconcile web --only ConfigMap/conf' 'upgrade we
   'stack apply' 'drift web ./web -o values'; do
   ! hull $command 2>log && grep -q 'is outdated' log || wrong "hull $command is not refused: $(cat log)"
 done
-hull reconcile --all 2>log && grep -q 'passed over web' log || wrong "reconcile --all does not pass the release over"
+hull reconcile --all 2>log && grep -q 'skipped web' log || wrong "reconcile --all does not pass the release over"
 is deployment/web "$image" web:2 && is configmap/conf .data.a edited || wrong "something was written from the record"
 
 hull status web 2>&1 | grep -q outdated || wrong "status does not say so"

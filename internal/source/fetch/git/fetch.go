@@ -91,7 +91,7 @@ func (r Remote) checkOutSubmodules(ctx context.Context, into string, env []strin
 		return nil //nolint:nilerr // It has none.
 	}
 	if r.Guarded {
-		return errors.New("they may lie anywhere, so only the command line fetches them")
+		return errors.New("they can point at any address, so the controller does not fetch them")
 	}
 	// A submodule's address may be relative to that of its parent.
 	if _, err := run(ctx, into, env, "config", "remote.origin.url", r.URL); err != nil {

@@ -27,7 +27,7 @@ func findManifest(ctx context.Context, repository *remote.Repository, tag string
 	top, err := readManifest(ctx, repository, tag)
 	switch {
 	case errors.Is(err, errdef.ErrNotFound):
-		return ociManifest{}, fmt.Errorf("the registry has no %s of it", tag)
+		return ociManifest{}, fmt.Errorf("the registry has no tag or digest %s for it", tag)
 	case err != nil:
 		return ociManifest{}, err
 	case top.hasArchive():

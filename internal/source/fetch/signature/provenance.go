@@ -24,14 +24,14 @@ func CheckProvenance(keyring, file string, archive, prov []byte) (signer string,
 	}
 	files, ok := listedFiles(prov)
 	if !ok {
-		return "", errors.New("its provenance file is not one")
+		return "", errors.New("its provenance file is not a signed Helm provenance file")
 	}
 	for name := range files {
 		file = cmp.Or(file, name)
 	}
 	found, err := signatory.Verify(archive, prov, file)
 	if err != nil {
-		return "", fmt.Errorf("its provenance does not hold: %w", err)
+		return "", fmt.Errorf("its provenance cannot be verified: %w", err)
 	}
 	names := slices.Sorted(maps.Keys(found.SignedBy.Identities))
 	return fmt.Sprintf("%s, PGP key %X", strings.Join(names, ", "), found.SignedBy.PrimaryKey.Fingerprint), nil

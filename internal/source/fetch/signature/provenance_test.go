@@ -72,8 +72,8 @@ func TestCheckProvenance(t *testing.T) {
 		"as another version":        {ada.publicRing, nextName, archive, prov, "", `a file named "web-2.0.0.tgz"`},
 		"a changed provenance file": {ada.publicRing, nextName, archive, strings.ReplaceAll(prov, "1.0.0", "2.0.0"), "", "invalid signature"},
 		"another key of that name":  {namesake.publicRing, archiveName, archive, prov, "", "unknown entity"},
-		"the signature cut off":     {ada.publicRing, archiveName, archive, unsigned, "", "its provenance file is not one"},
-		"an empty provenance file":  {ada.publicRing, archiveName, archive, "", "", "its provenance file is not one"},
+		"the signature cut off":     {ada.publicRing, archiveName, archive, unsigned, "", "its provenance file is not a signed Helm provenance file"},
+		"an empty provenance file":  {ada.publicRing, archiveName, archive, "", "", "its provenance file is not a signed Helm provenance file"},
 		"no keyring":                {ada.publicRing + ".absent", archiveName, archive, prov, "", "read the keyring"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -200,7 +200,7 @@ func (c *compiler) plainKey(key string, at place) (string, error) {
 	case isHookSetting(key):
 		return "", at.errorf("%s belongs at the top of a document in hooks/", key)
 	case isDirective(key):
-		return "", at.errorf("%s cannot stand here; write $%[1]s for a key of that name", key)
+		return "", at.errorf("%s is not allowed here; write $%[1]s for a key of that name", key)
 	}
 	return "", at.errorf("unknown directive %s; write $%[1]s for a key of that name", document.Printable(c.unmask(key)))
 }

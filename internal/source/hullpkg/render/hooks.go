@@ -93,7 +93,7 @@ func (r *renderer) compileHook(file *pack.File) (settings term, terms []term, er
 				found = &mapping{place: c.place(d)}
 			}
 			if found.place != c.place(d) {
-				return nil, nil, at.errorf("a hook's settings stand in one document, and the one at line %d has some", found.line)
+				return nil, nil, at.errorf("a hook's settings must be in one document, and the one at line %d has some", found.line)
 			}
 			value, err := c.compile(f.Value)
 			if err != nil {

@@ -25,7 +25,7 @@ const (
 
 var (
 	errTooSlow           = fmt.Errorf("the render takes longer than the limit of %s", source.MaxDuration)
-	errTooManyIterations = fmt.Errorf("loops go round more than the limit of %d times", source.MaxIterations)
+	errTooManyIterations = fmt.Errorf("loops run more than the limit of %d iterations", source.MaxIterations)
 	errTooMuchOutput     = fmt.Errorf("the render is larger than the limit of %d MiB", source.MaxOutput>>20)
 	errTooMuchComputed   = fmt.Errorf("functions return more than the limit of %d million bytes and values", MaxComputed>>20)
 )

@@ -157,7 +157,7 @@ func TestErrors(t *testing.T) {
 		{" {$each: []}", "$each needs $yield"},
 		{" {$else: 1}", "$else needs $if"},
 		{" {$include: a, $switch: a, $cases: {}}", "cannot share a map"},
-		{" {$switch: a, $cases: {$default: 1}}", "$default cannot stand here"},
+		{" {$switch: a, $cases: {$default: 1}}", "$default is not allowed here"},
 		{" {$switch: [a], $cases: {}}", "$switch needs a scalar"},
 		{" {$switch: a, $cases: [a]}", "$cases needs a map"},
 		{" {$if: values.yes, a: 1}", "write ${values.yes}"},
@@ -189,7 +189,7 @@ func TestLimits(t *testing.T) {
 		chain += fmt.Sprintf("p%d: {$include: p%d}\n", i, i+1)
 	}
 	for _, tc := range []struct{ x, partials, want string }{
-		{" {$each: ${until 1000}, $yield: {$each: ${until 1000}, $yield: {$if: false}}}", "", "loops go round"},
+		{" {$each: ${until 1000}, $yield: {$each: ${until 1000}, $yield: {$if: false}}}", "", "loops run more than"},
 		{" {$each: [${repeat 'x' 1000000}], $as: big, $yield: {$each: ${until 1000}, $yield: ${big}}}", "", "larger than the limit"},
 		{" {$each: ${until 1000}, $yield: ${repeat 'x' 1000000 | len}}", "", "functions return more"},
 		{" {$include: p0}", doubling, "larger than the limit"},
