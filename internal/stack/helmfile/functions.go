@@ -20,6 +20,7 @@ import (
 var sprigFunctions = sync.OnceValue(func() template.FuncMap {
 	functions := sprig.TxtFuncMap()
 	functions["sprigGet"] = functions["get"]
+	refuseCycles(functions)
 	return functions
 })
 
@@ -146,7 +147,7 @@ func setValueAtPath(path string, value any, into tree) (tree, error) {
 		return nil, fmt.Errorf("%s: its parent is not a map", path)
 	}
 	parent[path[lastDot+1:]] = value
-	return into, nil
+	return withoutCycle(into)
 }
 
 func required(message string, value any) (any, error) {

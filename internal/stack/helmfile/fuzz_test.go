@@ -41,8 +41,8 @@ func FuzzLoad(f *testing.F) {
 	write(f, filepath.Join(outer, "private"), private)
 	f.Setenv("HULL_TEST_PRIVATE", private)
 	f.Setenv("PATH", "")
-	// A template is a program: it can use up memory with a large number, or the stack with a map that it has put into itself.
-	runaway := regexp.MustCompile(`\{\{[^}]*(\w*\d\w{3,}|\d[eExX]|\b(set|setValueAtPath|\w*[mM]erge\w*)\s)`)
+	// A template is a program: it can use up memory with a large number.
+	runaway := regexp.MustCompile(`\{\{[^}]*(\w*\d\w{3,}|\d[eExX])`)
 
 	f.Fuzz(func(t *testing.T, first, other, selector string) {
 		if runaway.MatchString(strings.ReplaceAll(first+other, "b64enc", "")) {

@@ -41,15 +41,20 @@ func TestFunctions(t *testing.T) {
 
 func TestFunctionsThatFail(t *testing.T) {
 	for text, want := range map[string]string{
-		`{{ .Values.absent }}`:                               `no entry for key "absent"`,
-		`{{ get "db.user" .Values }}`:                        "db.user: there is no key user",
-		`{{ get "db.port.x" 1 .Values }}`:                    "db.port.x: the parent of x is not a map",
-		`{{ setValueAtPath "absent.a" 1 .Values }}`:          "absent.a: its parent is not a map",
-		`{{ required "no host" .Values.db.host }}`:           "no host",
-		`{{ requiredEnv "HULL_TEST_UNSET" }}`:                "the variable HULL_TEST_UNSET is not set",
-		`{{ fetchSecretValue "ref+echo://a" }}`:              "hull does not resolve ref+ addresses",
-		`{{ include "loop" . }}`:                             "templates nest deeper than the limit of 100",
-		`{{ range until 9 }}{{ repeat 1000000 "x" }}{{end}}`: "it renders more than the limit of 8 MiB",
+		`{{ .Values.absent }}`:                                `no entry for key "absent"`,
+		`{{ get "db.user" .Values }}`:                         "db.user: there is no key user",
+		`{{ get "db.port.x" 1 .Values }}`:                     "db.port.x: the parent of x is not a map",
+		`{{ setValueAtPath "absent.a" 1 .Values }}`:           "absent.a: its parent is not a map",
+		`{{ required "no host" .Values.db.host }}`:            "no host",
+		`{{ requiredEnv "HULL_TEST_UNSET" }}`:                 "the variable HULL_TEST_UNSET is not set",
+		`{{ fetchSecretValue "ref+echo://a" }}`:               "hull does not resolve ref+ addresses",
+		`{{ set .Values "a" .Values }}`:                       "it puts a map into itself",
+		`{{ set .Values.db "a" (list .Values) }}`:             "it puts a map into itself",
+		`{{ merge .Values (dict "a" .Values) }}`:              "it puts a map into itself",
+		`{{ mustMergeOverwrite .Values (dict "a" .Values) }}`: "it puts a map into itself",
+		`{{ setValueAtPath "db.a" .Values .Values }}`:         "it puts a map into itself",
+		`{{ include "loop" . }}`:                              "templates nest deeper than the limit of 100",
+		`{{ range until 9 }}{{ repeat 1000000 "x" }}{{end}}`:  "it renders more than the limit of 8 MiB",
 	} {
 		_, err := renderAmongFiles(t, &Machine{}, text)
 		checkError(t, err, want)
