@@ -63,6 +63,8 @@ func (m *Machine) Inside(path string) (string, error) {
 // Files returns the Checkout without git's own folder, where a CI job may keep its token.
 func (m *Machine) Files() fs.FS { return withoutGit{m.Checkout.FS().(fs.ReadLinkFS), m} }
 
+var errGitFolder = errors.New("which is git's own")
+
 // withoutGit refuses any path that leads into a folder .git, also through a link.
 type withoutGit struct {
 	fs.ReadLinkFS
@@ -72,7 +74,7 @@ type withoutGit struct {
 func (w withoutGit) Open(name string) (fs.File, error) {
 	resolved, _ := fetch.Location{FS: w.ReadLinkFS, Dir: "."}.Resolve(name) // The root refuses what leads out of it.
 	if slices.Contains(strings.Split(strings.ToLower(resolved), "/"), ".git") {
-		return nil, w.machine.refuse("read " + resolved)
+		return nil, fmt.Errorf("%w, %w", w.machine.refuse("read "+resolved), errGitFolder)
 	}
 	return w.ReadLinkFS.Open(name)
 }
@@ -110,13 +112,17 @@ func (m *Machine) read(path string) (string, error) {
 // stat returns nil for a path that does not exist.
 func (m *Machine) stat(path string) (fs.FileInfo, error) {
 	file, err := m.open(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if isAbsent(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	return file.Stat()
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 func (m *Machine) readDir(path string) ([]fs.DirEntry, error) {
@@ -130,12 +136,26 @@ func (m *Machine) readDir(path string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
-// glob is filepath.Glob, but in an untrusted checkout it lists only the folders that may be read.
+// glob is filepath.Glob, but in an untrusted checkout it refuses a pattern that leads into a folder that may not be read.
+// To go on without that folder would drop its releases in silence, and --prune would then uninstall them.
 func (m *Machine) glob(pattern string) ([]string, error) {
 	if m.Checkout == nil {
 		return filepath.Glob(pattern)
 	}
-	matches, err := fs.Glob(openFunc(m.open), filepath.ToSlash(pattern))
+	refused := false
+	open := func(path string) (fs.File, error) { // fs.Glob ignores its errors.
+		file, err := m.open(path)
+		// Any * at the top of a checkout matches .git, and no pattern means that folder.
+		skippable := isAbsent(err) || errors.Is(err, errGitFolder)
+		if err != nil && !skippable {
+			refused = true
+		}
+		return file, err
+	}
+	matches, err := fs.Glob(openFunc(open), filepath.ToSlash(pattern))
+	if refused { // The error names only the pattern, so that it tells nothing of what is outside.
+		return nil, m.refuse("list " + pattern + ", which leads out of it")
+	}
 	for i, match := range matches {
 		matches[i] = filepath.FromSlash(match)
 	}

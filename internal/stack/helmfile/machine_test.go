@@ -86,10 +86,17 @@ func TestAnUntrustedRepositoryGetsNoLogin(t *testing.T) {
 }
 
 func TestAnUntrustedGlobListsOnlyTheCheckout(t *testing.T) {
-	for _, pattern := range []string{"aw*/*", ".gi*/*", "rep*/*"} {
+	// The second also has a match in the checkout, which must not pass for all of them.
+	for _, pattern := range []string{"aw*/*", "*/*.yaml"} {
+		checkError(t, open(t, untrusted(t, "values: ['"+pattern+"']")), pattern+", which leads out of it")
+	}
+	for _, pattern := range []string{".gi*/*", "rep*/*"} {
 		checkError(t, open(t, untrusted(t, "values: ['"+pattern+"']")), pattern+" does not exist")
 	}
 	m := untrusted(t, "").Machine
+	if err := os.Remove("away"); err != nil {
+		t.Fatal(err)
+	}
 	for pattern, want := range map[string]string{
 		"*/*.yaml":                  "env/own.yaml",
 		"../checkout/env/o*":        "../checkout/env/own.yaml",
