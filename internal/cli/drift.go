@@ -61,7 +61,7 @@ Given only a release's name, --all or -A, it compares the last two.`,
 	d.registerEverything(flags)
 	d.registerPolicy(flags)
 	addOutput(cmd, &d.output, report.Text, report.Wide, report.Markdown, report.JSON, report.YAML, report.HTML, report.Values, report.Patch)
-	cmd.Flag("output").Usage += "; the last two print a file that keeps the edits"
+	cmd.Flag("output").Usage += "; values and patch print a file that keeps the edits"
 	return cmd
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube/offer"
@@ -121,7 +122,7 @@ func (d *driftFlags) otherChanges(request inspect.DriftRequest, kept *inspect.Ke
 	if slices.Contains(notKept, "") { // No selector fits that edit alone, so --ignore cannot spare it.
 		return "it would undo an edit that the file does not keep"
 	}
-	upgradesWithHelm := installer.Foreign && d.output == report.Values
+	upgradesWithHelm := installer == object.Helm && d.output == report.Values
 	editsToSpare := len(notKept) + len(d.options.Ignore) + summary.Accepted
 	if upgradesWithHelm && editsToSpare > 0 { // Helm has no --ignore.
 		return "Helm would undo the edits that the file does not keep, or that are ignored or accepted"
@@ -153,8 +154,8 @@ func (d *driftFlags) upgradeLine(app *App, request inspect.DriftRequest, kept *i
 	)
 	file := []string{"--reuse-values", "-f", "THIS_FILE"}
 	if d.output == report.Patch { // Helm cannot record a patch, so hull has to adopt its release.
-		file = append(offer.Switch("--adopt", r.ManagedBy.Foreign), "--patch", "THIS_FILE")
-	} else if r.ManagedBy.Foreign {
+		file = append(offer.Switch("--adopt", r.ManagedBy == object.Helm), "--patch", "THIS_FILE")
+	} else if r.ManagedBy == object.Helm {
 		return r.Target.In(r.Namespace).Line(r.ManagedBy.Name, append(words, file...)...)
 	}
 	return r.Target.In(r.Namespace).Line("hull", slices.Concat(

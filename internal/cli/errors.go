@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
@@ -54,7 +55,9 @@ func is[E error](err error) bool {
 
 // hint says what to type next, or nothing.
 func (app *App) hint(cmd *cobra.Command, err error) string {
-	if is[*deploy.ForeignReleaseError](err) && cmd.Parent().Name() == "stack" {
+	foreign, isForeign := errors.AsType[*deploy.ForeignReleaseError](err)
+	isHelms := isForeign && foreign.Tool == object.Helm
+	if isHelms && cmd.Parent().Name() == "stack" {
 		return "--adopt takes Helm's releases over, with no restart"
 	}
 	// A stack's errors may come from several clusters. A command to paste must name the cluster of the error that it is for.

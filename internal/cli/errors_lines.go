@@ -85,7 +85,7 @@ func outdatedHint(outdated *inspect.OutdatedError, cmd *cobra.Command, target of
 		return "take the release out of the file; or set takeOwnership: true, which " + effect
 	case cmd.Name() == "adopt":
 		return fmt.Sprintf("leave the release to %s; or, once that has let go of it, pass --take-ownership", tool)
-	case outdated.Tool.Foreign && cmd.Flags().Lookup("adopt") != nil:
+	case outdated.Tool == object.Helm && cmd.Flags().Lookup("adopt") != nil:
 		return fmt.Sprintf("make the change through %s; or pass --adopt --take-ownership, which %s", tool, effect)
 	case cmd.Flags().Lookup("take-ownership") != nil:
 		return fmt.Sprintf("make the change through %s; or pass --take-ownership, which %s", tool, effect)

@@ -50,7 +50,7 @@ func (f *findingFlags) exitError(c comparison) error {
 	// A CI check must not succeed on a comparison that may have missed a change.
 	isCheck := c.hasFailOn || f.detailedExitCode
 	if isCheck && c.undecided {
-		return errors.New("without the keys, hull cannot tell whether the fields that depend on secrets have changed; check with a trusted run")
+		return errors.New("without the keys, hull cannot tell whether fields that depend on secrets have changed; use a trusted run")
 	}
 	switch {
 	case c.matchesFailOn:

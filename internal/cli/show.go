@@ -32,7 +32,7 @@ func newShow(app *App) *cobra.Command {
 	cmd := newGroup("show", "Print a file of a chart or a package",
 		"  hull show values oci://registry.example.com/charts/web\n  hull show readme team/web")
 	cmd.Aliases = []string{"inspect"}
-	manifest := firstFile(load.Manifests()...)
+	manifest := firstFile(load.MarkerFiles()...)
 	defaults := firstFile("values.yaml", "values.yml")
 	readme := firstFile("readme.md", "readme.txt", "readme")
 

@@ -25,10 +25,10 @@ type releaseStatus struct {
 	// Reason says why the newest revision failed, even if it was undone.
 	Reason string `json:"reason,omitempty"`
 	// Refused is a later upgrade that failed before its first write, and so made no revision.
-	Refused  *release.Attempt `json:"refused,omitempty"`
-	LockedBy string           `json:"lockedBy,omitempty"`
-	Healthy  bool             `json:"healthy"`
-	Objects  []ready.Health   `json:"objects"`
+	Refused  *release.RefusedUpgrade `json:"refused,omitempty"`
+	LockedBy string                  `json:"lockedBy,omitempty"`
+	Healthy  bool                    `json:"healthy"`
+	Objects  []ready.Health          `json:"objects"`
 }
 
 type statusFlags struct {

@@ -42,7 +42,8 @@ func (p *pass) pendingDependency(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("dependsOn goes in a cycle: %s", strings.Join(cycle, " → "))
 	}
 	for _, name := range dependenciesOf(p.object) {
-		if !hasDeployedItsSpec(p.neighbour(ctx, name)) {
+		dependency := p.neighbour(ctx, name)
+		if !hasDeployedItsSpec(dependency) {
 			return name, nil
 		}
 	}

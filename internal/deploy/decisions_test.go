@@ -127,7 +127,7 @@ func TestHeadIsStale(t *testing.T) {
 		"another label":         {labelled, Options{Labels: map[string]string{"team": "b"}}, true},
 		"other needs":           {labelled, Options{Order: &release.StackOrder{Needs: []string{"prod/db"}}}, true},
 		"a dead run's lock":     {release.Release{Lock: &release.Lock{}}, Options{}, true},
-		"an upgrade is refused": {release.Release{Refused: &release.Attempt{}}, Options{}, true},
+		"an upgrade is refused": {release.Release{Refused: &release.RefusedUpgrade{}}, Options{}, true},
 	} {
 		if got := headIsStale(&c.head, c.options); got != c.want {
 			t.Errorf("%s: got %v", about, got)

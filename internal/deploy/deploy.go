@@ -9,12 +9,13 @@
 //   - [Undo] takes the Change and its Journal, and puts back what was running before.
 //   - [OutcomeOf] names how the run ended. It makes no request.
 //
-// Start reading at makeRevision in revision.go, which calls the last four in order.
+// Start reading at Deploy in upgrade.go, and go on to makeRevision and handleFailure in revision.go.
 //
-// Propose and Check write nothing, so they can fail without leaving a trace. Before Execute, the run
-// takes the release's lock, provided that the record is still as Propose read it, and stores a pending
-// revision that lists all it may create. So a run can be killed between any two requests, and the next
-// one knows what to finish.
+// Propose and Check write nothing. If an upgrade fails in them, only a note goes on the record; see refusal.go.
+//
+// Before Execute, the run takes the release's lock, provided that the record is still as Propose read it,
+// and stores a pending revision that lists all it may create. So a run can be killed between any two
+// requests, and the next one knows what to finish.
 //
 // Reconcile, uninstall, test and adopt each have a file. They use a Change and a Journal too, and
 // share the functions that write objects, run hooks and wait.

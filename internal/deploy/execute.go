@@ -55,7 +55,8 @@ func executeSteps(ctx context.Context, r *Run, c Change, j *Journal) error {
 			return err
 		}
 	}
-	// Pruning comes last, so that the old objects serve until the new ones are ready, and an undo finds them still there.
+	// Pruning comes last, so that the old objects serve until the new ones are ready.
+	// Only one that is in the way has been deleted already: see writeObjects and unblockPods.
 	return prune(ctx, r, c, j)
 }
 
@@ -79,9 +80,8 @@ func replan(ctx context.Context, r *Run, c Change, j *Journal) error {
 	if err != nil {
 		return err
 	}
-	ahead := plan.RunAhead{Steps: steps}
 	steps, refusals := forceReplace(c, steps, results.Refusals)
-	refusals = fatalRefusals(r, ahead, refusals)
+	refusals = fatalRefusals(r, plan.RunAhead{Steps: steps}, refusals)
 	if skipping, ok := skipForRollback(c.Action, steps, refusals); ok {
 		steps = skipping
 	} else if len(refusals) > 0 {

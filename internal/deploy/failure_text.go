@@ -51,7 +51,7 @@ func describeFailure(c Change, done, undone *Journal, target offer.Target) strin
 			c.History.Newest().Number)
 	case UndoneButHookFailed:
 		text = fmt.Sprintf("The objects of revision %d are back.", c.History.Deployed().Number)
-	case RolledBack:
+	case Undone:
 		text = fmt.Sprintf("Rolled back to revision %d.", c.History.Deployed().Number)
 	case Removed:
 		text = "What it created was removed."

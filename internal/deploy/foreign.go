@@ -23,7 +23,8 @@ func (e *ForeignReleaseError) Error() string {
 // refuseForeign returns the error for another installer's release. If Argo CD or Flux has since taken the objects over,
 // the error says that instead: to send the user to the installer would undo the other tool's deploys.
 func refuseForeign(ctx context.Context, r *Run, h *History) error {
-	if takeover, _ := r.Takeover(ctx, h.latest()); takeover != nil {
+	takeover, _ := r.Takeover(ctx, h.latest())
+	if takeover != nil {
 		return &inspect.OutdatedError{Owner: h.Owner, Takeover: takeover}
 	}
 	return &ForeignReleaseError{h.Owner}
@@ -45,7 +46,8 @@ func adoptFirst(ctx context.Context, r *Run, h *History, options Options) error 
 	if !options.Adopt || h.Tool != object.Helm {
 		return refuseForeign(ctx, r, h)
 	}
-	if _, err := r.deployer.Adopt(ctx, inspect.Target{Namespace: h.Namespace, Name: h.Name}, options); err != nil {
+	_, err := r.deployer.Adopt(ctx, inspect.Target{Namespace: h.Namespace, Name: h.Name}, options)
+	if err != nil {
 		return fmt.Errorf("take %s over from Helm: %w", h.Name, err)
 	}
 	if options.isDryRun() {

@@ -11,7 +11,7 @@ import (
 	"hull.dev/hull/internal/release/store"
 )
 
-// History is a release's record as a workflow read it at its start. It does not change during the run.
+// History is a release's record as a workflow read it at its start. The run's own writes do not show in it.
 type History struct {
 	*release.Release
 	// deployed and newest are those two revisions with their content. They are empty, not nil, where there is no such revision.

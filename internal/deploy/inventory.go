@@ -28,7 +28,7 @@ func inventoryAfter(c Change, done *Journal) []release.InventoryEntry {
 
 // inventoryAfterUndo is the inventory from before the failed run, and what that run created and its undo has kept.
 func inventoryAfterUndo(h *History, undone *Journal) []release.InventoryEntry {
-	created := undone.Steps.Where(func(s *plan.Step) bool { return !s.Restores && !s.Own() })
+	created := undone.Steps.Where((*plan.Step).CleansUp)
 	inventory := created.InventoryAfter()
 	for _, earlier := range h.newest.Inventory() {
 		isListed := slices.ContainsFunc(inventory, func(entry release.InventoryEntry) bool { return entry.ID() == earlier.ID() })

@@ -9,6 +9,7 @@ import (
 )
 
 // Outcome names the state in which a run that failed has left the cluster.
+// It is not stored. The record's release.Outcome is another thing: a blob with the objects that a run has left.
 type Outcome int
 
 // The outcomes with no undo come first.
@@ -28,8 +29,8 @@ const (
 	UndoneToUnfinished
 	// UndoneButHookFailed means that the deployed revision's objects are back, and one of its rollback hooks failed.
 	UndoneButHookFailed
-	// RolledBack means that the cluster is as it was, at the deployed revision.
-	RolledBack
+	// Undone means that the cluster is as it was, at the deployed revision.
+	Undone
 	// Removed means that a first install has been taken back.
 	Removed
 )
@@ -52,14 +53,14 @@ func OutcomeOf(c Change, done, undone *Journal) Outcome {
 	case undone.HookErr != nil:
 		return UndoneButHookFailed
 	case c.History.isDeployed():
-		return RolledBack
+		return Undone
 	}
 	return Removed
 }
 
 // isClean reports whether the objects are as the deployed revision has them, so that the failed one may be marked as undone.
 func (o Outcome) isClean() bool {
-	return slices.Contains([]Outcome{UndoneButHookFailed, RolledBack, Removed}, o)
+	return slices.Contains([]Outcome{UndoneButHookFailed, Undone, Removed}, o)
 }
 
 // shouldUndo is false after Ctrl-C, since the user wants hull to stop, and an undo may take as long as the change.

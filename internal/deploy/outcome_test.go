@@ -30,7 +30,7 @@ func TestOutcomeOf(t *testing.T) {
 		clean        bool
 		says         string
 	}{
-		"an upgrade is undone":  {upgrade, failed, &Journal{}, RolledBack, true, "Rolled back to revision 2."},
+		"an upgrade is undone":  {upgrade, failed, &Journal{}, Undone, true, "Rolled back to revision 2."},
 		"an install is undone":  {install, failed, &Journal{}, Removed, true, "What it created was removed."},
 		"a rollback hook fails": {upgrade, failed, hookFailed, UndoneButHookFailed, true, "revision 2 are back.\nIn the undo, the hook failed"},
 		"the undo fails":        {upgrade, failed, failed, PartlyUndone, false, "in full: timed out\nRevision 3 is failed, and some of what"},

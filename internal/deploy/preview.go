@@ -60,7 +60,7 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 		if err != nil {
 			return nil, err
 		}
-		c, err := proposeAfterRequired(ctx, r, h, request.Request)
+		c, err := deployRequiredAndPropose(ctx, r, h, request.Request)
 		if err != nil {
 			return nil, err
 		}

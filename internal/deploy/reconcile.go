@@ -118,7 +118,7 @@ func dropRefusedSteps(ctx context.Context, r *Run, c Change) (Change, error) {
 		return c, err
 	}
 	steps, refusals := forceReplace(c, c.Steps, results.Refusals)
-	refusals = fatalRefusals(r, plan.RunAhead{Steps: c.Steps}, refusals)
+	refusals = fatalRefusals(r, plan.RunAhead{Steps: steps}, refusals)
 	c.Steps = steps.Where(func(s *plan.Step) bool {
 		return !slices.ContainsFunc(refusals, func(refusal *apply.Refusal) bool { return refusal.Step.Ref == s.Ref })
 	})

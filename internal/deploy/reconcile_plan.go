@@ -67,7 +67,7 @@ func deletable(leftOver []object.Ref, options drift.Options) []release.Inventory
 }
 
 // leftOverToKeep returns the objects of a failed revision that are not safe to delete, each with the reason.
-// An object that the user has named is always deleted.
+// These reasons do not count for an object that the user has named.
 func leftOverToKeep(steps plan.Plan, h *History, options drift.Options) map[object.ID]string {
 	reasons := map[object.ID]string{}
 	for _, step := range steps.Only(plan.Delete) {

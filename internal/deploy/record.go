@@ -55,7 +55,7 @@ func recordDeployed(ctx context.Context, r *Run, w *store.Writer, c Change, done
 		return slices.ContainsFunc(done.Skipped, func(refusal *apply.Refusal) bool { return refusal.Step.Ref.ID() == o.ID() })
 	}
 	applied := slices.DeleteFunc(slices.Clone(c.Content.Objects), isSkipped)
-	outcome, err := storeOutcome(ctx, r, w, c, release.Outcome{
+	outcome, err := storeOutcomeBlob(ctx, r, w, c, release.Outcome{
 		Accepted:  acceptedForms(applied, c.History.deployed.Outcome.Accepted, done.Written),
 		Inventory: inventoryAfter(c, done),
 	})
@@ -79,7 +79,7 @@ func recordDeployed(ctx context.Context, r *Run, w *store.Writer, c Change, done
 func storeUndo(ctx context.Context, r *Run, w *store.Writer, c Change, undone *Journal) (headEdit, error) {
 	ctx, cancel := uninterruptible(ctx)
 	defer cancel()
-	outcome, err := storeOutcome(ctx, r, w, c, release.Outcome{Inventory: inventoryAfterUndo(c.History, undone)})
+	outcome, err := storeOutcomeBlob(ctx, r, w, c, release.Outcome{Inventory: inventoryAfterUndo(c.History, undone)})
 	if err != nil {
 		return noEdit, err
 	}
@@ -118,7 +118,7 @@ func storeAccepted(ctx context.Context, r *Run, w *store.Writer, c Change, writt
 	defer cancel()
 	deployed := c.History.deployed
 	accepted := acceptedForms(deployed.Content.Objects, deployed.Outcome.Accepted, written)
-	outcome, err := storeOutcome(ctx, r, w, c, release.Outcome{Accepted: accepted, Inventory: deployed.Inventory()})
+	outcome, err := storeOutcomeBlob(ctx, r, w, c, release.Outcome{Accepted: accepted, Inventory: deployed.Inventory()})
 	if err != nil || outcome.ID == "" {
 		return noEdit, err
 	}
@@ -137,9 +137,9 @@ func acceptedForms(objects, before []object.Object, written map[object.ID]apply.
 	return forms
 }
 
-// storeOutcome stores as much of an outcome as there is room for, since a revision can do without one.
+// storeOutcomeBlob stores as much of an outcome as there is room for, since a revision can do without one.
 // The blob is zero if a ResourceQuota leaves no room at all.
-func storeOutcome(ctx context.Context, r *Run, w *store.Writer, c Change, outcome release.Outcome) (release.Blob, error) {
+func storeOutcomeBlob(ctx context.Context, r *Run, w *store.Writer, c Change, outcome release.Outcome) (release.Blob, error) {
 	blob, err := w.PutWithin(ctx, outcome, c.Options.HistoryMax)
 	_, overQuota := errors.AsType[store.QuotaError](err)
 	if !overQuota && !errors.Is(err, release.ErrTooLarge) {

@@ -27,7 +27,7 @@ func (d *Deployer) NoteRefusal(ctx context.Context, target inspect.Target, optio
 
 // recordRefusal notes an upgrade that failed before its first write. It returns the cause.
 func recordRefusal(ctx context.Context, r *Run, h *History, options Options, cause error) error {
-	attempt := refusedAttempt(r, cause)
+	attempt := refusedUpgrade(r, cause)
 	switch {
 	case h.Tool.Foreign || !h.isDeployed(): // hull has nothing to roll back.
 		return cause
@@ -44,6 +44,6 @@ func recordRefusal(ctx context.Context, r *Run, h *History, options Options, cau
 	return errors.Join(cause, err)
 }
 
-func refusedAttempt(r *Run, cause error) *release.Attempt {
-	return &release.Attempt{By: r.deployer.Actor, Time: recordTime(), Reason: storedReason(r, cause)}
+func refusedUpgrade(r *Run, cause error) *release.RefusedUpgrade {
+	return &release.RefusedUpgrade{By: r.deployer.Actor, Time: recordTime(), Reason: storedReason(r, cause)}
 }

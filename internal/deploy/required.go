@@ -21,9 +21,9 @@ import (
 
 // This file deals with the releases that a package lists under requires.
 
-// proposeAfterRequired is [Propose] for a caller that needs the steps. If there are required releases,
+// deployRequiredAndPropose is [Propose] for a caller that needs the steps, and may write. If there are required releases,
 // a real run deploys them and starts over. A dry run assumes them deployed, and lists them in the Change.
-func proposeAfterRequired(ctx context.Context, r *Run, h *History, request Request) (Change, error) {
+func deployRequiredAndPropose(ctx context.Context, r *Run, h *History, request Request) (Change, error) {
 	c, err := Propose(ctx, r, h, request)
 	if err != nil {
 		return Change{}, err
@@ -46,7 +46,7 @@ func proposeAfterRequired(ctx context.Context, r *Run, h *History, request Reque
 		return Change{}, inspect.ErrStartOver
 	}
 	request.assumed = slices.Concat(request.assumed, c.Required)
-	return proposeAfterRequired(ctx, r, h, request)
+	return deployRequiredAndPropose(ctx, r, h, request)
 }
 
 // dryRunWithRequired tries the whole request, so that no required release is installed for one that cannot work.

@@ -28,7 +28,7 @@ func makeRevision(ctx context.Context, r *Run, c Change) (*Result, error) {
 		return revisionResult(r, c, c.Steps, c.Skipped)
 	}
 
-	if c.before, err = takeSnapshot(ctx, r, c); err != nil {
+	if c.before, err = completeSnapshot(ctx, r, c); err != nil {
 		return nil, err
 	}
 	c.Content.Inventory = inventoryDuring(c)
@@ -46,7 +46,8 @@ func makeRevision(ctx context.Context, r *Run, c Change) (*Result, error) {
 	// If the lock is lost, this context ends and this client stops writing.
 	ctx = w.While(ctx)
 	r = r.withClient(w.Client())
-	if err := recordPending(ctx, r, w, c); err != nil {
+	err = recordPending(ctx, r, w, c)
+	if err != nil {
 		return nil, abandonRevision(ctx, r, w, c, err)
 	}
 
@@ -71,7 +72,7 @@ func makeRevision(ctx context.Context, r *Run, c Change) (*Result, error) {
 func abandonRevision(ctx context.Context, r *Run, w *store.Writer, c Change, cause error) error {
 	err := unlock(ctx, r, w, func(head *release.Release) {
 		if c.Action == release.Upgrade {
-			head.Refused = refusedAttempt(r, cause)
+			head.Refused = refusedUpgrade(r, cause)
 		}
 	})
 	return errors.Join(cause, err)
@@ -93,7 +94,8 @@ func handleFailure(ctx context.Context, r *Run, w *store.Writer, c Change, done 
 	}
 
 	// Store the cause first, so that it survives a crash in the middle of the undo.
-	if err := updateHead(ctx, w, markFailed); err != nil {
+	err := updateHead(ctx, w, markFailed)
+	if err != nil { // Without a write to the record, the run cannot know that the lock is still its own. So it does not undo.
 		return errors.Join(failedError(r, c, done, nil), err)
 	}
 	r.Note("The %s failed. Undoing it.", c.Action)
@@ -109,6 +111,6 @@ func handleFailure(ctx context.Context, r *Run, w *store.Writer, c Change, done 
 		return errors.Join(failure, err)
 	}
 	markUndone, storeErr := storeUndo(ctx, r, w, c, undone)
-	err := unlock(ctx, r, w, markUndone)
+	err = unlock(ctx, r, w, markUndone)
 	return errors.Join(failure, storeErr, err)
 }

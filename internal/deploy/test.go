@@ -55,7 +55,8 @@ func (d *Deployer) Test(ctx context.Context, request TestRequest) ([]TestResult,
 			return nil, inspect.NotDeployed(h.Release)
 		}
 		// The error is dropped, since whoever runs tests need not be able to read the objects.
-		if takeover, _ := r.Takeover(ctx, h.deployed); takeover != nil {
+		takeover, _ := r.Takeover(ctx, h.deployed)
+		if takeover != nil {
 			r.Warn("these tests may be too old: %v", &inspect.OutdatedError{Owner: h.Owner, Takeover: takeover})
 		}
 		c := onDeployed(release.Test, h, Options{Timeout: request.Timeout})
@@ -99,6 +100,7 @@ func runTests(ctx context.Context, r *Run, c Change, j *Journal, request TestReq
 		}
 	}
 
+	// Clean up even after Ctrl-C. If a change has lost its lock, the client refuses: the objects may be the other run's by now.
 	cleaning, cancel := uninterruptible(ctx)
 	defer cancel()
 	_, err := r.applier(c, j.Steps).Delete(cleaning, cleanup)

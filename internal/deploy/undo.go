@@ -17,16 +17,20 @@ import (
 // An undo restores a snapshot of the running objects, and does not apply the previous revision's manifests.
 // So it also brings back what no manifest has: a hand edit that the upgrade overwrote, or an object that it took over.
 
-// snapshot is what was running before the first hook.
+// snapshot is what was running before the first hook. It is only in memory, so a run that is killed cannot be undone.
+// The next run then applies every object, and prunes by the pending revision's inventory.
 type snapshot struct {
-	// objects are those that the steps cover, and hooks those that the run's hooks replace.
-	objects, hooks []object.Object
-	// unrelated are kept objects, and those of earlier hooks. The run does not write them, but a hook's Job may delete them.
+	// objects are those that the steps cover.
+	objects []object.Object
+	// hooks are those that the run's hooks replace. [Check] finds them.
+	hooks []object.Object
+	// unrelated are those of earlier hooks, which [planSteps] finds, and kept ones.
+	// The run does not write them, but a hook's Job may delete them.
 	unrelated []object.Object
 }
 
-// takeSnapshot completes the change's snapshot with the objects of its steps, as the plan found them.
-func takeSnapshot(ctx context.Context, r *Run, c Change) (snapshot, error) {
+// completeSnapshot adds the objects of the steps to the change's snapshot, as they were read for the plan.
+func completeSnapshot(ctx context.Context, r *Run, c Change) (snapshot, error) {
 	before := c.before
 	// To create an earlier hook's Job or Pod again would run it again.
 	before.unrelated = slices.DeleteFunc(slices.Clone(before.unrelated), object.Object.RunsToEnd)
@@ -52,7 +56,8 @@ func takeSnapshot(ctx context.Context, r *Run, c Change) (snapshot, error) {
 }
 
 // Undo takes back a change that failed, given the Journal of what it did. It restores the snapshot and deletes
-// what the change created, between the deployed revision's rollback hooks. It makes no revision.
+// what the change created, between the deployed revision's rollback hooks. It makes no revision, and leaves required
+// releases installed. [plan.Undo] decides on each object, and keeps those that may hold data.
 //
 // It goes on past a hook that fails and past an object that it cannot restore. Its own Journal has those errors.
 func Undo(ctx context.Context, r *Run, c Change, done *Journal) *Journal {

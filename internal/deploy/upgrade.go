@@ -62,7 +62,7 @@ func (d *Deployer) Deploy(ctx context.Context, request Request) (*Result, error)
 			return nil, refuseForeign(ctx, r, h)
 		}
 
-		c, err := proposeAfterRequired(ctx, r, h, request)
+		c, err := deployRequiredAndPropose(ctx, r, h, request)
 		// Adopt only once the package has rendered, so that a mistyped command leaves the release with Helm.
 		if err == nil && h.Tool.Foreign {
 			err = adoptFirst(ctx, r, h, request.Options)

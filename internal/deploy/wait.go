@@ -13,6 +13,7 @@ import (
 )
 
 // awaitReady waits until the steps' objects are ready, unless the options say not to wait.
+// Meanwhile it deletes what keeps their pods from starting; see [unblockPods].
 func awaitReady(ctx context.Context, r *Run, c Change, j *Journal, steps plan.Plan) error {
 	var objects []object.Object
 	for _, step := range steps {

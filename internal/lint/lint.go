@@ -147,7 +147,8 @@ func (l *linter) checkPackage(ctx context.Context, src source.Source, p *pack.Pa
 			}
 			continue
 		}
-		if rendered := l.checkRender(ctx, src, in); rendered {
+		rendered := l.checkRender(ctx, src, in)
+		if rendered {
 			l.checkShadowed(ctx, p, in)
 		}
 	}

@@ -42,7 +42,7 @@ type Release struct {
 	// Order is the release's place in its stack, if that has a name.
 	Order StackOrder `json:"order,omitzero"`
 	// Refused is an upgrade since the newest revision that failed before its first write.
-	Refused *Attempt `json:"refused,omitzero"`
+	Refused *RefusedUpgrade `json:"refused,omitzero"`
 
 	// The rest is not stored, but filled in by whoever reads the record.
 
@@ -91,17 +91,20 @@ type StackOrder struct {
 	Needs []string `json:"needs,omitzero"`
 }
 
-// Attempt is a run that made no revision.
-type Attempt struct {
+// RefusedUpgrade is an upgrade that failed before its first write, and so made no revision.
+type RefusedUpgrade struct {
 	By     string    `json:"by,omitzero"`
 	Time   time.Time `json:"time"`
 	Reason string    `json:"reason"`
 }
 
-// ClientSide reports whether Helm applies or applied the release client-side. The
-// server then dropped its misplaced fields with a warning, so its chart may have some.
+// ClientSide reports whether the release's objects may have been applied client-side, as Helm 3 and kubectl do.
+// The server then dropped their misplaced fields with a warning, so the manifests may have some.
 func (r *Release) ClientSide() bool {
-	fromHelm := r.Tool.Foreign || r.Adopted > 0
+	if r.Tool.Recordless {
+		return true
+	}
+	fromHelm := r.Tool == object.Helm || r.Adopted > 0
 	return fromHelm && !r.ServerSide
 }
 

@@ -13,7 +13,8 @@ import (
 	"hull.dev/hull/internal/sys/markup"
 )
 
-// Drift writes the findings and one summary, in any format but Table. Only Text and Wide have colour.
+// Drift writes the findings and one summary, as Text, Wide, Markdown, JSON or YAML. Only the first two have colour.
+// A new format of hull drift gets a case here.
 func Drift(w io.Writer, report drift.Report, format Format, color bool) error {
 	var out string
 	switch format {

@@ -49,7 +49,8 @@ func addBlock(code *markup.CodeBlock, b block) (added int) {
 		entries = []string{""} // The heading alone is the finding.
 	}
 	for _, entry := range entries {
-		if fits := code.Add(heading + entry); fits {
+		fits := code.Add(heading + entry)
+		if fits {
 			heading = "" // It goes only before the first entry that fits.
 			added++
 		}

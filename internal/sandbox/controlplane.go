@@ -104,7 +104,10 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 	return c.await(ctx, "kube-controller-manager", func() bool {
 		admin, _ := c.core.RESTClient().Get().AbsPath("/apis/rbac.authorization.k8s.io/v1/clusterroles/admin").DoRaw(ctx)
 		// This rule arrives last, because it is aggregated from view into edit, and then into admin.
-		return bytes.Contains(admin, []byte("deployments/status")) && c.hasAccount(ctx, metav1.NamespaceDefault)
+		if !bytes.Contains(admin, []byte("deployments/status")) {
+			return false
+		}
+		return c.hasAccount(ctx, metav1.NamespaceDefault)
 	})
 }
 

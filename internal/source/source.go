@@ -1,5 +1,6 @@
 // Package source is what a release is rendered from. The workflows see one
-// interface, Source, and never ask what kind of package implements it.
+// interface, Source. Where the kind matters to them, as in refusing to replace a chart with
+// plain manifests, they go by Chart and Manifests in its release.Package, which is also recorded.
 //
 // A render is a function from an Input (the release's name, its values, what the
 // cluster offers) to a Rendered (objects, hooks and notes). Random values are the

@@ -142,7 +142,7 @@ func (s *Runner) openChart(ctx context.Context, key chartKey, r *helmfile.Releas
 func remoteSpec(finder load.Finder, key chartKey) (load.Spec, error) {
 	spec := load.Spec{Address: key.Name, Repository: key.Repository.URL, Version: key.version, Prereleases: key.prereleases}
 	if !finder.Fetches(spec) {
-		return spec, fmt.Errorf("cannot find the chart %s: it is not a folder, and neither the helmfile nor hull repo list has its repository",
+		return spec, fmt.Errorf("cannot find the chart %s: it is not a folder, and its repository is not in the helmfile or hull repo list",
 			key.Name)
 	}
 	return spec, nil

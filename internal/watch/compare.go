@@ -89,7 +89,11 @@ func (f *follower) compareRelease(ctx context.Context, s *inspect.Session, key K
 	if err == nil {
 		return f.resultOf(ctx, s, c), nil
 	}
-	if !isNotFound(err) && recordChanged(ctx, s, head) {
+	if isNotFound(err) {
+		return resultOfError(s, key, err)
+	}
+	changed := recordChanged(ctx, s, head)
+	if changed {
 		return result{key: key, recordChanged: true}, nil
 	}
 	return resultOfError(s, key, err)

@@ -65,7 +65,7 @@ var (
 		Foreign: true, AsRendered: true, Embedded: true, Unforced: true,
 	}
 
-	// marking lists the tools that have marks. hull is first, since an object that it took over may still carry Helm's marks.
+	// marking lists the tools of release/installers. hull is first, since an object that it took over may still carry Helm's marks.
 	marking = []Tool{Hull, Helm}
 )
 

@@ -42,7 +42,8 @@ func Undo(s UndoSituation) (Plan, error) {
 	return append(steps, cleanup...), err
 }
 
-// planRestore returns the step that puts one object back.
+// planRestore returns the step that puts one object back. As in any step, State is
+// what was last wanted, which here is the snapshot, and Package is what to write.
 func (s UndoSituation) planRestore(snapshot object.Object) *Step {
 	step := &Step{Ref: snapshot.Ref(), Views: s.Views[snapshot.ID()], Restores: true, hooksMayHaveEdited: s.HookPodsRan}
 	step.State = snapshot
@@ -113,6 +114,9 @@ func (s UndoSituation) newOwner(snapshot, now object.Object) (owner object.Owner
 
 func isGone(o object.Object) bool { return !o.Exists() || o.Terminating() }
 
+// CleansUp reports whether a step of an undo is for an object that the failed run created, and that no deployed revision has.
+func (s *Step) CleansUp() bool { return !s.Restores && !s.Own() }
+
 // planCleanup returns the steps for the objects that the run created.
 func (s UndoSituation) planCleanup() (Plan, error) {
 	cleanup := s.Situation
@@ -120,7 +124,8 @@ func (s UndoSituation) planCleanup() (Plan, error) {
 	// Whatever the failed run was allowed to do, its undo deletes no data and takes over nothing.
 	cleanup.DeleteData = false
 	cleanup.TakeOwnership = false
-	// The undo keeps the PVCs that this run created. Rewrite makes it keep their Secrets too; see markLeftBehind.
+	// Plan as after any run that broke off: apply every object, since the run may have added fields to it,
+	// and keep the Secrets of each PVC that stays, since no deployed revision says which belong together.
 	cleanup.Rewrite = true
 
 	steps, err := Make(cleanup)

@@ -35,7 +35,7 @@ func See(o object.Object) (seen Seen, counts bool) {
 	switch {
 	case tool == object.ArgoCD, tool == object.Flux:
 		return seen, true // An installer's entry in managedFields stays when one of these takes over.
-	case slices.ContainsFunc(managed.Managers(o), installers.IsManager):
+	case slices.ContainsFunc(managed.Managers(o), object.IsInstaller):
 		return seen, false
 	case tool.Name != "":
 		return seen, true

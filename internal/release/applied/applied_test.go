@@ -31,9 +31,9 @@ func wrote(manager, operation, clock string) string {
 	return fmt.Sprintf(`{manager: %s, operation: %s, time: "2026-01-01T%s:00Z", fieldsV1: {"f:data": {}}}`, manager, operation, clock)
 }
 
-func annotated(manager, operation, clock string) string {
+func annotated(manager, operation string) string {
 	owned := fmt.Sprintf(`"f:metadata": {"f:annotations": {"f:%s": {}}}`, object.LastApplied)
-	return strings.Replace(wrote(manager, operation, clock), `"f:data": {}`, owned, 1)
+	return strings.Replace(wrote(manager, operation, "12:00"), `"f:data": {}`, owned, 1)
 }
 
 // annotation has a manifest of the ConfigMap with that name and namespace.
@@ -63,7 +63,7 @@ func TestSee(t *testing.T) {
 		want   string
 	}{
 		{"created by hand", configMap(t, "", wrote("kubectl-create", "Update", "12:00")), unmanaged},
-		{"a client-side apply", configMap(t, annotation("web", "apps"), annotated("kubectl-client-side-apply", "Update", "12:00")), "kubectl apps/kubectl"},
+		{"a client-side apply", configMap(t, annotation("web", "apps"), annotated("kubectl-client-side-apply", "Update")), "kubectl apps/kubectl"},
 		{"a server-side apply", configMap(t, "", wrote("kubectl", "Apply", "12:00")), "kubectl apps/kubectl"},
 		{"an annotation copied from another object", configMap(t, annotation("other", "apps"), operator), unmanaged},
 		{"an annotation copied from another namespace", configMap(t, annotation("web", "staging"), operator), unmanaged},
@@ -95,7 +95,7 @@ func TestSee(t *testing.T) {
 }
 
 func TestStateOf(t *testing.T) {
-	kubectl, argo := annotated("kubectl-client-side-apply", "Update", "12:00"), annotated("argocd-controller", "Update", "12:00")
+	kubectl, argo := annotated("kubectl-client-side-apply", "Update"), annotated("argocd-controller", "Update")
 	for _, c := range []struct {
 		about   string
 		tool    object.Tool
@@ -107,12 +107,12 @@ func TestStateOf(t *testing.T) {
 		{"Helm before", object.Kubectl, []string{kubectl, wrote("helm", "Update", "11:00")}, true},
 		{"Helm since", object.Kubectl, []string{kubectl, wrote("helm", "Update", "13:00")}, false},
 		{"a server-side apply in the same second", object.Kubectl, []string{kubectl, wrote("kubectl", "Apply", "12:00")}, false},
-		{"the annotation came with a server-side apply", object.Kubectl, []string{annotated("kubectl", "Apply", "12:00")}, false},
+		{"the annotation came with a server-side apply", object.Kubectl, []string{annotated("kubectl", "Apply")}, false},
 		{"managedFields were wiped", object.Kubectl, nil, false},
 		{"Argo CD's, and applied by hand since", object.ArgoCD, []string{argo, wrote("kubectl", "Apply", "13:00")}, true},
 		{"Argo CD's, and synced server-side since", object.ArgoCD, []string{argo, wrote("argocd-controller", "Apply", "13:00")}, false},
 		{"another tool wrote the annotation", object.ArgoCD, []string{kubectl}, false},
-		{"a tool with a record", object.Helm, []string{annotated("helm", "Update", "12:00")}, false},
+		{"a tool with a record", object.Helm, []string{annotated("helm", "Update")}, false},
 	} {
 		state := StateOf(configMap(t, annotation("web", ""), c.entries...), c.tool)
 		if state.Exists() != c.trusted {

@@ -1,7 +1,13 @@
 // Package installers lists the programs whose releases hull can read: hull itself, and Helm.
 //
-// To add one, write a package beside release/helm that provides a [release.Installer] and a
-// [release.Reader], and give it a line in all. Then list, history, status, drift and watch cover its releases.
+// To add one:
+//
+//  1. Describe it as an [object.Tool] in data/object/tool.go, and list it there in marking. The engine, which
+//     lies below this package, goes by that list to tell whose an object or a field is.
+//  2. Write a package beside release/helm that provides a [release.Installer] and a [release.Reader].
+//  3. Give it a line in all.
+//
+// Then list, history, status, drift and watch cover its releases. Only Helm's can be adopted.
 //
 // kubectl, Argo CD and Flux are not installers in this sense, since they keep no record of a release. See release/applied.
 package installers
@@ -67,9 +73,4 @@ func Storage() (places []release.Storage) {
 // IsRecord reports whether an object is a part of any installer's record.
 func IsRecord(o object.Object) bool {
 	return slices.ContainsFunc(all, func(i installer) bool { return i.IsRecord(o) })
-}
-
-// IsManager reports whether a field manager is any installer's.
-func IsManager(manager string) bool {
-	return slices.ContainsFunc(all, func(i installer) bool { return i.Tool.Manages(manager) })
 }

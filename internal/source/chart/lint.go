@@ -22,7 +22,8 @@ import (
 func (c *Chart) Lint(ctx context.Context, in source.Input) ([]source.LintFinding, error) {
 	// Helm's rules render with no limits, so a render under hull's limits comes first.
 	// Its error is matched by text, since that is all that Helm keeps of a template function's error.
-	if _, _, err := c.run(ctx, in); err != nil && strings.Contains(err.Error(), "than the limit of") {
+	_, _, err := c.run(ctx, in)
+	if err != nil && strings.Contains(err.Error(), "than the limit of") {
 		return nil, err
 	}
 	given, err := mergeOverrides(in.Overrides)

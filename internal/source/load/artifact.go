@@ -111,8 +111,8 @@ func filesIn(packed []byte) (map[string][]byte, error) {
 
 // setManifestFields edits the manifest among the files of a package that has been loaded before, and so has one.
 func setManifestFields(files map[string][]byte, fields map[string]string) error {
-	i := slices.IndexFunc(kinds, func(k kind) bool { return files[k.manifest] != nil })
-	name := kinds[i].manifest
+	i := slices.IndexFunc(kinds, func(k kind) bool { return files[k.markerFile] != nil })
+	name := kinds[i].markerFile
 	documents, err := document.ParseYAML(name, files[name], document.Options{Duplicate: func(error) {}})
 	if err != nil {
 		return err

@@ -25,8 +25,8 @@ import (
 
 // kind is a kind of source, with the file that makes a directory one.
 type kind struct {
-	manifest string
-	load     func(fetch.Location) (source.Source, error)
+	markerFile string
+	load       func(fetch.Location) (source.Source, error)
 }
 
 // kinds lists every kind of package. A directory is of the first kind whose manifest it has.
@@ -45,7 +45,7 @@ func Load(at fetch.Location) (source.Source, error) {
 		return nil, err
 	}
 	for _, kind := range kinds {
-		found, err := at.Stat(kind.manifest)
+		found, err := at.Stat(kind.markerFile)
 		if err != nil {
 			return nil, err
 		}
@@ -53,7 +53,7 @@ func Load(at fetch.Location) (source.Source, error) {
 			return kind.load(at)
 		}
 	}
-	lacking := at.Spell(strings.Join(Manifests(), ", and no "))
+	lacking := at.Spell(strings.Join(MarkerFiles(), ", and no "))
 	return nil, fmt.Errorf("%s is %w: there is no %s", at.Spell("."), ErrNotPackage, lacking)
 }
 
@@ -70,10 +70,10 @@ func loadPackageOrManifests(at fetch.Location) (source.Source, error) {
 	return src, err
 }
 
-// Manifests returns the names of the files that make a directory a package.
-func Manifests() (names []string) {
+// MarkerFiles returns the names of the files that make a directory a package.
+func MarkerFiles() (names []string) {
 	for _, kind := range kinds {
-		names = append(names, kind.manifest)
+		names = append(names, kind.markerFile)
 	}
 	return names
 }

@@ -115,7 +115,8 @@ func signed(c call) (*document.Node, error) {
 func commaSeparated(text string) []any {
 	var entries []any
 	for entry := range strings.SplitSeq(text, ",") {
-		if entry = strings.TrimSpace(entry); entry != "" {
+		entry = strings.TrimSpace(entry)
+		if entry != "" {
 			entries = append(entries, entry)
 		}
 	}

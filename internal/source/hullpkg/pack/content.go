@@ -112,7 +112,8 @@ func (c *Content) Digest() string {
 // ReadFile returns a file by its path in the package or, failing that, in the
 // last layer that has it. Neither .. nor a symbolic link leads out of a package.
 func (c *Content) ReadFile(name string) (data []byte, found bool, err error) {
-	if name = path.Clean(name); !fs.ValidPath(name) {
+	name = path.Clean(name)
+	if !fs.ValidPath(name) {
 		return nil, false, errLeaves
 	}
 	for _, at := range slices.Backward(c.packages) {

@@ -138,13 +138,15 @@ func (p *Package) profile(name string, read valuesReader) (overlay *document.Nod
 		if err != nil {
 			return nil, nil, err
 		}
-		if overlay, err = readDefaults(at, read); errors.Is(err, fs.ErrNotExist) {
+		overlay, err = readDefaults(at, read)
+		if errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}
 		return overlay, &at, err
 	}
 	for _, extension := range []string{".yaml", ".yml"} {
-		if overlay, err = read(p.Location, base+extension); !errors.Is(err, fs.ErrNotExist) {
+		overlay, err = read(p.Location, base+extension)
+		if !errors.Is(err, fs.ErrNotExist) {
 			return overlay, nil, err
 		}
 	}

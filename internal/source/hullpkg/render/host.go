@@ -100,10 +100,11 @@ func (h *host) Lookup(apiVersion, kind, namespace, name string) (*document.Node,
 }
 
 func (h *host) File(path string) (data []byte, found bool, err error) {
-	if data, found = h.files[path]; found {
-		return data, true, nil
+	if cached, ok := h.files[path]; ok {
+		return cached, true, nil
 	}
-	if data, found, err = h.content.ReadFile(path); !found {
+	data, found, err = h.content.ReadFile(path)
+	if !found {
 		return nil, false, err
 	}
 	h.files[path] = data

@@ -39,7 +39,8 @@ type budget struct {
 }
 
 func (b *budget) spend(amount int) error {
-	if b.spent.Add(int64(amount)) > b.limit {
+	spent := b.spent.Add(int64(amount))
+	if spent > b.limit {
 		return b.exhausted
 	}
 	if b.ctx.Err() != nil {
