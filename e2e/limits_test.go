@@ -80,7 +80,7 @@ func TestLimits(t *testing.T) {
 		},
 		"list index": {nil, render + " --set a[999999999]=1", "a list index is at most 65536"},
 		"loops": {
-			template("{$each: ${until 65536}, $yield: {$each: ${until 65536}, $yield: {$if: false}}}"), render, "t.yaml:4: .*limit of 500000 times",
+			template("{$each: ${until 65536}, $yield: {$each: ${until 65536}, $yield: {$if: false}}}"), render, "t.yaml:4: .*limit of 500000 iterations",
 		},
 		"output": {
 			template("{$each: [${repeat 'x' 9000000}], $as: big, $yield: {$each: ${until 1000}, $yield: ${big}}}"), render,

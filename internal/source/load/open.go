@@ -73,7 +73,7 @@ func checkSignedTag(p release.Package) error {
 	}
 	own, err := semver.NewVersion(p.Version)
 	if err != nil || !own.Equal(tagged) {
-		return fmt.Errorf("%s is refused: its signed package has version %s, which does not match the tag",
+		return fmt.Errorf("%s holds version %s, which does not match its tag; a signature does not cover the tag",
 			p.Source.Address, document.Printable(p.Version))
 	}
 	return nil

@@ -93,7 +93,7 @@ func aliases(levels int) string {
 }
 
 func TestRefusals(t *testing.T) {
-	const k, tooMany, empty = "app/kustomization.yaml", `:\d+: aliases expand to more than the limit`, " is empty, as a failed command"
+	const k, tooMany, empty = "app/kustomization.yaml", `:\d+: aliases expand to more than the limit`, " is empty, perhaps because the command"
 	const plugin = "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: p}\n"
 	bomb := configMap("a") + aliases(10)
 	quote := func(text string) string { return document.NewString(text).String() }

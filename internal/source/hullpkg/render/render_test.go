@@ -298,7 +298,7 @@ func TestHooksTestsNotesAndCRDs(t *testing.T) {
 		"must be a duration":                    {"hooks/a.yaml": "$hookTimeout: 30"},
 		"must be a whole number":                {"hooks/a.yaml": "$hookWeight: 1.5"},
 		"$hookWeight repeats weight":            {"hooks/a.yaml": "$hook: {weight: 1}\n$hookWeight: 1"},
-		"a.yaml:3: a hook's settings stand in":  {"hooks/a.yaml": "$hook: pre-install\n---\n$hookWeight: 1"},
+		"a.yaml:3: a hook's settings must be in":  {"hooks/a.yaml": "$hook: pre-install\n---\n$hookWeight: 1"},
 		"is not a CustomResourceDefinition":     {"crds/a.yaml": job},
 		"_a.yaml:1: ${shout 1}":                 {"templates/_a.yaml": "unused: ${shout 1}"},
 	} {
