@@ -291,16 +291,16 @@ func TestHooksTestsNotesAndCRDs(t *testing.T) {
 	}
 
 	for want, tree := range map[string]files{
-		"hooks/a.yaml:1: the hook has no phase": {"hooks/a.yaml": job},
-		`unknown hook phase "pre-instal"`:       {"hooks/a.yaml": "$hook: pre-instal"},
-		`unknown hook deletePolicy "never"`:     {"hooks/a.yaml": "$hookDeletePolicy: never"},
-		`unknown setting "wait"`:                {"hooks/a.yaml": "$hook: {wait: 1}"},
-		"must be a duration":                    {"hooks/a.yaml": "$hookTimeout: 30"},
-		"must be a whole number":                {"hooks/a.yaml": "$hookWeight: 1.5"},
-		"$hookWeight repeats weight":            {"hooks/a.yaml": "$hook: {weight: 1}\n$hookWeight: 1"},
-		"a.yaml:3: a hook's settings must be in":  {"hooks/a.yaml": "$hook: pre-install\n---\n$hookWeight: 1"},
-		"is not a CustomResourceDefinition":     {"crds/a.yaml": job},
-		"_a.yaml:1: ${shout 1}":                 {"templates/_a.yaml": "unused: ${shout 1}"},
+		"hooks/a.yaml:1: the hook has no phase":  {"hooks/a.yaml": job},
+		`unknown hook phase "pre-instal"`:        {"hooks/a.yaml": "$hook: pre-instal"},
+		`unknown hook deletePolicy "never"`:      {"hooks/a.yaml": "$hookDeletePolicy: never"},
+		`unknown setting "wait"`:                 {"hooks/a.yaml": "$hook: {wait: 1}"},
+		"must be a duration":                     {"hooks/a.yaml": "$hookTimeout: 30"},
+		"must be a whole number":                 {"hooks/a.yaml": "$hookWeight: 1.5"},
+		"$hookWeight repeats weight":             {"hooks/a.yaml": "$hook: {weight: 1}\n$hookWeight: 1"},
+		"a.yaml:3: a hook's settings must be in": {"hooks/a.yaml": "$hook: pre-install\n---\n$hookWeight: 1"},
+		"is not a CustomResourceDefinition":      {"crds/a.yaml": job},
+		"_a.yaml:1: ${shout 1}":                  {"templates/_a.yaml": "unused: ${shout 1}"},
 	} {
 		if _, err := tree.render(t, Input{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
