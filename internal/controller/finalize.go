@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -73,7 +72,7 @@ func (p *pass) finalize(ctx context.Context) (time.Duration, error) {
 func (p *pass) uninstall(ctx context.Context) error {
 	head, err := p.deployer.History(ctx, p.target())
 	switch {
-	case isNotInstalled(err): // A record that is half deleted has no history, and the uninstall removes its rest.
+	case inspect.IsNotFound(err): // A record that is half deleted has no history, and the uninstall removes its rest.
 	case err != nil:
 		return err
 	case !deployedBy(p.object, p.deployer.Actor, head.Revisions):
@@ -82,7 +81,7 @@ func (p *pass) uninstall(ctx context.Context) error {
 	options, _ := p.options()
 	options.Adopt = false
 	_, err = p.deployer.Uninstall(ctx, p.target(), options)
-	if isNotInstalled(err) {
+	if inspect.IsNotFound(err) {
 		return nil
 	}
 	return err
@@ -111,11 +110,6 @@ func deployedBy(o *hullv1.HullRelease, actor string, revisions []release.Revisio
 		onlyOwnFailures = false
 	}
 	return onlyOwnFailures
-}
-
-func isNotInstalled(err error) bool {
-	_, notFound := errors.AsType[*inspect.NotFoundError](err)
-	return notFound
 }
 
 // namespaceIsTerminating asks by a dry run that creates an Event, since the controller may have no right to read namespaces.

@@ -10,6 +10,7 @@ import (
 	hullv1 "hull.dev/hull/api/v1"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 )
@@ -67,7 +68,7 @@ func (s recordState) callsForDeploy(correctsDrift bool) bool {
 // It reports whether only a deploy can put that right.
 func (p *pass) checkRelease(ctx context.Context, in input) (needsDeploy bool, err error) {
 	head, err := p.deployer.History(ctx, p.target())
-	if err != nil && !isNotInstalled(err) {
+	if err != nil && !inspect.IsNotFound(err) {
 		return false, err
 	}
 	state := recordStateOf(p.object.Status, head, p.memo.pulse.Stopped)

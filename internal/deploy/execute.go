@@ -2,7 +2,6 @@ package deploy
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"hull.dev/hull/internal/data/object"
@@ -10,6 +9,7 @@ import (
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 // Execute carries a checked change out. The caller holds the release's lock, and has stored the pending revision.
@@ -39,7 +39,7 @@ func executeSteps(ctx context.Context, r *Run, c Change, j *Journal) error {
 
 	own := j.Steps.Where((*plan.Step).Own)
 	if writes := len(own.Where((*plan.Step).Writes)); writes > 0 {
-		r.Note("Applying %s.", count(writes, "object"))
+		r.Note("Applying %s.", markup.Count(writes, "object"))
 	}
 	if err := writeObjects(ctx, r, c, j, stopAtFailure); err != nil {
 		return err
@@ -140,11 +140,4 @@ func prune(ctx context.Context, r *Run, c Change, j *Journal) error {
 		return nil
 	}
 	return err
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

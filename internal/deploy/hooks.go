@@ -44,14 +44,8 @@ func (c Change) hooksOf(phases ...string) []release.Hook {
 	return hooks
 }
 
-func (c Change) hookObjects(phases ...string) []object.Object { return objectsOf(c.hooksOf(phases...)) }
-
-func objectsOf(hooks []release.Hook) []object.Object {
-	var objects []object.Object
-	for _, hook := range hooks {
-		objects = append(objects, hook.Objects...)
-	}
-	return objects
+func (c Change) hookObjects(phases ...string) []object.Object {
+	return release.ObjectsOf(c.hooksOf(phases...))
 }
 
 // hookSituation describes some hook objects for the planner. [planHook] adds what is running.

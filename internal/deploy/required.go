@@ -159,7 +159,7 @@ func hasMark(head *release.Release, mark string) bool {
 // findDeployed returns nil for a release that does not exist, or was never deployed.
 func findDeployed(ctx context.Context, r *Run, target inspect.Target) (*release.Release, error) {
 	head, err := r.Find(ctx, target)
-	if _, notFound := errors.AsType[*inspect.NotFoundError](err); notFound {
+	if inspect.IsNotFound(err) {
 		return nil, nil
 	}
 	if err != nil || head.Deployed() == nil {

@@ -10,6 +10,7 @@ import (
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 // Result is what a workflow did or, in a dry run, would do. Its JSON is a public format.
@@ -87,7 +88,7 @@ func revisionResult(r *Run, c Change, steps plan.Plan, skipped []*apply.Refusal)
 		return result, nil
 	}
 	result.Partial = true
-	return result, fmt.Errorf("%s cannot be rolled back:\n%w", count(len(skipped), "object"), apply.Join(skipped))
+	return result, fmt.Errorf("%s cannot be rolled back:\n%w", markup.Count(len(skipped), "object"), apply.Join(skipped))
 }
 
 // newObjectsAndCRDs returns the objects that the steps create, and the CRDs that they change.

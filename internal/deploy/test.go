@@ -112,7 +112,7 @@ func runTest(ctx context.Context, r *Run, c Change, j *Journal, test release.Hoo
 	start := time.Now()
 	s := c.hookSituation(test.Objects)
 	s.Test = true
-	s.Others = objectsOf(c.Content.Hooks)
+	s.Others = release.ObjectsOf(c.Content.Hooks)
 	deletions, err := runHook(ctx, r, c, j, test, s)
 	result := TestResult{Name: test.Name, Passed: err == nil, Seconds: time.Since(start).Round(time.Millisecond).Seconds()}
 	if err != nil {

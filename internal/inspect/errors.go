@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -14,6 +15,12 @@ type NotFoundError struct {
 
 func (e *NotFoundError) Error() string {
 	return fmt.Sprintf("there is no release %s in namespace %s", e.Name, e.Namespace)
+}
+
+// IsNotFound reports whether the error is, or wraps, a NotFoundError.
+func IsNotFound(err error) bool {
+	_, notFound := errors.AsType[*NotFoundError](err)
+	return notFound
 }
 
 // AmbiguousError means that a search found a release of the name in several namespaces.

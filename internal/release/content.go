@@ -44,9 +44,12 @@ func (c *Content) Lists() [][]object.Object {
 }
 
 // HookObjects returns the objects of the hooks and the tests.
-func (c *Content) HookObjects() []object.Object {
+func (c *Content) HookObjects() []object.Object { return ObjectsOf(slices.Concat(c.Hooks, c.Tests)) }
+
+// ObjectsOf returns the objects of some hooks or tests, in order.
+func ObjectsOf(hooks []Hook) []object.Object {
 	var objects []object.Object
-	for _, hook := range slices.Concat(c.Hooks, c.Tests) {
+	for _, hook := range hooks {
 		objects = append(objects, hook.Objects...)
 	}
 	return objects

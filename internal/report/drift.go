@@ -32,7 +32,7 @@ func Drift(w io.Writer, report drift.Report, format Format, color bool) error {
 
 func summaryLines(report drift.Report) (lines []string) {
 	if c := report.Coverage; c != nil {
-		lines = append(lines, fmt.Sprintf("Covered %s and %s.", count(c.Releases, "release"), count(c.Objects, "object")))
+		lines = append(lines, fmt.Sprintf("Covered %s and %s.", markup.Count(c.Releases, "release"), markup.Count(c.Objects, "object")))
 	}
 	s := report.Summary
 	counts := fmt.Sprintf("%d cluster-drift, %d pending-apply, %d orphan, %d missing, %d to-create",
@@ -51,13 +51,6 @@ func summaryLines(report drift.Report) (lines []string) {
 		lines = append(lines, fmt.Sprintf("%d unmanaged.", s.Unmanaged))
 	}
 	return lines
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 func (l layout) sections(report drift.Report) []section {

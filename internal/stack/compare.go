@@ -78,14 +78,9 @@ func (s *Runner) driftOf(ctx context.Context, r *helmfile.Release, check *failOn
 		request.Source, request.Values = opened.Source, opened.Values
 	}
 	found, err := d.Drift(ctx, request)
-	if isNotFound(err) {
+	if inspect.IsNotFound(err) {
 		return drift.Release{}, nil
 	}
 	found.Context = r.Context()
 	return found, err
-}
-
-func isNotFound(err error) bool {
-	_, notFound := errors.AsType[*inspect.NotFoundError](err)
-	return notFound
 }

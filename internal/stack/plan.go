@@ -151,7 +151,7 @@ func (s *Runner) planOne(ctx context.Context, step *step, ahead []object.Object,
 func planRemoval(ctx context.Context, d *deploy.Deployer, request deploy.Request) (*deploy.Planned, error) {
 	record, err := d.Record(ctx, request.Target, 0)
 	switch {
-	case isNotFound(err):
+	case inspect.IsNotFound(err):
 		return nil, nil
 	case err != nil:
 		return nil, err

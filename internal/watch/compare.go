@@ -89,7 +89,7 @@ func (f *follower) compareRelease(ctx context.Context, s *inspect.Session, key K
 	if err == nil {
 		return f.resultOf(ctx, s, c), nil
 	}
-	if isNotFound(err) {
+	if inspect.IsNotFound(err) {
 		return resultOfError(s, key, err)
 	}
 	changed := recordChanged(ctx, s, head)
@@ -112,11 +112,6 @@ func recordChanged(ctx context.Context, s *inspect.Session, head *release.Releas
 	return err != nil || versionOf(now) != versionOf(head)
 }
 
-func isNotFound(err error) bool {
-	_, notFound := errors.AsType[*inspect.NotFoundError](err)
-	return notFound
-}
-
 // emptyEntry returns an entry with no findings.
 func emptyEntry(key Key, tool object.Tool) *Entry {
 	return &Entry{Key: key, Found: drift.Release{Name: key.Name, Namespace: key.Namespace, ManagedBy: tool}}
@@ -124,7 +119,7 @@ func emptyEntry(key Key, tool object.Tool) *Entry {
 
 // resultOfError returns a result for a release that is gone or whose record is corrupt. Any other error fails the round.
 func resultOfError(s *inspect.Session, key Key, err error) (result, error) {
-	if isNotFound(err) {
+	if inspect.IsNotFound(err) {
 		return result{key: key}, nil
 	}
 	corrupt, isCorrupt := errors.AsType[*release.CorruptError](err)
