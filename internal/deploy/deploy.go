@@ -64,6 +64,10 @@ type Options struct {
 	NoHooks     bool
 	Description string
 	DryRun      DryRun
+	// NoLogs reads no container's log, so that none is shown or stored.
+	NoLogs bool
+	// Restart has a reconcile roll the workloads whose pods hold an older setting, or were edited.
+	Restart bool
 
 	// NoAtomic leaves the cluster as it is after a failure, and undoes nothing.
 	NoAtomic        bool
