@@ -9,7 +9,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/ready"
 )
+
+// healthRules are those of the policy that the command has read.
+var healthRules ready.Rules
 
 // policyFlag is --policy.
 type policyFlag struct {
@@ -17,19 +21,43 @@ type policyFlag struct {
 }
 
 func (p *policyFlag) registerPolicy(flags *pflag.FlagSet) {
-	flags.StringVar(&p.policyFile, "policy", "", "a `file` that lists accepted drift (default $HULL_POLICY)")
+	flags.StringVar(&p.policyFile, "policy", "", "a `file` that lists accepted drift and health rules (default $HULL_POLICY)")
+}
+
+// loadPolicy returns all entries and the health rules of the policy. With no policy, both are empty.
+func (p *policyFlag) loadPolicy(app *App) (drift.Policy, ready.Rules, error) {
+	if p.policyFile == "" {
+		return nil, ready.Rules{}, nil
+	}
+	file, err := app.localFiles(p.policyFile)
+	if err != nil {
+		return nil, ready.Rules{}, fmt.Errorf("read the policy: %w", err)
+	}
+	parsed, err := drift.ParsePolicyFile(file.Name, file.Data)
+	if err != nil {
+		return nil, ready.Rules{}, err
+	}
+	rules, err := ready.ParseRules(parsed.Health)
+	return parsed.Accept, rules, err
+}
+
+// readHealthRules is readPolicy for a command that looks for no drift.
+func (p *policyFlag) readHealthRules(app *App) (err error) {
+	_, healthRules, err = p.loadPolicy(app)
+	return err
 }
 
 // readPolicy puts the policy's current entries in the options, and warns of those that have expired.
+// Each cluster that the app connects to afterwards gets the policy's health rules.
 func (p *policyFlag) readPolicy(app *App, options *drift.Options) error {
 	if p.policyFile == "" {
 		return nil
 	}
-	file, err := app.localFiles(p.policyFile)
+	policy, rules, err := p.loadPolicy(app)
 	if err != nil {
-		return fmt.Errorf("read the policy: %w", err)
+		return err
 	}
-	policy, err := drift.ParsePolicy(file.Name, file.Data)
+	healthRules = rules
 	inForce, expired := policy.On(time.Now())
 	for _, entry := range expired {
 		app.console.Warn(fmt.Sprintf("%s has expired: its last day was %s", entry, entry.Until))
@@ -38,7 +66,7 @@ func (p *policyFlag) readPolicy(app *App, options *drift.Options) error {
 	if p.policyFile != "-" { // The commands that hull offers repeat --policy, and standard input cannot be read again.
 		options.PolicyFile = p.policyFile
 	}
-	return err
+	return nil
 }
 
 // warnOfUnusedEntries names the entries of a policy that accept nothing. One policy may serve many releases,

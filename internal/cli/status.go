@@ -33,6 +33,7 @@ type releaseStatus struct {
 
 type statusFlags struct {
 	scopeFlags
+	policyFlag
 	output                            report.Format
 	revision                          int
 	showDescription, detailedExitCode bool
@@ -54,6 +55,7 @@ func newStatus(app *App) *cobra.Command {
 	flags.IntVar(&s.revision, "revision", 0, "show the objects of this revision `number` (default the current one)")
 	flags.BoolVar(&s.detailedExitCode, "detailed-exitcode", false, "exit with 2 unless the last change succeeded and every object is ready")
 	s.register(flags)
+	s.registerPolicy(flags)
 	rarely(flags, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&s.showDescription, "show-desc", false, "print the revision's description first")
 		addAlways(flags, "show-resources", "status lists the objects; hull list does not")
@@ -69,6 +71,9 @@ func (s *statusFlags) run(ctx context.Context, app *App, args []string) error {
 		return usagef("an argument is missing: name a release, or pass --all or -A")
 	case s.many() && asksForOne:
 		return usagef("--all and -A take no release, --revision or --show-desc")
+	}
+	if err := s.readHealthRules(app); err != nil {
+		return err
 	}
 	c, err := app.connect()
 	if err != nil {

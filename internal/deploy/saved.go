@@ -16,6 +16,7 @@ import (
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
 )
@@ -42,17 +43,23 @@ func savePlan(ctx context.Context, r *Run, c Change) (*SavedPlan, error) {
 		Format: PlanFormat, Cluster: cluster, Namespace: c.History.Namespace, Name: c.History.Name, Base: c.History.base(),
 		Changed: !c.KeepsRevision, Package: c.Package, Content: c.Content, Shown: stepDigests(c.Steps, r.driftOptions(c)),
 		CreateNamespace: o.CreateNamespace, TakeOwnership: o.TakeOwnership, ForceReplace: o.ForceReplace, DeleteData: o.DeleteData,
-		Ignore: o.Drift.Ignore.Strings(), Policy: o.Drift.Policy.Text(),
+		Ignore: o.Drift.Ignore.Strings(), Policy: o.Drift.Policy.Text(), Health: r.deployer.Health.List(),
 	}, err
 }
 
 // Apply carries out a saved plan. It plans again from the saved content, and goes on only if that gives the same steps.
+// It waits by the health rules that the plan was made with.
 func (d *Deployer) Apply(ctx context.Context, saved *SavedPlan, options Options) (*Result, error) {
 	options, err := withSavedOptions(options, saved)
 	if err != nil {
 		return nil, err
 	}
-	return performDespiteLoss(ctx, d, func(ctx context.Context, r *Run) (*Result, error) {
+	withRules := *d
+	withRules.Health, err = ready.NewRules(saved.Health)
+	if err != nil {
+		return nil, fmt.Errorf("the plan's policy: %w", err)
+	}
+	return performDespiteLoss(ctx, &withRules, func(ctx context.Context, r *Run) (*Result, error) {
 		saved.Content.Teach(r.Masker)
 		cluster, err := identifyCluster(ctx, r)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/release"
 )
 
@@ -35,6 +36,8 @@ type SavedPlan struct {
 	Ignore          []string `json:"ignore,omitzero"`
 	// Policy is the text of a drift policy, with the entries that were in force.
 	Policy string `json:"policy,omitzero"`
+	// Health has the policy's health rules.
+	Health []ready.Rule `json:"health,omitzero"`
 
 	// Shown has a digest of what the plan showed of each object, by group, kind, namespace and name.
 	Shown map[string]string `json:"shown"`

@@ -10,6 +10,7 @@ package inspect
 
 import (
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/values/sops"
@@ -22,6 +23,8 @@ type Inspector struct {
 	Observer Observer
 	// Offer is how the user has named the cluster, for the commands that messages and findings offer.
 	Offer offer.Target
+	// Health has the user's own rules for when an object is ready.
+	Health ready.Rules
 
 	// Trusted lets a chart's values schema refer to files and URLs.
 	Trusted bool

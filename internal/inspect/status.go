@@ -118,7 +118,7 @@ func (s *Session) Health(ctx context.Context, state object.Object, reading kube.
 		health.State = ready.Unknown
 		health.Message = reading.Err.Error()
 	case reading.Object.Exists():
-		health = ready.Assess(ctx, s.Client, reading.Object, ready.JobsFinished)
+		health = s.inspector.Health.Assess(ctx, s.Client, reading.Object, ready.JobsFinished)
 		if health.State != ready.Ready {
 			health = ready.Explain(ctx, s.Client, reading.Object, health)
 		}
@@ -126,6 +126,5 @@ func (s *Session) Health(ctx context.Context, state object.Object, reading kube.
 		health.State = ready.Ready
 		health.Message = "has finished, and its time to live is over"
 	}
-	health.Message = s.Masker.Text(health.Message)
-	return health
+	return health.Masked(s.Masker)
 }

@@ -34,31 +34,58 @@ type Entry struct {
 
 func (e *Entry) String() string { return document.Printable(fmt.Sprintf("%s (%s)", e.At, e.Reason)) }
 
-// ParsePolicy reads a policy's file.
-func ParsePolicy(file string, data []byte) (Policy, error) {
+// PolicyFile is what a policy's file holds. Either part may be empty.
+type PolicyFile struct {
+	Accept Policy
+	// Health is the list of health rules as they were written. engine/ready checks and compiles them.
+	Health *document.Node
+}
+
+// ParsePolicyFile reads a policy's file. The lists of several documents add up.
+func ParsePolicyFile(file string, data []byte) (PolicyFile, error) {
 	documents, err := document.ParseYAML(file, data, document.Options{})
 	if err != nil {
-		return nil, err
+		return PolicyFile{}, err
 	}
-	var policy Policy
+	var accept Policy
+	var health []*document.Node
 	for _, root := range documents {
-		if root.IsZero() {
-			continue
+		if err := checkPolicyKeys(root); err != nil {
+			return PolicyFile{}, err
 		}
-		accept := root.Get("accept")
-		isList := accept.Is(document.List) || accept.Is(document.Null)
-		if len(root.Fields) != 1 || !isList {
-			return nil, document.Errorf(root.Position(), "a policy has one key, accept, which holds a list")
-		}
-		for _, written := range accept.Elements() {
+		for _, written := range root.Get("accept").Elements() {
 			entry, err := parseEntry(written)
 			if err != nil {
-				return nil, err
+				return PolicyFile{}, err
 			}
-			policy = append(policy, entry)
+			accept = append(accept, entry)
+		}
+		health = append(health, root.Get("health").Elements()...)
+	}
+	return PolicyFile{Accept: accept, Health: document.NewList(health...)}, nil
+}
+
+// ParsePolicy reads only what a policy's file accepts.
+func ParsePolicy(file string, data []byte) (Policy, error) {
+	parsed, err := ParsePolicyFile(file, data)
+	return parsed.Accept, err
+}
+
+func checkPolicyKeys(root *document.Node) error {
+	const form = "a policy has the keys accept and health, and each holds a list"
+	if !root.IsZero() && !root.Is(document.Map) {
+		return document.Errorf(root.Position(), form)
+	}
+	for _, f := range root.Entries() {
+		isList := f.Value.Is(document.List) || f.Value.Is(document.Null)
+		switch {
+		case f.Key != "accept" && f.Key != "health":
+			return document.Errorf(f.Value.Position(), "unknown key %q: %s", f.Key, form)
+		case !isList:
+			return document.Errorf(f.Value.Position(), "%s must hold a list", f.Key)
 		}
 	}
-	return policy, nil
+	return nil
 }
 
 // scopes are the keys of an entry that say what it accepts. All but path are globs.

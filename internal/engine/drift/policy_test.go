@@ -19,7 +19,9 @@ func TestPolicyRefusesWhatWouldAcceptTooMuch(t *testing.T) {
 		"accept:\n- {path: a, reason: r, until: 01.03.2027}": "p.yaml:2: until must be a day",
 		"accept:\n- {release: '[', reason: r}":               "p.yaml:2: release: syntax error",
 		"accept:\n- web":                                     "p.yaml:2: an entry needs",
-		"acept: []":                                          "p.yaml:1: a policy has one key",
+		"acept: []":                                          `p.yaml:1: unknown key "acept"`,
+		"accept: []\nhealth: {kind: Oven}":                   "p.yaml:2: health must hold a list",
+		"- accept":                                           "p.yaml:1: a policy has the keys accept and health",
 	} {
 		if _, err := ParsePolicy("p.yaml", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", text, err, want)

@@ -1,20 +1,20 @@
 // Package ready waits for objects to become ready or to be gone, and says why they do not.
 //
-// [Judge] gives a verdict from an object's status alone, mostly through kstatus,
-// the library that Helm and Flux use. [Wait] repeats that until all objects are
-// ready, and [Explain] adds the reason from an object's pods and events.
+// A verdict comes from an object's status alone, and has one of four bases: a rule of the user's own, a rule that
+// ships with hull, the standard check, or a guess. The standard check is mostly kstatus, the library that Helm and
+// Flux use. [Rules.Judge] goes by all four, and is for reports. [Rules.Required] leaves out the shipped rules and
+// the guess, and is what a wait insists on.
+//
+// [Wait] repeats a verdict until all objects are ready, and [Explain] adds the reason from an object's pods and events.
 package ready
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
-
-	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube/schema"
 )
 
 // State is how far an object has come.
@@ -29,6 +29,17 @@ const (
 	Unknown     State = "unknown"
 )
 
+// Basis is what a verdict goes by. It is empty for an object that was not there to be judged.
+type Basis string
+
+// The bases, as reports spell them.
+const (
+	OwnRule     Basis = "own-rule"
+	ShippedRule Basis = "shipped-rule"
+	Standard    Basis = "standard"
+	Guess       Basis = "guess"
+)
+
 // Health is the verdict on one object.
 type Health struct {
 	object.Ref
@@ -37,6 +48,12 @@ type Health struct {
 }
 
 func (h Health) String() string { return h.Ref.String() + ": " + document.Printable(h.Message) }
+
+// Masked returns the verdict as a report shows it: without secrets, and with a long message cut short.
+func (h Health) Masked(m *mask.Masker) Health {
+	h.Message = shorten(m.Text(h.Message), maxShownMessage)
+	return h
+}
 
 // Goal is what counts as done for the kinds that run to an end.
 type Goal int
@@ -47,115 +64,68 @@ const (
 	Started Goal = iota
 	// JobsFinished waits for Jobs to complete.
 	JobsFinished
-	// Finished is for hooks. It waits for Jobs and Pods to complete and for CRDs to be served, and for nothing else.
+	// Finished is for hooks. It waits for Jobs and Pods to complete and for CRDs to be served.
+	// The standard check then waits for nothing else.
 	Finished
 )
 
-// Judge says how far an object has come, from its status alone.
-func Judge(o object.Object, goal Goal) Health {
-	state, message := judge(o, goal)
-	return Health{o.Ref(), state, message}
+// Judge is [Rules.Required] with no rules.
+func Judge(o object.Object, goal Goal) Health { return Rules{}.Required(o, goal) }
+
+// Required is the verdict that a wait insists on: that of the user's rule for the kind, or else of the standard check.
+// No rule spares a hook's Job or Pod from running to its end.
+func (r Rules) Required(o object.Object, goal Goal) Health {
+	mustFinish := goal == Finished && o.RunsToEnd()
+	if own := r.ruleFor(o); own != nil && !mustFinish {
+		state, message := own.judge(o)
+		return verdict(o, state, message, OwnRule)
+	}
+	state, message := judgeStandard(o, goal)
+	return verdict(o, state, message, Standard)
 }
 
-// judge follows kstatus, except where that would wait for ever or report success too early. kstatus calls
-// a running Job, a failed Pod and a StatefulSet with OnDelete ready, and may wait for ever for a paused Deployment:
-// https://github.com/fluxcd/cli-utils/blob/v1.2.2/pkg/kstatus/status/core.go
-func judge(o object.Object, goal Goal) (State, string) {
-	isPod, phase := object.Pod.Is(o), o.GetText("status", "phase")
-	mustFinish := isPod && goal == Finished
-	switch {
-	case object.Job.Is(o):
-		return judgeJob(o, goal)
-	case isPod && phase == "Failed":
-		return Failed, "has failed"
-	case mustFinish && phase != "Succeeded":
-		return Progressing, "has not finished"
-	case goal == Finished && !object.CRD.Is(o):
-		return Ready, ""
-	case o.Paused() && !o.Terminating():
-		return judgePaused(o)
-	case o.UpdatesOnDelete() && !o.Terminating():
-		return judgeOnDelete(o)
+// Judge is the verdict that a report gives. It goes by the user's rule for the kind, or else by the shipped one.
+// With neither, the standard check decides, and a custom resource that passes it must also pass the guess.
+// An object that is being deleted is never ready.
+func (r Rules) Judge(o object.Object, goal Goal) Health {
+	var health Health
+	if r.ruleFor(o) == nil && isCustom(o) {
+		health = judgeCustom(o, goal)
+	} else {
+		health = r.Required(o, goal)
 	}
-	return judgeWithKstatus(o)
+	if health.State == Ready && o.Terminating() {
+		health.State, health.Message = Progressing, o.Deletion()
+	}
+	return health
 }
 
-func judgeJob(job object.Object, goal Goal) (State, string) {
-	if goal == Started {
-		return Ready, ""
-	}
-	if failed := condition(job, "Failed", "True"); failed != nil {
-		return Failed, describe(failed)
-	}
-	// A suspended Job waits for someone to start it. Only a hook's has to run before the release can go on.
-	isForLater := goal != Finished && job.Get("spec", "suspend").IsTrue()
-	if isForLater || condition(job, "Complete", "True") != nil {
-		return Ready, ""
-	}
-	return Progressing, "has not finished"
+var apiService = object.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
+
+// isCustom counts an APIService too, since the standard check does not know its condition Available.
+func isCustom(o object.Object) bool {
+	kind := o.ID().GroupKind
+	return kind == apiService || !schema.IsBuiltin(kind)
 }
 
-func judgeWithKstatus(o object.Object) (State, string) {
-	fields, _ := o.Set(nil, "metadata", "managedFields").Native().(map[string]any)
-	result, err := status.Compute(&unstructured.Unstructured{Object: fields})
-	switch {
-	case err != nil:
-		// kstatus fails on a status that does not follow the conventions, such as an observedGeneration
-		// that is a string. That says nothing either way, and waiting would not change it:
-		// https://github.com/fluxcd/cli-utils/blob/v1.2.2/pkg/kstatus/status/generic.go#L82
-		return Ready, ""
-	case result.Status == status.CurrentStatus:
-		return Ready, ""
-	case result.Status == status.FailedStatus:
-		return Failed, result.Message
-	}
-	// kstatus also says "Pending termination" of a rollout that is stuck on its new pods, which points at the wrong ones:
-	// https://github.com/fluxcd/cli-utils/blob/v1.2.2/pkg/kstatus/status/core.go#L221
-	message := strings.Replace(result.Message, "Pending termination:", "old pods not yet replaced:", 1)
-	return Progressing, cmp.Or(message, "is not ready")
-}
-
-// judgePaused counts pods, since the controller does not update a paused Deployment's Progressing condition.
-// Waiting for its rollout would never end: https://github.com/helm/helm/pull/6549
-func judgePaused(o object.Object) (State, string) {
-	wanted := o.Number("spec", "replicas")
-	switch {
-	case !o.Observed():
-		return Progressing, "is paused, and its controller has not seen the change"
-	case o.Number("status", "updatedReplicas") < max(wanted, o.Number("status", "replicas")):
-		return Progressing, "is paused, and its pods do not run the newest template"
-	case o.Number("status", "availableReplicas") < wanted:
-		return Progressing, fmt.Sprintf("is paused; available: %d/%d", o.Number("status", "availableReplicas"), wanted)
-	}
-	return Ready, "is paused"
-}
-
-// judgeOnDelete asks for ready pods of any revision, since no rollout is going to replace them.
-func judgeOnDelete(o object.Object) (State, string) {
-	wanted, up := o.Number("spec", "replicas"), o.Number("status", "readyReplicas")
-	if object.DaemonSet.Is(o) {
-		wanted, up = o.Number("status", "desiredNumberScheduled"), o.Number("status", "numberReady")
-	}
-	switch {
-	case !o.Observed():
-		return Progressing, "its controller has not seen the change"
-	case up < wanted:
-		return Progressing, fmt.Sprintf("Ready: %d/%d", up, wanted)
-	}
-	return Ready, ""
-}
-
-// condition returns the status condition of that type if it has that value, and otherwise nil.
-func condition(o object.Object, kind, value string) *document.Node {
-	for _, c := range o.Get("status", "conditions").Elements() {
-		if c.GetText("type") == kind && c.GetText("status") == value {
-			return c
+// judgeCustom judges a custom resource for which the user has no rule.
+func judgeCustom(o object.Object, goal Goal) Health {
+	current := withoutOldConditions(o)
+	if shipped := shippedRuleFor(o); shipped != nil {
+		state, message := shipped.judge(current)
+		if state == Progressing && ownMessage(current) == "" {
+			message = cmp.Or(oldReport(o), message)
 		}
+		return verdict(o, state, message, ShippedRule)
 	}
-	return nil
+	state, message := judgeStandard(current, goal)
+	if state != Ready {
+		return verdict(o, state, cmp.Or(whyNotCurrent(o), ownMessage(current), message), Standard)
+	}
+	state, message = guess(o)
+	return verdict(o, state, message, Guess)
 }
 
-// describe returns the reason and the message of a condition, an event or a container's state.
-func describe(n *document.Node) string {
-	return strings.Trim(n.GetText("reason")+": "+strings.TrimSpace(n.GetText("message")), ": ")
+func verdict(o object.Object, state State, message string, _ Basis) Health {
+	return Health{Ref: o.Ref(), State: state, Message: shorten(message, maxMessage)}
 }

@@ -7,17 +7,31 @@ import (
 	"hull.dev/hull/internal/kube"
 )
 
-// Assess is Judge for a caller who can ask the cluster.
-//
-// It also counts a pending PVC as ready if its class binds on first use. Such a PVC
-// stays pending until a pod mounts it, which may never happen in this release.
+// Assess is [Rules.Judge] for a caller who can ask the cluster. It also counts a pending PVC as ready if its class binds on first use.
+func (r Rules) Assess(ctx context.Context, client *kube.Client, o object.Object, goal Goal) Health {
+	return r.allowUnboundPVC(ctx, client, o, r.Judge(o, goal))
+}
+
+// AssessRequired is [Rules.Required] with the same allowance for a PVC as in [Rules.Assess].
+func (r Rules) AssessRequired(ctx context.Context, client *kube.Client, o object.Object, goal Goal) Health {
+	return r.allowUnboundPVC(ctx, client, o, r.Required(o, goal))
+}
+
+// Assess is [Rules.AssessRequired] with no rules.
 func Assess(ctx context.Context, client *kube.Client, o object.Object, goal Goal) Health {
-	health := Judge(o, goal)
-	if health.State != Progressing || !isUnboundPVC(o) {
+	return Rules{}.AssessRequired(ctx, client, o, goal)
+}
+
+// allowUnboundPVC calls a pending PVC ready if its class binds on first use. Such a PVC stays pending until a
+// pod mounts it, which may never happen in this release. A user's rule for PVCs replaces this allowance too.
+func (r Rules) allowUnboundPVC(ctx context.Context, client *kube.Client, o object.Object, health Health) Health {
+	isPending := health.State == Progressing && isUnboundPVC(o)
+	if !isPending || r.ruleFor(o) != nil {
 		return health
 	}
-	if bindsOnFirstUse(ctx, client, o) {
-		return Health{o.Ref(), Ready, "binds when a pod first uses it"}
+	bindsLater := bindsOnFirstUse(ctx, client, o)
+	if bindsLater {
+		health.State, health.Message = Ready, "binds when a pod first uses it"
 	}
 	return health
 }
