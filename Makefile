@@ -1,7 +1,8 @@
 .DEFAULT_GOAL := help
-.PHONY: help build install quick race test lint sandbox demo tour screenshot dist bench fuzz picture generate
+.PHONY: help build install quick race test test-pods lint sandbox demo tour screenshot dist bench fuzz picture generate
 
 CONCURRENT := ^TestScripts$$/^(controller|interruption)$$|^TestControllerFaults$$|^TestWatchAgreesWithDrift$$
+WITH_PODS := ^TestPods|^Test(Scripts|Stories)$$/^pods$$
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,6 +25,9 @@ test: ## Run every test, with a real control plane on loopback
 	@scripts/tools.sh >/dev/null
 	@command -v chromium >/dev/null || echo "There is no chromium, so the test of hull watch's page is skipped."
 	go test -timeout 45m ./...
+
+test-pods: ## Run the tests with real pods; this needs Linux and root
+	go test -timeout 20m ./e2e -pods -run '$(WITH_PODS)'
 
 lint: ## Run gofmt, go vet and golangci-lint
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "run gofmt -w on:" $$files >&2; exit 1; }

@@ -10,6 +10,8 @@
 // To run one script:
 //
 //	go test ./e2e -run Scripts/drift/secrets -v
+//
+// The scripts and stories of the topic "pods", and the tests named TestPods..., need real pods (pods_test.go).
 package e2e
 
 import (
@@ -39,9 +41,13 @@ func TestMain(m *testing.M) { testscript.Main(suite{m}, programs) }
 type suite struct{ m *testing.M }
 
 func (s suite) Run() int {
-	// Much of a test is waiting for controllers. The command line is parsed later, so -parallel still wins.
+	// Much of a test is waiting for controllers. The command line is parsed afterwards, so -parallel still wins.
 	if err := flag.Set("test.parallel", strconv.Itoa(max(4, runtime.GOMAXPROCS(0)))); err != nil {
 		panic(err)
+	}
+	flag.Parse()
+	if *realPods && !sandbox.Isolated() {
+		return runIsolated()
 	}
 	return sandbox.Main(s.m)
 }

@@ -55,6 +55,9 @@ func TestScripts(t *testing.T) {
 	}
 	for _, dir := range slices.Compact(topics) {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
+			if filepath.Base(dir) == podsTopic {
+				needPods(t)
+			}
 			t.Parallel()
 			runScripts(t, dir)
 		})

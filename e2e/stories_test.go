@@ -28,6 +28,9 @@ func TestStories(t *testing.T) {
 	}
 	for _, story := range stories {
 		t.Run(strings.TrimSuffix(strings.TrimPrefix(story, root+"/stories/"), ".sh"), func(t *testing.T) {
+			if filepath.Base(filepath.Dir(story)) == podsTopic {
+				needPods(t)
+			}
 			t.Parallel()
 			version := os.Getenv("HULL_KUBE_VERSION")
 			if strings.HasSuffix(story, "helm-field-behind-feature-gate.sh") && version != "" && version < "1.33" {

@@ -3,6 +3,7 @@
 #
 #   tools.sh [kube [VERSION]]  etcd, the control plane, kubectl and Helm 4
 #                              (VERSION defaults to $HULL_KUBE_VERSION, then 1.34.3)
+#   tools.sh pods              what runs real pods: containerd, runc, the CNI plugins, nft and busybox, through apt
 #   tools.sh helm3             Helm 3
 #   tools.sh stories           what the stories in testdata/ run: Python, OpenSSL, jq, helmfile, sops, age and cosign
 #   tools.sh lint              golangci-lint
@@ -11,6 +12,7 @@ set -euo pipefail
 
 micromamba_release=2.9.0-0
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/hull
+from=conda
 
 case ${1:-kube} in
 kube)
@@ -23,6 +25,7 @@ kube)
 	# kubectl stays, since the tests use flags and YAML that an older one refuses.
 	packages=("kubernetes-server=$version" kubernetes-client=1.34.3 etcd kubernetes-helm=4.2.0)
 	;;
+pods) name=pods from=apt packages=(containerd runc containernetworking-plugins nftables busybox-static) ;;
 helm3) name=helm-3.19.0 packages=(kubernetes-helm=3.19.0) ;;
 stories) name=stories packages=(python pyyaml openssl jq helmfile=1.5.2 go-sops age cosign) ;;
 lint) name=lint packages=(golangci-lint=2.12.2) ;;
@@ -40,13 +43,17 @@ registry)
 	exit
 	;;
 *)
-	echo "usage: tools.sh [kube [VERSION] | helm3 | stories | lint | registry]" >&2
+	echo "usage: tools.sh [kube [VERSION] | pods | helm3 | stories | lint | registry]" >&2
 	exit 2
 	;;
 esac
 prefix=$cache/$name
 
 installed() {
+	if [[ $from == apt ]]; then
+		[[ -d $prefix/bin ]]
+		return
+	fi
 	local package
 	for package in "${packages[@]}"; do
 		compgen -G "$prefix/conda-meta/${package/=/-}-*.json" >/dev/null || return
@@ -71,11 +78,7 @@ fetch_micromamba() {
 	mv "$staging/micromamba" "$1"
 }
 
-# The prefix is a link that is made last, so nobody ever sees half an installation.
-install() {
-	echo "Installing ${packages[*]} into $prefix"
-	staging=$(mktemp -d "$cache/.$name.XXXXXX")
-	trap 'rm -rf "$staging"' EXIT
+install_from_conda() {
 	local micromamba
 	micromamba=$(command -v micromamba) || micromamba=$cache/micromamba-$micromamba_release
 	[[ -x $micromamba ]] || fetch_micromamba "$micromamba"
@@ -85,6 +88,31 @@ install() {
 		cat "$staging/log"
 		exit 1
 	fi
+}
+
+# The folder is mounted elsewhere, so its links are relative. An unprivileged user must be able to read it.
+install_from_apt() {
+	umask 022
+	"$(dirname "$0")/debs.sh" "$staging/env" "${packages[@]}"
+	cd "$staging/env"
+	mkdir -p bin
+	ln -sfr usr/bin/* usr/sbin/* bin/
+	# nft alone needs libraries that the machine may lack.
+	rm bin/nft
+	cat >bin/nft <<-'END'
+		#!/bin/sh
+		root=${0%/*}/..
+		LD_LIBRARY_PATH=$root/usr/lib/$(uname -m)-linux-gnu exec "$root/usr/sbin/nft" "$@"
+	END
+	chmod +x bin/nft
+}
+
+# The prefix is a link that is made last, so nobody ever sees half an installation.
+install() {
+	echo "Installing ${packages[*]} into $prefix"
+	staging=$(mktemp -d "$cache/.$name.XXXXXX")
+	trap 'rm -rf "$staging"' EXIT
+	"install_from_$from"
 	if ! installed; then
 		trap - EXIT
 		rm -rf "$prefix"

@@ -54,7 +54,6 @@ func (c *Cluster) startAPIServer(ctx context.Context, etcd string, allAPIs bool)
 	}
 	args := []string{
 		"--etcd-servers=" + etcd,
-		"--bind-address=127.0.0.1",
 		"--secure-port=" + ports[0],
 		"--tls-cert-file=" + c.path(certFile),
 		"--tls-private-key-file=" + c.path(keyFile),
@@ -63,13 +62,17 @@ func (c *Cluster) startAPIServer(ctx context.Context, etcd string, allAPIs bool)
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file=" + c.path(signingKeyFile),
 		"--service-account-signing-key-file=" + c.path(signingKeyFile),
-		"--service-cluster-ip-range=10.96.0.0/16",
+		"--service-cluster-ip-range=" + serviceIPs,
 		"--allow-privileged",
-		// Webhooks and APIServices are then reached through their Pods, which have
-		// no IP. Otherwise the server dials cluster IPs, and that leaves the machine.
+		// Webhooks and APIServices are then reached through their Pods, to which the stand-in kubelet
+		// gives no IP. Otherwise the server dials cluster IPs, and that leaves the machine.
 		"--enable-aggregator-routing",
-		"--advertise-address=127.0.0.1",
-		"--endpoint-reconciler-type=none",
+	}
+	if c.namespaces != nil {
+		// Real Pods reach the server through the Node's address, and the Node's name does not resolve.
+		args = append(args, "--bind-address=0.0.0.0", "--advertise-address="+NodeIP, "--kubelet-preferred-address-types=InternalIP")
+	} else {
+		args = append(args, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none")
 	}
 	if allAPIs {
 		args = append(args, "--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true")
@@ -87,8 +90,8 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		"--kubeconfig="+c.Kubeconfig,
 		"--secure-port=0",
 		"--leader-elect=false",
-		// No Pod has a node here. The collector deletes such a Pod by name alone, and so can hit a new one of that name.
-		// See gcUnscheduledTerminating in
+		// The collector deletes a Pod that has no node, as all have with the stand-in kubelet, by name alone.
+		// So it can hit a new one of that name. See gcUnscheduledTerminating in
 		// https://github.com/kubernetes/kubernetes/blob/003e86297d18a8538c9da3619871393f9703bf70/pkg/controller/podgc/gc_controller.go.
 		"--controllers=*,-pod-garbage-collector-controller",
 		"--root-ca-file="+c.path(certFile),

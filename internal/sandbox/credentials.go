@@ -3,6 +3,7 @@ package sandbox
 import (
 	"crypto/rand"
 	"errors"
+	"net"
 	"os"
 	"path/filepath"
 
@@ -28,7 +29,7 @@ type credentials struct {
 
 func newCredentials(dir string) (c credentials, err error) {
 	c.token = rand.Text()
-	if c.cert, c.key, err = cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil); err != nil {
+	if c.cert, c.key, err = cert.GenerateSelfSignedCertKey("127.0.0.1", []net.IP{net.ParseIP(apiServerIP)}, nil); err != nil {
 		return c, err
 	}
 	signingKey, err := keyutil.MakeEllipticPrivateKeyPEM()

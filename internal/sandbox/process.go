@@ -14,21 +14,25 @@ import (
 
 var errPortTaken = errors.New("another program took its port")
 
-// process is one program of the control plane.
+// process is one program of the cluster.
 type process struct {
 	name, log string
 	cmd       *exec.Cmd
 	exited    chan struct{}
 }
 
-// run starts a program with its output in a log file. Stop kills it.
+// run starts a program of the control plane.
 func (c *Cluster) run(name string, args ...string) (*process, error) {
-	p := &process{
-		name:   name,
-		log:    filepath.Join(c.dir, name+".log"),
-		cmd:    exec.Command(filepath.Join(c.Bin, name), args...),
-		exited: make(chan struct{}),
-	}
+	cmd := exec.Command(filepath.Join(c.Bin, name), args...)
+	// The program inherits no variable, so that no proxy, kubeconfig or ETCD_ setting of the user affects it.
+	// An old etcd refuses to start on Arm without ETCD_UNSUPPORTED_ARCH.
+	cmd.Env = []string{"HOME=" + c.path("home"), "ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}
+	return c.supervise(name, cmd)
+}
+
+// supervise starts a program with its output in a log file. Stop kills it.
+func (c *Cluster) supervise(name string, cmd *exec.Cmd) (*process, error) {
+	p := &process{name: name, log: filepath.Join(c.dir, name+".log"), cmd: cmd, exited: make(chan struct{})}
 	log, err := os.Create(p.log)
 	if err != nil {
 		return nil, err
@@ -36,9 +40,6 @@ func (c *Cluster) run(name string, args ...string) (*process, error) {
 	defer log.Close()
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	p.cmd.SysProcAttr = childAttributes()
-	// The program inherits no variable, so that no proxy, kubeconfig or ETCD_ setting of the user affects it.
-	// An old etcd refuses to start on Arm without ETCD_UNSUPPORTED_ARCH.
-	p.cmd.Env = []string{"HOME=" + c.path("home"), "ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}
 
 	started := make(chan error)
 	go func() {

@@ -6,6 +6,12 @@
 // Only the kubelet is a stand-in: it runs nothing, and reports each Pod as
 // healthy unless one of its images has "broken" in its name. There are no
 // Nodes and no volumes, so a DaemonSet has no Pods and a PVC stays Pending.
+//
+// A program that Isolate runs can have real Pods instead, on one Node with a
+// kubelet, containerd and kube-proxy. These run as an unprivileged user in
+// namespaces of their own, so they can change nothing on the machine, and no
+// packet can leave. The images localhost/box:1, :2 and :3 hold busybox, and
+// Services work. There is no DNS, no storage class and no cgroup.
 package sandbox
 
 import (
@@ -35,6 +41,8 @@ type Options struct {
 	Dir string
 	// AllAPIs turns on the alpha and beta APIs that are off by default.
 	AllAPIs bool
+	// Pods runs real Pods in place of the stand-in kubelet. Only a program that Isolate runs may set it.
+	Pods bool
 }
 
 // Cluster is a running control plane.
@@ -52,6 +60,8 @@ type Cluster struct {
 	core        corev1client.CoreV1Interface
 	processes   []*process
 	stopKubelet func()
+	namespaces  *namespaces // It is nil unless the Pods are real.
+	nodeTools   string      // This folder holds containerd and busybox.
 }
 
 // Start returns a cluster that is ready for use, and runs until Stop. ctx only
@@ -93,6 +103,11 @@ func (c *Cluster) start(ctx context.Context, options Options) (err error) {
 	if c.credentials, err = newCredentials(c.scratch); err != nil {
 		return err
 	}
+	if options.Pods {
+		if err := c.prepareNode(ctx); err != nil {
+			return err
+		}
+	}
 	etcd, err := c.startEtcd(ctx)
 	if err != nil {
 		return err
@@ -100,8 +115,14 @@ func (c *Cluster) start(ctx context.Context, options Options) (err error) {
 	if err := c.startAPIServer(ctx, etcd, options.AllAPIs); err != nil {
 		return err
 	}
+	if err := c.startControllers(ctx); err != nil {
+		return err
+	}
+	if options.Pods {
+		return c.startNode(ctx)
+	}
 	c.stopKubelet = startKubelet(c.core)
-	return c.startControllers(ctx)
+	return nil
 }
 
 func (c *Cluster) path(name string) string { return filepath.Join(c.scratch, name) }
@@ -131,6 +152,9 @@ func (c *Cluster) Env() []string {
 func (c *Cluster) Stop() {
 	if c.stopKubelet != nil {
 		c.stopKubelet()
+	}
+	if c.namespaces != nil {
+		c.namespaces.end()
 	}
 	for _, p := range slices.Backward(c.processes) {
 		p.kill()

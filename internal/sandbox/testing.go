@@ -30,7 +30,7 @@ func Main(m *testing.M) int {
 }
 
 // Shared returns the one cluster of a test binary, and starts it on first use.
-// Under -short it skips the test.
+// Its Pods are real if Isolate runs the binary. Under -short it skips the test.
 func Shared(t testing.TB) *Cluster {
 	t.Helper()
 	if testing.Short() {
@@ -39,7 +39,7 @@ func Shared(t testing.TB) *Cluster {
 	if !shared.inMain {
 		t.Fatal("nothing would stop the shared cluster: call sandbox.Main from TestMain")
 	}
-	shared.once.Do(func() { shared.cluster, shared.err = Start(context.Background(), Options{}) })
+	shared.once.Do(func() { shared.cluster, shared.err = Start(context.Background(), Options{Pods: Isolated()}) })
 	if shared.err != nil {
 		t.Fatal(shared.err)
 	}

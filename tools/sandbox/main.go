@@ -1,7 +1,8 @@
 // Sandbox runs a throwaway Kubernetes cluster on loopback.
 //
-//	sandbox                until Ctrl-C, with its kubeconfig in .sandbox/
-//	sandbox -- COMMAND...  for as long as the command runs, which is pointed at it
+//	sandbox                      until Ctrl-C, with its kubeconfig in .sandbox/
+//	sandbox -- COMMAND...        for as long as the command runs, which is pointed at it
+//	sandbox -pods -- COMMAND...  likewise, with real pods, in a network that leads nowhere. This needs Linux and root
 package main
 
 import (
@@ -11,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -18,16 +20,28 @@ import (
 	"hull.dev/hull/internal/sandbox"
 )
 
+var errUsage = errors.New("usage: sandbox [[-pods] -- COMMAND...]")
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	var err error
-	switch args := os.Args[1:]; {
-	case len(args) == 0:
+	flags, command := os.Args[1:], []string(nil)
+	if i := slices.Index(flags, "--"); i >= 0 {
+		flags, command = flags[:i], flags[i+1:]
+	}
+	switch {
+	case len(os.Args) == 1:
 		err = serve(ctx)
-	case len(args) > 1 && args[0] == "--":
-		err = run(ctx, args[1:])
+	case len(command) == 0:
+		err = errUsage
+	case len(flags) == 0:
+		err = run(ctx, sandbox.Options{}, command)
+	case !slices.Equal(flags, []string{"-pods"}):
+		err = errUsage
+	case sandbox.Isolated():
+		err = run(ctx, sandbox.Options{Pods: true}, command)
 	default:
-		err = errors.New("usage: sandbox [-- COMMAND...]")
+		err = sandbox.Isolate(ctx)
 	}
 	stop()
 	if exit, ok := err.(*exec.ExitError); ok { //nolint:errorlint // Only the command's own status is passed on.
@@ -39,13 +53,13 @@ func main() {
 	}
 }
 
-func start(ctx context.Context, dir string) (*sandbox.Cluster, error) {
+func start(ctx context.Context, options sandbox.Options) (*sandbox.Cluster, error) {
 	fmt.Fprintln(os.Stderr, "Starting a Kubernetes control plane on 127.0.0.1 ...")
-	return sandbox.Start(ctx, sandbox.Options{Dir: dir})
+	return sandbox.Start(ctx, options)
 }
 
 func serve(ctx context.Context) error {
-	cluster, err := start(ctx, ".sandbox")
+	cluster, err := start(ctx, sandbox.Options{Dir: ".sandbox"})
 	if err != nil {
 		return err
 	}
@@ -56,8 +70,8 @@ func serve(ctx context.Context) error {
 	return nil
 }
 
-func run(ctx context.Context, command []string) error {
-	cluster, err := start(ctx, "")
+func run(ctx context.Context, options sandbox.Options, command []string) error {
+	cluster, err := start(ctx, options)
 	if err != nil {
 		return err
 	}
