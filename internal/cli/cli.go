@@ -69,7 +69,7 @@ func Main() int {
 	case isClosedOutput(err):
 		return 128 + int(syscall.SIGPIPE) // A shell gives this status to any program that writes to a closed pipe.
 	}
-	app.console.fail(err.Error(), app.hint(cmd, err))
+	app.console.fail(withLogsText(err), app.hint(cmd, err))
 	return 1
 }
 

@@ -91,6 +91,7 @@ in the namespace of -n.`,
 		"the `account` to impersonate where a HullRelease names none")
 	flags.BoolVar(&options.AllowClusterScope, "allow-cluster-scope", false,
 		"let a release that impersonates no account write outside its namespace")
+	addNoLogs(flags, &options.NoLogs)
 	flags.IntVar(&options.Concurrency, "concurrency", 8, "how many releases to work on at once, not counting those that wait")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "work only while holding a Lease, so that several replicas can run")
 	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", "", "serve /metrics at this `address`")

@@ -39,6 +39,7 @@ func (r *runFlags) registerWaits(cmd *cobra.Command) {
 	flags.BoolVar(&r.noWait, "no-wait", false, "do not wait until the objects are ready")
 	flags.DurationVar(&r.Timeout, "timeout", defaultTimeout, "how long to wait for the objects")
 	r.registerLockTimeout(cmd)
+	addNoLogs(flags, &r.NoLogs)
 	addMapped(flags, &r.DryRun, "dry-run", "server", dryRuns,
 		"change nothing; `mode` is server, where the cluster checks each write, or client, which only reads")
 	cmd.MarkFlagsMutuallyExclusive("wait", "no-wait")

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +24,7 @@ type historyEntry struct {
 	By          string          `json:"by,omitempty"`
 	Description string          `json:"description,omitempty"`
 	Reason      string          `json:"reason,omitempty"`
+	Logs        []release.Log   `json:"logs,omitempty"`
 	Undone      bool            `json:"undone,omitempty"`
 	helmRow
 }
@@ -29,6 +32,7 @@ type historyEntry struct {
 func newHistory(app *App) *cobra.Command {
 	var output report.Format
 	var limit uint
+	var noLogs bool
 	cmd := &cobra.Command{
 		Use:     "history RELEASE",
 		Aliases: []string{"hist"},
@@ -50,27 +54,31 @@ func newHistory(app *App) *cobra.Command {
 			if limit > 0 && limit < uint(len(revisions)) {
 				revisions = revisions[len(revisions)-int(limit):]
 			}
-			return app.printHistory(revisions, output)
+			return app.printHistory(revisions, output, noLogs)
 		},
 	}
 	cmd.Flags().UintVar(&limit, "max", 0, "list only this `number` of the newest revisions (default all)")
+	addHideLogs(cmd.Flags(), &noLogs)
 	addTableOutput(cmd, &output)
 	return cmd
 }
 
-func (app *App) printHistory(revisions []release.Revision, format report.Format) error {
+func (app *App) printHistory(revisions []release.Revision, format report.Format, noLogs bool) error {
 	entries := make([]historyEntry, len(revisions))
 	for i, r := range revisions {
 		entries[i] = historyEntry{
 			Revision: r.Number, Status: r.Status, Action: r.Action, Package: r.Package, Updated: r.Time, By: r.By,
 			Description: r.Description, Reason: r.Reason, Undone: r.Undone, helmRow: asHelmRow(r.Package),
 		}
+		if !noLogs {
+			entries[i].Logs = r.Logs
+		}
 	}
 	header := []string{"REVISION", "STATUS", "ACTION", "PACKAGE", "UPDATED", "BY", "DESCRIPTION"}
 	if slices.ContainsFunc(revisions, func(r release.Revision) bool { return r.Package.Source.Digest != "" }) {
 		header = append(header, "SOURCE")
 	}
-	return printTable(app, format, entries, header, func(e historyEntry) []string {
+	err := printTable(app, format, entries, header, func(e historyEntry) []string {
 		remark := strings.Join(strings.Fields(strings.Trim(e.Description+"; "+e.Reason, "; ")), " ")
 		if e.Undone {
 			remark += " (undone)"
@@ -80,4 +88,20 @@ func (app *App) printHistory(revisions []release.Revision, format report.Format)
 			e.Package.Source.String(),
 		}[:len(header)] // SOURCE is there only if some revision was fetched.
 	})
+	if err != nil || format != report.Table {
+		return err
+	}
+	return app.printFailureLogs(entries)
+}
+
+// printFailureLogs prints the logs below the table, where their many lines do not break its rows.
+func (app *App) printFailureLogs(entries []historyEntry) error {
+	var text strings.Builder
+	for _, e := range entries {
+		if len(e.Logs) > 0 {
+			fmt.Fprintf(&text, "\nRevision %d:\n%s", e.Revision, logsText(e.Logs...))
+		}
+	}
+	_, err := io.WriteString(app.Stdout, printableLines(text.String()))
+	return err
 }

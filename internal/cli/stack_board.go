@@ -82,7 +82,7 @@ func (b *board) End(o stack.Outcome) {
 		b.unchanged = append(b.unchanged, o.Name)
 	}
 	if o.Err != nil {
-		b.app.console.fail(o.Name+": "+o.Err.Error(), "")
+		b.app.console.fail(o.Name+": "+withLogsText(o.Err), "")
 	}
 	b.mu.Unlock()
 	b.draw(nil)
@@ -141,6 +141,10 @@ func (l *boardLine) Note(text string) {
 	}
 	l.mu.Unlock()
 	l.draw(l)
+}
+
+func (l *boardLine) Show(log release.Log) {
+	l.printOnce(l.app.console.Note, strings.TrimSpace(logsText(log)))
 }
 
 func (l *boardLine) Waiting(progress ready.Progress) {

@@ -18,6 +18,7 @@ func (s *stackFlags) registerWrites(cmd *cobra.Command, yes *bool) {
 	flags := cmd.Flags()
 	flags.IntVar(&s.concurrency, "concurrency", defaultConcurrency, "the `number` of releases to work on at once")
 	flags.BoolVar(&s.options.Adopt, "adopt", false, "first adopt the releases that Helm manages (default $HULL_ADOPT)")
+	addNoLogs(flags, &s.options.NoLogs)
 	flags.BoolVarP(yes, "yes", "y", false, "uninstall without asking")
 }
 

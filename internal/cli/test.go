@@ -37,7 +37,9 @@ delete them.`,
 	}
 	cmd.Flags().StringSliceVar(&t.filters, "filter", nil,
 		"run the tests that match this `pattern`; a leading ! excludes them (repeatable)")
-	cmd.Flags().BoolVar(&t.request.Logs, "logs", false, "print the output of the tests' containers")
+	cmd.Flags().BoolVar(&t.request.Logs, "logs", false, "print the output of all the tests' containers, and not only of those that fail")
+	addNoLogs(cmd.Flags(), &t.request.NoLogs)
+	cmd.MarkFlagsMutuallyExclusive("logs", "no-logs")
 	cmd.Flags().DurationVar(&t.request.Timeout, "timeout", defaultTimeout, "how long each test may take")
 	rarely(cmd.Flags(), func(flags *pflag.FlagSet) {
 		addAlways(flags, "hide-notes", "test prints no notes; hull get notes does")
@@ -111,12 +113,7 @@ func (app *App) printTests(results []deploy.TestResult, format report.Format) er
 		} else {
 			fmt.Fprintf(&out, "FAILED  %s: %s\n", r.Name, r.Reason)
 		}
-		for _, log := range r.Logs {
-			fmt.Fprintf(&out, "  log of pod %s, container %s:\n", log.Pod, log.Container)
-			for line := range strings.Lines(log.Text) {
-				out.WriteString("    " + strings.TrimSuffix(line, "\n") + "\n")
-			}
-		}
+		out.WriteString(logsText(r.Logs...))
 	}
 	if len(results) == 0 {
 		out.WriteString("The release has no tests.\n")

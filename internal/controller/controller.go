@@ -66,6 +66,8 @@ type Options struct {
 	DefaultServiceAccount string
 	// Concurrency is how many releases are worked on at once.
 	Concurrency int
+	// NoLogs keeps the logs of containers that fail out of the records.
+	NoLogs bool
 	// Selector picks the objects to serve by their labels, so that several controllers can share a cluster.
 	Selector string
 

@@ -137,7 +137,7 @@ func (p *pass) options() (deploy.Options, error) {
 	spec := p.object.Spec
 	options := deploy.Options{
 		Wait: true, Timeout: defaultTimeout, LockTimeout: store.DefaultLockTimeout, HistoryMax: historyMax,
-		Adopt: spec.Adopt, Test: spec.Test,
+		Adopt: spec.Adopt, Test: spec.Test, NoLogs: p.NoLogs,
 	}
 	if spec.Timeout != "" {
 		timeout, err := time.ParseDuration(spec.Timeout)

@@ -10,6 +10,7 @@ import (
 	hullv1 "hull.dev/hull/api/v1"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/release"
 )
 
 var (
@@ -104,6 +105,9 @@ func (o observer) Warn(text string) { o.say(text) }
 func (o observer) Note(text string) { o.say(text) }
 
 func (o observer) Advise(_ inspect.Topic, text string) { o.say(text) }
+
+// Show drops the log. It is a tenant's, and the controller's own output is read by others.
+func (o observer) Show(release.Log) {}
 
 func (o observer) Waiting(progress ready.Progress) {
 	if o.waiting != nil {

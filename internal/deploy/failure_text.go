@@ -25,8 +25,12 @@ func (e *FailedError) Unwrap() error { return e.Err }
 
 // failedError returns the error of a change that failed. Undone is the Journal of its undo, or nil if there was none.
 func failedError(r *Run, c Change, done, undone *Journal) *FailedError {
+	cause := done.Err
+	if undone != nil {
+		cause = withLogs(cause, LogsOf(undone.HookErr))
+	}
 	return &FailedError{
-		Action: c.Action, Name: c.History.Name, Err: done.Err, Outcome: OutcomeOf(c, done, undone),
+		Action: c.Action, Name: c.History.Name, Err: cause, Outcome: OutcomeOf(c, done, undone),
 		description: describeFailure(c, done, undone, r.target(c)),
 	}
 }

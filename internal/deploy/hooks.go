@@ -130,7 +130,7 @@ func runHook(ctx context.Context, r *Run, c Change, j *Journal, hook release.Hoo
 	if j.Written != nil { // Until the new objects are written, the old workloads must not be deleted to make room.
 		wait.OnPending = unblockPods(r, applier, j)
 	}
-	err = ready.Wait(ctx, r.Client, created, wait)
+	err = waitWithLogs(ctx, r, c, created, wait)
 	return steps.Cleanup(created), err
 }
 

@@ -19,25 +19,19 @@ type TestRequest struct {
 	inspect.Target
 	// Selects picks tests by name.
 	Selects func(name string) bool
-	Logs    bool
+	// Logs asks for the logs of all containers, and NoLogs for none. By default, a test that fails has an excerpt.
+	Logs, NoLogs bool
 	// Timeout is for each test.
 	Timeout time.Duration
 }
 
 // TestResult is how one test went. Its JSON is a public format.
 type TestResult struct {
-	Name    string  `json:"name"`
-	Passed  bool    `json:"passed"`
-	Reason  string  `json:"reason,omitempty"`
-	Seconds float64 `json:"seconds"`
-	Logs    []Log   `json:"logs,omitempty"`
-}
-
-// Log is the end of a container's output.
-type Log struct {
-	Pod       string `json:"pod"`
-	Container string `json:"container"`
-	Text      string `json:"text"`
+	Name    string        `json:"name"`
+	Passed  bool          `json:"passed"`
+	Reason  string        `json:"reason,omitempty"`
+	Seconds float64       `json:"seconds"`
+	Logs    []release.Log `json:"logs,omitempty"`
 }
 
 // Test runs the tests of the deployed revision, one after another, and deletes
@@ -59,7 +53,7 @@ func (d *Deployer) Test(ctx context.Context, request TestRequest) ([]TestResult,
 		if takeover != nil {
 			r.Warn("these tests may be too old: %v", &inspect.OutdatedError{Owner: h.Owner, Takeover: takeover})
 		}
-		c := onDeployed(release.Test, h, Options{Timeout: request.Timeout})
+		c := onDeployed(release.Test, h, Options{Timeout: request.Timeout, NoLogs: request.NoLogs})
 		return runTests(ctx, r, c, newJournal(c), request)
 	})
 }
@@ -69,7 +63,7 @@ func requireTests(ctx context.Context, r *Run, c Change, j *Journal) error {
 	results, err := runTests(ctx, r, c, j, TestRequest{Selects: func(string) bool { return true }})
 	for _, result := range results {
 		if !result.Passed {
-			err = errors.Join(err, fmt.Errorf("the test %s failed: %s", result.Name, result.Reason))
+			err = withLogs(errors.Join(err, fmt.Errorf("the test %s failed: %s", result.Name, result.Reason)), result.Logs)
 		}
 	}
 	return err
@@ -93,7 +87,7 @@ func runTests(ctx context.Context, r *Run, c Change, j *Journal, request TestReq
 		result, deletions := runTest(ctx, r, c, j, test)
 		cleanup = append(cleanup, deletions...)
 		if request.Logs {
-			result.Logs = logsOf(ctx, r, test)
+			result.Logs = allLogs(ctx, r, test)
 		}
 		if !isFixture || !result.Passed {
 			results = append(results, result)
@@ -117,40 +111,45 @@ func runTest(ctx context.Context, r *Run, c Change, j *Journal, test release.Hoo
 	result := TestResult{Name: test.Name, Passed: err == nil, Seconds: time.Since(start).Round(time.Millisecond).Seconds()}
 	if err != nil {
 		result.Reason = r.Masker.Text(err.Error())
+		result.Logs = LogsOf(err)
 	}
 	return result, deletions
 }
 
-// logsOf reads the log of each container of a test. One that cannot be read gets a warning.
-func logsOf(ctx context.Context, r *Run, test release.Hook) []Log {
-	var logs []Log
+// allLogs reads the log of each container of a test. It says why of one that it cannot show.
+func allLogs(ctx context.Context, r *Run, test release.Hook) []release.Log {
+	const lines = 1000
+	var logs []release.Log
 	for _, pod := range podsOf(ctx, r, test) {
 		containers := slices.Concat(pod.Get("spec", "initContainers").Elements(), pod.Get("spec", "containers").Elements())
 		for _, container := range containers {
-			text, err := r.Client.Logs(ctx, pod.Ref(), container.GetText("name"))
+			log, err := r.logReader().Read(ctx, pod, kube.LogQuery{Container: container.GetText("name"), Lines: lines})
 			if err != nil {
-				r.Warn("read the log of %s: %v", pod.Ref(), err)
+				explainNoLog(ctx, r, pod, err)
 				continue
 			}
-			logs = append(logs, Log{pod.Name(), container.GetText("name"), r.Masker.Text(text)})
+			logs = append(logs, log)
 		}
 	}
 	return logs
 }
 
+// podsOf returns a test's pods as they run, since admission may have given them more Secrets than their manifests have.
 func podsOf(ctx context.Context, r *Run, test release.Hook) []object.Object {
 	var pods []object.Object
 	for _, o := range test.Objects {
-		switch {
-		case object.Pod.Is(o):
-			pods = append(pods, o)
-		case object.Job.Is(o):
-			ofJob, err := r.Client.List(ctx, kube.Pods, kube.Query{Namespace: o.Namespace(), Labels: "job-name=" + o.Name()})
-			if err != nil {
-				r.Warn("list the pods of %s: %v", o.Ref(), err)
-			}
-			pods = append(pods, ofJob...)
+		if !o.RunsToEnd() {
+			continue
 		}
+		query := kube.Query{Namespace: o.Namespace(), Fields: "metadata.name=" + o.Name()}
+		if object.Job.Is(o) {
+			query = kube.Query{Namespace: o.Namespace(), Labels: "job-name=" + o.Name()}
+		}
+		found, err := r.Client.List(ctx, kube.Pods, query)
+		if err != nil {
+			r.Warn("list the pods of %s: %v", o.Ref(), err)
+		}
+		pods = append(pods, found...)
 	}
 	return pods
 }

@@ -36,7 +36,7 @@ func awaitReady(ctx context.Context, r *Run, c Change, j *Journal, steps plan.Pl
 	if j.Written != nil {
 		options.OnPending = unblockPods(r, r.applier(c, j.Steps), j)
 	}
-	return ready.Wait(ctx, r.Client, objects, options)
+	return waitWithLogs(ctx, r, c, objects, options)
 }
 
 // needsWait is false for a workload that its own manifest pauses, and for a finished Job that its TTL has deleted.

@@ -18,6 +18,7 @@ func (w *warnings) Warn(text string)     { *w = append(*w, text) }
 func (*warnings) Note(string)            {}
 func (*warnings) Advise(Topic, string)   {}
 func (*warnings) Waiting(ready.Progress) {}
+func (*warnings) Show(release.Log)       {}
 
 func TestWhatARunRemembers(t *testing.T) {
 	set := func(args ...string) (overrides []values.Override) {

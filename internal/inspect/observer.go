@@ -1,6 +1,9 @@
 package inspect
 
-import "hull.dev/hull/internal/engine/ready"
+import (
+	"hull.dev/hull/internal/engine/ready"
+	"hull.dev/hull/internal/release"
+)
 
 // Observer is told what a workflow is doing, from any goroutine.
 type Observer interface {
@@ -11,6 +14,8 @@ type Observer interface {
 	// Waiting is called about once a second while objects become ready or are
 	// deleted, and with no progress when the workflow begins to wait for a lock.
 	Waiting(progress ready.Progress)
+	// Show gets the masked log of a container that has crashed during a wait. It is for a terminal alone.
+	Show(log release.Log)
 }
 
 // Silent is an Observer that drops everything.
@@ -27,6 +32,9 @@ func (Silent) Advise(Topic, string) {}
 
 // Waiting does nothing.
 func (Silent) Waiting(ready.Progress) {}
+
+// Show does nothing.
+func (Silent) Show(release.Log) {}
 
 // Topic is what a piece of advice is about.
 type Topic int

@@ -10,6 +10,7 @@ import (
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/store"
 	"hull.dev/hull/internal/sys/parallel"
 )
@@ -135,3 +136,6 @@ func (s *Session) Waiting(progress ready.Progress) {
 	}
 	s.inspector.Observer.Waiting(progress)
 }
+
+// Show passes on a log, which has been masked already.
+func (s *Session) Show(log release.Log) { s.inspector.Observer.Show(log) }

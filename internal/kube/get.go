@@ -148,14 +148,3 @@ func (c *Client) listAt(ctx context.Context, resource Resource, query Query, acc
 		values.Set("continue", next)
 	}
 }
-
-// Logs returns the end of a container's output.
-func (c *Client) Logs(ctx context.Context, pod object.Ref, container string) (string, error) {
-	path, err := c.pathOf(Pods, pod.Namespace, pod.Name)
-	if err != nil {
-		return "", err
-	}
-	query := url.Values{"container": {container}, "tailLines": {"1000"}, "limitBytes": {"1048576"}}
-	text, err := c.do(ctx, request{method: http.MethodGet, path: path + "/log", query: query, accept: "*/*"})
-	return string(text), err
-}

@@ -46,6 +46,8 @@ type Revision struct {
 	Time        time.Time `json:"time"`
 	// Reason says why the revision failed or was interrupted.
 	Reason string `json:"reason,omitzero"`
+	// Logs are those of the containers that made it fail.
+	Logs []Log `json:"logs,omitempty"`
 	// Undone says that what a failed revision wrote was put back.
 	Undone bool `json:"undone,omitzero"`
 

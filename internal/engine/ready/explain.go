@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/kube"
 )
@@ -14,10 +15,18 @@ import (
 // Explain adds to a verdict what the object's pods, conditions or events say
 // about it. What the caller may not read is left out.
 func Explain(ctx context.Context, client *kube.Client, o object.Object, health Health) Health {
+	health, _ = explain(ctx, client, o, health)
+	return health
+}
+
+// explain also returns the containers whose logs may say more.
+func explain(ctx context.Context, client *kube.Client, o object.Object, health Health) (Health, []Container) {
+	var pods []object.Object
 	// ReplicaFailure says why no pod could be created at all, as under an exhausted quota.
 	why := describe(condition(o, "ReplicaFailure", "True"))
 	if why == "" {
-		why = podProblem(ctx, client, o)
+		pods = newestPodsFirst(ctx, client, o)
+		why = podProblem(ctx, client, pods)
 	}
 	if why == "" {
 		why = lastWarning(ctx, client, o)
@@ -25,7 +34,7 @@ func Explain(ctx context.Context, client *kube.Client, o object.Object, health H
 	if why != "" {
 		health.Message += "; " + why
 	}
-	return health
+	return health, suspects(o, pods)
 }
 
 // PodsOf returns the pods that have a workload's labels, or none if the caller may not list them.
@@ -42,16 +51,20 @@ func PodsOf(ctx context.Context, client *kube.Client, workload object.Object) []
 	return pods
 }
 
-// podProblem says what is wrong with the newest pod of a workload that is not ready, or returns "".
-func podProblem(ctx context.Context, client *kube.Client, o object.Object) string {
-	pods := []object.Object{o}
-	if !object.Pod.Is(o) {
-		pods = PodsOf(ctx, client, o)
+// newestPodsFirst returns a Pod itself, or a workload's pods. The newest belongs to the current rollout.
+func newestPodsFirst(ctx context.Context, client *kube.Client, o object.Object) []object.Object {
+	if object.Pod.Is(o) {
+		return []object.Object{o}
 	}
-	// The newest pod belongs to the current rollout.
+	pods := PodsOf(ctx, client, o)
 	slices.SortStableFunc(pods, func(a, b object.Object) int {
 		return cmp.Compare(b.GetText("metadata", "creationTimestamp"), a.GetText("metadata", "creationTimestamp"))
 	})
+	return pods
+}
+
+// podProblem says what is wrong with the first of the pods that is not ready, or returns "".
+func podProblem(ctx context.Context, client *kube.Client, pods []object.Object) string {
 	i := slices.IndexFunc(pods, isNotReady)
 	if i < 0 {
 		return ""
@@ -76,21 +89,38 @@ func isNotReady(pod object.Object) bool {
 // containerProblem describes the first container that cannot start or has crashed, or returns "".
 func containerProblem(pod object.Object) string {
 	normalWaits := []string{"", "ContainerCreating", "PodInitializing"}
-	podStatus := pod.Get("status")
-	for _, c := range slices.Concat(podStatus.Get("initContainerStatuses").Elements(), podStatus.Get("containerStatuses").Elements()) {
+	for _, c := range containerStatuses(pod) {
 		var causes []string
 		if waiting := c.Get("state", "waiting"); !slices.Contains(normalWaits, waiting.GetText("reason")) {
 			causes = append(causes, describe(waiting))
 		}
 		ended := cmp.Or(c.Get("state", "terminated"), c.Get("lastState", "terminated"))
 		if !c.Get("ready").IsTrue() && !ended.Get("exitCode").IsZero() {
-			causes = append(causes, fmt.Sprintf("exit code %s (%s)", ended.GetText("exitCode"), describe(ended)))
+			causes = append(causes, describeExit(pod, c.GetText("name"), ended))
 		}
 		if causes != nil {
 			return fmt.Sprintf("container %s: %s", c.GetText("name"), strings.Join(causes, ", after "))
 		}
 	}
 	return ""
+}
+
+// describeExit says how a container has ended.
+//
+// Under FallbackToLogsOnError the kubelet copies the end of the log into the message. That is left out, since this text also goes
+// into events, and is masked without the pod's own Secrets. A container that never started has no log, and its message is the runtime's:
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kuberuntime/kuberuntime_container.go#L599-L611
+func describeExit(pod object.Object, container string, ended *document.Node) string {
+	specs := slices.Concat(pod.Get("spec", "initContainers").Elements(), pod.Get("spec", "containers").Elements())
+	mayQuoteLog := slices.ContainsFunc(specs, func(spec *document.Node) bool {
+		return spec.GetText("name") == container && spec.GetText("terminationMessagePolicy") == "FallbackToLogsOnError"
+	})
+	neverStarted := slices.Contains([]string{"StartError", "ContainerCannotRun"}, ended.GetText("reason"))
+	why := describe(ended)
+	if mayQuoteLog && !neverStarted {
+		why = ended.GetText("reason")
+	}
+	return fmt.Sprintf("exit code %s (%s)", ended.GetText("exitCode"), why)
 }
 
 // lastWarning returns the newest Warning event about an object, or "".

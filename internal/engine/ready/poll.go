@@ -67,11 +67,12 @@ func (w *waiter) refresh(ctx context.Context) error {
 func (w *waiter) explain(ctx context.Context, objects []*watched) Progress {
 	objects = objects[:min(len(objects), maxExplained)]
 	explained := make([]Health, len(objects))
+	containers := make([][]Container, len(objects))
 	_ = parallel.Each(objects, func(i int, o *watched) error {
-		explained[i] = Explain(ctx, w.client, o.Object, o.health)
+		explained[i], containers[i] = explain(ctx, w.client, o.Object, o.health)
 		return nil
 	})
-	return Progress{Done: w.total - len(w.pending), Total: w.total, Pending: explained}
+	return Progress{Done: w.total - len(w.pending), Total: w.total, Pending: explained, Containers: slices.Concat(containers...)}
 }
 
 // tellCaller runs the callbacks of the options.

@@ -43,6 +43,8 @@ type Progress struct {
 	Done, Total int
 	// Pending holds the first few objects that are not done.
 	Pending []Health
+	// Containers are those whose logs may say why.
+	Containers []Container
 }
 
 // Error is a wait that timed out, or in which an object failed.

@@ -187,3 +187,12 @@ func says(text string, phrases ...string) bool {
 func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
+
+// Logs.
+
+// LogIsGone reports whether a log is only the kubelet's word that the container has been removed. That comes with the status 200.
+//
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kuberuntime/kuberuntime_container.go#L1280
+func LogIsGone(log string) bool {
+	return strings.HasPrefix(log, "unable to retrieve container logs for ")
+}

@@ -9,7 +9,7 @@ import (
 
 // The sandbox has no scheduler and no real kubelet, and its etcd does not fail. These texts are from their sources.
 func TestMessagesThatTheSandboxCannotSay(t *testing.T) {
-	predicates := map[string]func(string) bool{"port": HostPortInUse, "volume": VolumeInUse, "etcd": EtcdUnavailable}
+	predicates := map[string]func(string) bool{"port": HostPortInUse, "volume": VolumeInUse, "etcd": EtcdUnavailable, "log": LogIsGone}
 	for text, want := range map[string]string{
 		"0/1 nodes are available: 1 node(s) didn't have free ports for the requested pod ports":                        "port",
 		`Multi-Attach error for volume "a" Volume is already exclusively attached to one node`:                         "volume",
@@ -20,6 +20,7 @@ func TestMessagesThatTheSandboxCannotSay(t *testing.T) {
 		"rpc error: desc = verifyMount: device already mounted at /": "volume",
 		"etcdserver: leader changed":                                 "etcd",
 		"etcdserver: request timed out":                              "etcd",
+		"unable to retrieve container logs for containerd://595f97":  "log",
 		"ImagePullBackOff: Back-off pulling image":                   "",
 	} {
 		for name, matches := range predicates {

@@ -101,8 +101,8 @@ func decodeHead(secret object.Object) (*release.Release, error) {
 }
 
 // encodeHead returns the Secret that replaces the one that r was read from.
-// If r would not fit, its free texts are shortened: a head that cannot be
-// written would block the release for good.
+// If r would not fit, its free texts are shortened and its older logs dropped:
+// a head that cannot be written would block the release for good.
 func encodeHead(r *release.Release) (object.Object, error) {
 	data, err := marshal(r)
 	if len(data) > chunkSize {
@@ -110,6 +110,9 @@ func encodeHead(r *release.Release) (object.Object, error) {
 			rev := &r.Revisions[i]
 			rev.Reason = shorten(rev.Reason)
 			rev.Description = shorten(rev.Description)
+			if rev != r.Newest() {
+				rev.Logs = nil
+			}
 		}
 		data, err = marshal(r)
 	}

@@ -213,12 +213,16 @@ func TestLatePurgeSparesTheNextRun(t *testing.T) {
 func TestLongTextsDoNotBlockARelease(t *testing.T) {
 	s := newSite(t)
 	long := strings.Repeat("é\x1b", 2000)
+	logs := []release.Log{{Pod: "web", Container: "main", Text: long}}
 	s.must(s.lock(s.direct, "ann", DefaultLease).Unlock(t.Context(), func(r *release.Release) {
 		for range release.MaxHistory {
-			r.Append(release.Revision{Number: r.NextNumber(), Status: release.Failed, Reason: long, Description: long}, 0)
+			r.Append(release.Revision{Number: r.NextNumber(), Status: release.Failed, Reason: long, Description: long, Logs: logs}, 0)
 		}
 	}))
 	if r := s.head(); len(r.Revisions) != release.MaxHistory || !strings.HasSuffix(r.Newest().Reason, "é…") {
 		t.Errorf("%d revisions, newest %v", len(r.Revisions), r.Newest())
+	}
+	if r := s.head(); len(r.Newest().Logs) != 1 || r.Revisions[0].Logs != nil {
+		t.Errorf("the newest revision has %d logs, and the oldest %d", len(r.Newest().Logs), len(r.Revisions[0].Logs))
 	}
 }

@@ -1,0 +1,27 @@
+package mask
+
+import (
+	"slices"
+
+	"hull.dev/hull/internal/data/document"
+)
+
+// Log returns a container's output without the release's secrets, and without those of its pod's own documents.
+//
+// A program may print anything that it was given, under any name. So each value of those Secrets is masked, even an
+// ordinary word, and the text is searched for settings as a config file is. The Masker learns nothing from this.
+func (m *Masker) Log(text string, ofPod ...*document.Node) string {
+	if m.ShowSecrets {
+		return text
+	}
+	var pod knowledge
+	pod.init()
+	for _, d := range ofPod {
+		for _, secret := range pod.placedIn(d) {
+			pod.addPassword(secret.text)
+		}
+	}
+	k, done := m.read()
+	defer done()
+	return without(text, slices.Concat(k.secretsIn(text, inField, inMessages), pod.secretsIn(text, inField, inMessages), k.quoted(text)))
+}
