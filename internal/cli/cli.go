@@ -22,6 +22,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"hull.dev/hull/internal/data/mask"
+	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/source/chart"
 	"hull.dev/hull/internal/source/load"
 	"hull.dev/hull/internal/values"
@@ -42,6 +43,8 @@ type App struct {
 	// localFiles is shared, since standard input can be read only once.
 	localFiles values.Opener
 	decrypt    sops.Decrypter
+	// health has the rules of the policy, once a command has read that.
+	health ready.Rules
 }
 
 // errFindings makes hull exit with 2. A command returns it if it worked, found something, and a flag such as

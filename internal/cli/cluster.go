@@ -79,7 +79,7 @@ func (app *App) connectTo(env source.Environment) (*cluster, error) {
 	client.CacheDir = ownDir(os.UserCacheDir)
 	inspector := inspect.Inspector{
 		Client: client, Observer: app.console, AllowEnv: allowEnv(), Trusted: true,
-		Decrypt: app.decrypt, ShowSecrets: app.console.masker.ShowSecrets, Offer: app.offerFor(env), Health: healthRules,
+		Decrypt: app.decrypt, ShowSecrets: app.console.masker.ShowSecrets, Offer: app.offerFor(env), Health: app.health,
 	}
 	return &cluster{
 		Deployer:  &deploy.Deployer{Inspector: inspector, Actor: actor(), Lease: lease},

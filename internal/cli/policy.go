@@ -12,9 +12,6 @@ import (
 	"hull.dev/hull/internal/engine/ready"
 )
 
-// healthRules are those of the policy that the command has read.
-var healthRules ready.Rules
-
 // policyFlag is --policy.
 type policyFlag struct {
 	policyFile string
@@ -43,7 +40,7 @@ func (p *policyFlag) loadPolicy(app *App) (drift.Policy, ready.Rules, error) {
 
 // readHealthRules is readPolicy for a command that looks for no drift.
 func (p *policyFlag) readHealthRules(app *App) (err error) {
-	_, healthRules, err = p.loadPolicy(app)
+	_, app.health, err = p.loadPolicy(app)
 	return err
 }
 
@@ -57,7 +54,7 @@ func (p *policyFlag) readPolicy(app *App, options *drift.Options) error {
 	if err != nil {
 		return err
 	}
-	healthRules = rules
+	app.health = rules
 	inForce, expired := policy.On(time.Now())
 	for _, entry := range expired {
 		app.console.Warn(fmt.Sprintf("%s has expired: its last day was %s", entry, entry.Until))

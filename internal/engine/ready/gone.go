@@ -31,7 +31,7 @@ func Gone(ctx context.Context, client *kube.Client, objects []object.Object, opt
 		progress := Progress{Done: total - len(objects), Total: total}
 		var lingering []error
 		for _, o := range objects[:min(len(objects), maxExplained)] {
-			health := Health{o.Ref(), Progressing, readings[o.Ref()].Object.Deletion()}
+			health := Health{Ref: o.Ref(), State: Progressing, Message: readings[o.Ref()].Object.Deletion()}
 			if err := readings[o.Ref()].Err; err != nil {
 				health.State = Unknown
 				health.Message = err.Error()

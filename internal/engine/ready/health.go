@@ -45,6 +45,7 @@ type Health struct {
 	object.Ref
 	State   State  `json:"state"`
 	Message string `json:"message,omitempty"`
+	By      Basis  `json:"by,omitempty"`
 }
 
 func (h Health) String() string { return h.Ref.String() + ": " + document.Printable(h.Message) }
@@ -126,6 +127,6 @@ func judgeCustom(o object.Object, goal Goal) Health {
 	return verdict(o, state, message, Guess)
 }
 
-func verdict(o object.Object, state State, message string, _ Basis) Health {
-	return Health{Ref: o.Ref(), State: state, Message: shorten(message, maxMessage)}
+func verdict(o object.Object, state State, message string, by Basis) Health {
+	return Health{Ref: o.Ref(), State: state, Message: shorten(message, maxMessage), By: by}
 }

@@ -23,7 +23,7 @@ func (w *waiter) poll(ctx context.Context) error {
 		} else {
 			o.failedPolls = 0
 		}
-		if o.failedForGood() {
+		if w.givesUpOn(o) {
 			failed = append(failed, o)
 		}
 	}
@@ -51,13 +51,13 @@ func (w *waiter) refresh(ctx context.Context) error {
 		known := w.pending[ref.ID()]
 		switch {
 		case reading.Err != nil:
-			known.health = Health{ref, Unknown, reading.Err.Error()}
+			known.health = Health{Ref: ref, State: Unknown, Message: reading.Err.Error()}
 		case reading.Object.Exists():
 			w.observe(ctx, reading.Object)
 		case known.Expires() && known.health.State != Failed:
 			delete(w.pending, ref.ID()) // The Job finished, and its time to live was short.
 		default:
-			known.health = Health{ref, Failed, "was deleted"}
+			known.health = Health{Ref: ref, State: Failed, Message: "was deleted"}
 		}
 	}
 	return nil

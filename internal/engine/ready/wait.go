@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/kube"
 )
@@ -28,6 +29,10 @@ const (
 type Options struct {
 	Goal    Goal
 	Timeout time.Duration
+	// Rules are the user's own.
+	Rules Rules
+	// Thorough waits for [Rules.Judge], and not only for [Rules.Required]. An object that has failed gets until the timeout to recover.
+	Thorough bool
 	// Selector is a label selector that the objects are expected to match.
 	Selector string
 	// Patient polls less and less often while the watches work and nothing happens. It is for a process with many waits.
@@ -78,7 +83,7 @@ func (e *Error) Error() string {
 func Wait(ctx context.Context, client *kube.Client, objects []object.Object, options Options) error {
 	w := waiter{client: client, Options: options, total: len(objects), pending: map[object.ID]*watched{}}
 	for _, o := range objects {
-		w.pending[o.ID()] = &watched{Object: o, stalledBefore: stalledSince(o)}
+		w.pending[o.ID()] = &watched{Object: o, first: o}
 		w.observe(ctx, o)
 	}
 	if len(w.pending) == 0 {
@@ -174,7 +179,8 @@ func (w *waiter) canRelyOnWatches() bool {
 		return false
 	}
 	for _, o := range w.pending {
-		if o.health.State == Failed || o.health.State == Unknown {
+		isCountingPolls := o.health.State == Failed && !w.Thorough
+		if isCountingPolls || o.health.State == Unknown {
 			return false
 		}
 	}
@@ -187,22 +193,30 @@ type watched struct {
 	health Health
 	// failedPolls counts the polls in a row that found the object failed.
 	failedPolls int
-	// stalledBefore is when a Deployment passed its progress deadline, if it had when the wait began.
-	stalledBefore string
+	// first is the object as it was when the wait began.
+	first object.Object
+}
+
+// hasOldFailure reports whether the object's failure is from before the wait, so that the change may be the very fix for it.
+func (w *watched) hasOldFailure() bool {
+	// A user's rule may read a status that does not say which generation it is about.
+	if w.health.By == OwnRule {
+		return !w.RunsToEnd() && document.Equal(w.first.Get("status"), w.Get("status"))
+	}
+	// A change to a ConfigMap starts no new rollout, so a Deployment that had stalled keeps its old condition.
+	return stalledSince(w.first) != "" && stalledSince(w.first) == stalledSince(w.Object)
 }
 
 func stalledSince(o object.Object) string {
 	return condition(o, "Progressing", "False").GetText("lastUpdateTime")
 }
 
+// givesUpOn reports whether a failure is to end the wait before its timeout.
+func (w *waiter) givesUpOn(o *watched) bool { return !w.Thorough && o.failedForGood() }
+
 // failedForGood reports whether there is no point in waiting for the object any longer.
 func (w *watched) failedForGood() bool {
-	if w.health.State != Failed {
-		return false
-	}
-	// The Deployment had stalled before this run. A change to a ConfigMap starts no
-	// new rollout, so the old condition stays, and yet it may be what the pods need.
-	if w.stalledBefore != "" && w.stalledBefore == stalledSince(w.Object) {
+	if w.health.State != Failed || w.hasOldFailure() {
 		return false
 	}
 	// A Job or a Pod never recovers. For other kinds, a controller may take a moment to clear the failure of the previous rollout.
@@ -221,9 +235,13 @@ func (w *waiter) observe(ctx context.Context, o object.Object) (failed bool) {
 		return false
 	}
 	known.Object = o
-	known.health = Assess(ctx, w.client, o, w.Goal)
+	assess := w.Rules.AssessRequired
+	if w.Thorough {
+		assess = w.Rules.Assess
+	}
+	known.health = assess(ctx, w.client, o, w.Goal)
 	if known.health.State == Ready {
 		delete(w.pending, o.ID())
 	}
-	return known.failedForGood()
+	return w.givesUpOn(known)
 }

@@ -29,7 +29,10 @@ func TestFailureIsFinal(t *testing.T) {
 	job := parse(t, "apiVersion: batch/v1, kind: Job, metadata: {name: a}")
 	stalled := parse(t, `apiVersion: apps/v1, kind: Deployment, metadata: {name: a},
 		status: {conditions: [{type: Progressing, status: "False", lastUpdateTime: noon}]}`)
-	failed := Health{State: Failed}
+	oven := func(phase string) object.Object {
+		return parse(t, "apiVersion: example.test/v1, kind: Oven, metadata: {name: a}, status: {phase: "+phase+"}")
+	}
+	failed, byRule := Health{State: Failed}, Health{State: Failed, By: OwnRule}
 	for about, c := range map[string]struct {
 		watched
 		want bool
@@ -37,7 +40,9 @@ func TestFailureIsFinal(t *testing.T) {
 		"a Job at once":                       {watched{Object: job, health: failed}, true},
 		"a Deployment only after some grace":  {watched{Object: stalled, health: failed, failedPolls: 1}, false},
 		"a Deployment that stays failed":      {watched{Object: stalled, health: failed, failedPolls: 4}, true},
-		"never a stall from before the write": {watched{Object: stalled, health: failed, failedPolls: 4, stalledBefore: "noon"}, false},
+		"never a stall from before the write": {watched{Object: stalled, health: failed, failedPolls: 4, first: stalled}, false},
+		"a rule's failure that is new":        {watched{Object: oven("Failed"), health: byRule, first: oven("Baking")}, true},
+		"never a rule's failure from before":  {watched{Object: oven("Failed"), health: byRule, failedPolls: 4, first: oven("Failed")}, false},
 	} {
 		if got := c.failedForGood(); got != c.want {
 			t.Errorf("%s: got %v", about, got)
