@@ -3,18 +3,17 @@ package ready
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 )
 
-// This file finds the conditions of a custom resource, and tells which of them are out of date.
+// This file finds the conditions of a custom resource, and leaves out what is about an older generation.
 
 // conditionHolders are the lists in a status whose items have conditions of their own, as in Gateway API.
-var conditionHolders = []string{"parents", "ancestors", "listeners"}
+var conditionHolders = []string{"parents", "ancestors", "listeners", "bindings"}
 
-// conditionsOf returns the object's own conditions, and then those of its parents, ancestors and listeners.
+// conditionsOf returns the object's own conditions, and then those of its conditionHolders.
 func conditionsOf(o object.Object) []*document.Node {
 	all := slices.Clone(o.Get("status", "conditions").Elements())
 	for _, key := range conditionHolders {
@@ -25,14 +24,25 @@ func conditionsOf(o object.Object) []*document.Node {
 	return all
 }
 
-// isOld reports whether a status or a condition is about an older generation of the object.
-// Its observedGeneration may be a string. Zero is what Go writes for a field that the controller never sets.
-func isOld(report *document.Node, o object.Object) bool {
+// observedGeneration returns the generation that a status or a condition is about, or 0 if it does not say.
+// It may be a string, as in Argo Rollouts. A hash says nothing.
+func observedGeneration(report *document.Node) int64 {
 	observed, err := strconv.ParseInt(report.GetText("observedGeneration"), 10, 64)
-	if err != nil || observed == 0 {
-		return false
+	if err != nil {
+		return 0
 	}
-	return observed < o.Number("metadata", "generation")
+	return observed
+}
+
+// isOld reports whether a status or a condition is about an older generation of the object.
+func isOld(report *document.Node, o object.Object) bool {
+	observed := observedGeneration(report)
+	return observed != 0 && observed < o.Number("metadata", "generation")
+}
+
+// hasOldReport reports whether the status, or one of its conditions, is about an older generation.
+func hasOldReport(o object.Object) bool {
+	return slices.ContainsFunc(append(conditionsOf(o), o.Get("status")), func(report *document.Node) bool { return isOld(report, o) })
 }
 
 // withoutOldConditions returns the object without the conditions of its older generations.
@@ -58,33 +68,16 @@ func withoutOldConditions(o object.Object) object.Object {
 	return o.Set(status, "status")
 }
 
-// oldReport returns a message if the status, or one of its conditions, is about an older generation, and otherwise "".
-func oldReport(o object.Object) string {
-	reports := append(conditionsOf(o), o.Get("status"))
-	if slices.ContainsFunc(reports, func(report *document.Node) bool { return isOld(report, o) }) {
-		return unseen(o.Number("metadata", "generation"))
+// withCurrentStatus returns the object with only that part of its status which may be about its present generation.
+//
+// Of a status that is old as a whole, those conditions stay that name the present generation.
+// Flux's controllers write such a one for a failure, and raise status.observedGeneration only later.
+func withCurrentStatus(o object.Object) object.Object {
+	o = withoutOldConditions(o)
+	if !isOld(o.Get("status"), o) {
+		return o
 	}
-	return ""
-}
-
-// The types of condition that mean the same in most operators.
-var (
-	goodConditions = []string{
-		"Ready", "Available", "Healthy", "Synced", "Accepted", "Programmed", "ResolvedRefs", "Reconciled", "Succeeded",
-	}
-	badConditions = []string{"Degraded", "Failed", "Error", "NotReady"}
-)
-
-// stateByCondition returns what one condition says of its object, or "" if it says nothing.
-func stateByCondition(c *document.Node) State {
-	kind, value := c.GetText("type"), strings.ToLower(c.GetText("status"))
-	switch {
-	case slices.Contains(badConditions, kind) && value == "true":
-		return Failed
-	case !slices.Contains(goodConditions, kind):
-		return ""
-	case value == "true":
-		return Ready
-	}
-	return Progressing
+	conditions := slices.Clone(o.Get("status", "conditions").Elements())
+	conditions = slices.DeleteFunc(conditions, func(c *document.Node) bool { return observedGeneration(c) == 0 })
+	return o.Set(document.NewMap().With("conditions", document.NewList(conditions...)), "status")
 }

@@ -14,12 +14,8 @@ import (
 	"hull.dev/hull/internal/data/object"
 )
 
-const (
-	// maxCost bounds the work of one expression on one object, in CEL's units of about one operation each.
-	maxCost = 100_000
-	// maxExpressionLength is in characters.
-	maxExpressionLength = 10_000
-)
+// maxExpressionLength is in characters.
+const maxExpressionLength = 10_000
 
 // celEnvironment has the functions that Flux offers, so that its rules can be copied:
 // https://github.com/fluxcd/pkg/blob/e2cfd1a2d1815a81b3e77ef750e6528282ccccd6/runtime/cel/expression.go
@@ -46,7 +42,7 @@ func compileExpression(text string) (expression, error) {
 	if issues.Err() != nil {
 		return expression{}, syntaxError(issues.Errors()[0])
 	}
-	program, err := env.Program(parsed, cel.CostLimit(maxCost))
+	program, err := env.Program(parsed, costLimits()...)
 	return expression{program}, err
 }
 
@@ -66,6 +62,8 @@ func syntaxError(first *cel.Error) error {
 func (e expression) isTrue(variables map[string]any) (bool, error) {
 	value, _, err := e.program.Eval(variables)
 	switch {
+	case isTooCostly(err):
+		return false, errTooCostly
 	case err != nil && meansAbsent(err):
 		return false, nil
 	case err != nil:

@@ -111,14 +111,11 @@ func isCustom(o object.Object) bool {
 
 // judgeCustom judges a custom resource for which the user has no rule.
 func judgeCustom(o object.Object, goal Goal) Health {
-	current := withoutOldConditions(o)
 	if shipped := shippedRuleFor(o); shipped != nil {
-		state, message := shipped.judge(current)
-		if state == Progressing && ownMessage(current) == "" {
-			message = cmp.Or(oldReport(o), message)
-		}
+		state, message := judgeShipped(shipped, o)
 		return verdict(o, state, message, ShippedRule)
 	}
+	current := withoutOldConditions(o)
 	state, message := judgeStandard(current, goal)
 	if state != Ready {
 		return verdict(o, state, cmp.Or(whyNotCurrent(o), ownMessage(current), message), Standard)

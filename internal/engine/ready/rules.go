@@ -177,6 +177,11 @@ func (c *compiledRule) judge(o object.Object) (State, string) {
 	if why := whyNotCurrent(o); why != "" {
 		return Progressing, why
 	}
+	return c.evaluate(o)
+}
+
+// evaluate returns the state that the first true expression stands for.
+func (c *compiledRule) evaluate(o object.Object) (State, string) {
 	fields := variablesOf(o)
 	for _, check := range c.checks {
 		isTrue, err := check.program.isTrue(fields)
@@ -205,11 +210,7 @@ func whyNotCurrent(o object.Object) string {
 	generation, hasGeneration := o.Get("metadata", "generation").Int()
 	canCompare := isReported && hasGeneration
 	if canCompare && observed != generation {
-		return unseen(generation)
+		return unseen(o)
 	}
 	return ""
-}
-
-func unseen(generation int64) string {
-	return fmt.Sprintf("its controller has not reported on generation %d yet", generation)
 }

@@ -1,6 +1,7 @@
 package ready
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -37,6 +38,29 @@ func shippedRuleFor(o object.Object) *compiledRule {
 		return compile()
 	}
 	return nil
+}
+
+// judgeShipped runs a shipped rule. Unlike a user's, it does not see what is about an older generation, and always
+// finds a spec and a status. That spares each rule the same checks.
+func judgeShipped(rule *compiledRule, o object.Object) (State, string) {
+	if o.Terminating() {
+		return Progressing, o.Deletion()
+	}
+	current := withCurrentStatus(o)
+	for _, key := range []string{"metadata", "spec", "status"} {
+		if !current.Get(key).Is(document.Map) {
+			current = current.Set(document.NewMap(), key)
+		}
+	}
+	state, message := rule.evaluate(current)
+	isSuspended := o.Get("spec", "suspend").IsTrue() || o.Get("spec", "paused").IsTrue()
+	if state == Progressing && hasOldReport(o) {
+		message = cmp.Or(ownMessage(current), unseen(o))
+	}
+	if isSuspended {
+		message = join("; ", "is suspended", message)
+	}
+	return state, message
 }
 
 func readShippedFiles() (rules []*document.Node) {

@@ -52,7 +52,14 @@ func judgeJob(job object.Object, goal Goal) (State, string) {
 	return Progressing, "has not finished"
 }
 
-func judgeWithKstatus(o object.Object) (State, string) {
+func judgeWithKstatus(o object.Object) (state State, message string) {
+	// kstatus takes the types of some fields for granted, which holds for the API server's answers and not for a file.
+	// See getCrashLoopingContainers in https://github.com/fluxcd/cli-utils/blob/v1.2.2/pkg/kstatus/status/core.go.
+	defer func() {
+		if recover() != nil {
+			state, message = Unknown, "a field of its status has the wrong type"
+		}
+	}()
 	fields, _ := o.Set(nil, "metadata", "managedFields").Native().(map[string]any)
 	result, err := status.Compute(&unstructured.Unstructured{Object: fields})
 	switch {
@@ -68,7 +75,7 @@ func judgeWithKstatus(o object.Object) (State, string) {
 	}
 	// kstatus also says "Pending termination" of a rollout that is stuck on its new pods, which points at the wrong ones:
 	// https://github.com/fluxcd/cli-utils/blob/v1.2.2/pkg/kstatus/status/core.go#L221
-	message := strings.Replace(result.Message, "Pending termination:", "old pods not yet replaced:", 1)
+	message = strings.Replace(result.Message, "Pending termination:", "old pods not yet replaced:", 1)
 	return Progressing, cmp.Or(message, "is not ready")
 }
 

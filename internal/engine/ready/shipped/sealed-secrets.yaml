@@ -1,3 +1,4 @@
+# https://github.com/bitnami-labs/sealed-secrets/blob/86671a8851be/pkg/apis/sealedsecrets/v1alpha1/types.go
 health:
   - apiVersion: bitnami.com/v1alpha1
     kind: SealedSecret
