@@ -2,17 +2,10 @@ package ready
 
 import (
 	"slices"
-	"strings"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 )
-
-// phaseFields are the places in an object where operators sum up its state in a word.
-var phaseFields = []string{"status", "status.phase", "status.state", "status.status", "status.health", "status.health.status"}
-
-// readyFields are the places where they do so in a boolean.
-var readyFields = []string{"status.ready", "status.healthy"}
 
 // guess judges a custom resource that has no rule. It is ready unless its status says otherwise, since many kinds never get one.
 func guess(o object.Object) (State, string) {
@@ -34,11 +27,8 @@ func signsOf(o object.Object) (signs []State) {
 	for _, c := range conditionsOf(o) {
 		signs = append(signs, stateByCondition(c))
 	}
-	for _, path := range phaseFields {
-		signs = append(signs, stateByPhase(textAt(o, path)))
-	}
-	for _, path := range readyFields {
-		signs = append(signs, stateIf(textAt(o, path) == "false", Progressing))
+	for _, s := range summariesOf(o) {
+		signs = append(signs, s.state)
 	}
 	return signs
 }
@@ -61,6 +51,3 @@ func awaitsReport(o object.Object) bool {
 		return slices.Contains(goodConditions, c.GetText("type")) && !isReported(c.GetText("type"))
 	})
 }
-
-// textAt returns the scalar at a path such as status.phase, or "".
-func textAt(o object.Object, path string) string { return o.GetText(strings.Split(path, ".")...) }

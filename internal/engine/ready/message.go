@@ -20,43 +20,39 @@ const (
 	maxShownMessage = 1000
 )
 
-// shownFields sum up an object's state. Those that the guess does not know belong to kinds with a shipped rule.
-var shownFields = slices.Concat(phaseFields, readyFields, []string{"status.PostgresClusterStatus", "status.ceph.health", "status.readyToUse"})
-
-// messageFields are the places where operators explain that state, the best first.
-var messageFields = []string{
-	"status.error.message", "status.error", "status.errorMessage", "status.failureMessage", "status.message",
-	"status.health.message", "status.phaseReason", "status.reason",
-}
+// messageFields are the places in a status where operators explain it, the best first.
+var messageFields = []string{"error.message", "error", "errorMessage", "failureMessage", "message", "health.message", "phaseReason", "reason"}
 
 // ownMessage returns the summary in an object's status and its most telling condition, or "" if it has neither.
 func ownMessage(o object.Object) string {
-	summary, c := summaryOf(o), tellingCondition(o)
+	overall, c := describeStatus(o), tellingCondition(o)
 	if c == nil {
-		return summary
+		return overall
 	}
 	message := strings.TrimSpace(c.GetText("message"))
 	switch {
 	case message == "":
-		return join("; ", summary, join(": ", c.GetText("type")+" is "+cmp.Or(c.GetText("status"), "not set"), c.GetText("reason")))
-	case strings.Contains(summary, message):
-		return summary
+		return join("; ", overall, join(": ", c.GetText("type")+" is "+cmp.Or(c.GetText("status"), "not set"), c.GetText("reason")))
+	case strings.Contains(overall, message):
+		return overall
 	}
-	return join("; ", summary, describe(c))
+	return join("; ", overall, describe(c))
 }
 
-// summaryOf returns a text such as "phase is Degraded: the update was aborted".
-func summaryOf(o object.Object) string {
+// describeStatus returns a text such as "phase is Degraded: the update was aborted".
+func describeStatus(o object.Object) string {
+	const maxStates = 3
 	var states, messages []string
-	for _, path := range shownFields {
-		if text := textAt(o, path); text != "" {
-			states = append(states, strings.TrimPrefix(path, "status.")+" is "+text)
+	for _, s := range summariesOf(o) {
+		isMain := slices.Contains([]string{"phase", "health"}, s.path) && s.text != ""
+		if isMain || s.state != "" {
+			states = append(states, s.path+" is "+s.text)
 		}
 	}
 	for _, path := range messageFields {
-		messages = append(messages, strings.TrimSpace(textAt(o, path)))
+		messages = append(messages, strings.TrimSpace(o.Get("status").GetText(strings.Split(path, ".")...)))
 	}
-	return join(": ", join(", ", states...), cmp.Or(messages...))
+	return join(": ", join(", ", states[:min(len(states), maxStates)]...), cmp.Or(messages...))
 }
 
 // tellingCondition returns the condition that best says why an object is not ready, or nil.
@@ -65,11 +61,8 @@ func tellingCondition(o object.Object) *document.Node {
 	conditions := conditionsOf(o)
 	for _, tells := range []func(*document.Node) bool{
 		func(c *document.Node) bool { return stateByCondition(c) == Failed },
-		// cert-manager explains a failure in a false Issuing, and leaves Ready as it was.
-		func(c *document.Node) bool { return isFalse(c) && c.GetText("reason") == "Failed" },
 		func(c *document.Node) bool { return isFalse(c) && stateByCondition(c) == Progressing },
 		func(c *document.Node) bool { return stateByCondition(c) == Progressing },
-		func(c *document.Node) bool { return isFalse(c) && c.GetText("type") == "Progressing" },
 	} {
 		if i := slices.IndexFunc(conditions, tells); i >= 0 {
 			return conditions[i]

@@ -16,36 +16,38 @@ var (
 		"Ready", "Available", "Healthy", "Synced", "Accepted", "Programmed", "ResolvedRefs", "Reconciled", "Succeeded",
 	}
 	// goodEndings end the type of a condition about one part of an object, such as DatabaseReady. It must not be false.
-	goodEndings = []string{"ready", "healthy", "synced", "synchronized", "applied", "succeeded", "success"}
+	goodEndings = []string{
+		"ready", "healthy", "synced", "synchronized", "reconciled", "applied", "installed", "deployed", "valid", "succeeded", "success",
+		"completed",
+	}
 	// busyConditions are the types that are true while an object is not as it should be, although it has not failed.
 	busyConditions = []string{"Reconciling", "Issuing", "Fallback"}
 
 	failureWords = []string{
 		"failed", "failure", "failing", "error", "errors", "errored", "err", "degraded", "invalid", "unhealthy",
-		"rejected", "stalled", "conflicted", "terminal", "red",
+		"rejected", "stalled", "conflicted", "terminal", "aborted", "exceeded", "red",
 	}
 	progressWords = []string{
 		"pending", "waiting", "progress", "progressing", "inprogress", "notready", "unavailable", "yellow", "creating", "provisioning",
 		"initializing", "starting", "restarting", "installing", "deploying", "reconciling", "updating", "upgrading", "scaling",
+		"stopping", "warn", "warning",
 	}
 )
 
-// stateByCondition returns what one condition says of its object, or "" if it says nothing.
+// stateByCondition returns what one condition says of its object, or "" if it says nothing bad.
 func stateByCondition(c *document.Node) State {
-	kind, value := c.GetText("type"), strings.ToLower(c.GetText("status"))
-	isTrue := value == "true"
+	kind, value, reason := c.GetText("type"), strings.ToLower(c.GetText("status")), c.GetText("reason")
 	switch {
-	case kind == "NotReady", namesFailure(kind):
-		return stateIf(isTrue, Failed)
-	case slices.Contains(busyConditions, kind):
-		return stateIf(isTrue, Progressing)
-	case slices.Contains(goodConditions, kind) && isTrue:
-		return Ready
-	case slices.Contains(goodConditions, kind), value == "false" && hasGoodEnding(kind):
-		if namesFailure(c.GetText("reason")) {
-			return Failed
-		}
+	case kind == "NotReady" || namesFailure(kind):
+		return stateIf(value == "true", Failed)
+	case value == "true":
+		return stateIf(slices.Contains(busyConditions, kind), Progressing)
+	case value == "false" && namesFailure(reason):
+		return Failed
+	case slices.Contains(goodConditions, kind):
 		return Progressing
+	case value == "false":
+		return stateIf(hasGoodEnding(kind), Progressing)
 	}
 	return ""
 }
@@ -63,14 +65,16 @@ func stateByPhase(phase string) State {
 		return Failed
 	}
 	words := wordsOf(phase)
-	isBusy := func(word string) bool { return slices.Contains(progressWords, word) }
-	return stateIf(slices.ContainsFunc(words, isBusy) || isBusy(strings.Join(words, "")), Progressing)
+	if isNegated(words) {
+		return stateIf(hasAny(words, goodEndings), Progressing)
+	}
+	return stateIf(hasAny(words, progressWords), Progressing)
 }
 
 // namesFailure is true of InstallFailed, and not of NoErrors.
 func namesFailure(name string) bool {
 	words := wordsOf(name)
-	return !isNegated(words) && slices.ContainsFunc(words, func(word string) bool { return slices.Contains(failureWords, word) })
+	return !isNegated(words) && hasAny(words, failureWords)
 }
 
 func hasGoodEnding(kind string) bool {
@@ -82,7 +86,11 @@ func hasGoodEnding(kind string) bool {
 }
 
 func isNegated(words []string) bool {
-	return slices.Contains(words, "no") || slices.Contains(words, "not")
+	return hasAny(words, []string{"no", "not"})
+}
+
+func hasAny(words, wanted []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
 }
 
 // wordsOf splits CreateFailed, HEALTH_ERR or "in progress" into words in lower case.
