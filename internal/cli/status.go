@@ -36,6 +36,7 @@ type statusFlags struct {
 	policyFlag
 	output                            report.Format
 	revision                          int
+	files                             []string
 	showDescription, detailedExitCode bool
 }
 
@@ -46,13 +47,16 @@ func newStatus(app *App) *cobra.Command {
 		Short: "Show whether each object of a release is ready",
 		Example: `  hull status web
   # Exit with 2 if any release of the cluster is not healthy.
-  hull status -A --detailed-exitcode`,
-		Annotations: commonFlags("namespace all all-namespaces revision detailed-exitcode output"),
+  hull status -A --detailed-exitcode
+  # Try a policy's health rules on saved objects, with no cluster.
+  hull status -f objects.yaml --policy policy.yaml`,
+		Annotations: commonFlags("namespace all all-namespaces revision file policy detailed-exitcode output"),
 		Args:        arguments(0, 1),
 		RunE:        func(cmd *cobra.Command, args []string) error { return s.run(cmd.Context(), app, args) },
 	}
 	flags := cmd.Flags()
 	flags.IntVar(&s.revision, "revision", 0, "show the objects of this revision `number` (default the current one)")
+	flags.StringArrayVarP(&s.files, "file", "f", nil, "judge the objects in this `file` or -, with no cluster (repeatable)")
 	flags.BoolVar(&s.detailedExitCode, "detailed-exitcode", false, "exit with 2 unless the last change succeeded and every object is ready")
 	s.register(flags)
 	s.registerPolicy(flags)
@@ -67,8 +71,12 @@ func newStatus(app *App) *cobra.Command {
 func (s *statusFlags) run(ctx context.Context, app *App, args []string) error {
 	asksForOne := anyTrue(len(args) > 0, s.revision != 0, s.showDescription)
 	switch {
+	case s.files != nil && anyTrue(asksForOne, s.many()):
+		return usagef("-f takes no release, --all, -A, --revision or --show-desc")
+	case s.files != nil:
+		return s.judgeFiles(app)
 	case !s.many() && len(args) == 0:
-		return usagef("an argument is missing: name a release, or pass --all or -A")
+		return usagef("an argument is missing: name a release, or pass --all, -A or -f")
 	case s.many() && asksForOne:
 		return usagef("--all and -A take no release, --revision or --show-desc")
 	}
