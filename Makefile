@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build install quick race test test-pods lint sandbox demo tour screenshot dist bench fuzz picture generate
+.PHONY: help build install quick race test test-pods lint sandbox demo tour screenshot image dist bench fuzz picture generate
 
 CONCURRENT := ^TestScripts$$/^(controller|interruption)$$|^TestControllerFaults$$|^TestWatchAgreesWithDrift$$
 WITH_PODS := ^TestPods|^Test(Scripts|Stories)$$/^pods$$
@@ -26,7 +26,7 @@ test: ## Run every test, with a real control plane on loopback
 	@command -v chromium >/dev/null || echo "There is no chromium, so the test of hull watch's page is skipped."
 	go test -timeout 45m ./...
 
-test-pods: ## Run the tests with real pods; this needs Linux and root
+test-pods: image ## Run the tests with real pods; this needs Linux and root
 	go test -timeout 20m ./e2e -pods -run '$(WITH_PODS)'
 
 lint: ## Run gofmt, go vet and golangci-lint
@@ -45,6 +45,9 @@ tour: build ## Serve hull watch on a throwaway cluster that is edited as you loo
 
 screenshot: build ## Redraw the README's picture of hull watch; this needs chromium
 	@PATH="$(CURDIR)/bin:$$PATH" go run ./tools/sandbox -- scripts/tour.sh docs/watch.png
+
+image: ## Build hull's container image into bin/ (PUSH=registry.example/hull:1, ARCH=arm64, PACKAGES=folder)
+	scripts/image.sh
 
 dist: ## Build release archives into dist/ (PLATFORMS="linux/amd64 ...")
 	scripts/dist.sh $(PLATFORMS)

@@ -1,4 +1,4 @@
-# The image that you built from the Dockerfile. There is no default.
+# The image that you built with make image. There is no default.
 image: ""
 replicas: 1
 interval: 30s

@@ -27,7 +27,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: controller
-          image: ${values.image | required "set image to the one that you built from the Dockerfile"}
+          image: ${values.image | required "set image to the one that you built with make image"}
           args:
             - controller
             - run

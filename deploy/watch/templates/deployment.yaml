@@ -19,7 +19,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: watch
-          image: ${values.image | required "set image to the one that you built from the Dockerfile"}
+          image: ${values.image | required "set image to the one that you built with make image"}
           args:
             - watch
             - --listen=:8080
