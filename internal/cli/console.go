@@ -50,6 +50,8 @@ func (c *console) Advise(topic inspect.Topic, text string) {
 		c.Warn(text + "; --create-namespace creates it")
 	case inspect.AdditionsStay:
 		c.Note(text + "; --strict removes them.")
+	case inspect.EphemeralStays:
+		c.Note(text + "; --strict --restart replaces its pod.")
 	case inspect.RewrittenField:
 		c.Warn(text + "; leave it out with --ignore, or let hull record what admission does with hull adopt")
 	}

@@ -53,6 +53,11 @@ func (d *driftFlags) printKeepFile(ctx context.Context, app *App, args []string)
 	for _, finding := range kept.Withheld {
 		app.console.Warn(fmt.Sprintf("the value for %s is left out, since it is secret; --show-secrets prints it", finding))
 	}
+	for _, resource := range kept.Findings.Resources {
+		if resource.Workload != nil {
+			app.console.Warn(fmt.Sprintf("no file can keep the image that was set on %s; set it on %s", resource.Ref, resource.Workload))
+		}
+	}
 	for _, finding := range kept.Restarts {
 		app.console.Note(fmt.Sprintf("The upgrade also changes %s.", finding))
 	}

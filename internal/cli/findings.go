@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/report"
 	"hull.dev/hull/internal/sys/markup"
 	"hull.dev/hull/internal/web"
@@ -74,7 +75,15 @@ func (f *findingFlags) driftExitError(found drift.Report, options drift.Options)
 	})
 }
 
+// notePodsUnchecked says why pods could not be checked, if there is a reason.
+func (app *App) notePodsUnchecked(why string) {
+	if why != "" {
+		app.console.Note(inspect.PodsUncheckedNote(why))
+	}
+}
+
 func (f *findingFlags) printDrift(app *App, found drift.Report, format report.Format) error {
+	app.notePodsUnchecked(found.PodsUnchecked())
 	if format == report.HTML {
 		return web.DriftFile(app.Stdout, found)
 	}

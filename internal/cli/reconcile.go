@@ -28,15 +28,20 @@ func newReconcile(app *App) *cobra.Command {
 		Long: `Undo drift: put the recorded state back on the objects that were edited or deleted. This makes no
 revision and runs no hook.
 
+A pod that was edited, or that still holds an older value of a ConfigMap or a Secret, is left as
+it is, and its workload is named. --restart rolls those workloads.
+
 With --all or -A, a release writes only in its own namespace. An object that kubectl or Argo CD
 applied is changed only if --only names it.`,
 		Example: `  # Undo every edit of one release.
   hull reconcile web
   # Undo one field.
   hull reconcile web --only Deployment/web:spec.replicas
+  # Also replace the pods that still run an edited setting.
+  hull reconcile web --restart
   # See what would be undone in the whole cluster.
   hull reconcile -A --dry-run`,
-		Annotations: commonFlags("dry-run only ignore strict all all-namespaces namespace"),
+		Annotations: commonFlags("dry-run restart only ignore strict all all-namespaces namespace"),
 		Args:        arguments(0, 1),
 		RunE:        func(cmd *cobra.Command, args []string) error { return r.run(cmd.Context(), app, args) },
 	}
@@ -44,6 +49,7 @@ applied is changed only if --only names it.`,
 	r.registerWaits(cmd)
 	addDriftFlags(flags, &r.Drift)
 	addSelectors(flags, &r.Drift.Only, "only", "undo only these `objects`: Kind/name or Kind/name:path (repeatable)")
+	flags.BoolVar(&r.Restart, "restart", false, "roll the workloads whose pods were edited, or hold an older value")
 	r.scopeFlags.register(flags)
 	r.registerEverything(flags)
 	r.registerPolicy(flags)
@@ -84,6 +90,7 @@ func (r *reconcileFlags) run(ctx context.Context, app *App, args []string) error
 	if result == nil {
 		return err
 	}
+	app.notePodsUnchecked(result.PodsUnchecked)
 	return errors.Join(app.printResult(result, r.output), err)
 }
 
@@ -122,8 +129,7 @@ func (r *reconcileFlags) leftAlone(target offer.Target, one deploy.Reconciliatio
 	if one.Tool.Recordless {
 		return fmt.Sprintf("%s applied %s; to undo the drift of one, name it with --only", one.Tool.Title, strings.Join(names, ", "))
 	}
-	words := slices.Concat([]string{"reconcile", one.Name}, r.Drift.IgnoreFlags(), offer.Switch("--strict", r.Drift.Strict),
-		offer.Flag("--human-manager", r.Drift.HumanManagers...), offer.Flag("--only", r.Drift.Only.Strings()...))
+	words := slices.Concat([]string{"reconcile", one.Name}, r.RepeatFlags(), offer.Switch("--restart", r.Restart))
 	return fmt.Sprintf("skipped %s, outside the release's namespace; if you trust its record, run: %s",
 		strings.Join(names, ", "), target.In(one.Namespace).Line("hull", words...))
 }

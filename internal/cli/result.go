@@ -47,6 +47,7 @@ func (app *App) writeResult(result *deploy.Result, format report.Format) error {
 			lines = append(lines, "             "+path)
 		}
 	}
+	lines = append(lines, restartLines(result)...)
 	if result.Notes != "" && !result.DryRun {
 		lines = append(lines, "", strings.TrimRight(result.Notes, "\n"))
 	}
@@ -74,6 +75,9 @@ func headline(r *deploy.Result) string {
 
 	switch r.Action {
 	case release.Reconcile:
+		if len(r.Objects) == 0 {
+			return noObjectHeadline
+		}
 		return fmt.Sprintf("%s %d resource(s):", did, len(r.Objects))
 	case release.Uninstall:
 		return fmt.Sprintf("%s %s from namespace %s.", did, r.Name, r.Namespace)
@@ -87,6 +91,9 @@ func headline(r *deploy.Result) string {
 func unchangedHeadline(r *deploy.Result) string {
 	switch r.Action {
 	case release.Reconcile:
+		if len(r.NeedsRestart) > 0 {
+			return noObjectHeadline
+		}
 		return "No drift to reconcile."
 	case release.Uninstall:
 		return fmt.Sprintf("There is no release %s in namespace %s.", r.Name, r.Namespace)
@@ -102,6 +109,26 @@ func unchangedHeadline(r *deploy.Result) string {
 		return text
 	}
 	return fmt.Sprintf("Nothing changed: %s stays at revision %d.", r.Name, r.Revision)
+}
+
+// noObjectHeadline is for a reconcile that has found something only in the pods.
+const noObjectHeadline = "No object to put back."
+
+// restartLines say which workloads a reconcile has restarted, and which it has left.
+func restartLines(r *deploy.Result) (lines []string) {
+	for _, one := range r.Restarted {
+		lines = append(lines, fmt.Sprintf("%s %s: %s.", verb{"Restarted", "Would restart"}.tense(r), one.Ref, one.Why()))
+	}
+	for _, one := range r.NeedsRestart {
+		lines = append(lines, fmt.Sprintf("%s needs a restart: %s.", one.Ref, one.Why()))
+		if one.Blocked != "" {
+			lines = append(lines, fmt.Sprintf("  hull leaves it, since %s. The pods to replace: %s", one.Blocked, strings.Join(one.Pods, ", ")))
+		}
+	}
+	if r.RestartLine != "" {
+		lines = append(lines, "To restart: "+r.RestartLine)
+	}
+	return lines
 }
 
 // objectLine says what became of one object.

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,8 @@ const (
 	reasonCorrected  = "DriftCorrected"
 	reasonUnreadable = "Unreadable"
 	reasonOutdated   = "RecordOutdated"
+	// reasonRestart is for a release with no drift, whose pods hold an older value.
+	reasonRestart = "NeedsRestart"
 )
 
 // driftSummary is a release's drift as the condition Drifted reports it. It has paths, and never values.
@@ -36,19 +39,23 @@ type driftSummary struct {
 	status   metav1.ConditionStatus
 	reason   string
 	message  string
+	// inObjects is the part of the message that is not about pods, which the controller never changes.
+	inObjects string
 }
 
 func summarize(found drift.Release) driftSummary {
 	s := driftSummary{revision: int64(found.Revision), unfinished: found.Unfinished, undoable: len(found.Undoable) > 0}
-	var parts []string
+	var parts, inPods []string
 	if found.OutdatedBy != nil {
 		parts = append(parts, "the record is outdated: "+found.OutdatedBy.String())
 	}
 	for _, resource := range found.Resources {
-		var paths []string
-		for _, field := range resource.Fields {
-			paths = append(paths, field.Path)
+		if resource.Workload != nil {
+			s.count += len(resource.Fields)
+			inPods = append(inPods, resource.String()+": "+strings.Join(pathsOf(resource), ", "))
+			continue
 		}
+		paths := pathsOf(resource)
 		if paths == nil { // The finding is about the whole object.
 			paths = []string{strings.TrimSuffix(string(resource.Status)+": "+resource.Reason, ": ")}
 		}
@@ -58,10 +65,19 @@ func summarize(found drift.Release) driftSummary {
 		}
 	}
 	for _, addition := range found.Additions {
-		parts = append(parts, addition.String()+": "+addition.Path+" was added by hand")
+		part := addition.String() + ": " + addition.Path + " was added by hand"
+		if addition.Workload != nil {
+			inPods = append(inPods, part)
+		} else {
+			parts = append(parts, part)
+		}
 		s.count++
 	}
-	s.message = clip(strings.Join(parts, "; "))
+	for _, restart := range found.ToRestart {
+		inPods = append(inPods, restart.String()+" needs a restart, which the controller leaves to you: "+restart.Why())
+	}
+	s.inObjects = clip(strings.Join(parts, "; "))
+	s.message = clip(strings.Join(slices.Concat(parts, inPods), "; "))
 	switch {
 	case s.count > 0:
 		s.status, s.reason = metav1.ConditionTrue, reasonDetected
@@ -69,10 +85,19 @@ func summarize(found drift.Release) driftSummary {
 		s.status, s.reason = metav1.ConditionUnknown, reasonUnreadable
 	case found.OutdatedBy != nil:
 		s.status, s.reason = metav1.ConditionUnknown, reasonOutdated
+	case len(found.NeedsRestart) > 0:
+		s.status, s.reason = metav1.ConditionFalse, reasonRestart
 	default:
 		s.status, s.reason = metav1.ConditionFalse, reasonInSync
 	}
 	return s
+}
+
+func pathsOf(resource drift.Resource) (paths []string) {
+	for _, field := range resource.Fields {
+		paths = append(paths, field.Path)
+	}
+	return paths
 }
 
 // watchesDrift reports whether a HullRelease has a deployed release that is to be checked for drift.
@@ -89,7 +114,9 @@ func (p *pass) inStatus(s driftSummary) bool {
 		return false
 	}
 	// With no drift, any message will do, so that the note of a correction stays until there is new drift.
-	sameMessage := c.Message == s.message || s.status == metav1.ConditionFalse
+	aboutRestart := s.reason == reasonRestart || c.Reason == reasonRestart
+	anyWillDo := s.status == metav1.ConditionFalse && !aboutRestart
+	sameMessage := c.Message == s.message || anyWillDo
 	return sameMessage && s.revision == p.object.Status.Revision
 }
 
@@ -154,6 +181,9 @@ func (p *pass) checkDrift(ctx context.Context) error {
 	if s.undoable && p.corrects() {
 		s = p.correct(ctx, s, options)
 	}
+	if s.reason == reasonRestart && !p.inStatus(s) {
+		p.event(corev1.EventTypeNormal, reasonRestart, s.message)
+	}
 	return p.reportDrift(ctx, s)
 }
 
@@ -164,10 +194,10 @@ func (p *pass) correct(ctx context.Context, s driftSummary, options deploy.Optio
 		p.announce(ctx, "CorrectionFailed", oneLine(fmt.Errorf("cannot correct drift: %w", err)))
 		return s
 	}
-	p.event(corev1.EventTypeNormal, reasonCorrected, s.message)
-	// Fields that were added by hand may have stayed, and are still drift to report.
+	p.event(corev1.EventTypeNormal, reasonCorrected, s.inObjects)
+	// Fields that were added by hand may have stayed, and are still to be reported. So is all that is in the pods.
 	left, err := p.deployer.Drift(ctx, inspect.DriftRequest{Target: p.target(), Options: options.Drift})
-	if err == nil && len(left.Additions) > 0 {
+	if err == nil && len(left.Additions)+len(left.ToRestart) > 0 {
 		return summarize(left)
 	}
 	s.count = 0

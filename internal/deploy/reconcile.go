@@ -1,13 +1,11 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
-	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/drift"
@@ -22,12 +20,12 @@ import (
 // it. It makes no revision and runs no hook. An object that cannot be restored
 // does not stop the others, so there may be both a result and an error.
 func (d *Deployer) Reconcile(ctx context.Context, target inspect.Target, options Options) (*Result, error) {
-	return d.reconcileWithin(ctx, target, options, func(object.Ref) bool { return true })
+	return d.reconcileWithin(ctx, target, options, nil, func(object.Ref) bool { return true })
 }
 
-// reconcileWithin is Reconcile for only those of the release's objects that within accepts.
+// reconcileWithin is Reconcile for only those of the release's objects that within accepts. Lists may be nil.
 func (d *Deployer) reconcileWithin(
-	ctx context.Context, target inspect.Target, options Options, within func(object.Ref) bool,
+	ctx context.Context, target inspect.Target, options Options, lists *inspect.PodLists, within func(object.Ref) bool,
 ) (*Result, error) {
 	return perform(ctx, d, func(ctx context.Context, r *Run) (*Result, error) {
 		head, err := r.Find(ctx, target)
@@ -54,56 +52,86 @@ func (d *Deployer) reconcileWithin(
 
 		objects := slices.DeleteFunc(slices.Clone(h.deployed.Content.Objects), func(o object.Object) bool { return !within(o.Ref()) })
 		leftOver := slices.DeleteFunc(h.deployed.LeftOver(), func(ref object.Ref) bool { return !within(ref) })
-		only := options.Drift.Only
-		if len(only) > 0 && !slices.ContainsFunc(slices.Concat(object.Refs(objects), leftOver), only.Covers) {
-			return nil, fmt.Errorf("release %s has no object for %s", h.Name, document.Printable(strings.Join(only.Strings(), ", ")))
-		}
 		c := onDeployed(release.Reconcile, h, options)
 		c.Content = release.Content{Objects: objects}
-		return reconcile(ctx, r, c, leftOver)
+		return reconcile(ctx, r, c, leftOver, cmp.Or(lists, &inspect.PodLists{}))
 	})
 }
 
-// reconcile restores the change's objects, and deletes those that a failed revision has left over.
-func reconcile(ctx context.Context, r *Run, c Change, leftOver []object.Ref) (*Result, error) {
-	c, unplanned, err := proposeRepair(ctx, r, c, leftOver)
+// repair is the change of a reconcile, with what it needs to check the pods afterwards.
+type repair struct {
+	Change
+	pods *inspect.PodLists
+	// views are those of all its objects before the writes, whether selected or not.
+	views []drift.Views
+	// selectsObject says that --only covers one of its objects. Otherwise it has to cover a pod.
+	selectsObject bool
+	// overwrites are the notes of its writes, once those are made.
+	overwrites []release.Overwrite
+}
+
+// reconcile restores the change's objects, deletes those that a failed revision has left over, and then sees to the pods.
+func reconcile(ctx context.Context, r *Run, c Change, leftOver []object.Ref, lists *inspect.PodLists) (*Result, error) {
+	p, unplanned, err := proposeRepair(ctx, r, c, leftOver, lists)
 	if err != nil {
 		return nil, err
 	}
-	if c.Steps.Idle() && unplanned == nil {
-		return confirmNoDrift(ctx, r, c)
+	if p.Steps.Idle() && unplanned == nil {
+		return confirmNoDrift(ctx, r, p)
 	}
 
-	if err := checkPermissions(ctx, r, c, c.Steps); err != nil {
+	if err := checkPermissions(ctx, r, p.Change, p.Steps); err != nil {
 		return nil, err
 	}
-	c, refused := dropRefusedSteps(ctx, r, c)
+	var refused, writeErr error
+	p.Change, refused = dropRefusedSteps(ctx, r, p.Change)
 	if kube.Fatal(refused) {
 		return nil, refused
 	}
-	steps := c.Steps
-	if !c.Options.isDryRun() {
-		steps, err = executeRepair(ctx, r, c)
+	j := newJournal(p.Change)
+	if !p.Options.isDryRun() {
+		p.overwrites, writeErr = executeRepair(ctx, r, p, j)
+	}
+	// After a failure nothing is restarted, since the new pods might read an edit that could not be put back.
+	failed := errors.Join(unplanned, refused, writeErr)
+	did, podsErr := handlePods(ctx, r, p, j, failed == nil)
+	var waitErr error
+	if !p.Options.isDryRun() {
+		waitErr = awaitReady(ctx, r, p.Change, j, did.withRestarted(j.Steps.Where((*plan.Step).Own), j))
 	}
 
-	err = errors.Join(unplanned, refused, err)
-	changed := steps.Only(plan.Create, plan.Update, plan.Replace, plan.Delete)
+	err = errors.Join(failed, podsErr, waitErr)
+	changed := j.Steps.Only(plan.Create, plan.Update, plan.Replace, plan.Delete)
 	if len(changed) == 0 {
 		return nil, err
 	}
-	return resultOf(r, c, c.History.Deployed().Number, changed), err
+	return did.addTo(resultOf(r, p.Change, p.History.Deployed().Number, changed), p.Options), err
 }
 
-// confirmNoDrift ends a reconcile that has nothing to write. It still waits for the workloads.
-func confirmNoDrift(ctx context.Context, r *Run, c Change) (*Result, error) {
-	result, err := doNothing(ctx, r, c)
-	if err != nil || c.Options.isDryRun() {
+// confirmNoDrift ends a reconcile that has no object to restore. It still sees to the pods, and waits for the workloads.
+func confirmNoDrift(ctx context.Context, r *Run, p repair) (*Result, error) {
+	result, err := doNothing(ctx, r, p.Change)
+	if err != nil {
 		return result, err
 	}
-	if err := awaitReady(ctx, r, c, newJournal(c), c.Steps.Where(isWorkload)); err != nil {
-		return nil, &NotReadyError{c.History.Name, result.Revision, err}
+	j := newJournal(p.Change)
+	did, podsErr := handlePods(ctx, r, p, j, true)
+	if podsErr != nil && len(did.done) == 0 {
+		return nil, podsErr
 	}
-	return result, nil
+	result = did.addTo(result, p.Options)
+	if p.Options.isDryRun() {
+		return result, podsErr
+	}
+	err = awaitReady(ctx, r, p.Change, j, did.withRestarted(p.Steps.Where(isWorkload), j))
+	if err == nil || result.Changed {
+		return result, errors.Join(podsErr, err)
+	}
+	notReady := &NotReadyError{p.History.Name, result.Revision, err}
+	if len(did.left) > 0 { // An edited pod may be the very cause.
+		return result, notReady
+	}
+	return nil, notReady
 }
 
 func isWorkload(s *plan.Step) bool { return s.Package.PodSpec() != nil }
@@ -125,10 +153,9 @@ func dropRefusedSteps(ctx context.Context, r *Run, c Change) (Change, error) {
 	return c, apply.Join(refusals)
 }
 
-// executeRepair writes, and then waits. It returns the steps that it has carried out, also if others failed.
-func executeRepair(ctx context.Context, r *Run, c Change) (plan.Plan, error) {
-	j := newJournal(c)
-	writeErr := repairUnderLock(ctx, r, c, j)
+// executeRepair writes. It leaves in the journal the steps that it has carried out, also if others failed, and returns its overwrites.
+func executeRepair(ctx context.Context, r *Run, p repair, j *Journal) ([]release.Overwrite, error) {
+	overwrites, err := repairUnderLock(ctx, r, p, j)
 	j.Steps = j.Steps.Where(func(s *plan.Step) bool {
 		switch s.Action {
 		case plan.Delete:
@@ -138,29 +165,37 @@ func executeRepair(ctx context.Context, r *Run, c Change) (plan.Plan, error) {
 		}
 		return j.answer(s).Exists()
 	})
-	waitErr := awaitReady(ctx, r, c, j, j.Steps.Where((*plan.Step).Own))
-	return j.Steps, errors.Join(writeErr, waitErr)
+	return overwrites, err
 }
 
 // repairUnderLock holds the lock for the writes alone, so that no upgrade has to wait for a rollout.
-func repairUnderLock(ctx context.Context, r *Run, c Change, j *Journal) error {
+func repairUnderLock(ctx context.Context, r *Run, p repair, j *Journal) ([]release.Overwrite, error) {
+	c, revision := p.Change, p.History.deployed.Revision.Number
 	if c.History.Tool.Foreign { // There is no lock to take, and the record stays as it is.
 		err := writeRepair(ctx, r, c, j)
 		warnOfRewrites(r, c, j)
-		return err
+		writes := configWrites(j)
+		made := overwritesOf(ctx, r, p.pods, writes, revision)
+		annotateOverwrites(ctx, r, p.pods, writes, made)
+		return made, err
 	}
 	w, err := lock(ctx, r, c.History, c.Action)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer w.Abandon()
 	err = writeRepair(w.While(ctx), r.withClient(w.Client()), c, j)
 	if errors.Is(err, store.ErrLockLost) {
-		return err
+		return nil, err
 	}
+	made := overwritesOf(ctx, r, p.pods, configWrites(j), revision)
+	overwrites := overwritesAfter(ctx, r, p.pods, c, made)
 	useAccepted, storeErr := storeAccepted(ctx, r, w, c, j.Written)
-	unlockErr := unlock(ctx, r, w, useAccepted)
-	return errors.Join(err, storeErr, unlockErr)
+	unlockErr := unlock(ctx, r, w, func(head *release.Release) {
+		useAccepted(head)
+		head.Overwrites = overwrites
+	})
+	return made, errors.Join(err, storeErr, unlockErr)
 }
 
 // writeRepair deletes only once all else is restored, since until then the failed revision's objects may be what serves.

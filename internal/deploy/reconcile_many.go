@@ -8,6 +8,7 @@ import (
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/drift/pods"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/applied"
@@ -32,83 +33,120 @@ func (d *Deployer) ReconcileAll(ctx context.Context, scope inspect.Scope, option
 	// Passing the selectors as --fail-on has DriftAll refuse one that can match nothing.
 	comparing := options.Drift
 	comparing.FailOn = comparing.Only
-	report, err := d.DriftAll(ctx, scope, comparing)
+	lists := &inspect.PodLists{}
+	report, err := d.DriftAllWith(ctx, scope, comparing, lists)
 	_, matchesNothing := errors.AsType[*drift.FailOnError](err)
 	if report == nil || matchesNothing {
 		return nil, asSelectorError(err)
 	}
-	if !options.Drift.Strict && report.Summary.AddedByHand > 0 {
-		d.Observer.Advise(inspect.AdditionsStay, "Fields that were added by hand stay")
+	if why := report.PodsUnchecked(); why != "" {
+		d.Observer.Note(inspect.PodsUncheckedNote(why))
+	}
+	if !options.Drift.Strict {
+		adviseOfAdditions(d.Observer, report.Releases)
 	}
 	var drifted []drift.Release
 	for _, found := range report.Releases {
 		if found.OutdatedBy != nil {
 			d.Observer.Warn(fmt.Sprintf("skipped %s in namespace %s, whose record is outdated: %s",
 				found.Name, found.Namespace, found.OutdatedBy))
-		} else if len(found.Undoable)+found.Summary.Unknown > 0 {
+		} else if len(found.Undoable)+len(found.ToRestart)+found.Summary.Unknown > 0 {
 			drifted = append(drifted, found)
 		}
 	}
 	quiet := *d // The advice above is given once, and not again for each release.
-	quiet.Observer = withoutAdvice{d.Observer, inspect.AdditionsStay}
+	quiet.Observer = withoutAdvice{d.Observer}
 	all := make([]Reconciliation, len(drifted))
 	_ = parallel.Some(atOnce, drifted, func(i int, found drift.Release) error {
 		all[i].Owner = found.Owner()
 		if found.ManagedBy.Recordless {
-			quiet.reconcileNamed(ctx, &all[i], found, options)
+			quiet.reconcileNamed(ctx, &all[i], found, options, lists)
 		} else {
-			quiet.reconcileConfined(ctx, &all[i], found, options)
+			quiet.reconcileConfined(ctx, &all[i], found, options, lists)
 		}
 		return nil
 	})
 	return all, err
 }
 
-// withoutAdvice passes on all but one topic.
+// adviseOfAdditions says what stays of that which was added by hand.
+func adviseOfAdditions(observer inspect.Observer, releases []drift.Release) {
+	hasFields := false
+	for _, found := range releases {
+		for _, addition := range found.Additions {
+			if addition.Workload == nil {
+				hasFields = true
+			} else {
+				observer.Advise(inspect.EphemeralStays, "The ephemeral container in "+addition.String()+" stays")
+			}
+		}
+	}
+	if hasFields {
+		observer.Advise(inspect.AdditionsStay, "Fields that were added by hand stay")
+	}
+}
+
+// withoutAdvice passes on all but the advice of adviseOfAdditions.
 type withoutAdvice struct {
 	inspect.Observer
-	topic inspect.Topic
 }
 
 func (w withoutAdvice) Advise(topic inspect.Topic, text string) {
-	if topic != w.topic {
+	if topic != inspect.AdditionsStay && topic != inspect.EphemeralStays {
 		w.Observer.Advise(topic, text)
 	}
 }
 
 // reconcileConfined reconciles those of a release's objects that are in its own namespace.
-func (d *Deployer) reconcileConfined(ctx context.Context, into *Reconciliation, found drift.Release, options Options) {
+func (d *Deployer) reconcileConfined(ctx context.Context, into *Reconciliation, found drift.Release, options Options, lists *inspect.PodLists) {
 	within := func(ref object.Ref) bool { return ref.Namespace == found.Namespace }
-	into.Left = slices.DeleteFunc(slices.Clone(found.Undoable), within)
-	if len(into.Left) == len(found.Undoable) && found.Summary.Unknown == 0 {
+	drifted := slices.Clone(found.Undoable)
+	for _, restart := range found.ToRestart {
+		if !slices.Contains(drifted, restart.Ref) {
+			drifted = append(drifted, restart.Ref)
+		}
+	}
+	into.Left = slices.DeleteFunc(slices.Clone(drifted), within)
+	if len(into.Left) == len(drifted) && found.Summary.Unknown == 0 {
 		return
 	}
 	confined := *d
 	confined.Client = d.Client.Confined(found.Namespace)
-	result, err := confined.reconcileWithin(ctx, inspect.Target{Namespace: found.Namespace, Name: found.Name}, options, within)
+	result, err := confined.reconcileWithin(ctx, inspect.Target{Namespace: found.Namespace, Name: found.Name}, options, lists, within)
 	into.add(result, err)
 }
 
 func (r *Reconciliation) add(result *Result, err error) {
 	r.Err = errors.Join(r.Err, err)
-	if result != nil && result.Changed {
+	if result == nil {
+		return
+	}
+	if result.Changed || len(result.NeedsRestart) > 0 {
 		r.Results = append(r.Results, result)
 	}
 }
 
 // reconcileNamed is for a tool that keeps no record. It restores only the objects that the user has named.
-func (d *Deployer) reconcileNamed(ctx context.Context, into *Reconciliation, found drift.Release, options Options) {
+func (d *Deployer) reconcileNamed(ctx context.Context, into *Reconciliation, found drift.Release, options Options, lists *inspect.PodLists) {
 	for _, ref := range found.Undoable {
 		if options.Drift.Only.Names(ref.ID()) {
-			into.add(d.reconcileApplied(ctx, into.Owner, ref, options))
+			into.add(d.reconcileApplied(ctx, into.Owner, ref, options, lists))
 		} else {
 			into.Left = append(into.Left, ref)
 		}
 	}
+	hasPods := slices.ContainsFunc(found.Members, func(ref object.Ref) bool { return pods.IsWorkload(ref.ID()) })
+	mayNeedRestart := len(into.Results)+len(found.ToRestart) > 0
+	if hasPods && mayNeedRestart {
+		options.Restart = options.Restart && into.Err == nil // The new pods might read an edit that could not be put back.
+		into.add(d.restartApplied(ctx, applied.Group{Owner: into.Owner, Refs: found.Members}, options, lists))
+	}
 }
 
 // reconcileApplied puts one object back as its last-applied annotation has it.
-func (d *Deployer) reconcileApplied(ctx context.Context, owner object.Owner, ref object.Ref, options Options) (*Result, error) {
+func (d *Deployer) reconcileApplied(
+	ctx context.Context, owner object.Owner, ref object.Ref, options Options, lists *inspect.PodLists,
+) (*Result, error) {
 	return perform(ctx, d, func(ctx context.Context, r *Run) (*Result, error) {
 		running, err := r.Client.Get(ctx, ref)
 		if err != nil {
@@ -124,6 +162,6 @@ func (d *Deployer) reconcileApplied(ctx context.Context, owner object.Owner, ref
 		record.Content.Teach(r.Masker)
 		c := onDeployed(release.Reconcile, &History{Release: head, deployed: record, newest: record}, options)
 		c.fieldManager = applied.WriterOf(running)
-		return reconcile(ctx, r, c, nil)
+		return reconcile(ctx, r, c, nil, lists)
 	})
 }

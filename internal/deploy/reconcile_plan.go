@@ -14,20 +14,27 @@ import (
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/sys/parallel"
 )
 
 // proposeRepair is [Propose] for a reconcile. Unplanned is the error of the objects that have no step, such as one
 // that cannot be read. It does not stop the others.
-func proposeRepair(ctx context.Context, r *Run, c Change, leftOver []object.Ref) (_ Change, unplanned, err error) {
+func proposeRepair(ctx context.Context, r *Run, c Change, leftOver []object.Ref, lists *inspect.PodLists) (_ repair, unplanned, err error) {
 	r.Client.Expect(c.Content.Objects)
 	options := r.driftOptions(c)
-	situation, err := readSituation(ctx, r, c, c.Content, deletable(leftOver, options))
+	var situation plan.Situation
+	err = parallel.All(
+		func() (err error) {
+			situation, err = readSituation(ctx, r, c, c.Content, deletable(leftOver, options))
+			return err
+		},
+		func() error { return r.ListPods(ctx, lists, c.Content.Objects) })
 	if err != nil {
-		return Change{}, nil, err
+		return repair{}, nil, err
 	}
 	views := slices.Collect(maps.Values(situation.Views))
 	if err := inspect.CheckCurrent(c.History.Owner, views); err != nil {
-		return Change{}, nil, err
+		return repair{}, nil, err
 	}
 	r.WarnEach(options.PrefixWarnings(views))
 
@@ -42,7 +49,7 @@ func proposeRepair(ctx context.Context, r *Run, c Change, leftOver []object.Ref)
 	if only := options.Only; len(only) > 0 {
 		ids := slices.Collect(maps.Keys(situation.Views))
 		if _, err := only.Among(ids).CheckFailOn(views); err != nil {
-			return Change{}, nil, asSelectorError(err)
+			return repair{}, nil, asSelectorError(err)
 		}
 		steps = steps.Where(func(s *plan.Step) bool { return only.Covers(s.Ref) })
 	}
@@ -51,7 +58,8 @@ func proposeRepair(ctx context.Context, r *Run, c Change, leftOver []object.Ref)
 		r.Advise(inspect.AdditionsStay, "Fields that were added by hand stay")
 	}
 	c.Steps = steps
-	return c, unplanned, nil
+	selectsObject := slices.ContainsFunc(slices.Concat(object.Refs(c.Content.Objects), leftOver), options.Only.Covers)
+	return repair{Change: c, pods: lists, views: views, selectsObject: selectsObject}, unplanned, nil
 }
 
 // deletable returns the left-over objects that the user has selected as a whole, and that are not ignored.

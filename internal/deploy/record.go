@@ -10,6 +10,7 @@ import (
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/store"
 )
@@ -63,7 +64,11 @@ func recordDeployed(ctx context.Context, r *Run, w *store.Writer, c Change, done
 		return err
 	}
 
+	lists := &inspect.PodLists{}
+	overwrites := overwritesAfter(ctx, r, lists, c, overwritesOf(ctx, r, lists, configWrites(done), c.History.NextNumber()))
+
 	markDeployed := func(head *release.Release) {
+		head.Overwrites = overwrites
 		supersede(head)
 		setLabelsAndOrder(head, c.Options)
 		head.Newest().Status = release.Deployed
@@ -83,9 +88,18 @@ func storeUndo(ctx context.Context, r *Run, w *store.Writer, c Change, undone *J
 	if err != nil {
 		return noEdit, err
 	}
+	// A container that started during the failed revision has read its values.
+	lists := &inspect.PodLists{}
+	made := overwritesOf(ctx, r, lists, configWrites(undone), c.History.deployed.Revision.Number)
+	for i := range made {
+		made[i].Failed = c.History.NextNumber()
+	}
+	overwrites := overwritesAfter(ctx, r, lists, c, made)
+
 	useAccepted, err := storeAccepted(ctx, r, w, c, acceptedAfterUndo(c.History.deployed.Outcome.Accepted, undone))
 	return func(head *release.Release) {
 		useAccepted(head)
+		head.Overwrites = overwrites
 		head.Newest().Undone = true
 		head.Newest().Outcome = outcome
 	}, err

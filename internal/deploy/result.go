@@ -39,6 +39,13 @@ type Result struct {
 	FurtherBack string `json:"-"`
 	// OutdatedBy names the objects that an uninstall has left, since Argo CD or Flux has taken them over.
 	OutdatedBy *drift.Takeover `json:"outdatedBy,omitempty"`
+	// Restarted are the workloads that a reconcile has rolled, and NeedsRestart those whose pods it has left as they are.
+	Restarted    []drift.Restart `json:"restarted,omitempty"`
+	NeedsRestart []drift.Restart `json:"needsRestart,omitempty"`
+	// RestartLine is the command that rolls the latter, or is empty.
+	RestartLine string `json:"-"`
+	// PodsUnchecked says why a reconcile could not check the pods, or is empty.
+	PodsUnchecked string `json:"podsUnchecked,omitempty"`
 	// Target is for the commands that are offered with the result.
 	Target offer.Target `json:"-"`
 }

@@ -21,6 +21,8 @@ type Selection struct {
 	Options   drift.Options
 	// Only, unless it is nil, selects just these of hull's own releases by name, each with its own options.
 	Only map[string]drift.Options
+	// Pods, unless it is nil, is shared with other comparisons.
+	Pods *PodLists
 }
 
 func (s Selection) optionsFor(name string) drift.Options {
@@ -59,6 +61,7 @@ func (s *Session) EachRelease(ctx context.Context, selection Selection, visit fu
 		return nil, err
 	}
 
+	selection.Pods = cmp.Or(selection.Pods, &PodLists{})
 	comparing, ctx := errgroup.WithContext(ctx)
 	comparing.SetLimit(1) // So at most two batches are in memory.
 	compare := func(reader *Session, batch []*release.Record) {
@@ -112,7 +115,7 @@ func (s *Session) compareBatch(ctx context.Context, batch []*release.Record, sel
 	}
 	tools := slices.Collect(maps.Keys(byTool))
 	lives := make([]*Live, len(tools))
-	err := parallel.Each(tools, func(i int, tool object.Tool) (err error) {
+	read := func(i int, tool object.Tool) (err error) {
 		var objects []object.Object
 		var leftOver []object.Ref
 		for _, record := range byTool[tool] {
@@ -121,7 +124,14 @@ func (s *Session) compareBatch(ctx context.Context, batch []*release.Record, sel
 		}
 		lives[i], err = s.ReadLive(ctx, tool, objects, leftOver...)
 		return err
-	})
+	}
+	var refs []object.Ref
+	for _, record := range batch {
+		refs = append(refs, object.Refs(record.Content.Objects)...)
+	}
+	err := parallel.All(
+		func() error { return parallel.Each(tools, read) },
+		func() error { return selection.Pods.load(ctx, s.Client, refs, selection.Namespace == "") })
 	if err != nil {
 		return err
 	}
@@ -132,7 +142,11 @@ func (s *Session) compareBatch(ctx context.Context, batch []*release.Record, sel
 			own := s.ForRelease()
 			own.learnRecord(record)
 			views := live.releaseViews(record, nil, autoscaled)
-			visit(own.releaseComparison(ctx, record, views, selection.optionsFor(record.Release.Name)))
+			c, err := own.withPods(ctx, selection.Pods, own.releaseComparison(ctx, record, views, selection.optionsFor(record.Release.Name)))
+			if err != nil {
+				return err
+			}
+			visit(c)
 		}
 	}
 	return nil

@@ -1,11 +1,13 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/drift/pods"
 	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release"
 )
@@ -23,8 +25,10 @@ type Comparison struct {
 	// Takeover is nil unless the record is outdated. Views lacks the objects that it names.
 	Takeover *drift.Takeover
 
-	target   offer.Target
-	warnings []error
+	target offer.Target
+	// podsUnchecked says why the Views lack some pods, or is empty.
+	podsUnchecked string
+	warnings      []error
 	// baseline is what a render for this comparison starts from. That is Record or, for
 	// manifests with no release, one that has no revision, and the manifests as its objects.
 	baseline *release.Record
@@ -52,6 +56,13 @@ func (s *Session) newComparison(views []drift.Views, options drift.Options) Comp
 	c.warnings = options.PrefixWarnings(c.Views)
 	s.WarnEach(c.warnings)
 	return c
+}
+
+// withPods adds the pods of its workloads to a comparison.
+func (s *Session) withPods(ctx context.Context, lists *PodLists, c Comparison) (_ Comparison, err error) {
+	record := cmp.Or(c.Record, &release.Record{Release: &release.Release{Owner: c.Owner}})
+	c.podsUnchecked, err = s.CheckPods(ctx, lists, record, c.Views)
+	return c, err
 }
 
 // OptionsFor completes the options with what they need to know of a release.
@@ -98,15 +109,21 @@ func (c Comparison) Findings() drift.Release {
 	found := drift.Release{
 		Name: c.Name, Namespace: c.Namespace, ManagedBy: c.Tool, DrivenBy: c.Driver.Name,
 		ThreeWay: c.Options.ThreeWay, Objects: len(c.Views), Findings: drift.Compare(c.Views, c.Options),
-		Uncompared: c.Uncompared, OutdatedBy: c.Takeover, Target: c.target, Warnings: c.warnings,
+		Uncompared: c.Uncompared, OutdatedBy: c.Takeover, Target: c.target, Warnings: c.warnings, PodsUnchecked: c.podsUnchecked,
 	}
 	if c.Record != nil {
 		head := c.Record.Release
 		found.Revision = c.Record.Revision.Number
 		found.Unfinished = head.Lock != nil || head.Unfinished()
 	}
+	for _, v := range c.Views {
+		concernsPods := len(v.Pods) > 0 || pods.IsConfig(v.Ref().ID())
+		if c.Tool.Recordless && concernsPods {
+			found.Members = append(found.Members, v.Ref())
+		}
+	}
 	if c.Takeover != nil {
-		found.Undoable = nil
+		found.Undoable, found.ToRestart = nil, nil
 	}
 	return found
 }

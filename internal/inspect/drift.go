@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -19,6 +20,8 @@ type DriftRequest struct {
 	Values Values
 	// Unwanted compares the release with a package that renders nothing.
 	Unwanted bool
+	// Pods, unless it is nil, is shared with other comparisons.
+	Pods *PodLists
 	drift.Options
 }
 
@@ -48,6 +51,10 @@ func (n *Inspector) Drift(ctx context.Context, request DriftRequest) (drift.Rele
 // Gather reads one release and its objects, and renders its package if there is one.
 func (s *Session) Gather(ctx context.Context, request DriftRequest) (Comparison, error) {
 	request.ThreeWay = request.Source != nil || request.Unwanted
+	if shared := s.inspector.Indexes; shared != nil {
+		request.Pods = &shared.pods
+	}
+	request.Pods = cmp.Or(request.Pods, &PodLists{})
 	var record *release.Record
 	err := s.WhileDiscovering(ctx, func() (err error) {
 		record, err = s.loadState(ctx, request)
@@ -67,6 +74,7 @@ func (s *Session) Gather(ctx context.Context, request DriftRequest) (Comparison,
 			live, err = s.ReadLive(ctx, record.Release.Tool, record.Content.Objects, record.LeftOver()...)
 			return err
 		},
+		func() error { return s.ListPods(ctx, request.Pods, record.Content.Objects) },
 		func() (err error) {
 			if request.Source != nil {
 				view, err = s.viewPackage(ctx, request, record)
@@ -79,7 +87,7 @@ func (s *Session) Gather(ctx context.Context, request DriftRequest) (Comparison,
 	views := view.markLocked(live.releaseViews(record, view.Objects, Scaled(live.Autoscalers)))
 	c := s.releaseComparison(ctx, record, views, request.Options)
 	c.Uncompared = view.Uncompared
-	return c, nil
+	return s.withPods(ctx, request.Pods, c)
 }
 
 // loadState returns the deployed revision, with the attempts after it. Where there is none, a package is

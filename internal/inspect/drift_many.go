@@ -21,14 +21,19 @@ type Scope struct {
 // DriftAll compares the state with what is running for every release of a scope.
 // A record that cannot be read is an error, and the other releases are still reported.
 func (n *Inspector) DriftAll(ctx context.Context, scope Scope, options drift.Options) (*drift.Report, error) {
+	return n.DriftAllWith(ctx, scope, options, &PodLists{})
+}
+
+// DriftAllWith is DriftAll for a caller that needs the pods afterwards.
+func (n *Inspector) DriftAllWith(ctx context.Context, scope Scope, options drift.Options, lists *PodLists) (*drift.Report, error) {
 	return Perform(ctx, n, func(ctx context.Context, s *Session) (*drift.Report, error) {
-		return s.driftAll(ctx, scope, options)
+		return s.driftAll(ctx, scope, options, lists)
 	})
 }
 
-func (s *Session) driftAll(ctx context.Context, scope Scope, options drift.Options) (*drift.Report, error) {
+func (s *Session) driftAll(ctx context.Context, scope Scope, options drift.Options, lists *PodLists) (*drift.Report, error) {
 	all := &collector{session: s, failOn: options.FailOn, inRelease: map[object.ID]bool{}}
-	errs, err := s.EachRelease(ctx, Selection{Namespace: scope.Namespace, Options: options}, all.add)
+	errs, err := s.EachRelease(ctx, Selection{Namespace: scope.Namespace, Options: options, Pods: lists}, all.add)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +43,7 @@ func (s *Session) driftAll(ctx context.Context, scope Scope, options drift.Optio
 		if err != nil {
 			return nil, err
 		}
-		if err := s.EachGroup(ctx, rest.Groups, options, all.add); err != nil {
+		if err := s.EachGroup(ctx, rest.Groups, options, lists, all.add); err != nil {
 			return nil, err
 		}
 	}

@@ -62,9 +62,11 @@ func indexForeign(ctx context.Context, client *kube.Client, query release.Query)
 }
 
 // Indexes caches the index of other installers' releases in each namespace, for many workflows that only read. Without it,
-// each would list its release by label, and the server would read all the namespace's Secrets each time. Its zero value is ready.
+// each would list its release by label, and the server would read all the namespace's Secrets each time.
+// It caches the pods too. Its zero value is ready.
 type Indexes struct {
 	byNamespace parallel.Memo[string, []release.Entry]
+	pods        PodLists
 }
 
 // find returns the one release that a query names, or none.

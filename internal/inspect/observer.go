@@ -47,6 +47,8 @@ const (
 	AbsentNamespace
 	// AdditionsStay: a reconcile leaves fields that were added by hand.
 	AdditionsStay
+	// EphemeralStays: a reconcile leaves an ephemeral container.
+	EphemeralStays
 	// RewrittenField: admission changes a field that the record knows nothing of.
 	RewrittenField
 )

@@ -13,10 +13,12 @@ import (
 )
 
 // EachGroup is EachRelease for the tools that keep no record. It calls visit from several goroutines at once.
-func (s *Session) EachGroup(ctx context.Context, groups []applied.Group, options drift.Options, visit func(Comparison)) error {
+func (s *Session) EachGroup(
+	ctx context.Context, groups []applied.Group, options drift.Options, lists *PodLists, visit func(Comparison),
+) error {
 	const atOnce = 4
 	return parallel.Some(atOnce, groups, func(_ int, group applied.Group) error {
-		c, err := s.ForRelease().gatherGroup(ctx, group, options)
+		c, err := s.ForRelease().gatherGroup(ctx, group, options, lists)
 		if err != nil {
 			return err
 		}
@@ -27,12 +29,12 @@ func (s *Session) EachGroup(ctx context.Context, groups []applied.Group, options
 
 // gatherGroup reads a group's objects. The state of each is in its last-applied annotation. For
 // one that has none, the state is only its name, which still tells whether it is missing.
-func (s *Session) gatherGroup(ctx context.Context, group applied.Group, options drift.Options) (Comparison, error) {
+func (s *Session) gatherGroup(ctx context.Context, group applied.Group, options drift.Options, lists *PodLists) (Comparison, error) {
 	names := make([]object.Object, len(group.Refs))
 	for i, ref := range group.Refs {
 		names[i] = ref.Object()
 	}
-	live, err := s.ReadLive(ctx, group.Tool, names)
+	live, err := s.readWithPods(ctx, lists, group.Tool, names)
 	if err != nil {
 		return Comparison{}, err
 	}
@@ -49,7 +51,18 @@ func (s *Session) gatherGroup(ctx context.Context, group applied.Group, options 
 		}
 		views = append(views, v)
 	}
-	return s.newComparison(views, s.recordlessOptions(group.Owner, options)), nil
+	return s.withPods(ctx, lists, s.newComparison(views, s.recordlessOptions(group.Owner, options)))
+}
+
+// readWithPods is ReadLive, and lists the pods meanwhile.
+func (s *Session) readWithPods(ctx context.Context, lists *PodLists, tool object.Tool, objects []object.Object) (live *Live, err error) {
+	err = parallel.All(
+		func() (err error) {
+			live, err = s.ReadLive(ctx, tool, objects)
+			return err
+		},
+		func() error { return s.ListPods(ctx, lists, objects) })
+	return live, err
 }
 
 // gatherManifests compares manifests that have no release. The state of each object is
@@ -66,7 +79,7 @@ func (s *Session) gatherManifests(ctx context.Context, request DriftRequest) (Co
 	if err := s.placePackage(ctx, placed, view, baseline); err != nil {
 		return Comparison{}, err
 	}
-	live, err := s.ReadLive(ctx, owner.Tool, placed)
+	live, err := s.readWithPods(ctx, request.Pods, owner.Tool, placed)
 	if err != nil {
 		return Comparison{}, err
 	}
@@ -94,7 +107,7 @@ func (s *Session) gatherManifests(ctx context.Context, request DriftRequest) (Co
 	c.Uncompared = view.Uncompared
 	baseline.Content.Objects = view.Objects
 	c.baseline = baseline
-	return c, nil
+	return s.withPods(ctx, request.Pods, c)
 }
 
 // sameVersion reports whether there is a state, and it has the API version of what it is to be compared with.

@@ -43,6 +43,8 @@ type Release struct {
 	Order StackOrder `json:"order,omitzero"`
 	// Refused is an upgrade since the newest revision that failed before its first write.
 	Refused *RefusedUpgrade `json:"refused,omitzero"`
+	// Overwrites are the values that hull has written over, and that a container may still hold.
+	Overwrites []Overwrite `json:"overwrites,omitzero"`
 
 	// The rest is not stored, but filled in by whoever reads the record.
 

@@ -44,6 +44,9 @@ func summaryLines(report drift.Report) (lines []string) {
 	if s.AddedByHand > 0 {
 		lines = append(lines, fmt.Sprintf("%d added by hand.", s.AddedByHand))
 	}
+	if s.NeedsRestart > 0 {
+		lines = append(lines, markup.Count(s.NeedsRestart, "workload")+" to restart.")
+	}
 	if s.Accepted > 0 {
 		lines = append(lines, fmt.Sprintf("%d accepted.", s.Accepted))
 	}
@@ -102,7 +105,7 @@ func (l layout) findings(r drift.Release) (blocks []block) {
 		}
 		blocks = append(blocks, l.resource(resource, r.ThreeWay && !orphans[resource.Ref]))
 	}
-	return slices.Concat(blocks, l.additions(r.Additions), l.accepted(r.Accepted), l.uncompared(r.Uncompared))
+	return slices.Concat(blocks, l.additions(r.Additions), l.restarts(r), l.accepted(r.Accepted), l.uncompared(r.Uncompared))
 }
 
 // outdated says that Argo CD or Flux has applied objects of the release since it was recorded.
@@ -129,7 +132,7 @@ func (l layout) resource(r drift.Resource, threeWay bool) block {
 		b.entries = []string{pathIndent + document.Printable(r.Reason) + "\n"}
 		return b
 	}
-	b := l.block(markup.Yellow, "~ differs", r.Ref)
+	b := l.inPodOf(r.Workload, l.block(markup.Yellow, "~ differs", r.Ref))
 	for _, f := range r.Fields {
 		b.entries = append(b.entries, l.field(f, threeWay))
 	}
@@ -193,7 +196,7 @@ func (l layout) additions(additions []drift.Addition) []block {
 	var blocks []block
 	for i, a := range additions {
 		if i == 0 || a.Ref != additions[i-1].Ref {
-			blocks = append(blocks, l.block(markup.Cyan, "+ added by hand", a.Ref))
+			blocks = append(blocks, l.inPodOf(a.Workload, l.block(markup.Cyan, "+ added by hand", a.Ref)))
 		}
 		last := &blocks[len(blocks)-1]
 		last.entries = append(last.entries, l.addition(a))

@@ -50,11 +50,11 @@ func (f *follower) storeAll(r *results) {
 }
 
 // compareReleases compares the releases that are due.
-func (f *follower) compareReleases(ctx context.Context, s *inspect.Session) error {
+func (f *follower) compareReleases(ctx context.Context, s *inspect.Session, pods *inspect.PodLists) error {
 	var found results
 	keys := slices.DeleteFunc(f.queue.keys(compareOne), Key.isGroup)
 	if len(keys) > fewReleases {
-		all := inspect.Selection{Namespace: f.Scope.Namespace, Options: f.watcher.driftOptions()}
+		all := inspect.Selection{Namespace: f.Scope.Namespace, Options: f.watcher.driftOptions(), Pods: pods}
 		_, err := s.EachRelease(ctx, all, func(c inspect.Comparison) { found.add(f.resultOf(ctx, s, c)) })
 		if err != nil {
 			return err
@@ -62,7 +62,7 @@ func (f *follower) compareReleases(ctx context.Context, s *inspect.Session) erro
 		keys = slices.DeleteFunc(keys, found.has) // What is left is gone, not deployed, or unreadable.
 	}
 	err := parallel.Some(atOnce, keys, func(_ int, key Key) error {
-		res, err := f.compareRelease(ctx, s.ForRelease(), key)
+		res, err := f.compareRelease(ctx, s.ForRelease(), key, pods)
 		if err != nil {
 			return err
 		}
@@ -74,7 +74,7 @@ func (f *follower) compareReleases(ctx context.Context, s *inspect.Session) erro
 }
 
 // compareRelease compares one release. While a live run is writing to it, it reads only the head of its record.
-func (f *follower) compareRelease(ctx context.Context, s *inspect.Session, key Key) (result, error) {
+func (f *follower) compareRelease(ctx context.Context, s *inspect.Session, key Key, pods *inspect.PodLists) (result, error) {
 	if release.CheckName(key.Name) != nil {
 		return result{key: key}, nil // Something else has the labels of a record.
 	}
@@ -85,7 +85,7 @@ func (f *follower) compareRelease(ctx context.Context, s *inspect.Session, key K
 	if head.Deployed() == nil || f.mayBeRunning(key, head) {
 		return resultOfHead(key, head), nil
 	}
-	c, err := s.Gather(ctx, inspect.DriftRequest{Target: key.target(), Options: f.watcher.driftOptions()})
+	c, err := s.Gather(ctx, inspect.DriftRequest{Target: key.target(), Options: f.watcher.driftOptions(), Pods: pods})
 	if err == nil {
 		return f.resultOf(ctx, s, c), nil
 	}
@@ -157,7 +157,7 @@ func (f *follower) resultOf(ctx context.Context, s *inspect.Session, c inspect.C
 
 	res := result{key: key, entry: entry, objects: map[object.ID]trackedObject{}}
 	for _, v := range c.Views {
-		res.objects[v.Ref().ID()] = trackedObject{v.Ref(), stampOf(v.Running)}
+		res.objects[v.Ref().ID()] = trackedObject{v.Ref(), stampOf(v.Running), volatilePods(v)}
 		if v.State.Exists() {
 			entry.Health = append(entry.Health, s.Health(ctx, v.State, kube.Reading{Object: v.Running, Err: v.Unreadable}))
 		}
@@ -168,7 +168,7 @@ func (f *follower) resultOf(ctx context.Context, s *inspect.Session, c inspect.C
 	}
 	res.head = c.Record.Release
 	entry.Package = c.Record.Revision.Package
-	if entry.Found.Summary.Any() { // The findings may be the work of a run that began after the record was read.
+	if found := entry.Found.Summary; found.Any() || found.NeedsRestart > 0 { // The findings may be the work of a run that began after the record was read.
 		res.recordChanged = recordChanged(ctx, s, res.head)
 	}
 	return res

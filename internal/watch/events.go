@@ -186,6 +186,9 @@ func (e Event) sameAs(other Event) bool {
 	if e.Masked && e.author() != other.author() {
 		return false
 	}
+	if e.Class == drift.ClassRestart { // It has no values, and its detail names the keys.
+		return e.Detail == other.Detail
+	}
 	return document.Equal(e.State, other.State) && document.Equal(e.Running, other.Running)
 }
 

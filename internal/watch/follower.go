@@ -113,10 +113,11 @@ func (f *follower) doTasks(ctx context.Context, s *inspect.Session) error {
 	if !f.synced && !f.allListed() {
 		return nil // Wait for the first lists, which tell what releases there are.
 	}
-	if err := f.compareReleases(ctx, s); err != nil {
+	pods := &inspect.PodLists{} // The comparisons of one round share them.
+	if err := f.compareReleases(ctx, s, pods); err != nil {
 		return err
 	}
-	if err := f.compareGroups(ctx, s); err != nil {
+	if err := f.compareGroups(ctx, s, pods); err != nil {
 		return err
 	}
 	// A comparison may have found a kind that discovery lacked. This reads the client's cache, and makes no request.

@@ -12,7 +12,7 @@ import (
 )
 
 // compareGroups brings the objects that are in no release up to date, if the scope has them.
-func (f *follower) compareGroups(ctx context.Context, s *inspect.Session) error {
+func (f *follower) compareGroups(ctx context.Context, s *inspect.Session, pods *inspect.PodLists) error {
 	if !f.Scope.Everything {
 		return nil
 	}
@@ -34,7 +34,7 @@ func (f *follower) compareGroups(ctx context.Context, s *inspect.Session) error 
 		return !f.queue.due.Has(task{compareOne, f.keyOf(g.Owner)})
 	})
 	var found results
-	err := s.EachGroup(ctx, due, f.watcher.driftOptions(), func(c inspect.Comparison) { found.add(f.resultOf(ctx, s, c)) })
+	err := s.EachGroup(ctx, due, f.watcher.driftOptions(), pods, func(c inspect.Comparison) { found.add(f.resultOf(ctx, s, c)) })
 	f.storeAll(&found)
 	return err
 }

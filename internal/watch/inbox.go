@@ -14,6 +14,8 @@ type change struct {
 	release string
 	// seen is set if the scope has Everything, and the object is in no release.
 	seen *applied.Seen
+	// editedPod is set if the object is a workload's pod, and someone has edited that.
+	editedPod *editedPod
 }
 
 func (c change) deleted() bool { return c.stamp == stamp{} }
@@ -92,6 +94,9 @@ func (l listener) changeOf(o object.Object) (object.ID, change) {
 		if seen, counts := applied.See(o); counts {
 			c.seen = &seen
 		}
+	}
+	if l.GroupKind() == object.Pod {
+		c.editedPod = editedPodOf(o)
 	}
 	return o.ID(), c
 }

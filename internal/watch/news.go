@@ -26,6 +26,9 @@ func (f *follower) readNews(n news) {
 		if !s.ofRecords() {
 			f.readTracked(s, u)
 		}
+		if s.GroupKind() == object.Pod {
+			f.readPods(s, u)
+		}
 	}
 }
 
@@ -61,6 +64,9 @@ func (f *follower) readTracked(s stream, u *update) {
 				f.queue.compare(key)
 			case c.version != compared.version:
 				t.statusChanged.Insert(compared.Ref)
+				if len(compared.pods) > 0 { // What its pods hold counts only while it is not rolling.
+					f.compareSoon(key)
+				}
 			}
 		}
 	}

@@ -3,9 +3,11 @@ package watch
 import (
 	"context"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift/pods"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/release"
@@ -62,7 +64,7 @@ func (f *follower) adjustStreams(ctx context.Context) {
 	}
 }
 
-// wantedStreams returns those of the records, the CRDs, the autoscalers, and each kind that a release or the scope has.
+// wantedStreams returns those of the records, the CRDs, the autoscalers, the pods of workloads, and each kind that a release or the scope has.
 func (f *follower) wantedStreams() sets.Set[stream] {
 	wanted := sets.New(f.records...)
 	want := func(kind object.GroupKind, namespace string) {
@@ -80,6 +82,9 @@ func (f *follower) wantedStreams() sets.Set[stream] {
 	for _, t := range f.releases {
 		for id := range t.objects {
 			want(id.GroupKind, id.Namespace)
+			if pods.IsWorkload(id) {
+				want(object.Pod, id.Namespace)
+			}
 		}
 	}
 	if !f.Scope.Everything {
@@ -150,6 +155,10 @@ func (f *follower) unwatchedKinds() (lines []string) {
 func (f *follower) reportCovers(s stream) bool {
 	if kind := s.GroupKind(); kind == object.CRD || kind == object.Autoscaler {
 		return f.Scope.Everything
+	}
+	if s.GroupKind() == object.Pod && apierrors.IsForbidden(f.streams[s].err) {
+		// A release whose pods cannot even be listed says so itself.
+		return f.Scope.Everything || !f.podsUnchecked()
 	}
 	return !s.ofRecords()
 }

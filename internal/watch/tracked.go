@@ -27,6 +27,8 @@ type tracked struct {
 type trackedObject struct {
 	object.Ref
 	stamp
+	// pods has the version of each of a workload's pods whose status can change the findings. See pods.go.
+	pods map[string]string
 }
 
 // result is what one comparison found.

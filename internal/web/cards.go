@@ -66,6 +66,8 @@ func cardsOf(r drift.Release) (cards []card) {
 		case drift.ClassDrift, drift.ClassMissing, drift.ClassAdded:
 			c.Undo = r.UndoLine(f)
 			c.Accept = policyEntry(r, f)
+		case drift.ClassRestart: // An entry for it would accept all of the workload's drift.
+			c.Undo = r.UndoLine(f)
 		}
 		cards = append(cards, c)
 	}

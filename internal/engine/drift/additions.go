@@ -147,7 +147,7 @@ func isSet(n *document.Node) bool { return n != nil && !n.Is(document.Null) }
 func (a *additionFinder) consider(path diff.Path, value *document.Node, t *schema.Type) {
 	field := managed.Field(path, a.running.Node, a.Type)
 	switch {
-	case !managed.AnyOwns(a.owners, field), a.exempt(path), a.copiedFromTemplate(path), a.harmless(path):
+	case !managed.AnyOwns(a.owners, field), a.exempt(path), a.copiedFromTemplate(path), a.harmless(path), a.hasEnded(path, value):
 	case manifest.Whole(value, t), a.createdWhole(field) && !isSharedWithOthers(path, value, t):
 		a.found = append(a.found, diff.Change{Type: diff.Added, Path: path, New: value})
 	default:
@@ -177,6 +177,16 @@ func (a *additionFinder) harmless(path diff.Path) bool {
 	key := path.Last().Key
 	onlyThisAnnotation := object.Object{}.SetText(a.running.Annotation(key), "metadata", "annotations", key)
 	return onlyThisAnnotation.HasKeepPolicy() || key == "kubernetes.io/change-cause"
+}
+
+// hasEnded reports whether a value is an ephemeral container that has ended. Nobody can remove that from its pod.
+func (a *additionFinder) hasEnded(path diff.Path, value *document.Node) bool {
+	if !path.HasPrefix("spec", "ephemeralContainers") || len(path) != 3 {
+		return false
+	}
+	return slices.ContainsFunc(a.Running.Get("status", "ephemeralContainerStatuses").Elements(), func(status *document.Node) bool {
+		return status.GetText("name") == value.GetText("name") && status.Get("state", "terminated") != nil
+	})
 }
 
 // editedToDefault reports whether a person's edit has given a field its default. With no manifest on record, that may well be a change.

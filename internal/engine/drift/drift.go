@@ -16,6 +16,7 @@
 //  5. The rest becomes findings (collect.go), and their secrets are masked (secrets.go).
 //
 // A field outside the manifest is no drift. If a person set it, it is reported as an addition (additions.go).
+// What package pods finds in a workload's pods is added last (in_pods.go).
 package drift
 
 import (
@@ -24,6 +25,7 @@ import (
 
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift/pods"
 	"hull.dev/hull/internal/kube/schema"
 	"hull.dev/hull/internal/sys/parallel"
 )
@@ -45,6 +47,8 @@ type Views struct {
 	Autoscaler object.Object
 	// SyncedBy is the Argo CD Application or Flux Kustomization that has applied the object since State was recorded.
 	SyncedBy object.Owner
+	// Pods are those that the running workload has, where they were checked.
+	Pods []pods.Checked
 	// Unreadable is why Running is unknown.
 	Unreadable error
 	// Locked is why Package is unknown: it is encrypted, and there is no key.
@@ -87,16 +91,36 @@ type Options struct {
 	Masker *mask.Masker
 }
 
-// Compare returns the findings for a release's objects, ordered by kind and name, with their secrets masked.
+// Compare returns the findings for a release's objects, with their secrets masked.
+// They are ordered by kind and name, and a pod follows its workload.
 func Compare(objects []Views, options Options) Findings {
+	return compare(objects, options, func(f *Findings, v Views) {
+		e := Examine(v, options)
+		f.collect(e)
+		f.collectPods(e, objects)
+	})
+}
+
+// ComparePods is Compare for the findings in the workloads' pods alone.
+func ComparePods(objects []Views, options Options) Findings {
+	return compare(objects, options, func(f *Findings, v Views) {
+		if len(v.Pods) > 0 {
+			f.collectPods(Examine(v, options), objects)
+		}
+	})
+}
+
+func compare(objects []Views, options Options, collect func(*Findings, Views)) Findings {
 	found := Findings{Resources: []Resource{}, Additions: []Addition{}, namesakes: namesakesAmong(objects)}
 	objects = slices.SortedFunc(slices.Values(objects), byID)
 	each := make([]Findings, len(objects))
-	parallel.Compute(objects, func(i int, views Views) { each[i].collect(Examine(views, options)) })
+	parallel.Compute(objects, func(i int, views Views) { collect(&each[i], views) })
 	for _, f := range each {
 		found.Resources = append(found.Resources, f.Resources...)
 		found.Additions = append(found.Additions, f.Additions...)
 		found.Accepted = append(found.Accepted, f.Accepted...)
+		found.NeedsRestart = append(found.NeedsRestart, f.NeedsRestart...)
+		found.ToRestart = append(found.ToRestart, f.ToRestart...)
 		found.Summary = found.Summary.plus(f.Summary)
 		found.Undoable = append(found.Undoable, f.Undoable...)
 		found.MatchesFailOn = found.MatchesFailOn || f.MatchesFailOn

@@ -44,7 +44,10 @@ func isBookkeeping(annotation string) bool {
 	return false
 }
 
+// RestartedAt is the annotation of a pod template that kubectl rollout restart sets.
+const RestartedAt = "kubectl.kubernetes.io/restartedAt"
+
 // isRestart reports whether a field is the one that kubectl rollout restart sets. Undoing that would restart the pods again.
 func isRestart(path diff.Path) bool {
-	return path.Is("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt")
+	return path.Is("spec", "template", "metadata", "annotations", RestartedAt)
 }

@@ -61,9 +61,9 @@ func (s Selectors) Witnesses(objects []Views) []Views {
 	return witnesses
 }
 
-// covered returns the objects that the selector's kind and name apply to.
+// covered returns the objects and the pods that the selector's kind and name apply to.
 func (s selector) covered(objects []Views) []Views {
-	return slices.DeleteFunc(slices.Clone(objects), func(v Views) bool { return !s.covers(v.anyView().ID()) })
+	return slices.DeleteFunc(withPods(objects), func(v Views) bool { return !s.covers(v.anyView().ID()) })
 }
 
 func (v Views) anyView() object.Object { return cmp.Or(v.Package, v.State, v.Running) }

@@ -12,7 +12,11 @@ type Findings struct {
 	Resources []Resource `json:"resources"`
 	Additions []Addition `json:"additions"`
 	Accepted  []Accepted `json:"accepted,omitempty"`
-	Summary   Summary    `json:"-"`
+	// NeedsRestart are the workloads whose pods hold an older value of a ConfigMap or a Secret.
+	NeedsRestart []Restart `json:"needsRestart,omitempty"`
+	Summary      Summary   `json:"-"`
+	// ToRestart are those, and the workloads with a pod that was edited. Only a reconcile that restarts changes them.
+	ToRestart []Restart `json:"-"`
 	// Undoable are the objects that a reconcile with the same options would change.
 	Undoable []object.Ref `json:"-"`
 	// MatchesFailOn says that Options.FailOn selects one of the findings, so that the command exits with 2.
@@ -39,9 +43,10 @@ const (
 	Unknown Status = "unknown"
 	// LeftOver is an object that only a failed revision has.
 	LeftOver Status = "left-over"
-	// AddedByHand and NoInstaller are statuses of accepted findings alone.
-	AddedByHand Status = "added-by-hand"
-	NoInstaller Status = "unmanaged"
+	// AddedByHand, NoInstaller and NeedsRestart are statuses of accepted findings alone.
+	AddedByHand  Status = "added-by-hand"
+	NoInstaller  Status = "unmanaged"
+	NeedsRestart Status = "needs-restart"
 )
 
 // Resource is an object whose views differ.
@@ -51,6 +56,8 @@ type Resource struct {
 	// Reason says why the status is Unknown.
 	Reason string  `json:"reason,omitempty"`
 	Fields []Field `json:"fields,omitempty"`
+	// Workload is set for a pod that is no object of the release, but belongs to one.
+	Workload *object.Ref `json:"workload,omitempty"`
 
 	stateless bool
 }
@@ -91,6 +98,8 @@ type Addition struct {
 	// Through is set if what the person made is an autoscaler, which in turn sets the field. It names that autoscaler.
 	Through string `json:"through,omitempty"`
 	Masked  bool   `json:"masked,omitempty"`
+	// Workload is as in a Resource.
+	Workload *object.Ref `json:"workload,omitempty"`
 
 	stateless bool
 	place     mask.Place
@@ -128,11 +137,15 @@ type Summary struct {
 	AddedByHand  int `json:"addedByHand"`
 	Accepted     int `json:"accepted,omitzero"`
 	Unmanaged    int `json:"unmanaged,omitzero"`
+	NeedsRestart int `json:"needsRestart,omitzero"`
+
+	// strictRestarts is NeedsRestart under Options.Strict, and otherwise 0.
+	strictRestarts int
 }
 
 // Any reports whether there is a finding that makes --detailed-exitcode exit with 2.
 func (s Summary) Any() bool {
-	return s.ClusterDrift+s.PendingApply+s.Orphan+s.Missing+s.ToCreate+s.AddedByHand > 0
+	return s.ClusterDrift+s.PendingApply+s.Orphan+s.Missing+s.ToCreate+s.AddedByHand+s.strictRestarts > 0
 }
 
 // plus returns the sum of two summaries.
@@ -140,6 +153,6 @@ func (s Summary) plus(t Summary) Summary {
 	return Summary{
 		s.ClusterDrift + t.ClusterDrift, s.PendingApply + t.PendingApply, s.Orphan + t.Orphan,
 		s.Missing + t.Missing, s.ToCreate + t.ToCreate, s.Unknown + t.Unknown, s.AddedByHand + t.AddedByHand,
-		s.Accepted + t.Accepted, s.Unmanaged + t.Unmanaged,
+		s.Accepted + t.Accepted, s.Unmanaged + t.Unmanaged, s.NeedsRestart + t.NeedsRestart, s.strictRestarts + t.strictRestarts,
 	}
 }

@@ -1,6 +1,8 @@
 package drift
 
 import (
+	"slices"
+
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
@@ -20,6 +22,7 @@ const (
 	ClassAdded     Class = "added-by-hand"
 	ClassAccepted  Class = "accepted"
 	ClassUnmanaged Class = "unmanaged"
+	ClassRestart   Class = "needs-restart"
 )
 
 // Finding is a finding of any class, for outputs that list them one to a row. It has no path if it is about the whole object.
@@ -33,6 +36,8 @@ type Finding struct {
 	Detail string
 	// Undoable says that a reconcile, strict if need be, can undo it.
 	Undoable bool
+	// Restart says that it takes a reconcile which restarts.
+	Restart bool
 	// Masked says that a secret in the values is masked.
 	Masked bool
 
@@ -48,13 +53,37 @@ func (f Findings) Flat() []Finding {
 			flat = append(flat, r.flat())
 		}
 		for _, field := range r.Fields {
-			flat = append(flat, field.flat(r.Ref)...)
+			for _, finding := range field.flat(r.Ref) {
+				flat = append(flat, f.inPodOf(r.Workload, finding))
+			}
 		}
 	}
 	for _, a := range f.Additions {
-		flat = append(flat, a.flat())
+		flat = append(flat, f.inPodOf(a.Workload, a.flat()))
+	}
+	for _, r := range f.NeedsRestart {
+		flat = append(flat, r.flat())
 	}
 	return flat
+}
+
+// inPodOf marks a finding as one in a workload's pod. With no workload, it returns the finding as it is.
+func (f Findings) inPodOf(workload *object.Ref, finding Finding) Finding {
+	if workload == nil {
+		return finding
+	}
+	finding.Detail = "a pod of " + workload.String()
+	finding.Restart = true
+	finding.Undoable = !slices.ContainsFunc(f.ToRestart, func(r Restart) bool { return r.Ref == *workload && r.Blocked != "" })
+	return finding
+}
+
+func (r Restart) flat() Finding {
+	finding := Finding{Ref: r.Ref, Class: ClassRestart, Detail: r.Why(), Restart: true, Undoable: r.Blocked == ""}
+	if r.Blocked != "" {
+		finding.Detail += "; no rollout replaces them, since " + r.Blocked
+	}
+	return finding
 }
 
 func (r Resource) flat() Finding {
@@ -103,5 +132,6 @@ func (s Summary) ByClass() map[Class]int {
 	return map[Class]int{
 		ClassDrift: s.ClusterDrift, ClassPending: s.PendingApply, ClassOrphan: s.Orphan, ClassMissing: s.Missing,
 		ClassToCreate: s.ToCreate, ClassUnknown: s.Unknown, ClassAdded: s.AddedByHand, ClassAccepted: s.Accepted,
+		ClassRestart: s.NeedsRestart,
 	}
 }

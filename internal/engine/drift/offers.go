@@ -25,10 +25,11 @@ func (r Release) UndoLine(f Finding) string {
 		target = r.Target.In(f.Namespace)
 		words = append([]string{"reconcile"}, offer.Switch("-A", f.Namespace == "")...)
 	}
-	words = append(words, "--only", selector)
+	words = slices.Concat(words, []string{"--only", selector}, offer.Switch("--restart", f.Restart))
 	if f.Class == ClassAdded {
 		words = append(words, "--strict")
-		if f.ChangedBy != nil && !managed.IsHuman(f.ChangedBy.Manager) {
+		byProgram := f.ChangedBy != nil && !managed.IsHuman(f.ChangedBy.Manager)
+		if byProgram && !f.Restart { // An ephemeral container counts whoever added it.
 			words = append(words, "--human-manager", f.ChangedBy.Manager)
 		}
 	}

@@ -21,6 +21,8 @@ type Release struct {
 	DrivenBy string `json:"drivenBy,omitempty"`
 	// OutdatedBy is set if the record is outdated. The objects that it names are not compared, and nothing is undoable.
 	OutdatedBy *Takeover `json:"outdatedBy,omitempty"`
+	// PodsUnchecked says why the pods of a workload could not be checked, or is empty.
+	PodsUnchecked string `json:"podsUnchecked,omitempty"`
 	// Warnings are about the patterns that the comparison was given.
 	Warnings []error `json:"-"`
 	// Target is for the commands that are offered beside the findings.
@@ -29,6 +31,8 @@ type Release struct {
 	Context string `json:"context,omitempty"`
 	// ThreeWay says that the package was compared too.
 	ThreeWay bool `json:"-"`
+	// Members are the workloads, ConfigMaps and Secrets of a tool that keeps no record, for checking their pods again.
+	Members []object.Ref `json:"-"`
 	// Objects is how many were compared.
 	Objects int `json:"-"`
 	Findings
@@ -91,6 +95,14 @@ func (r Report) Undecided() bool {
 // Outdated reports whether some objects were not compared, since their record is outdated.
 func (r Report) Outdated() bool {
 	return slices.ContainsFunc(r.Releases, func(release Release) bool { return release.OutdatedBy != nil })
+}
+
+// PodsUnchecked says why the pods of some release could not be checked, or returns "".
+func (r Report) PodsUnchecked() (why string) {
+	for _, release := range r.Releases {
+		why = cmp.Or(why, release.PodsUnchecked)
+	}
+	return why
 }
 
 // Covering returns the report with its coverage.

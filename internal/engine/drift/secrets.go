@@ -2,6 +2,7 @@ package drift
 
 import (
 	"cmp"
+	"slices"
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
@@ -49,6 +50,11 @@ func (f *Findings) mask(m *mask.Masker) {
 	for i := range f.Accepted {
 		a := &f.Accepted[i]
 		a.Masked = maskFinding(m, &a.place, &a.Path, &a.State, &a.Running)
+	}
+	for _, restart := range slices.Concat(f.NeedsRestart, f.ToRestart) {
+		for i := range restart.Keys {
+			restart.Keys[i].Key = m.Path(restart.Keys[i].Key)
+		}
 	}
 }
 

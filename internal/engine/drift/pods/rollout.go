@@ -1,0 +1,49 @@
+package pods
+
+import (
+	"strconv"
+	"strings"
+
+	"hull.dev/hull/internal/data/object"
+)
+
+// WhyNoRollout says why a new template would not replace one of a workload's pods, or returns "" if it would.
+func WhyNoRollout(workload object.Object, pod string) string {
+	switch {
+	case object.Job.Is(workload):
+		return "a Job is never rolled"
+	case replicaSet.Is(workload):
+		return "a ReplicaSet replaces a pod only when that is deleted"
+	case workload.Paused():
+		return "it is paused"
+	case workload.UpdatesOnDelete():
+		return "its update strategy is OnDelete"
+	case object.StatefulSet.Is(workload) && isBelowPartition(workload, pod):
+		return "its partition holds pods back"
+	}
+	return ""
+}
+
+func isBelowPartition(set object.Object, pod string) bool {
+	ordinal, _ := strconv.ParseInt(strings.TrimPrefix(pod, set.Name()+"-"), 10, 64)
+	return ordinal < set.Number("spec", "ordinals", "start")+set.Number("spec", "updateStrategy", "rollingUpdate", "partition")
+}
+
+// IsRolling reports whether a workload still has pods of an older template, or its controller has yet to see its spec.
+func IsRolling(workload object.Object) bool {
+	status := func(field string) int64 { return workload.Number("status", field) }
+	switch {
+	case !workload.Observed():
+		return true
+	case object.DaemonSet.Is(workload):
+		return status("updatedNumberScheduled") < status("currentNumberScheduled")
+	case object.StatefulSet.Is(workload):
+		return status("updatedReplicas") < status("replicas")-workload.Number("spec", "updateStrategy", "rollingUpdate", "partition")
+	}
+	return object.Deployment.Is(workload) && status("updatedReplicas") < status("replicas")
+}
+
+// IsBeingReplaced reports whether a rollout is under way that may reach a pod. What the pod holds then does not count.
+func IsBeingReplaced(workload object.Object, pod string) bool {
+	return IsRolling(workload) && WhyNoRollout(workload, pod) == ""
+}
