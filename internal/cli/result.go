@@ -122,7 +122,8 @@ func restartLines(r *deploy.Result) (lines []string) {
 	for _, one := range r.NeedsRestart {
 		lines = append(lines, fmt.Sprintf("%s needs a restart: %s.", one.Ref, one.Why()))
 		if one.Blocked != "" {
-			lines = append(lines, fmt.Sprintf("  hull leaves it, since %s. The pods to replace: %s", one.Blocked, strings.Join(one.Pods, ", ")))
+			pods := strings.Join(one.Pods, ", ")
+			lines = append(lines, fmt.Sprintf("  hull leaves it, since %s. The pods to replace: %s", one.Blocked, pods))
 		}
 	}
 	if r.RestartLine != "" {

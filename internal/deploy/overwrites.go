@@ -36,7 +36,7 @@ func configWrites(j *Journal) (writes []pods.Write) {
 func overwritesOf(ctx context.Context, r *Run, lists *inspect.PodLists, writes []pods.Write, revision int) (notes []release.Overwrite) {
 	for _, write := range writes {
 		all, _ := lists.Pods(ctx, r.Client, write.After.Namespace())
-		notes = append(notes, write.Overwrites(revision, all)...)
+		notes = append(notes, write.Overwrites(revision, all, r.Masker)...)
 	}
 	return notes
 }

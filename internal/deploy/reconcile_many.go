@@ -98,7 +98,9 @@ func (w withoutAdvice) Advise(topic inspect.Topic, text string) {
 }
 
 // reconcileConfined reconciles those of a release's objects that are in its own namespace.
-func (d *Deployer) reconcileConfined(ctx context.Context, into *Reconciliation, found drift.Release, options Options, lists *inspect.PodLists) {
+func (d *Deployer) reconcileConfined(
+	ctx context.Context, into *Reconciliation, found drift.Release, options Options, lists *inspect.PodLists,
+) {
 	within := func(ref object.Ref) bool { return ref.Namespace == found.Namespace }
 	drifted := slices.Clone(found.Undoable)
 	for _, restart := range found.ToRestart {
@@ -127,7 +129,9 @@ func (r *Reconciliation) add(result *Result, err error) {
 }
 
 // reconcileNamed is for a tool that keeps no record. It restores only the objects that the user has named.
-func (d *Deployer) reconcileNamed(ctx context.Context, into *Reconciliation, found drift.Release, options Options, lists *inspect.PodLists) {
+func (d *Deployer) reconcileNamed(
+	ctx context.Context, into *Reconciliation, found drift.Release, options Options, lists *inspect.PodLists,
+) {
 	for _, ref := range found.Undoable {
 		if options.Drift.Only.Names(ref.ID()) {
 			into.add(d.reconcileApplied(ctx, into.Owner, ref, options, lists))
@@ -139,7 +143,13 @@ func (d *Deployer) reconcileNamed(ctx context.Context, into *Reconciliation, fou
 	mayNeedRestart := len(into.Results)+len(found.ToRestart) > 0
 	if hasPods && mayNeedRestart {
 		options.Restart = options.Restart && into.Err == nil // The new pods might read an edit that could not be put back.
-		into.add(d.restartApplied(ctx, applied.Group{Owner: into.Owner, Refs: found.Members}, options, lists))
+		result, err := d.restartApplied(ctx, applied.Group{Owner: into.Owner, Refs: found.Members}, options, lists)
+		if result != nil && len(into.Results) > 0 { // It follows from the objects that were put back, so it goes with the last.
+			last := into.Results[len(into.Results)-1]
+			last.Restarted, last.NeedsRestart, last.RestartLine = result.Restarted, result.NeedsRestart, result.RestartLine
+			result = nil
+		}
+		into.add(result, err)
 	}
 }
 

@@ -49,10 +49,10 @@ func handlePods(ctx context.Context, r *Run, p repair, j *Journal, mayRestart bo
 	if err != nil {
 		return restarts{}, err
 	}
-	if only := options.Only; len(only) > 0 && !p.selectsObject {
-		if !only.CoversAny(views) {
-			return restarts{}, fmt.Errorf("release %s has no object for %s", head.Name, document.Printable(strings.Join(only.Strings(), ", ")))
-		}
+	hasToSelectPod := len(options.Only) > 0 && !p.selectsObject
+	if hasToSelectPod && !options.Only.CoversAny(views) {
+		selectors := document.Printable(strings.Join(options.Only.Strings(), ", "))
+		return restarts{}, fmt.Errorf("release %s has no object for %s", head.Name, selectors)
 	}
 	for i, v := range views {
 		views[i].Pods = slices.DeleteFunc(v.Pods, func(pod pods.Checked) bool {
@@ -180,10 +180,21 @@ func (did restarts) withRestarted(steps plan.Plan, j *Journal) plan.Plan {
 func (did restarts) addTo(result *Result, options Options) *Result {
 	result.Restarted, result.NeedsRestart, result.PodsUnchecked = did.done, did.left, did.unchecked
 	result.Changed = result.Changed || len(did.done) > 0
-	if canRoll := slices.ContainsFunc(did.left, func(r drift.Restart) bool { return r.Blocked == "" }); canRoll && !options.Restart {
-		result.RestartLine = result.Target.Line("hull", slices.Concat([]string{"reconcile", result.Name}, options.RepeatFlags(), []string{"--restart"})...)
+	if len(did.rollable()) > 0 && !options.Restart {
+		words := slices.Concat([]string{"reconcile", result.Name}, options.RepeatFlags(), []string{"--restart"})
+		result.RestartLine = result.Target.Line("hull", words...)
 	}
 	return result
+}
+
+// rollable names the workloads that were left, and that a restart would put right.
+func (did restarts) rollable() (refs []object.Ref) {
+	for _, one := range did.left {
+		if one.Blocked == "" {
+			refs = append(refs, one.Ref)
+		}
+	}
+	return refs
 }
 
 // RepeatFlags returns the flags that make another reconcile select the same drift.
@@ -211,10 +222,14 @@ func (d *Deployer) restartApplied(ctx context.Context, group applied.Group, opti
 			err = errors.Join(err, waitErr)
 		}
 		result := did.addTo(unchangedResult(r, c, nil), options)
-		result.RestartLine = ""
-		if len(did.left) > 0 && did.left[0].Blocked == "" {
-			first := did.left[0]
-			result.RestartLine = d.Offer.In(first.Namespace).Line("hull", "reconcile", "--only", first.String(), "--restart")
+		if left := did.rollable(); len(left) > 0 { // There is no release to name. A command has one namespace.
+			words := []string{"reconcile"}
+			for _, ref := range left {
+				if ref.Namespace == left[0].Namespace {
+					words = append(words, "--only", ref.String())
+				}
+			}
+			result.RestartLine = d.Offer.In(left[0].Namespace).Line("hull", append(words, "--restart")...)
 		}
 		return result, err
 	})

@@ -142,7 +142,8 @@ func (s *Session) compareBatch(ctx context.Context, batch []*release.Record, sel
 			own := s.ForRelease()
 			own.learnRecord(record)
 			views := live.releaseViews(record, nil, autoscaled)
-			c, err := own.withPods(ctx, selection.Pods, own.releaseComparison(ctx, record, views, selection.optionsFor(record.Release.Name)))
+			c := own.releaseComparison(ctx, record, views, selection.optionsFor(record.Release.Name))
+			c, err := own.withPods(ctx, selection.Pods, c)
 			if err != nil {
 				return err
 			}

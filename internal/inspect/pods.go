@@ -22,7 +22,9 @@ func (s *Session) ListPods(ctx context.Context, lists *PodLists, objects []objec
 
 // CheckPods sets the Pods of each workload among the views of one release. For a tool that keeps
 // no record, the record needs only its owner. Unchecked says why some pods are not known, or is empty.
-func (s *Session) CheckPods(ctx context.Context, lists *PodLists, record *release.Record, views []drift.Views) (unchecked string, err error) {
+func (s *Session) CheckPods(
+	ctx context.Context, lists *PodLists, record *release.Record, views []drift.Views,
+) (unchecked string, err error) {
 	podsOf := map[int][]pods.Pod{}
 	var all []pods.Pod
 	for i, v := range views {

@@ -11,6 +11,8 @@ import (
 type Overwrite struct {
 	object.Ref
 	Keys []string `json:"keys"`
+	// Digests tell whether a later value is the same again. A key whose value may be secret has none.
+	Digests map[string]string `json:"digests,omitzero"`
 	// Since is when the keys are known to have had those values, and Until when hull overwrote them.
 	Since Moment `json:"since"`
 	Until Moment `json:"until"`

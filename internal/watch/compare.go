@@ -168,7 +168,8 @@ func (f *follower) resultOf(ctx context.Context, s *inspect.Session, c inspect.C
 	}
 	res.head = c.Record.Release
 	entry.Package = c.Record.Revision.Package
-	if found := entry.Found.Summary; found.Any() || found.NeedsRestart > 0 { // The findings may be the work of a run that began after the record was read.
+	// The findings may be the work of a run that began after the record was read.
+	if found := entry.Found.Summary; found.Any() || found.NeedsRestart > 0 {
 		res.recordChanged = recordChanged(ctx, s, res.head)
 	}
 	return res

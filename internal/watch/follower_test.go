@@ -45,7 +45,7 @@ func resultWith(head *release.Release, summary drift.Summary) result {
 	o := written(ofDeployments, "web", 1, 1)
 	entry := emptyEntry(web, head.Tool)
 	entry.Found.Summary = summary
-	return result{key: web, entry: entry, head: head, objects: map[object.ID]trackedObject{Ref: o.ID(): {o.Ref(), stamp: stampOf(o)}}}
+	return result{key: web, entry: entry, head: head, objects: map[object.ID]trackedObject{o.ID(): {Ref: o.Ref(), stamp: stampOf(o)}}}
 }
 
 // restingFollower has compared the release web, and has nothing due. It has no client, and its streams are not running.

@@ -64,7 +64,8 @@ func (f *follower) adjustStreams(ctx context.Context) {
 	}
 }
 
-// wantedStreams returns those of the records, the CRDs, the autoscalers, the pods of workloads, and each kind that a release or the scope has.
+// wantedStreams returns those of the records, the CRDs, the autoscalers, the pods,
+// and each kind that a release or the scope has.
 func (f *follower) wantedStreams() sets.Set[stream] {
 	wanted := sets.New(f.records...)
 	want := func(kind object.GroupKind, namespace string) {

@@ -72,7 +72,7 @@ func (f *follower) store(res result) {
 	case busyFor > 0:
 		f.backOff.Forget(res.key)
 		f.recheckAfter(res.key, busyFor)
-	case t.entry.Found.Summary.Unknown > 0: // No stream tells when an object can be read again.
+	case t.entry.Found.Summary.Unknown > 0, t.entry.Found.PodsUnchecked != "": // No stream tells when an object can be read again.
 		f.recheckAfter(res.key, f.backOff.When(res.key))
 	default:
 		f.backOff.Forget(res.key)

@@ -1,6 +1,8 @@
 package pods
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"math"
 	"slices"
 	"strconv"
@@ -8,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"hull.dev/hull/internal/data/diff"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/kube/manifest"
 	"hull.dev/hull/internal/release"
@@ -45,10 +49,11 @@ func (w Write) EditedKeys() []string {
 }
 
 // Overwrites returns the notes of a write of a revision's values. The pods are those of the object's namespace.
-func (w Write) Overwrites(revision int, pods []Pod) (notes []release.Overwrite) {
+func (w Write) Overwrites(revision int, pods []Pod, m *mask.Masker) (notes []release.Overwrite) {
 	for _, key := range w.EditedKeys() {
 		since := release.Moment{Time: unchangedSince(w.Before, key), Version: w.Before.ResourceVersion()}
-		if since.Time.IsZero() {
+		// A key that was removed may keep the owner of its stringData.
+		if removed := valueOf(w.Before, key, SubPath) == nil; removed || since.Time.IsZero() {
 			since.Time = firstStartAfter(w.Before, pods)
 		}
 		if since.Time.IsZero() {
@@ -60,8 +65,39 @@ func (w Write) Overwrites(revision int, pods []Pod) (notes []release.Overwrite) 
 			notes = append(notes, release.Overwrite{Ref: w.After.Ref(), Since: since, Until: w.moment(pods), Revision: revision})
 		}
 		notes[i].Keys = append(notes[i].Keys, key)
+		if w.wasSecret(key, m) {
+			continue
+		}
+		if notes[i].Digests == nil {
+			notes[i].Digests = map[string]string{}
+		}
+		notes[i].Digests[key] = digestOf(w.Before, key)
 	}
 	return notes
+}
+
+// wasSecret reports whether the value that the write replaced may be secret, so that not even its digest is to be stored.
+func (w Write) wasSecret(key string, m *mask.Masker) bool {
+	value := valueOf(w.Before, key, SubPath)
+	if value == nil {
+		return false
+	}
+	isText := w.Before.Get("data", key) != nil
+	if object.Secret.Is(w.Before) || !isText {
+		return true
+	}
+	_, masked := m.Field(mask.Place{Path: diff.Fields("data", key), Old: w.After.Node, New: w.Before.Node}, value)
+	return masked || m.ShowSecrets
+}
+
+// digestOf returns a short hash of a key's value.
+func digestOf(config object.Object, key string) string {
+	value := valueOf(config, key, SubPath)
+	if value == nil {
+		return "absent"
+	}
+	sum := sha256.Sum256([]byte(value.Text))
+	return hex.EncodeToString(sum[:8])
 }
 
 // firstStartAfter stands in for the time of an edit that left none, such as the removal of a key. It returns the first

@@ -51,7 +51,8 @@ type container struct {
 
 // IsWorkload reports whether an object is of a kind whose pods are checked.
 func IsWorkload(id object.ID) bool {
-	return slices.Contains([]object.GroupKind{object.Deployment, object.StatefulSet, object.DaemonSet, replicaSet, object.Job}, id.GroupKind)
+	kinds := []object.GroupKind{object.Deployment, object.StatefulSet, object.DaemonSet, replicaSet, object.Job}
+	return slices.Contains(kinds, id.GroupKind)
 }
 
 // WorkloadOf returns the workload of a pod, by its owner references. It needs only the metadata.

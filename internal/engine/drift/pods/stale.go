@@ -94,10 +94,13 @@ func (r reading) holdsOlder(key string) bool {
 
 // holdsOverwritten is for a container that has read a value which hull then wrote over.
 func (r reading) holdsOverwritten(key string, o release.Overwrite) bool {
+	if digest, known := o.Digests[key]; known {
+		return digest != digestOf(r.config, key)
+	}
 	if o.Failed > 0 {
 		return r.differsFrom(o.Failed, key)
 	}
-	// All that is known of an edited value is that it differed from the one written over it. A later one may be the edit again.
+	// All that is known of an edited secret is that it differed from the one written over it. A later one may be the edit again.
 	if r.Tool.Recordless && r.changeOf(key).Time.After(o.Until.Time) {
 		return false // Its one revision may have changed since.
 	}
@@ -128,12 +131,19 @@ func (r reading) changedSinceStart(key string) bool {
 	if len(editors) == 0 {
 		return r.isInstalled(r.config, key, r.way)
 	}
-	return slices.ContainsFunc(editors, r.ownsOnlyChangedKeys)
+	return slices.ContainsFunc(editors, func(editor managed.Entry) bool {
+		return r.pod.startedBefore(r.container, r.momentOf(parseTime(editor.Time))) && r.ownsOnlyChangedKeys(editor)
+	})
 }
 
 // changeOf returns the latest moment at which a key can have got its running value.
 func (r reading) changeOf(key string) release.Moment {
-	m := release.Moment{Time: unchangedSince(r.config, key)}
+	return r.momentOf(unchangedSince(r.config, key))
+}
+
+// momentOf returns the moment of a write to the object.
+func (r reading) momentOf(write time.Time) release.Moment {
+	m := release.Moment{Time: write}
 	if m.Time.Equal(lastWrite(r.config)) { // The version is that of the last write.
 		m.Version = r.config.ResourceVersion()
 	}
@@ -172,12 +182,23 @@ func ownersOf(config object.Object, key string) []managed.Entry {
 	})
 }
 
-// unchangedSince returns a time since when a key has had its value, or zero. Whoever
-// changes a key becomes its only owner, so no owner's time is before the change.
+// unchangedSince returns a time since when a key has had its value, or zero.
+//
+// Whoever changes a field becomes its only owner, so no owner's time is before the change. But an apply of
+// stringData owns only that, and leaves the owners of data as they are, so the later of the two counts.
 func unchangedSince(config object.Object, key string) time.Time {
 	owners := ownersOf(config, key)
-	if len(owners) == 0 {
-		return time.Time{}
+	var latest string
+	for _, field := range fieldsOf(key) {
+		var times []string
+		for _, owner := range owners {
+			if owner.Owns(field) {
+				times = append(times, owner.Time)
+			}
+		}
+		if times != nil {
+			latest = max(latest, slices.Min(times))
+		}
 	}
-	return parseTime(slices.MinFunc(owners, func(a, b managed.Entry) int { return cmp.Compare(a.Time, b.Time) }).Time)
+	return parseTime(latest)
 }
