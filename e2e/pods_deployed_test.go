@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -95,7 +96,6 @@ interval: 1s
 sourceInterval: 1s
 selector: test=controller-in-a-pod
 allowSources: ["%s"]
-extraArgs: [--debug]
 packages:
   configMap:
     name: packages
@@ -178,7 +178,8 @@ func TestPodsRunTheController(t *testing.T) {
 	if left := kubectl("get", "deployments,secrets", "-o", "name"); left != "" {
 		t.Errorf("deleting the HullReleases left:\n%s", left)
 	}
-	operator.checkUntroubled("hull")
+	// hull asks whether the namespace is there, and carries on if the tenant's Role does not let it.
+	operator.checkUntroubled("hull", func(request string) bool { return request == "get /api/v1/namespaces/"+tenant.namespace })
 }
 
 // tenantOfTheManual returns the account and the Role that the manual tells a tenant to create.
@@ -255,29 +256,40 @@ func TestPodsRunTheWatcher(t *testing.T) {
 			operator.await("edited-in-"+tenant.namespace, findings)
 			operator.await(`hull_release_findings{class="cluster-drift",namespace="`+tenant.namespace+`",release="`+name+`"} 1`,
 				func() string { return get("/metrics", token) })
-			if report := findings(); refusal.MatchString(report) {
-				t.Errorf("the watcher lacks a right:\n%s", report)
+			operator.checkUntroubled("watch", func(request string) bool {
+				if scope == "one namespace" {
+					return strings.Contains(request, "/customresourcedefinitions") // No Role can grant these, and hull does without.
+				}
+				// Other tests may have custom resources.
+				return strings.Contains(request, "/namespaces/") && !strings.Contains(request, tenant.namespace)
+			})
+			for _, subresource := range []string{"exec", "attach", "portforward", "proxy", "log"} {
+				answer, _ := tenant.command("kubectl", "auth", "can-i", "get", "pods", "--subresource", subresource,
+					"--as", "system:serviceaccount:"+operator.namespace+":watch").Output()
+				if string(answer) != "no\n" {
+					t.Errorf("may the watcher get pods/%s? %s", subresource, answer)
+				}
 			}
-			operator.checkUntroubled("watch")
 		})
 	}
 }
 
-// refusal matches the server's word, the status in a line of --debug, and the note of a run that goes on without a right.
-var refusal = regexp.MustCompile(`(?i)forbidden| 403\b|may not (list|read|get)`)
-
-// checkUntroubled fails if the pod of a release has restarted, is not ready, or was refused a request.
-func (term *terminal) checkUntroubled(release string) {
+// checkUntroubled fails if the pod of a release has restarted, is not ready, or was refused a request that is not excused.
+func (term *terminal) checkUntroubled(release string, excused func(request string) bool) {
 	term.t.Helper()
 	states := term.run("kubectl", "get", "pods", "-l", "app.kubernetes.io/instance="+release, "-o",
 		"jsonpath={range .items[*].status.containerStatuses[*]}ready={.ready} restarts={.restartCount};{end}")
 	if states != "ready=true restarts=0;" {
 		term.t.Errorf("the containers of %s: %s", release, states)
 	}
-	for line := range strings.Lines(term.run("kubectl", "logs", "deployment/"+release)) {
-		if refusal.MatchString(line) {
-			term.t.Errorf("%s lacks a right: %s", release, line)
-		}
+	if log := term.run("kubectl", "logs", "deployment/"+release); strings.Contains(strings.ToLower(log), "forbidden") {
+		term.t.Errorf("%s lacks a right", release)
+	}
+	refused, err := term.cluster.Refusals(term.namespace, release)
+	term.check(err)
+	refused = slices.DeleteFunc(refused, excused)
+	if len(refused) > 0 {
+		term.t.Errorf("the server refused %s:\n%s", release, strings.Join(refused, "\n"))
 	}
 }
 

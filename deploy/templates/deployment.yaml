@@ -21,6 +21,8 @@ spec:
       serviceAccountName: ${release.name}
       # A run that is under way records its interruption first.
       terminationGracePeriodSeconds: 45
+      # The pod's pause process then reaps the helpers that a killed git leaves behind. As process 1, hull would not.
+      shareProcessNamespace: true
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532

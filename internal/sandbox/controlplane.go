@@ -71,6 +71,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, etcd string, allAPIs bool)
 	if c.namespaces != nil {
 		// Real Pods reach the server through the Node's address, and the Node's name does not resolve.
 		args = append(args, "--bind-address=0.0.0.0", "--advertise-address="+NodeIP, "--kubelet-preferred-address-types=InternalIP")
+		args = append(args, "--audit-policy-file="+c.path("node/audit.yaml"), "--audit-log-path="+c.path(auditLog))
 	} else {
 		args = append(args, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none")
 	}

@@ -11,9 +11,36 @@ rules:
   - apiGroups: ["*"]
     resources: ["*"]
     verbs: [list, watch]
-  # Not "*": get on a subresource such as pods/exec or nodes/proxy opens a shell.
+  # get shows nothing that list does not. Without it hull lists the one name, after a refusal that lands in the audit log.
+  # It is not given for "*", since get on a subresource such as pods/exec or nodes/proxy opens a shell.
   - apiGroups: [""]
-    resources: [secrets, configmaps]
+    resources:
+      - configmaps
+      - endpoints
+      - limitranges
+      - namespaces
+      - persistentvolumeclaims
+      - persistentvolumes
+      - pods
+      - resourcequotas
+      - secrets
+      - serviceaccounts
+      - services
+    verbs: [get]
+  # The only subresources of these groups are status and scale.
+  - apiGroups:
+      - admissionregistration.k8s.io
+      - apiextensions.k8s.io
+      - apiregistration.k8s.io
+      - apps
+      - autoscaling
+      - batch
+      - networking.k8s.io
+      - policy
+      - rbac.authorization.k8s.io
+      - scheduling.k8s.io
+      - storage.k8s.io
+    resources: ["*"]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
