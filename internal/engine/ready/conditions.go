@@ -36,8 +36,11 @@ func observedGeneration(report *document.Node) int64 {
 
 // isOld reports whether a status or a condition is about an older generation of the object.
 func isOld(report *document.Node, o object.Object) bool {
-	observed := observedGeneration(report)
-	return observed != 0 && observed < o.Number("metadata", "generation")
+	observed, generation := observedGeneration(report), o.Number("metadata", "generation")
+	if observed == 0 || generation == 0 {
+		return false
+	}
+	return observed < generation
 }
 
 // hasOldReport reports whether the status, or one of its conditions, is about an older generation.

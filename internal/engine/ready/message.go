@@ -21,7 +21,9 @@ const (
 )
 
 // messageFields are the places in a status where operators explain it, the best first.
-var messageFields = []string{"error.message", "error", "errorMessage", "failureMessage", "message", "health.message", "phaseReason", "reason"}
+var messageFields = []string{
+	"error.message", "error", "errorMessage", "failureMessage", "message", "health.message", "phaseReason", "reason",
+}
 
 // ownMessage returns the summary in an object's status and its most telling condition, or "" if it has neither.
 func ownMessage(o object.Object) string {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 )
@@ -106,6 +108,9 @@ func (r *Rules) add(rule Rule, name string) (key string, err error) {
 	if !isAPIVersion(rule.APIVersion) {
 		return "apiVersion", errors.New("a rule needs an apiVersion with a group and a version, such as cert-manager.io/v1")
 	}
+	if rule.Kind != "" && !isKind(rule.Kind) {
+		return "kind", fmt.Errorf("%q cannot be a kind: name one, such as Certificate, or leave kind out for all of the group", rule.Kind)
+	}
 	if other := r.byKind[rule.groupKind()]; other != nil {
 		return "kind", fmt.Errorf("this is a second rule for %s, after %s", rule.subject(), other.name)
 	}
@@ -127,6 +132,9 @@ func isAPIVersion(text string) bool {
 	isGroupAndVersion := len(parts) == 2 && !slices.Contains(parts, "")
 	return isGroupAndVersion || text == "v1"
 }
+
+// isKind refuses what no CRD may define, such as *, since that rule would silently match nothing.
+func isKind(text string) bool { return len(validation.IsDNS1035Label(strings.ToLower(text))) == 0 }
 
 // ruleFor returns the rule for the object's kind, or else for its group, or nil.
 func (r Rules) ruleFor(o object.Object) *compiledRule {
@@ -194,7 +202,8 @@ func (c *compiledRule) evaluate(o object.Object) (State, string) {
 			return check.state, cmp.Or(ownMessage(o), fmt.Sprintf("%s is true in %s", check.key, c.name))
 		}
 	}
-	if o.Get("status").IsZero() {
+	current := c.checks[len(c.checks)-1]
+	if o.Get("status").IsZero() && strings.Contains(current.text, "status") {
 		return Progressing, "has no status yet"
 	}
 	return Progressing, cmp.Or(ownMessage(o), "current is not true in "+c.name)
