@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"hull.dev/hull/internal/data/object"
@@ -79,6 +80,7 @@ func historyOf(record *release.Record, views []drift.Views) *pods.History {
 	history := &pods.History{
 		Tool: head.Tool, Running: map[object.ID]object.Object{},
 		Revisions: head.Revisions, Deployed: record.Revision.Number, Overwrites: slices.Clone(head.Overwrites),
+		Version: cmp.Or(head.Secret.ResourceVersion(), record.Revision.StoredVersion),
 	}
 	if head.Tool.Recordless { // Its state has always been the one revision.
 		history.Revisions = []release.Revision{{}}
@@ -121,9 +123,10 @@ func (s *Session) readRevisions(ctx context.Context, history *pods.History, head
 			continue
 		}
 		older, err := s.Load(ctx, head, *revision)
+		_, corrupt := errors.AsType[*release.CorruptError](err)
 		if err == nil {
 			history.Add(number, older.Content.Objects)
-		} else if kube.Fatal(err) {
+		} else if !corrupt && kube.Fatal(err) {
 			return err
 		}
 	}

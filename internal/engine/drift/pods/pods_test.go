@@ -133,6 +133,11 @@ func TestWhenAContainerHoldsAnOlderValue(t *testing.T) {
 	edited := func(data, fields string) *History {
 		return historyOf(running(data, wrote("hull", 10, ""), wrote("kubectl-edit", 20, fields)), one)
 	}
+	editedAtOnce := func(recordVersion string) *History {
+		h := historyOf(running("A: x", wrote("hull", 10, ""), wrote("kubectl-edit", 10, ownsA)), one)
+		h.Version = recordVersion
+		return h
+	}
 	noted := func(h *History, failed int) *History {
 		h.Overwrites = []release.Overwrite{{
 			Ref: one.Ref(), Keys: []string{"A"}, Revision: 1, Failed: failed,
@@ -172,6 +177,8 @@ func TestWhenAContainerHoldsAnOlderValue(t *testing.T) {
 
 		{"started before an edit", edited("A: x, B: one", ownsA), 15, 50, readsA, "A"},
 		{"started after it", edited("A: x, B: one", ownsA), 25, 150, readsA, ""},
+		{"installed and edited in one second", editedAtOnce("90"), 10, 50, readsA, "A"},
+		{"and written by the installer again", editedAtOnce("110"), 10, 50, readsA, ""},
 		{"edited back", edited("A: one, B: one", ownsA), 15, 50, readsA, ""},
 		{"the editor's time may be a label's", edited("A: x, B: one", ownsA+", "+label), 15, 50, readsA, ""},
 		{"or that of a key which it does not read", edited("A: x, B: x", ownsAB), 15, 50, readsA, ""},

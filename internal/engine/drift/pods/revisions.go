@@ -18,6 +18,8 @@ type History struct {
 	// Revisions ascend by number. Deployed is the number of the one that is the state.
 	Revisions []release.Revision
 	Deployed  int
+	// Version is the record's resourceVersion. A later write to an object is not the installer's.
+	Version string
 	// Overwrites are in the order in which they were made.
 	Overwrites []release.Overwrite
 

@@ -101,7 +101,7 @@ func (r reading) holdsOverwritten(key string, o release.Overwrite) bool {
 		return r.differsFrom(o.Failed, key)
 	}
 	// All that is known of an edited secret is that it differed from the one written over it. A later one may be the edit again.
-	if r.Tool.Recordless && r.changeOf(key).Time.After(o.Until.Time) {
+	if r.Tool.Recordless && unchangedSince(r.config, key).After(o.Until.Time) {
 		return false // Its one revision may have changed since.
 	}
 	written := r.manifests[o.Revision][r.config.ID()]
@@ -124,30 +124,34 @@ func (r reading) differsFromStart(key string) bool {
 // Otherwise the container has read an edit, and the revision says nothing of what it holds.
 func (r reading) changedSinceStart(key string) bool {
 	owners := ownersOf(r.config, key)
-	if len(owners) > 0 && !r.pod.startedBefore(r.container, r.changeOf(key)) {
+	editors := slices.DeleteFunc(slices.Clone(owners), func(e managed.Entry) bool { return e.IsBy(r.Tool) })
+	if len(owners) > 0 && !r.startedBefore(unchangedSince(r.config, key), len(editors) > 0) {
 		return false
 	}
-	editors := slices.DeleteFunc(owners, func(e managed.Entry) bool { return e.IsBy(r.Tool) })
 	if len(editors) == 0 {
 		return r.isInstalled(r.config, key, r.way)
 	}
 	return slices.ContainsFunc(editors, func(editor managed.Entry) bool {
-		return r.pod.startedBefore(r.container, r.momentOf(parseTime(editor.Time))) && r.ownsOnlyChangedKeys(editor)
+		return r.startedBefore(parseTime(editor.Time), true) && r.ownsOnlyChangedKeys(editor)
 	})
 }
 
-// changeOf returns the latest moment at which a key can have got its running value.
-func (r reading) changeOf(key string) release.Moment {
-	return r.momentOf(unchangedSince(r.config, key))
-}
-
-// momentOf returns the moment of a write to the object.
-func (r reading) momentOf(write time.Time) release.Moment {
+// startedBefore reports whether the container started before a write to the object, by an editor or by the installer.
+// The object's version is that of its last write, so it breaks a tie of seconds only if no other write can be that one.
+func (r reading) startedBefore(write time.Time, byEditor bool) bool {
+	installerCameFirst := byEditor && isOlder(r.Version, r.config.ResourceVersion())
+	mayBeLast := 0
+	for _, e := range managed.Entries(r.config, managed.Everyone) {
+		ruledOut := installerCameFirst && e.IsBy(r.Tool)
+		if !ruledOut && !parseTime(e.Time).Before(write) {
+			mayBeLast++
+		}
+	}
 	m := release.Moment{Time: write}
-	if m.Time.Equal(lastWrite(r.config)) { // The version is that of the last write.
+	if mayBeLast == 1 {
 		m.Version = r.config.ResourceVersion()
 	}
-	return m
+	return r.pod.startedBefore(r.container, m)
 }
 
 // ownsOnlyChangedKeys reports whether an editor's time is that of a change which the container has missed.
