@@ -91,7 +91,7 @@ func objectsIn(documents []*document.Node) ([]object.Object, error) {
 			return nil, document.Errorf(n.Position(), "this is not a Kubernetes object: it needs an apiVersion and a kind")
 		}
 		o := object.Object{Node: n}
-		isList := strings.HasSuffix(o.Kind(), "List") && o.Get("items") != nil
+		isList := o.Get("items") != nil && o.Name() == "" // A custom resource may have items too.
 		if !isList {
 			objects = append(objects, o)
 			continue
