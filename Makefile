@@ -27,7 +27,7 @@ test: ## Run every test, with a real control plane on loopback
 	go test -timeout 45m ./...
 
 test-pods: image ## Run the tests with real pods; this needs Linux and root
-	go test -timeout 20m ./e2e ./tools/sandbox -run '$(WITH_PODS)' -pods
+	go test -timeout 20m -parallel 8 ./e2e ./tools/sandbox -run '$(WITH_PODS)' -pods
 
 lint: ## Run gofmt, go vet and golangci-lint
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "run gofmt -w on:" $$files >&2; exit 1; }

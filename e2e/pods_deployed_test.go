@@ -245,7 +245,8 @@ func TestPodsRunTheWatcher(t *testing.T) {
 			service := "http://" + operator.run("kubectl", "get", "service/watch", "-o", "jsonpath={.spec.clusterIP}") + ":8080"
 			get := func(path, token string) string {
 				// It fails until kube-proxy has learnt of the pod.
-				answer, _ := operator.command("curl", "-sS", "-m", "10", "-w", "\n%{http_code}", "--oauth2-bearer", token, service+path).CombinedOutput()
+				curl := operator.command("curl", "-sS", "-m", "10", "-w", "\n%{http_code}", "--oauth2-bearer", token, service+path)
+				answer, _ := curl.CombinedOutput()
 				return string(answer)
 			}
 			findings := func() string { return get("/api/drift", token) }

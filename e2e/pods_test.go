@@ -10,7 +10,7 @@ import (
 	"hull.dev/hull/internal/sandbox"
 )
 
-var realPods = flag.Bool("pods", false, "give the sandbox real pods, which needs Linux and root; name the tests with -run, as make test-pods does")
+var realPods = flag.Bool("pods", false, "give the sandbox real pods, for the tests that -run names; this needs Linux and root")
 
 // podsTopic is the folder of the scripts, and that of the stories, which need real pods.
 const podsTopic = "pods"

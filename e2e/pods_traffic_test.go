@@ -101,7 +101,8 @@ func TestPodsDropNoRequest(t *testing.T) {
 	ended("an upgrade whose pods are never ready, and its undo", "two")
 
 	// The hook waits for the new pods to answer, so the undo has to replace pods that are serving.
-	failsAndIsUndone("Job/check", "--set", "version=three", "--set", "check=until wget -qO- "+address+" | grep three; do sleep 1; done; sleep 1; exit 1")
+	hook := "until wget -qO- " + address + " | grep three; do sleep 1; done; sleep 1; exit 1"
+	failsAndIsUndone("Job/check", "--set", "version=three", "--set", "check="+hook)
 	ended("an upgrade whose hook fails, and its undo", "two", "three")
 
 	term.run("kubectl", "set", "env", "deployment/site", "VERSION=edited")

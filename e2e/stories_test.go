@@ -12,8 +12,11 @@ import (
 
 // TestStories runs the shell scripts of ../testdata/stories. Each opens with a
 // situation and the right result, and ../testdata/story.bash has their helpers.
-// They have short timeouts, so they do not run beside the other tests.
+// They have short timeouts, so they do not run beside the other tests. With real pods they do, since those tests mostly wait.
 func TestStories(t *testing.T) {
+	if sandbox.Isolated() {
+		t.Parallel()
+	}
 	root, err := filepath.Abs("../testdata")
 	if err != nil {
 		t.Fatal(err)

@@ -93,7 +93,7 @@ install_from_conda() {
 # The folder is mounted elsewhere, so its links are relative. An unprivileged user must be able to read it.
 install_from_apt() {
 	umask 022
-	"$(dirname "$0")/debs.sh" "$staging/env" "${packages[@]}"
+	ARCH='' "$(dirname "$0")/debs.sh" "$staging/env" "${packages[@]}"
 	cd "$staging/env"
 	mkdir -p bin
 	ln -sfr usr/bin/* usr/sbin/* bin/

@@ -23,7 +23,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// withAPod starts a pod, prints its user namespace, the command's network namespace and the kubeconfig, and waits for a status to exit with.
+// withAPod starts a pod, prints its user namespace, the command's network namespace and the kubeconfig.
+// It then waits for a status to exit with.
 const withAPod = `
 kubectl run box --image localhost/box:1 >&2
 kubectl wait --for=condition=Ready pod/box --timeout=2m >&2
