@@ -97,6 +97,11 @@ type HullReleaseSpec struct {
 	// +kubebuilder:validation:MaxLength=32
 	Timeout string `json:"timeout,omitempty"`
 
+	// Health has rules that say when the objects of a kind are ready, in the form of Flux's healthCheckExprs.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	Health []HealthRule `json:"health,omitempty"`
+
 	// Suspend stops installs, upgrades and the check for drift. Deleting the object still follows deletionPolicy.
 	Suspend bool `json:"suspend,omitempty"`
 
@@ -173,6 +178,28 @@ type ValuesSource struct {
 	Key string `json:"key,omitempty"`
 	// Optional lets the object or the key be absent.
 	Optional bool `json:"optional,omitempty"`
+}
+
+// HealthRule says in CEL when the objects of a kind are ready. The expressions are tried in the
+// order inProgress, failed, current. If none is true, the object is in progress.
+type HealthRule struct {
+	// APIVersion names the API group. Its version does not count.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=320
+	APIVersion string `json:"apiVersion"`
+	// Kind is left out of a rule for all kinds of the group.
+	// +kubebuilder:validation:MaxLength=63
+	Kind string `json:"kind,omitempty"`
+	// InProgress is true of an object that is on its way.
+	// +kubebuilder:validation:MaxLength=4096
+	InProgress string `json:"inProgress,omitempty"`
+	// Failed is true of an object that has failed.
+	// +kubebuilder:validation:MaxLength=4096
+	Failed string `json:"failed,omitempty"`
+	// Current is true of an object that is ready.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	Current string `json:"current"`
 }
 
 // Dependency is another HullRelease of the same namespace.

@@ -33,7 +33,7 @@ func TestStoredObjectsDecodeWhole(t *testing.T) {
 	}
 
 	for _, part := range []any{all.Spec, all.Spec.Drift, all.Spec.ValuesFrom[1], all.Spec.DependsOn[0],
-		*all.Spec.Patches[0].Target, all.Status} {
+		*all.Spec.Patches[0].Target, all.Spec.Health[0], all.Status} {
 		for field, value := range reflect.ValueOf(part).Fields() {
 			if value.IsZero() {
 				t.Errorf("no fixture fills %T.%s", part, field.Name)

@@ -108,6 +108,46 @@ spec:
                     - "off"
                     type: string
                 type: object
+              health:
+                description: Health has rules that say when the objects of a kind
+                  are ready, in the form of Flux's healthCheckExprs.
+                items:
+                  description: |-
+                    HealthRule says in CEL when the objects of a kind are ready. The expressions are tried in the
+                    order inProgress, failed, current. If none is true, the object is in progress.
+                  properties:
+                    apiVersion:
+                      description: APIVersion names the API group. Its version does
+                        not count.
+                      maxLength: 320
+                      minLength: 1
+                      type: string
+                    current:
+                      description: Current is true of an object that is ready.
+                      maxLength: 4096
+                      minLength: 1
+                      type: string
+                    failed:
+                      description: Failed is true of an object that has failed.
+                      maxLength: 4096
+                      type: string
+                    inProgress:
+                      description: InProgress is true of an object that is on its
+                        way.
+                      maxLength: 4096
+                      type: string
+                    kind:
+                      description: Kind is left out of a rule for all kinds of the
+                        group.
+                      maxLength: 63
+                      type: string
+                  required:
+                  - apiVersion
+                  - current
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               package:
                 description: |-
                   Package is a hull package or a Helm chart. It is a path under the controller's package root, or an address that the

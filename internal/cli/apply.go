@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 
 func newApply(app *App) *cobra.Command {
 	var flags runFlags
+	var policy policyFlag
 	var file string
 	cmd := &cobra.Command{
 		Use:   "apply --plan FILE",
@@ -40,15 +42,18 @@ if the cluster, the release's revision or what the plan would change is no longe
 			if app.namespace != "" && app.namespace != saved.Namespace {
 				return fmt.Errorf("the plan is for namespace %s, not %s", saved.Namespace, app.namespace)
 			}
+			if err := policy.readHealthRules(app); err != nil {
+				return err
+			}
 			c, err := app.connect()
 			if err != nil {
 				return err
 			}
 			result, err := c.Apply(cmd.Context(), saved, options)
-			if err != nil {
+			if result == nil {
 				return err
 			}
-			return app.printResult(result, flags.output)
+			return errors.Join(app.printResult(result, flags.output), err)
 		},
 	}
 	cmd.Flags().StringVar(&file, "plan", "", "the `file` that hull plan --out wrote")
@@ -56,5 +61,6 @@ if the cluster, the release's revision or what the plan would change is no longe
 	flags.register(cmd)
 	flags.registerNoAtomic(cmd)
 	flags.registerHistoryMax(cmd)
+	policy.registerHealthPolicy(cmd.Flags())
 	return cmd
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -104,13 +105,13 @@ func (d *deployFlags) run(app *App, cmd *cobra.Command, args []string) error {
 		return err
 	}
 	result, err := c.Deploy(cmd.Context(), request)
-	if err != nil {
+	if result == nil {
 		return err
 	}
 	if d.hideNotes {
 		result.Notes, result.NotesMasked = "", false
 	}
-	return app.printResult(result, d.output)
+	return errors.Join(app.printResult(result, d.output), err)
 }
 
 // recordRefusal notes in the release's record that an upgrade failed on its input, so that a rollback right

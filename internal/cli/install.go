@@ -25,6 +25,7 @@ defaults to the current directory, and RELEASE defaults to the package's name.`,
 		RunE:        func(cmd *cobra.Command, args []string) error { return flags.run(app, cmd, args) },
 	}
 	flags.register(cmd)
+	flags.registerPolicy(cmd.Flags())
 	cmd.Flags().BoolVar(&flags.reset, "reset-values", false, "forget the -f and --set values of a failed install")
 	rarely(cmd.Flags(), func(rare *pflag.FlagSet) {
 		rare.BoolVarP(&flags.generateName, "generate-name", "g", false, "name the release after the package and the time")

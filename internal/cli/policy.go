@@ -21,6 +21,11 @@ func (p *policyFlag) registerPolicy(flags *pflag.FlagSet) {
 	flags.StringVar(&p.policyFile, "policy", "", "a `file` that lists accepted drift and health rules (default $HULL_POLICY)")
 }
 
+// registerHealthPolicy is for a command that looks for no drift.
+func (p *policyFlag) registerHealthPolicy(flags *pflag.FlagSet) {
+	flags.StringVar(&p.policyFile, "policy", "", "a `file` with health rules (default $HULL_POLICY)")
+}
+
 // loadPolicy returns all entries and the health rules of the policy. With no policy, both are empty.
 func (p *policyFlag) loadPolicy(app *App) (drift.Policy, ready.Rules, error) {
 	if p.policyFile == "" {

@@ -19,6 +19,7 @@ func (s *stackFlags) registerWrites(cmd *cobra.Command, yes *bool) {
 	flags.IntVar(&s.concurrency, "concurrency", defaultConcurrency, "the `number` of releases to work on at once")
 	flags.BoolVar(&s.options.Adopt, "adopt", false, "first adopt the releases that Helm manages (default $HULL_ADOPT)")
 	addNoLogs(flags, &s.options.NoLogs)
+	s.registerPolicy(flags)
 	flags.BoolVarP(yes, "yes", "y", false, "uninstall without asking")
 }
 
@@ -51,7 +52,6 @@ all, and writes nothing if a plan fails.`,
 	cmd.Aliases = []string{"sync"}
 	s.registerWrites(cmd, &yes)
 	s.registerName(cmd)
-	s.registerPolicy(cmd.Flags())
 	addIgnore(cmd.Flags(), &s.options.Drift)
 	cmd.Flags().BoolVar(&prune, "prune", false, "uninstall the releases that left the helmfile; needs --name")
 	return cmd

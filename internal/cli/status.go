@@ -24,6 +24,8 @@ type releaseStatus struct {
 	helmRevision
 	// Reason says why the newest revision failed, even if it was undone.
 	Reason string `json:"reason,omitempty"`
+	// Logs are those of the containers that made it fail.
+	Logs []release.Log `json:"logs,omitempty"`
 	// Refused is a later upgrade that failed before its first write, and so made no revision.
 	Refused  *release.RefusedUpgrade `json:"refused,omitempty"`
 	LockedBy string                  `json:"lockedBy,omitempty"`
@@ -38,6 +40,7 @@ type statusFlags struct {
 	revision                          int
 	files                             []string
 	showDescription, detailedExitCode bool
+	noLogs                            bool
 }
 
 func newStatus(app *App) *cobra.Command {
@@ -59,7 +62,8 @@ func newStatus(app *App) *cobra.Command {
 	flags.StringArrayVarP(&s.files, "file", "f", nil, "judge the objects in this `file` or -, with no cluster (repeatable)")
 	flags.BoolVar(&s.detailedExitCode, "detailed-exitcode", false, "exit with 2 unless the last change succeeded and every object is ready")
 	s.register(flags)
-	s.registerPolicy(flags)
+	s.registerHealthPolicy(flags)
+	addHideLogs(flags, &s.noLogs)
 	rarely(flags, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&s.showDescription, "show-desc", false, "print the revision's description first")
 		addAlways(flags, "show-resources", "status lists the objects; hull list does not")
@@ -92,7 +96,7 @@ func (s *statusFlags) run(ctx context.Context, app *App, args []string) error {
 		if err != nil && len(all) == 0 {
 			return err
 		}
-		printErr := app.printStatuses(all, s.output)
+		printErr := s.printAll(app, all)
 		return cmp.Or(printErr, err, s.exitError(all...))
 	}
 	status, err := c.Status(ctx, c.target(args[0]), s.revision)
@@ -104,7 +108,7 @@ func (s *statusFlags) run(ctx context.Context, app *App, args []string) error {
 			return err
 		}
 	}
-	if err := app.printStatus(status, s.output); err != nil {
+	if err := app.printStatus(status.Release, s.statusOf(status), s.output); err != nil {
 		return err
 	}
 	return s.exitError(status)
@@ -118,13 +122,13 @@ func (s *statusFlags) exitError(all ...*inspect.Status) error {
 	return nil
 }
 
-func (app *App) printStatuses(all []*inspect.Status, format report.Format) error {
+func (s *statusFlags) printAll(app *App, all []*inspect.Status) error {
 	rows := make([]releaseStatus, len(all))
 	for i, status := range all {
-		rows[i] = statusOf(status)
+		rows[i] = s.statusOf(status)
 	}
 	header := []string{"NAME", "NAMESPACE", "REVISION", "STATUS", "MANAGED BY", "READY", "DETAIL"}
-	return printTable(app, format, rows, header, func(s releaseStatus) []string {
+	return printTable(app, s.output, rows, header, func(s releaseStatus) []string {
 		notReady := (&inspect.Status{Objects: s.Objects}).NotReady()
 		detail := ""
 		if len(notReady) > 0 {
@@ -135,21 +139,23 @@ func (app *App) printStatuses(all []*inspect.Status, format report.Format) error
 	})
 }
 
-func statusOf(status *inspect.Status) releaseStatus {
+func (s *statusFlags) statusOf(status *inspect.Status) releaseStatus {
 	head := status.Release
-	s := releaseStatus{
+	shown := releaseStatus{
 		releaseSummary: summarize(head, status.Revision), helmRevision: asHelmRevision(status.Revision, status.Notes),
 		Reason: head.Newest().Reason, Refused: head.Refused, Objects: status.Objects, Healthy: status.Healthy(),
 	}
-	s.Info.FirstDeployed = head.Revisions[0].Time
+	shown.Info.FirstDeployed = head.Revisions[0].Time
 	if head.Lock != nil {
-		s.LockedBy = head.Lock.String()
+		shown.LockedBy = head.Lock.String()
 	}
-	return s
+	if !s.noLogs {
+		shown.Logs = head.Newest().Logs
+	}
+	return shown
 }
 
-func (app *App) printStatus(status *inspect.Status, format report.Format) error {
-	head, s := status.Release, statusOf(status)
+func (app *App) printStatus(head *release.Release, s releaseStatus, format report.Format) error {
 	if format != report.Table {
 		return report.Data(app.Stdout, format, s)
 	}
@@ -164,7 +170,7 @@ func (app *App) printStatus(status *inspect.Status, format report.Format) error 
 		if head.Newest().Undone {
 			state += ", and was undone"
 		}
-		text += fmt.Sprintf("Revision %d is %s: %s\n", head.Newest().Number, state, s.Reason)
+		text += fmt.Sprintf("Revision %d is %s: %s\n", head.Newest().Number, state, s.Reason) + logsText(s.Logs...)
 	}
 	if s.Refused != nil {
 		text += fmt.Sprintf("An upgrade was refused at %s: %s\n", s.Refused.Time.Format(time.RFC3339), s.Refused.Reason)

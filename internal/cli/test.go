@@ -17,6 +17,7 @@ import (
 )
 
 type testFlags struct {
+	policyFlag
 	request deploy.TestRequest
 	filters []string
 	output  report.Format
@@ -40,6 +41,7 @@ delete them.`,
 	cmd.Flags().BoolVar(&t.request.Logs, "logs", false, "print the output of all the tests' containers, and not only of those that fail")
 	addNoLogs(cmd.Flags(), &t.request.NoLogs)
 	cmd.MarkFlagsMutuallyExclusive("logs", "no-logs")
+	t.registerHealthPolicy(cmd.Flags())
 	cmd.Flags().DurationVar(&t.request.Timeout, "timeout", defaultTimeout, "how long each test may take")
 	rarely(cmd.Flags(), func(flags *pflag.FlagSet) {
 		addAlways(flags, "hide-notes", "test prints no notes; hull get notes does")
@@ -54,6 +56,9 @@ func (t *testFlags) run(ctx context.Context, app *App, name string) error {
 		if _, err := path.Match(filter, ""); err != nil {
 			return fmt.Errorf("--filter %q is not a pattern: %w", filter, err)
 		}
+	}
+	if err := t.readHealthRules(app); err != nil {
+		return err
 	}
 	c, err := app.connect()
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 type uninstallFlags struct {
 	runFlags
+	policyFlag
 	ignoreNotFound bool
 }
 
@@ -44,6 +45,7 @@ It lists what it keeps. Pass --delete-data to delete the data too.`,
 	u.registerHooks(cmd)
 	u.registerDeleteData(cmd)
 	u.registerAdopt(cmd)
+	u.registerHealthPolicy(cmd.Flags())
 	cmd.Flags().Var(mapped[metav1.DeletionPropagation]{&u.Cascade, cascades}, "cascade",
 		"the `policy` for dependents, such as Pods: background (the default), foreground or orphan")
 	cmd.Flags().BoolVar(&u.KeepHistory, "keep-history", false, "keep the record, so that a rollback can bring the release back")
@@ -59,6 +61,9 @@ func (u *uninstallFlags) run(ctx context.Context, app *App, names []string) erro
 	}
 	if options.Description != "" && !options.KeepHistory {
 		return usagef("--description needs --keep-history, or there is no record to hold it")
+	}
+	if err := u.readHealthRules(app); err != nil {
+		return err
 	}
 	c, err := app.connect()
 	if err != nil {

@@ -42,6 +42,13 @@ func (p *pass) deploy(ctx context.Context, in input) (time.Duration, error) {
 			return err
 		})
 	})
+	if err == nil && p.isUnhealthy() {
+		err = stillUnhealthy(result)
+	}
+	if _, unhealthy := errors.AsType[*deploy.UnhealthyError](err); unhealthy && result != nil {
+		delay := p.backOff(in.String(), err)
+		return delay, p.reportUnhealthy(ctx, in, result, err)
+	}
 	if err != nil {
 		return p.deployFailed(ctx, in, err)
 	}
@@ -84,6 +91,9 @@ func (p *pass) deployFrom(ctx context.Context, src source.Source, in input) (*de
 	}
 	if ownerErr != nil {
 		return nil, ownerErr
+	}
+	if p.deployer.Health, err = healthRulesOf(p.object.Spec); err != nil {
+		return nil, err
 	}
 	// The finalizer comes before the first write, so that a crash leaves no release that a deletion would miss.
 	if err := p.changeFinalizer(ctx, controllerutil.AddFinalizer); err != nil {

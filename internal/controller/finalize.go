@@ -80,6 +80,7 @@ func (p *pass) uninstall(ctx context.Context) error {
 	}
 	options, _ := p.options()
 	options.Adopt = false
+	p.deployer.Health, _ = healthRulesOf(p.object.Spec) // A bad spec can still be deleted.
 	_, err = p.deployer.Uninstall(ctx, p.target(), options)
 	if inspect.IsNotFound(err) {
 		return nil

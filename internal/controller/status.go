@@ -66,6 +66,18 @@ func (p *pass) report(ctx context.Context, edit func(status)) error {
 }
 
 func (p *pass) reportDeployed(ctx context.Context, in input, result *deploy.Result) error {
+	p.announceRevision(result)
+	if result.Changed && len(result.NotReady) > 0 {
+		p.event(corev1.EventTypeWarning, "NotReady", notReadyMessage(result.NotReady))
+	}
+	return p.report(ctx, func(s status) {
+		s.conclude(hullv1.Deployed, "ok")
+		p.setRevision(s, in, result)
+	})
+}
+
+// announceRevision records an Event if the run has made a revision.
+func (p *pass) announceRevision(result *deploy.Result) {
 	if result.Changed {
 		reason := "Upgraded"
 		if result.Action == release.Install {
@@ -75,22 +87,23 @@ func (p *pass) reportDeployed(ctx context.Context, in input, result *deploy.Resu
 		p.event(corev1.EventTypeNormal, reason, message)
 	}
 	p.debug("deployed at revision %d", result.Revision)
-	return p.report(ctx, func(s status) {
-		s.conclude(hullv1.Deployed, "ok")
-		s.Revision = int64(result.Revision)
-		s.ObservedInput = in.digest
-		s.Failures = 0
-		s.FailedInput = ""
-		s.Source = nil
-		if in.poll != nil {
-			s.Source = new(hullv1.Source(in.poll.fetched.From))
-		}
-		if p.object.Spec.Drift.Mode == hullv1.DriftOff {
-			meta.RemoveStatusCondition(&s.Conditions, hullv1.Drifted)
-		} else if result.Changed {
-			s.set(hullv1.Drifted, metav1.ConditionFalse, reasonInSync, "")
-		}
-	})
+}
+
+// setRevision puts into the status which revision is deployed, and from what.
+func (p *pass) setRevision(s status, in input, result *deploy.Result) {
+	s.Revision = int64(result.Revision)
+	s.ObservedInput = in.digest
+	s.Failures = 0
+	s.FailedInput = ""
+	s.Source = nil
+	if in.poll != nil {
+		s.Source = new(hullv1.Source(in.poll.fetched.From))
+	}
+	if p.object.Spec.Drift.Mode == hullv1.DriftOff {
+		meta.RemoveStatusCondition(&s.Conditions, hullv1.Drifted)
+	} else if result.Changed {
+		s.set(hullv1.Drifted, metav1.ConditionFalse, reasonInSync, "")
+	}
 }
 
 // reportFailed reports a failure that uses up no attempt.

@@ -128,7 +128,7 @@ func runHook(ctx context.Context, r *Run, c Change, j *Journal, hook release.Hoo
 	wait.Goal = ready.Finished
 	wait.Timeout = hookTimeout(hook, c.Options)
 	if j.Written != nil { // Until the new objects are written, the old workloads must not be deleted to make room.
-		wait.OnPending = unblockPods(r, applier, j)
+		wait.OnPending = unblockPods(r, c, applier, j)
 	}
 	err = waitWithLogs(ctx, r, c, created, wait)
 	return steps.Cleanup(created), err

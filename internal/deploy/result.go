@@ -8,6 +8,7 @@ import (
 	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/sys/markup"
@@ -31,6 +32,8 @@ type Result struct {
 	NotesMasked bool `json:"-"`
 	// Brings are the new objects and the changed CRDs, for Options.Ahead of a later release's dry run.
 	Brings []object.Object `json:"-"`
+	// NotReady are the custom resources that did not hold the run up, though their operators do not call them ready.
+	NotReady []ready.Health `json:"notReady,omitempty"`
 	// Partial says that a rollback has left objects that cannot go back.
 	Partial bool `json:"partial,omitempty"`
 	// Previous is the revision before the deployed one, for a rollback that stayed where it was.

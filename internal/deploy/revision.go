@@ -43,7 +43,8 @@ func makeRevision(ctx context.Context, r *Run, c Change) (*Result, error) {
 		return nil, err
 	}
 	defer w.Abandon()
-	// If the lock is lost, this context ends and this client stops writing.
+	unlocked := ctx
+	// If the lock is lost or freed, this context ends and this client stops writing.
 	ctx = w.While(ctx)
 	r = r.withClient(w.Client())
 	err = recordPending(ctx, r, w, c)
@@ -65,7 +66,9 @@ func makeRevision(ctx context.Context, r *Run, c Change) (*Result, error) {
 		return nil, fmt.Errorf("revision %d of %s was applied, but not recorded as deployed; run this again: %w",
 			c.History.NextNumber(), c.History.Name, err)
 	}
-	return revisionResult(r, c, done.Steps, done.Skipped)
+	result, skipErr := revisionResult(r, c, done.Steps, done.Skipped)
+	healthErr := checkOperators(unlocked, r, c, done, result)
+	return result, errors.Join(skipErr, healthErr)
 }
 
 // abandonRevision frees the lock of a run that could not store its pending revision, and so has written no object.

@@ -59,7 +59,8 @@ func (r *Run) driftOptions(c Change) drift.Options {
 
 func (r *Run) waitOptions(c Change) ready.Options {
 	return ready.Options{
-		Timeout: c.Options.Timeout, Selector: c.History.Tool.Selector(), Progress: r.Waiting, Patient: r.deployer.Patient,
+		Timeout: c.Options.Timeout, Rules: r.deployer.Health, Selector: c.History.Tool.Selector(),
+		Progress: r.Waiting, Patient: r.deployer.Patient,
 	}
 }
 

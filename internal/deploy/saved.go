@@ -48,14 +48,16 @@ func savePlan(ctx context.Context, r *Run, c Change) (*SavedPlan, error) {
 }
 
 // Apply carries out a saved plan. It plans again from the saved content, and goes on only if that gives the same steps.
-// It waits by the health rules that the plan was made with.
+// It waits by the health rules that the plan was made with, unless the Deployer has some of its own.
 func (d *Deployer) Apply(ctx context.Context, saved *SavedPlan, options Options) (*Result, error) {
 	options, err := withSavedOptions(options, saved)
 	if err != nil {
 		return nil, err
 	}
 	withRules := *d
-	withRules.Health, err = ready.NewRules(saved.Health)
+	if len(d.Health.List()) == 0 {
+		withRules.Health, err = ready.NewRules(saved.Health)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the plan's policy: %w", err)
 	}

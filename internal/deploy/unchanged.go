@@ -39,10 +39,12 @@ func keepRevision(ctx context.Context, r *Run, c Change) (*Result, error) {
 			return nil, err
 		}
 	}
-	if err := awaitReady(ctx, r, c, newJournal(c), c.Steps.Where((*plan.Step).Own)); err != nil {
+	j := newJournal(c)
+	if err := awaitReady(ctx, r, c, j, c.Steps.Where((*plan.Step).Own)); err != nil {
 		return nil, &NotReadyError{c.History.Name, result.Revision, err}
 	}
-	return result, nil
+	err := checkOperators(ctx, r, c, j, result)
+	return result, err
 }
 
 // hasNothingToDo reports whether an upgrade that keeps its revision would neither write nor wait.
@@ -50,12 +52,15 @@ func hasNothingToDo(r *Run, c Change) bool {
 	if c.History.Tool.Foreign || recordIsStale(r, c) {
 		return false
 	}
-	return allReady(c.Steps)
+	return allReady(c.Steps, r.deployer.Health)
 }
 
-func allReady(steps plan.Plan) bool {
+func allReady(steps plan.Plan, rules ready.Rules) bool {
 	for _, running := range steps.Where((*plan.Step).Own).Running() {
-		if ready.Judge(running, ready.JobsFinished).State != ready.Ready {
+		if rules.Required(running, ready.JobsFinished).State != ready.Ready {
+			return false
+		}
+		if rules.Judge(running, ready.JobsFinished).State != ready.Ready {
 			return false
 		}
 	}

@@ -97,7 +97,7 @@ func undoSteps(ctx context.Context, r *Run, failed Change, done *Journal, back C
 
 	writeErr := writeObjects(ctx, r, back, j, continuePastFailure)
 	restored := j.Steps.Where(func(s *plan.Step) bool { return s.Own() && j.answer(s).Exists() })
-	waitErr := awaitReady(ctx, r, back, j, restored)
+	waitErr := awaitRequired(ctx, r, back, j, restored)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

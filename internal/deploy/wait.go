@@ -5,16 +5,28 @@ import (
 	"context"
 	"time"
 
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/ready"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/sys/parallel"
 )
 
-// awaitReady waits until the steps' objects are ready, unless the options say not to wait.
-// Meanwhile it deletes what keeps their pods from starting; see [unblockPods].
+// awaitReady waits until the steps' objects are ready, unless the options say not to wait. Its two parts share one timeout.
+// The caller ends its run with [checkOperators], which says what has become of the second part.
 func awaitReady(ctx context.Context, r *Run, c Change, j *Journal, steps plan.Plan) error {
+	start := time.Now()
+	if err := awaitRequired(ctx, r, c, j, steps); err != nil {
+		return err
+	}
+	return awaitOperators(ctx, r, c, j, c.Options.Timeout-time.Since(start))
+}
+
+// awaitRequired waits for the standard check and the user's own rules, and fails if an object does not pass them in time.
+// Meanwhile it deletes what keeps the pods from starting; see [unblockPods].
+func awaitRequired(ctx context.Context, r *Run, c Change, j *Journal, steps plan.Plan) error {
 	var objects []object.Object
 	for _, step := range steps {
 		o := cmp.Or(j.answer(step), step.Running)
@@ -34,7 +46,7 @@ func awaitReady(ctx context.Context, r *Run, c Change, j *Journal, steps plan.Pl
 		options.Goal = ready.JobsFinished
 	}
 	if j.Written != nil {
-		options.OnPending = unblockPods(r, r.applier(c, j.Steps), j)
+		options.OnPending = unblockPods(r, c, r.applier(c, j.Steps), j)
 	}
 	return waitWithLogs(ctx, r, c, objects, options)
 }
@@ -49,7 +61,7 @@ func needsWait(step *plan.Step) bool {
 
 // unblockPods returns what a wait calls, again and again, with the objects that are not ready. It helps the pods that can never
 // start by themselves: those of a stuck StatefulSet, and those that need the quota, port or volume of a workload that is to be pruned.
-func unblockPods(r *Run, applier *apply.Applier, j *Journal) func(context.Context, []object.Object) error {
+func unblockPods(r *Run, c Change, applier *apply.Applier, j *Journal) func(context.Context, []object.Object) error {
 	deleted := map[object.ID]apply.Written{}
 	return func(ctx context.Context, notReady []object.Object) error {
 		defer j.touch(deleted)
@@ -57,7 +69,7 @@ func unblockPods(r *Run, applier *apply.Applier, j *Journal) func(context.Contex
 			return s.Running.PodSpec() != nil && !j.Touched[s.Ref.ID()]
 		})
 		for _, o := range notReady {
-			if object.StatefulSet.Is(o) {
+			if object.StatefulSet.Is(o) && mayDeletePods(c, j, o) {
 				deleteStuckPods(ctx, r, o)
 			}
 			if len(oldWorkloads) == 0 || o.PodSpec() == nil {
@@ -78,13 +90,13 @@ func unblockPods(r *Run, applier *apply.Applier, j *Journal) func(context.Contex
 
 // replaceStuckPods deletes the stuck pods of each StatefulSet that was not ready, and has just been updated.
 // It does so even in a run that does not wait.
-func replaceStuckPods(ctx context.Context, r *Run, j *Journal) error {
+func replaceStuckPods(ctx context.Context, r *Run, c Change, j *Journal) error {
 	return parallel.Each(j.Steps.Only(plan.Update), func(_ int, step *plan.Step) error {
 		set := j.answer(step)
 		if !object.StatefulSet.Is(set) || set.UpdatesOnDelete() {
 			return nil
 		}
-		if ready.Judge(step.Running, ready.Started).State == ready.Ready {
+		if ready.IsUp(step.Running) || !mayDeletePods(c, j, set) {
 			return nil
 		}
 		set, err := ready.Observed(ctx, r.Client, set)
@@ -93,6 +105,18 @@ func replaceStuckPods(ctx context.Context, r *Run, j *Journal) error {
 		}
 		return context.Cause(ctx)
 	})
+}
+
+// mayDeletePods reports whether a run may delete a StatefulSet's stuck pods. A reconcile may only to roll out a template that it wrote.
+func mayDeletePods(c Change, j *Journal, set object.Object) bool {
+	if c.Action != release.Reconcile {
+		return true
+	}
+	step, written := j.Steps.Find(set.ID()), j.Written[set.ID()].Answer
+	if step == nil || !written.Exists() {
+		return written.Exists() // It was restarted, or not written at all.
+	}
+	return !document.Equal(written.Get("spec", "template"), step.Running.Get("spec", "template"))
 }
 
 // deleteStuckPods deletes the set's pods that are not ready, and run an old template. The StatefulSet controller waits for

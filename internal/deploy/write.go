@@ -33,7 +33,7 @@ func writeObjects(ctx context.Context, r *Run, c Change, j *Journal, write write
 
 	j.Written, err = write(applier, ctx, j.Steps.Where((*plan.Step).Own))
 	j.touch(j.Written)
-	stuckErr := replaceStuckPods(ctx, r, j)
+	stuckErr := replaceStuckPods(ctx, r, c, j)
 	return errors.Join(err, stuckErr)
 }
 

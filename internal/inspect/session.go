@@ -132,7 +132,7 @@ func (s *Session) say(tell func(string), text string) {
 // Waiting reports the progress of a wait. It masks the messages in place.
 func (s *Session) Waiting(progress ready.Progress) {
 	for i, health := range progress.Pending {
-		progress.Pending[i].Message = s.Masker.Text(health.Message)
+		progress.Pending[i] = health.Masked(s.Masker)
 	}
 	s.inspector.Observer.Waiting(progress)
 }

@@ -176,7 +176,7 @@ func (s *sequence) workloadsAreReady(ctx context.Context) bool {
 		if err != nil {
 			return false
 		}
-		if o.Exists() && ready.Judge(o, ready.Started).State != ready.Ready {
+		if o.Exists() && !ready.IsUp(o) {
 			return false
 		}
 	}

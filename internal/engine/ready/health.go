@@ -70,8 +70,11 @@ const (
 	Finished
 )
 
-// Judge is [Rules.Required] with no rules.
-func Judge(o object.Object, goal Goal) Health { return Rules{}.Required(o, goal) }
+// IsUp reports whether a workload passes the standard check. It is for decisions about its pods, which no rule has a say in.
+func IsUp(workload object.Object) bool {
+	state, _ := judgeStandard(workload, Started)
+	return state == Ready
+}
 
 // Required is the verdict that a wait insists on: that of the user's rule for the kind, or else of the standard check.
 // No rule spares a hook's Job or Pod from running to its end.
@@ -90,7 +93,7 @@ func (r Rules) Required(o object.Object, goal Goal) Health {
 // An object that is being deleted is never ready.
 func (r Rules) Judge(o object.Object, goal Goal) Health {
 	var health Health
-	if r.ruleFor(o) == nil && isCustom(o) {
+	if r.ruleFor(o) == nil && IsCustom(o) {
 		health = judgeCustom(o, goal)
 	} else {
 		health = r.Required(o, goal)
@@ -103,8 +106,9 @@ func (r Rules) Judge(o object.Object, goal Goal) Health {
 
 var apiService = object.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
 
-// isCustom counts an APIService too, since the standard check does not know its condition Available.
-func isCustom(o object.Object) bool {
+// IsCustom reports whether an object is a custom resource. An APIService counts too,
+// since the standard check does not know its condition Available.
+func IsCustom(o object.Object) bool {
 	kind := o.ID().GroupKind
 	return kind == apiService || !schema.IsBuiltin(kind)
 }

@@ -17,11 +17,6 @@ func (r Rules) AssessRequired(ctx context.Context, client *kube.Client, o object
 	return r.allowUnboundPVC(ctx, client, o, r.Required(o, goal))
 }
 
-// Assess is [Rules.AssessRequired] with no rules.
-func Assess(ctx context.Context, client *kube.Client, o object.Object, goal Goal) Health {
-	return Rules{}.AssessRequired(ctx, client, o, goal)
-}
-
 // allowUnboundPVC calls a pending PVC ready if its class binds on first use. Such a PVC stays pending until a
 // pod mounts it, which may never happen in this release. A user's rule for PVCs replaces this allowance too.
 func (r Rules) allowUnboundPVC(ctx context.Context, client *kube.Client, o object.Object, health Health) Health {

@@ -25,7 +25,7 @@ var (
 
 	failureWords = []string{
 		"failed", "failure", "failing", "error", "errors", "errored", "err", "degraded", "invalid", "unhealthy",
-		"rejected", "stalled", "conflicted", "terminal", "aborted", "exceeded", "red",
+		"rejected", "denied", "stalled", "conflicted", "terminal", "aborted", "exceeded", "red",
 	}
 	progressWords = []string{
 		"pending", "waiting", "progress", "progressing", "inprogress", "notready", "unavailable", "yellow", "creating", "provisioning",
