@@ -201,6 +201,23 @@ func TestWatchFollowsANewKindAndOutlastsAFailedRead(t *testing.T) {
 	}
 }
 
+func TestWatchJudgesByThePolicyAsItChanges(t *testing.T) {
+	t.Parallel()
+	term := newTerminal(t)
+	rule := func(stage string) {
+		term.write("policy.yaml", `health: [{apiVersion: v1, kind: ConfigMap, current: "data.stage == '`+stage+`'"}]`)
+	}
+	term.write("note.yaml", "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: note}, data: {stage: draft}}")
+	term.run("hull", "install", "note", "note.yaml")
+	rule("final")
+	w := term.watch("--policy", "policy.yaml")
+	metrics := func() string { return term.fetch(w.url + "/metrics") }
+	unready := fmt.Sprintf(`hull_release_unready_objects{namespace=%q,release="note"} `, term.namespace)
+	term.await(unready+"1", metrics)
+	rule("draft")
+	term.await(unready+"0", metrics)
+}
+
 func TestWatchShowsAClusterThatIsDownAsStale(t *testing.T) {
 	t.Parallel()
 	term := newTerminal(t)

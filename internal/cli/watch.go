@@ -68,7 +68,7 @@ func (w *watchFlags) run(ctx context.Context, app *App) error {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	watcher := watch.New(clusters, w.options)
+	watcher := watch.New(clusters, w.options, app.health)
 	printer := newEventPrinter(app, w.output)
 	if printer.notifier, err = w.notifier(app); err != nil {
 		return err
@@ -181,6 +181,6 @@ func (w *watchFlags) followPolicy(ctx context.Context, app *App, watcher *watch.
 			app.console.Warn(fmt.Sprintf("the policy stays as it was: %v", err))
 			continue
 		}
-		watcher.SetPolicy(options.Policy)
+		watcher.SetPolicy(options.Policy, app.health)
 	}
 }

@@ -105,7 +105,12 @@ func reconcile(ctx context.Context, r *Run, c Change, leftOver []object.Ref, lis
 	if len(changed) == 0 {
 		return nil, err
 	}
-	return did.addTo(resultOf(r, p.Change, p.History.Deployed().Number, changed), p.Options), err
+	result := did.addTo(resultOf(r, p.Change, p.History.Deployed().Number, changed), p.Options)
+	if err != nil || p.Options.isDryRun() {
+		return result, err
+	}
+	err = checkOperators(ctx, r, p.Change, j, result)
+	return result, err
 }
 
 // confirmNoDrift ends a reconcile that has no object to restore. It still sees to the pods, and waits for the workloads.

@@ -82,6 +82,15 @@ func (s *Session) WithMasker(m *mask.Masker) *Session {
 	return &other
 }
 
+// WithHealthRules returns the session with other rules than the Inspector's, for a caller whose policy changes while it runs.
+func (s *Session) WithHealthRules(rules ready.Rules) *Session {
+	inspector := *s.inspector
+	inspector.Health = rules
+	other := *s
+	other.inspector = &inspector
+	return &other
+}
+
 // quiet returns a session whose messages go nowhere.
 func (s *Session) quiet() *Session {
 	inspector := *s.inspector

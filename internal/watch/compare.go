@@ -145,7 +145,7 @@ func resultOfHead(key Key, head *release.Release) result {
 // resultOf keeps the findings and the health of a comparison, and only a stamp of each object.
 func (f *follower) resultOf(ctx context.Context, s *inspect.Session, c inspect.Comparison) result {
 	key := f.keyOf(c.Owner)
-	s = s.WithMasker(c.Options.Masker)
+	s = s.WithMasker(c.Options.Masker).WithHealthRules(f.watcher.healthRules())
 	if old := f.entryOf(key); old != nil && old.masker != nil {
 		// A password that was typed into a variable stays there when the Secret gets a new one, and must stay masked.
 		for _, v := range c.Views {

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/inspect"
 )
 
@@ -42,6 +43,7 @@ type Watcher struct {
 	timeline []Event
 	changed  chan struct{}
 	options  drift.Options
+	health   ready.Rules
 }
 
 // Observer is told what happens, from any goroutine. It must not block.
@@ -53,8 +55,8 @@ type Observer interface {
 }
 
 // New returns a watcher. It makes no request.
-func New(clusters []Cluster, options drift.Options) *Watcher {
-	w := &Watcher{views: map[string]view{}, changed: make(chan struct{}), options: options}
+func New(clusters []Cluster, options drift.Options, health ready.Rules) *Watcher {
+	w := &Watcher{views: map[string]view{}, changed: make(chan struct{}), options: options, health: health}
 	for _, c := range clusters {
 		w.followers = append(w.followers, newFollower(w, c))
 		w.views[c.Context] = view{Condition: Condition{Context: c.Context, Scope: c.Scope, Since: time.Now()}}
@@ -72,9 +74,10 @@ func (w *Watcher) Run(ctx context.Context) {
 }
 
 // SetPolicy replaces the policy, and has every release compared again.
-func (w *Watcher) SetPolicy(policy drift.Policy) {
+func (w *Watcher) SetPolicy(policy drift.Policy, health ready.Rules) {
 	w.mu.Lock()
 	w.options.Policy = policy
+	w.health = health
 	w.mu.Unlock()
 	for _, f := range w.followers {
 		f.queue.incoming.Add(task{kind: compareAll})
@@ -85,6 +88,12 @@ func (w *Watcher) driftOptions() drift.Options {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.options
+}
+
+func (w *Watcher) healthRules() ready.Rules {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.health
 }
 
 // Changed returns a channel that is closed at the next change.
