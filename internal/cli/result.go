@@ -123,7 +123,7 @@ func restartLines(r *deploy.Result) (lines []string) {
 		lines = append(lines, fmt.Sprintf("%s needs a restart: %s.", one.Ref, one.Why()))
 		if one.Blocked != "" {
 			pods := strings.Join(one.Pods, ", ")
-			lines = append(lines, fmt.Sprintf("  hull leaves it, since %s. The pods to replace: %s", one.Blocked, pods))
+			lines = append(lines, fmt.Sprintf("  hull leaves it, since %s. The pods: %s", one.Blocked, pods))
 		}
 	}
 	if r.RestartLine != "" {

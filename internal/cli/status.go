@@ -22,7 +22,9 @@ import (
 type releaseStatus struct {
 	releaseSummary
 	helmRevision
-	// Reason says why the newest revision failed, even if it was undone.
+	// failed is the revision that Reason is about: the one that was asked for if that failed, and otherwise the newest.
+	failed release.Revision
+	// Reason says why it failed, even if it was undone.
 	Reason string `json:"reason,omitempty"`
 	// Logs are those of the containers that made it fail.
 	Logs []release.Log `json:"logs,omitempty"`
@@ -108,7 +110,7 @@ func (s *statusFlags) run(ctx context.Context, app *App, args []string) error {
 			return err
 		}
 	}
-	if err := app.printStatus(status.Release, s.statusOf(status), s.output); err != nil {
+	if err := app.printStatus(s.statusOf(status), s.output); err != nil {
 		return err
 	}
 	return s.exitError(status)
@@ -141,21 +143,26 @@ func (s *statusFlags) printAll(app *App, all []*inspect.Status) error {
 
 func (s *statusFlags) statusOf(status *inspect.Status) releaseStatus {
 	head := status.Release
+	failed := *head.Newest()
+	if s.revision != 0 && status.Revision.Reason != "" {
+		failed = status.Revision
+	}
 	shown := releaseStatus{
+		failed:         failed,
 		releaseSummary: summarize(head, status.Revision), helmRevision: asHelmRevision(status.Revision, status.Notes),
-		Reason: head.Newest().Reason, Refused: head.Refused, Objects: status.Objects, Healthy: status.Healthy(),
+		Reason: failed.Reason, Refused: head.Refused, Objects: status.Objects, Healthy: status.Healthy(),
 	}
 	shown.Info.FirstDeployed = head.Revisions[0].Time
 	if head.Lock != nil {
 		shown.LockedBy = head.Lock.String()
 	}
 	if !s.noLogs {
-		shown.Logs = head.Newest().Logs
+		shown.Logs = failed.Logs
 	}
 	return shown
 }
 
-func (app *App) printStatus(head *release.Release, s releaseStatus, format report.Format) error {
+func (app *App) printStatus(s releaseStatus, format report.Format) error {
 	if format != report.Table {
 		return report.Data(app.Stdout, format, s)
 	}
@@ -166,11 +173,11 @@ func (app *App) printStatus(head *release.Release, s releaseStatus, format repor
 		text += fmt.Sprintf("It came from %s.\n", from)
 	}
 	if s.Reason != "" {
-		state := string(head.Newest().Status)
-		if head.Newest().Undone {
+		state := string(s.failed.Status)
+		if s.failed.Undone {
 			state += ", and was undone"
 		}
-		text += fmt.Sprintf("Revision %d is %s: %s\n", head.Newest().Number, state, s.Reason) + logsText(s.Logs...)
+		text += fmt.Sprintf("Revision %d is %s: %s\n", s.failed.Number, state, s.Reason) + logsText(s.Logs...)
 	}
 	if s.Refused != nil {
 		text += fmt.Sprintf("An upgrade was refused at %s: %s\n", s.Refused.Time.Format(time.RFC3339), s.Refused.Reason)

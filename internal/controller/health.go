@@ -43,12 +43,12 @@ func (p *pass) reportUnhealthy(ctx context.Context, in input, result *deploy.Res
 
 func (p *pass) isUnhealthy() bool { return p.hasReason(hullv1.Ready, reasonUnhealthy) }
 
-// stillUnhealthy returns the error of a revision that is tried again. The run itself only warns, since it has changed nothing.
+// stillUnhealthy returns the error of a release that was unhealthy before this run, which therefore only warns of that.
 func stillUnhealthy(result *deploy.Result) error {
 	failed := slices.DeleteFunc(slices.Clone(result.NotReady), func(h ready.Health) bool {
 		return h.State != ready.Failed || h.By != ready.ShippedRule
 	})
-	if result.Changed || len(failed) == 0 {
+	if len(failed) == 0 {
 		return nil
 	}
 	return &deploy.UnhealthyError{Name: result.Name, Revision: result.Revision, Failed: failed}

@@ -32,6 +32,7 @@ func executeSteps(ctx context.Context, r *Run, c Change, j *Journal) error {
 		if err := runHooks(ctx, r, c, j, c.prePhase()); err != nil {
 			return err
 		}
+		j.HooksEnded = recordTime()
 		if err := replan(ctx, r, c, j); err != nil {
 			return err
 		}

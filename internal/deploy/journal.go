@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"errors"
+	"time"
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/apply"
@@ -23,6 +24,8 @@ type Journal struct {
 	Written map[object.ID]apply.Written
 	// HookPodsRan says that a hook's Job or Pod was created, which may have changed any object.
 	HookPodsRan bool
+	// HooksEnded is when the pre hooks had succeeded, or zero.
+	HooksEnded time.Time
 
 	// Err is why the run did not finish, or nil.
 	Err error

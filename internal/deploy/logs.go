@@ -58,6 +58,9 @@ func waitWithLogs(ctx context.Context, r *Run, c Change, objects []object.Object
 	if failure, ok := errors.AsType[*ready.Error](err); ok {
 		last = failure.Progress
 		keeper.readOnceMore(ctx, last.Containers)
+		if last.PodsForbidden {
+			r.Note("No logs are shown, since this account may not list pods.")
+		}
 	}
 	return withLogs(err, keeper.logsOf(last.Pending))
 }
@@ -66,8 +69,10 @@ func waitWithLogs(ctx context.Context, r *Run, c Change, objects []object.Object
 type logKeeper struct {
 	run  *Run
 	kept []*keptLog
-	// gaveUp says that a log could not be read. Asking again on each poll would only slow the wait down.
-	gaveUp bool
+	// unmaskable has the runs of containers whose logs cannot be shown, and gaveUp says that a log could
+	// not be read at all. Asking again on each poll would only slow the wait down.
+	unmaskable []ready.Container
+	gaveUp     bool
 }
 
 type keptLog struct {
@@ -82,7 +87,7 @@ func (k *logKeeper) follow(ctx context.Context, containers []ready.Container) {
 			continue
 		}
 		isFirst := k.find(c) == nil
-		log, err := k.run.logReader().Excerpt(ctx, c)
+		log, err := k.run.logReader().Excerpt(ctx, c.Pod, c.Name, c.Previous)
 		k.keep(ctx, c, log, err)
 		if isFirst && log.Text != "" {
 			k.run.Show(log)
@@ -92,14 +97,14 @@ func (k *logKeeper) follow(ctx context.Context, containers []ready.Container) {
 
 // isDue reports whether a container has a log that may not be there at the end of the wait.
 func (k *logKeeper) isDue(c ready.Container) bool {
+	if slices.ContainsFunc(k.unmaskable, c.IsSameRun) {
+		return false
+	}
 	if !c.Crashed {
 		return c.Pod.Terminating() // As a Job's pod is, at its deadline.
 	}
 	kept := k.find(c)
-	if kept == nil {
-		return true
-	}
-	return kept.from.Pod.UID() != c.Pod.UID() || kept.from.Restarts != c.Restarts
+	return kept == nil || !c.IsSameRun(kept.from)
 }
 
 // readOnceMore also reads the containers that have not crashed, since now it is clear that they will not get ready in time.
@@ -107,7 +112,7 @@ func (k *logKeeper) readOnceMore(ctx context.Context, containers []ready.Contain
 	containers = containers[:min(len(containers), mostLogs)]
 	found, errs := make([]release.Log, len(containers)), make([]error, len(containers))
 	_ = parallel.Each(containers, func(i int, c ready.Container) error {
-		found[i], errs[i] = k.run.logReader().Excerpt(ctx, c)
+		found[i], errs[i] = k.run.logReader().Excerpt(ctx, c.Pod, c.Name, c.Previous)
 		return nil
 	})
 	for i, c := range containers {
@@ -117,10 +122,15 @@ func (k *logKeeper) readOnceMore(ctx context.Context, containers []ready.Contain
 
 // keep stores a log that has been read, or says why there is none.
 func (k *logKeeper) keep(ctx context.Context, c ready.Container, log release.Log, err error) {
+	if err != nil {
+		explainNoLog(ctx, k.run, c.Pod, err)
+	}
+	_, isUnmaskable := errors.AsType[*logs.UnmaskableError](err)
 	switch {
+	case isUnmaskable:
+		k.unmaskable = append(k.unmaskable, c)
 	case err != nil:
 		k.gaveUp = true
-		explainNoLog(ctx, k.run, c.Pod, err)
 	case log.Text == "":
 	case k.find(c) == nil:
 		k.kept = append(k.kept, &keptLog{c, log})

@@ -61,13 +61,14 @@ func handlePods(ctx context.Context, r *Run, p repair, j *Journal, mayRestart bo
 	}
 
 	found := drift.ComparePods(views, options)
-	if !options.Strict {
-		for _, addition := range found.Additions {
+	did, err := restartEach(ctx, r, p.Options, found.ToRestart, func(drift.Restart) bool { return mayRestart })
+	did.unchecked = unchecked
+	for _, addition := range found.Additions {
+		isReplaced := slices.ContainsFunc(did.done, func(one drift.Restart) bool { return one.Ref == *addition.Workload })
+		if !options.Strict && !isReplaced {
 			r.Advise(inspect.EphemeralStays, "The ephemeral container in %s stays", addition.Ref)
 		}
 	}
-	did, err := restartEach(ctx, r, p.Options, found.ToRestart, func(drift.Restart) bool { return mayRestart })
-	did.unchecked = unchecked
 	return did, err
 }
 
@@ -86,6 +87,9 @@ func viewsAfter(p repair, j *Journal, options drift.Options) (views []drift.View
 		case pods.IsWorkload(id):
 			// The server's answer would look like a rollout under way, since its controller has not seen it yet.
 			after, newTemplate := withoutDrift(v, options)
+			if template := j.answer(step).Get("spec", "template"); template != nil {
+				after = after.Set(template, "spec", "template")
+			}
 			views[i].Running = after
 			// A rollout that is put back returns to the pods that it has not replaced yet.
 			rollsAll := newTemplate && !pods.IsRolling(v.Running)

@@ -72,6 +72,7 @@ func recordDeployed(ctx context.Context, r *Run, w *store.Writer, c Change, done
 		supersede(head)
 		setLabelsAndOrder(head, c.Options)
 		head.Newest().Status = release.Deployed
+		head.Newest().HooksEnded = done.HooksEnded
 		head.Newest().Outcome = outcome
 	}
 	if !c.History.Stored() { // No run came before this one, so there are no blobs to sweep.

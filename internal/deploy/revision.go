@@ -90,6 +90,7 @@ func handleFailure(ctx context.Context, r *Run, w *store.Writer, c Change, done 
 	markFailed := func(head *release.Release) {
 		head.Newest().Status = failedStatus(done)
 		head.Newest().Reason = storedReason(r, done.Err)
+		head.Newest().HooksEnded = done.HooksEnded
 		head.Newest().Logs = LogsOf(done.Err)
 	}
 	if !shouldUndo(c, done) {

@@ -121,8 +121,7 @@ func allLogs(ctx context.Context, r *Run, test release.Hook) []release.Log {
 	const lines = 1000
 	var logs []release.Log
 	for _, pod := range podsOf(ctx, r, test) {
-		containers := slices.Concat(pod.Get("spec", "initContainers").Elements(), pod.Get("spec", "containers").Elements())
-		for _, container := range containers {
+		for _, container := range pod.Containers() {
 			log, err := r.logReader().Read(ctx, pod, kube.LogQuery{Container: container.GetText("name"), Lines: lines})
 			if err != nil {
 				explainNoLog(ctx, r, pod, err)

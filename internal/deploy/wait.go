@@ -123,7 +123,8 @@ func mayDeletePods(c Change, j *Journal, set object.Object) bool {
 // such a pod to become ready before it replaces it, so a fix never rolls out: https://github.com/kubernetes/kubernetes/issues/67250
 func deleteStuckPods(ctx context.Context, r *Run, set object.Object) {
 	stillStuck := func(pod object.Object) bool { return len(ready.StuckPods(set, []object.Object{pod}, time.Now())) > 0 }
-	for _, pod := range ready.StuckPods(set, ready.PodsOf(ctx, r.Client, set), time.Now()) {
+	pods, _ := ready.PodsOf(ctx, r.Client, set) // Who may not list them cannot delete them either.
+	for _, pod := range ready.StuckPods(set, pods, time.Now()) {
 		spared, err := r.Client.Delete(ctx, pod, stillStuck)
 		if err != nil {
 			r.Warn("%s is stuck on a template that %s has left, and could not be deleted: %v", pod.Ref(), set.Ref(), err)

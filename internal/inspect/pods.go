@@ -49,7 +49,11 @@ func (s *Session) CheckPods(
 	if err := s.readRevisions(ctx, history, record.Release, all); err != nil {
 		return "", err
 	}
-	holders, err := s.Client.Read(ctx, templateHolders(all), "")
+	var needed []object.Ref
+	for i, own := range podsOf {
+		needed = append(needed, templateHolders(history, own, views[i].Running)...)
+	}
+	holders, err := s.Client.Read(ctx, distinct(needed), "")
 	if err != nil {
 		return "", err
 	}
@@ -63,15 +67,14 @@ func (s *Session) CheckPods(
 	return unchecked, nil
 }
 
-// templateHolders names what has the templates of the pods on which an image was set. That is seldom any.
-func templateHolders(all []pods.Pod) (refs []object.Ref) {
-	for _, p := range all {
-		hasImages := p.Edits != nil && len(p.Edits.Images) > 0
-		if holder, found := p.TemplateHolder(); found && hasImages {
+// templateHolders names what has the templates of a workload's pods, as far as the check needs them.
+func templateHolders(history *pods.History, own []pods.Pod, workload object.Object) (refs []object.Ref) {
+	for _, p := range own {
+		if holder, found := p.TemplateHolder(); found && history.NeedsHolder(p, workload) {
 			refs = append(refs, holder)
 		}
 	}
-	return distinct(refs)
+	return refs
 }
 
 // historyOf returns what the record and the views tell of the release's ConfigMaps and Secrets.

@@ -44,6 +44,8 @@ type Revision struct {
 	Description string    `json:"description,omitzero"`
 	By          string    `json:"by,omitzero"`
 	Time        time.Time `json:"time"`
+	// HooksEnded is when its pre hooks had run, if it has any. It has written none of its own objects before that.
+	HooksEnded time.Time `json:"hooksEnded,omitzero"`
 	// Reason says why the revision failed or was interrupted.
 	Reason string `json:"reason,omitzero"`
 	// Logs are those of the containers that made it fail.

@@ -103,7 +103,8 @@ func (l layout) findings(r drift.Release) (blocks []block) {
 		if resource.Status == drift.Orphan {
 			orphans[resource.Ref] = true
 		}
-		blocks = append(blocks, l.resource(resource, r.ThreeWay && !orphans[resource.Ref]))
+		isInPackage := !orphans[resource.Ref] && resource.Workload == nil
+		blocks = append(blocks, l.resource(resource, r.ThreeWay && isInPackage))
 	}
 	return slices.Concat(blocks, l.additions(r.Additions), l.restarts(r), l.accepted(r.Accepted), l.uncompared(r.Uncompared))
 }

@@ -28,7 +28,7 @@ func (l layout) restarts(r drift.Release) (blocks []block) {
 			text += pathIndent + l.Paint(markup.Faint, document.Printable("pods: "+strings.Join(restart.Pods, ", "))) + "\n"
 		}
 		if restart.Blocked != "" {
-			text += pathIndent + "no rollout replaces those pods, since " + restart.Blocked + "\n"
+			text += pathIndent + "a restart would not help, since " + document.Printable(restart.Blocked) + "\n"
 		}
 		b := l.block(markup.Yellow, "↻ needs a restart", restart.Ref)
 		b.entries = []string{text}

@@ -2,6 +2,7 @@ package mask
 
 import (
 	"slices"
+	"strings"
 
 	"hull.dev/hull/internal/data/document"
 )
@@ -19,6 +20,9 @@ func (m *Masker) Log(text string, ofPod ...*document.Node) string {
 	for _, d := range ofPod {
 		for _, secret := range pod.placedIn(d) {
 			pod.addPassword(secret.text)
+			for line := range strings.Lines(secret.text) { // A logger may put its prefix before each line.
+				pod.addSecret(strings.TrimSpace(line))
+			}
 		}
 	}
 	k, done := m.read()

@@ -58,6 +58,16 @@ func (o Object) PodSpec() *document.Node {
 	return o.Get("spec", "template", "spec")
 }
 
+// ContainerStatuses returns those of a Pod's init containers, and then of its ordinary ones.
+func (o Object) ContainerStatuses() []*document.Node {
+	return slices.Concat(o.Get("status", "initContainerStatuses").Elements(), o.Get("status", "containerStatuses").Elements())
+}
+
+// Containers returns the specs of a Pod's init containers, and then of its ordinary ones.
+func (o Object) Containers() []*document.Node {
+	return slices.Concat(o.Get("spec", "initContainers").Elements(), o.Get("spec", "containers").Elements())
+}
+
 // Paused reports whether the object is a Deployment whose rollouts are paused.
 func (o Object) Paused() bool { return Deployment.Is(o) && o.Get("spec", "paused").IsTrue() }
 

@@ -57,6 +57,14 @@ func (o Object) Deletion() string {
 	return "is being deleted, and waits for the finalizer " + strings.Join(finalizers, ", ")
 }
 
+// LastWrite returns the latest time in the object's managedFields, or "". Such times are in UTC, and so sort as text.
+func (o Object) LastWrite() (latest string) {
+	for _, entry := range o.Get("metadata", "managedFields").Elements() {
+		latest = max(latest, entry.GetText("time"))
+	}
+	return latest
+}
+
 // Number returns the whole number at keys, or 0.
 func (o Object) Number(keys ...string) int64 {
 	n, _ := o.Get(keys...).Int()

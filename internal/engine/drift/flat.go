@@ -81,7 +81,7 @@ func (f Findings) inPodOf(workload *object.Ref, finding Finding) Finding {
 func (r Restart) flat() Finding {
 	finding := Finding{Ref: r.Ref, Class: ClassRestart, Detail: r.Why(), Restart: true, Undoable: r.Blocked == ""}
 	if r.Blocked != "" {
-		finding.Detail += "; no rollout replaces them, since " + r.Blocked
+		finding.Detail += "; a restart would not help, since " + r.Blocked
 	}
 	return finding
 }

@@ -27,7 +27,7 @@ type Restart struct {
 	Keys []pods.Key `json:"keys,omitempty"`
 	// Edited says that one of them was edited.
 	Edited bool `json:"edited,omitempty"`
-	// Blocked says why a rollout would not replace them all, or is empty.
+	// Blocked says why a restart would not put them all right, or is empty.
 	Blocked string `json:"blocked,omitempty"`
 }
 
@@ -77,10 +77,15 @@ func (f *Findings) collectPods(e *Examination, all []Views) {
 			toRestart.addPod(e.Running, pod.Name)
 		}
 		keys := slices.DeleteFunc(slices.Clone(pod.Stale), func(key pods.Key) bool { return !e.countsStale(key, all) })
-		if len(keys) > 0 && !pods.IsBeingReplaced(e.Running, pod.Name) {
+		if len(keys) > 0 {
 			stale.Keys = pods.Sorted(append(stale.Keys, keys...))
 			stale.addPod(e.Running, pod.Name)
 		}
+	}
+
+	if len(stale.Pods)+len(toRestart.Pods) > 0 {
+		edit := e.editThatPodsWouldRead(all)
+		stale.Blocked, toRestart.Blocked = cmp.Or(stale.Blocked, edit), cmp.Or(toRestart.Blocked, edit)
 	}
 
 	switch entry := e.AcceptsAbsence(); {
@@ -97,6 +102,42 @@ func (f *Findings) collectPods(e *Examination, all []Views) {
 	if len(toRestart.Pods) > 0 {
 		f.ToRestart = append(f.ToRestart, toRestart)
 	}
+}
+
+// editThatPodsWouldRead says why the workload must not be restarted before an edit is put back, or returns "".
+// That holds even if --only does not select the edit, but not for one that is ignored or accepted.
+func (e *Examination) editThatPodsWouldRead(all []Views) string {
+	options := e.options
+	options.Only = nil
+	for _, v := range all {
+		id := v.Ref().ID()
+		if !pods.IsConfig(id) || !v.Running.Exists() {
+			continue
+		}
+		for _, key := range editedKeys(Examine(v, options)) {
+			if slices.ContainsFunc(e.Pods, func(pod pods.Checked) bool { return pod.WouldRead(id, key) }) {
+				return "new pods would read the edit of " + v.Ref().String() + ", which has to be put back first"
+			}
+		}
+	}
+	return ""
+}
+
+// editedKeys returns the keys of a ConfigMap or a Secret that have drifted.
+func editedKeys(config *Examination) (keys []string) {
+	for _, change := range config.Drift() {
+		isIn := func(section string) bool { return change.Path.HasPrefix(section) }
+		switch {
+		case !slices.ContainsFunc([]string{"data", "binaryData", "stringData"}, isIn):
+		case len(change.Path) > 1:
+			keys = append(keys, change.Path[1].Key)
+		default: // The last key was removed, and its map with it.
+			for _, f := range change.Old.Entries() {
+				keys = append(keys, f.Key)
+			}
+		}
+	}
+	return keys
 }
 
 func (f *Findings) addRestart(e *Examination, stale Restart) {

@@ -23,6 +23,12 @@ type Container struct {
 	Previous bool
 }
 
+// IsSameRun reports whether two are the same container, with no restart in between.
+func (c Container) IsSameRun(other Container) bool {
+	sameContainer := c.Pod.UID() == other.Pod.UID() && c.Name == other.Name
+	return sameContainer && c.Restarts == other.Restarts
+}
+
 // suspects returns the containers that hold an object up, from one of its pods, given those with the newest first.
 // Replicas tend to fail alike, so one pod stands for all. A crash says more than a container that is merely slow.
 func suspects(o object.Object, pods []object.Object) []Container {
@@ -76,7 +82,7 @@ func runsFor(pod, o object.Object) bool {
 func troubledContainers(o, pod object.Object) []Container {
 	var found []Container
 	mustEnd := pod.GetText("spec", "restartPolicy") != "Always"
-	for _, status := range containerStatuses(pod) {
+	for _, status := range pod.ContainerStatuses() {
 		isRunning := status.Get("state", "running") != nil
 		isReady := status.Get("ready").IsTrue()
 		c := Container{Of: o.ID(), Pod: pod, Name: status.GetText("name"), Crashed: hasCrashed(status)}
@@ -89,11 +95,6 @@ func troubledContainers(o, pod object.Object) []Container {
 		}
 	}
 	return found
-}
-
-// containerStatuses has those of the init containers first.
-func containerStatuses(pod object.Object) []*document.Node {
-	return slices.Concat(pod.Get("status", "initContainerStatuses").Elements(), pod.Get("status", "containerStatuses").Elements())
 }
 
 // hasCrashed reports whether a container has ended badly, and has not recovered.

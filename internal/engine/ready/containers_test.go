@@ -70,15 +70,30 @@ func TestSuspects(t *testing.T) {
 	}
 }
 
+func quoteAsMasked(_, text string) string { return "masked " + text }
+
+func TestOutputOfAProbeIsMasked(t *testing.T) {
+	event := parse(t, `reason: Unhealthy, message: "Readiness probe failed: a: b"`).Node
+	for probe, want := range map[string]string{
+		"exec":    "Unhealthy: Readiness probe failed: masked a: b",
+		"httpGet": "Unhealthy: Readiness probe failed: a: b",
+	} {
+		pod := parse(t, "spec: {containers: [{name: main, readinessProbe: {"+probe+": {}}}]}")
+		if got := describeEvent(pod, event, quoteAsMasked); got != want {
+			t.Errorf("%s: got %q, want %q", probe, got, want)
+		}
+	}
+}
+
 func TestReasonQuotesNoLog(t *testing.T) {
 	for _, c := range []struct{ policy, reason, want string }{
-		{"File", "Error", "container main: exit code 1 (Error: words)"},
+		{"File", "Error", "container main: exit code 1 (Error: masked words)"},
 		{"FallbackToLogsOnError", "Error", "container main: exit code 1 (Error)"},
 		{"FallbackToLogsOnError", "StartError", "container main: exit code 1 (StartError: words)"},
 	} {
 		pod := parse(t, fmt.Sprintf(`spec: {containers: [{name: main, terminationMessagePolicy: %s}]},
 			status: {containerStatuses: [{name: main, state: {terminated: {exitCode: 1, reason: %s, message: words}}}]}`, c.policy, c.reason))
-		if got := containerProblem(pod); got != c.want {
+		if got := containerProblem(pod, quoteAsMasked); got != c.want {
 			t.Errorf("%s, %s: got %q, want %q", c.policy, c.reason, got, c.want)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/ext"
 
@@ -42,8 +43,25 @@ func compileExpression(text string) (expression, error) {
 	if issues.Err() != nil {
 		return expression{}, syntaxError(issues.Errors()[0])
 	}
+	if name := unknownFunction(env, parsed); name != "" {
+		return expression{}, fmt.Errorf("CEL has no function %s", name)
+	}
 	program, err := env.Program(parsed, costLimits()...)
 	return expression{program}, err
+}
+
+// unknownFunction returns the name of a function that the expression calls and CEL lacks, or "". CEL would find that only when it gets there.
+func unknownFunction(env *cel.Env, parsed *cel.Ast) string {
+	for _, e := range ast.MatchDescendants(ast.NavigateAST(parsed.NativeRep()), ast.KindMatcher(ast.CallKind)) {
+		call := e.AsCall()
+		name := call.FunctionName()
+		// Without types, the parser takes sets.contains(a, b) for a call on the variable sets.
+		inNamespace := call.IsMemberFunction() && env.HasFunction(call.Target().AsIdent()+"."+name)
+		if !env.HasFunction(name) && !inNamespace {
+			return name
+		}
+	}
+	return ""
 }
 
 func syntaxError(first *cel.Error) error {
@@ -58,14 +76,17 @@ func syntaxError(first *cel.Error) error {
 	return fmt.Errorf("not valid CEL at character %d of its line %d: %s", column, line, cause)
 }
 
-// isTrue evaluates the expression. One that meets an absent field is false.
+// absentError is an expression that has met an absent field, and so counts as false.
+type absentError struct{ error }
+
+// isTrue evaluates the expression.
 func (e expression) isTrue(variables map[string]any) (bool, error) {
 	value, _, err := e.program.Eval(variables)
 	switch {
 	case isTooCostly(err):
 		return false, errTooCostly
 	case err != nil && meansAbsent(err):
-		return false, nil
+		return false, absentError{err}
 	case err != nil:
 		return false, err
 	case value.Type() != types.BoolType:

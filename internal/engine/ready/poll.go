@@ -66,13 +66,18 @@ func (w *waiter) refresh(ctx context.Context) error {
 // explain returns the wait's progress, with the reasons why the first few of the objects are not ready.
 func (w *waiter) explain(ctx context.Context, objects []*watched) Progress {
 	objects = objects[:min(len(objects), maxExplained)]
-	explained := make([]Health, len(objects))
-	containers := make([][]Container, len(objects))
+	each := make([]explanation, len(objects))
 	_ = parallel.Each(objects, func(i int, o *watched) error {
-		explained[i], containers[i] = explain(ctx, w.client, o.Object, o.health)
+		each[i] = explain(ctx, w.client, o.Object, o.health)
 		return nil
 	})
-	return Progress{Done: w.total - len(w.pending), Total: w.total, Pending: explained, Containers: slices.Concat(containers...)}
+	progress := Progress{Done: w.total - len(w.pending), Total: w.total}
+	for _, e := range each {
+		progress.Pending = append(progress.Pending, e.health)
+		progress.Containers = append(progress.Containers, e.containers...)
+		progress.PodsForbidden = progress.PodsForbidden || e.podsForbidden
+	}
+	return progress
 }
 
 // tellCaller runs the callbacks of the options.

@@ -118,6 +118,7 @@ func (r *Rules) add(rule Rule, name string) (key string, err error) {
 	if err != nil {
 		return key, err
 	}
+	compiled.isOwn = true
 	if r.byKind == nil {
 		r.byKind = map[object.GroupKind]*compiledRule{}
 	}
@@ -145,6 +146,8 @@ func (r Rules) ruleFor(o object.Object) *compiledRule {
 // compiledRule is a rule that is ready to run.
 type compiledRule struct {
 	name string
+	// isOwn says that the rule is the user's.
+	isOwn bool
 	// checks are in the order in which they are tried.
 	checks []check
 }
@@ -191,9 +194,14 @@ func (c *compiledRule) judge(o object.Object) (State, string) {
 // evaluate returns the state that the first true expression stands for.
 func (c *compiledRule) evaluate(o object.Object) (State, string) {
 	fields := variablesOf(o)
+	var absent error
 	for _, check := range c.checks {
 		isTrue, err := check.program.isTrue(fields)
+		_, isAbsent := errors.AsType[absentError](err)
 		switch {
+		case isAbsent && check.state == Ready:
+			absent = err
+		case isAbsent:
 		case err != nil:
 			return Unknown, fmt.Sprintf("%s cannot be evaluated: %s: %v", c.name, check.key, err)
 		case isTrue && check.state == Ready:
@@ -206,7 +214,11 @@ func (c *compiledRule) evaluate(o object.Object) (State, string) {
 	if o.Get("status").IsZero() && strings.Contains(current.text, "status") {
 		return Progressing, "has no status yet"
 	}
-	return Progressing, cmp.Or(ownMessage(o), "current is not true in "+c.name)
+	notTrue := "current is not true in " + c.name
+	if absent != nil && c.isOwn { // The field may be misspelt.
+		return Progressing, join("; ", ownMessage(o), notTrue+": "+absent.Error())
+	}
+	return Progressing, cmp.Or(ownMessage(o), notTrue)
 }
 
 // whyNotCurrent says why an object's status is not to be judged yet, or returns "". Like Flux, it takes

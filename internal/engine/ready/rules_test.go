@@ -47,6 +47,7 @@ func TestBadRulesAreRefusedWithTheirLine(t *testing.T) {
 		oven + "  current: ' '": "p.yaml:3: a rule needs current",
 		oven + "  healthy: a":   `p.yaml:3: a rule has no field "healthy"`,
 		"- {apiVersion: v1, kind: Pod/web, current: a}":                                `p.yaml:1: "Pod/web" cannot be a kind`,
+		oven + "  current: a.b.lower()":                                                "p.yaml:3: current: CEL has no function lower",
 		oven + "  current: [a]":                                                        "p.yaml:3: current must be one text",
 		oven + "  current: status.a =":                                                 "p.yaml:3: current: not valid CEL at character 10",
 		oven + "  current: a\n  failed: |\n    a &&\n    )":                            "p.yaml:4: failed: not valid CEL at character 1 of its line 2",
@@ -122,10 +123,9 @@ func TestExpressions(t *testing.T) {
 		"status['absent'].size() > 0": Progressing,
 		"status.items.all(i, i.up)":   Progressing,
 
-		"status.word > 1":     Unknown,
-		"status.word":         Unknown,
-		"status.word.lower()": Unknown,
-		"1 / 0 == 1":          Unknown,
+		"status.word > 1": Unknown,
+		"status.word":     Unknown,
+		"1 / 0 == 1":      Unknown,
 	} {
 		got := judgeOven(t, Rule{Current: text}, fields)
 		if got.State != want {
@@ -134,6 +134,13 @@ func TestExpressions(t *testing.T) {
 		if want == Unknown && !strings.HasPrefix(got.Message, "the rule for Oven cannot be evaluated: current: ") {
 			t.Errorf("%s: the message is %q", text, got.Message)
 		}
+	}
+}
+
+func TestAMisspeltFieldIsNamed(t *testing.T) {
+	got := judgeOven(t, Rule{Current: "status.degres > 1"}, "status: {degrees: 2, message: warm}")
+	if want := "warm; current is not true in the rule for Oven: no such key: degres"; got.Message != want {
+		t.Errorf("got %q, want %q", got.Message, want)
 	}
 }
 

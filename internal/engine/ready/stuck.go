@@ -52,7 +52,7 @@ func isStuck(pod, set object.Object, now time.Time) bool {
 }
 
 func cannotStart(pod object.Object, now time.Time) bool {
-	if containerProblem(pod) != "" || condition(pod, "PodScheduled", "False") != nil {
+	if containerProblem(pod, quoteNothing) != "" || condition(pod, "PodScheduled", "False") != nil {
 		return true
 	}
 	notReadySince, err := time.Parse(time.RFC3339, condition(pod, "Ready", "False").GetText("lastTransitionTime"))

@@ -50,6 +50,8 @@ type Progress struct {
 	Pending []Health
 	// Containers are those whose logs may say why.
 	Containers []Container
+	// PodsForbidden says that the caller may not list the pods of one of those objects.
+	PodsForbidden bool
 }
 
 // Error is a wait that timed out, or in which an object failed.

@@ -43,7 +43,11 @@ type record struct {
 	// ApplyMethod is "ssa" or "csa". Helm 3 knows only the second, and leaves it out.
 	ApplyMethod string `json:"apply_method"`
 	Hooks       []struct {
-		Manifest string `json:"manifest"`
+		Manifest string   `json:"manifest"`
+		Events   []string `json:"events"`
+		LastRun  struct {
+			CompletedAt string `json:"completed_at"`
+		} `json:"last_run"`
 	} `json:"hooks"`
 }
 
@@ -111,6 +115,22 @@ func (r *record) action() release.Action {
 	return release.Upgrade
 }
 
+// hooksEnded returns when the last of the revision's pre hooks ended, or zero. A rollback copies
+// the hooks of its target with their times, so only one that has ended since the revision began counts.
+func (r *record) hooksEnded(began time.Time) (latest time.Time) {
+	action := string(r.action())
+	for _, hook := range r.Hooks {
+		// A hook that runs both before and after has only the time of its second run.
+		isPreHook := slices.Contains(hook.Events, "pre-"+action) && !slices.Contains(hook.Events, "post-"+action)
+		ended, _ := time.Parse(time.RFC3339Nano, hook.LastRun.CompletedAt)
+		isLatest := ended.After(began) && ended.After(latest)
+		if isPreHook && isLatest {
+			latest = ended
+		}
+	}
+	return latest.UTC().Truncate(time.Second)
+}
+
 // describe fills in a revision that has its number and status.
 func (r *record) describe(revision *release.Revision) {
 	revision.Action = r.action()
@@ -120,6 +140,7 @@ func (r *record) describe(revision *release.Revision) {
 	revision.Package.Source = release.Origin{} // Only hull may say where a package came from, and who signed it.
 	when, _ := time.Parse(time.RFC3339Nano, r.Info.LastDeployed)
 	revision.Time = when.UTC().Truncate(time.Second)
+	revision.HooksEnded = r.hooksEnded(revision.Time)
 
 	if revision.Status != release.Failed {
 		revision.Description = r.Info.Description

@@ -153,13 +153,7 @@ func isOlder(a, b string) bool {
 }
 
 // lastWrite returns the latest time in an object's managedFields, or zero.
-func lastWrite(o object.Object) time.Time {
-	var latest string
-	for _, entry := range o.Get("metadata", "managedFields").Elements() {
-		latest = max(latest, entry.GetText("time"))
-	}
-	return parseTime(latest)
-}
+func lastWrite(o object.Object) time.Time { return parseTime(o.LastWrite()) }
 
 // parseTime returns zero for a time that is absent.
 func parseTime(text string) time.Time {

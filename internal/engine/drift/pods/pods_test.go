@@ -326,8 +326,19 @@ func TestIsBeingReplaced(t *testing.T) {
 		"kind: StatefulSet, spec: {updateStrategy: {type: OnDelete}}, " + halfway:                false,
 		"kind: StatefulSet, spec: {updateStrategy: {rollingUpdate: {partition: 2}}}, " + halfway: false,
 	} {
-		if got := IsBeingReplaced(parse(t, "{apiVersion: apps/v1, metadata: {name: web}, %s}", workload), "web-2"); got != want {
+		if got := isBeingReplaced(parse(t, "{apiVersion: apps/v1, metadata: {name: web}, %s}", workload), object.Object{}, "web-2"); got != want {
 			t.Errorf("%s: got %v", workload, got)
+		}
+	}
+
+	rolling := parse(t, "{apiVersion: apps/v1, kind: Deployment, spec: {template: {metadata: {labels: {v: new}}}}, %s}", halfway)
+	for holder, want := range map[string]bool{
+		"spec: {template: {metadata: {labels: {v: old, pod-template-hash: a}}}}":                          true,
+		"spec: {template: {metadata: {labels: {v: new, pod-template-hash: b}}}}":                          false,
+		"data: {spec: {template: {$patch: replace, metadata: {labels: {v: new}, creationTimestamp: ~}}}}": false,
+	} {
+		if got := isBeingReplaced(rolling, parse(t, "{%s}", holder), "web-2"); got != want {
+			t.Errorf("%s: got %v", holder, got)
 		}
 	}
 }

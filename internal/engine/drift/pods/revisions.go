@@ -86,10 +86,11 @@ func (h *History) startedUnder(p Pod, c container, config object.Object) (number
 			break
 		}
 		expected--
-		if r.Undone || r.Time.After(c.started) {
+		began := cmp.Or(r.HooksEnded, r.Time) // A migration can take minutes, and a pod that starts meanwhile reads the old values.
+		if r.Undone || began.After(c.started) {
 			continue
 		}
-		if r.Time.Before(c.started) {
+		if began.Before(c.started) {
 			return append(numbers, r.Number)
 		}
 		// The revision began in the container's own second. If it made the object's last write, the versions tell which came first.

@@ -1,9 +1,11 @@
 package pods
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 )
 
@@ -43,7 +45,18 @@ func IsRolling(workload object.Object) bool {
 	return object.Deployment.Is(workload) && status("updatedReplicas") < status("replicas")
 }
 
-// IsBeingReplaced reports whether a rollout is under way that may reach a pod. What the pod holds then does not count.
-func IsBeingReplaced(workload object.Object, pod string) bool {
-	return IsRolling(workload) && WhyNoRollout(workload, pod) == ""
+// isBeingReplaced reports whether a rollout is under way that will reach a pod. What the pod holds then does not count.
+// The holder has the pod's own template. A rollout leaves the pods of the newest one, and without a holder any may be older.
+func isBeingReplaced(workload, holder object.Object, pod string) bool {
+	if !IsRolling(workload) || WhyNoRollout(workload, pod) != "" {
+		return false
+	}
+	own := cmp.Or(holder.Get("spec", "template"), holder.Get("data", "spec", "template"))
+	return own == nil || !document.Equal(bareTemplate(own), bareTemplate(workload.Get("spec", "template")))
+}
+
+// bareTemplate drops what a controller adds to its copy of a template, and what only older servers write.
+func bareTemplate(template *document.Node) *document.Node {
+	return object.Object{Node: template}.Set(nil, "$patch").
+		Set(nil, "metadata", "labels", "pod-template-hash").Set(nil, "metadata", "creationTimestamp").Node
 }
