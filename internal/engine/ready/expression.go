@@ -50,7 +50,8 @@ func compileExpression(text string) (expression, error) {
 	return expression{program}, err
 }
 
-// unknownFunction returns the name of a function that the expression calls and CEL lacks, or "". CEL would find that only when it gets there.
+// unknownFunction returns the name of a function that the expression calls and CEL lacks, or "".
+// CEL itself would find that only when it gets there, in the middle of a change.
 func unknownFunction(env *cel.Env, parsed *cel.Ast) string {
 	for _, e := range ast.MatchDescendants(ast.NavigateAST(parsed.NativeRep()), ast.KindMatcher(ast.CallKind)) {
 		call := e.AsCall()
