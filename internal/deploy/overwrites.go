@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift/pods"
 	"hull.dev/hull/internal/inspect"
@@ -15,7 +14,7 @@ import (
 // This file notes which edited keys of a ConfigMap or a Secret a run has written over, so
 // that a later comparison can tell which containers still hold the edit. See engine/drift/pods.
 
-// notesManager writes the annotation. It is no installer, so no apply removes that, and no person, so that is no addition.
+// notesManager writes the notes objects. It is no installer, since they belong to no release.
 var notesManager = object.Tool{Name: "hull-notes"}
 
 // configWrites returns the journal's writes to ConfigMaps and Secrets that have changed an edited key.
@@ -54,21 +53,30 @@ func overwritesAfter(ctx context.Context, r *Run, lists *inspect.PodLists, c Cha
 	return stillHeld(ctx, r, lists, slices.Concat(c.History.Overwrites, made))
 }
 
-// annotateOverwrites puts the notes on the objects themselves, for a release whose record is another tool's.
-func annotateOverwrites(ctx context.Context, r *Run, lists *inspect.PodLists, writes []pods.Write, made []release.Overwrite) {
+// storeNotes puts the notes beside the objects, for a release whose record is another tool's.
+func storeNotes(ctx context.Context, r *Run, lists *inspect.PodLists, writes []pods.Write, made []release.Overwrite) {
 	for _, write := range writes {
 		config := write.After
 		own := slices.DeleteFunc(slices.Clone(made), func(note release.Overwrite) bool { return note.ID() != config.ID() })
-		var value *document.Node
-		if notes := stillHeld(ctx, r, lists, append(pods.Annotated(config), own...)); notes != nil {
-			value = document.NewString(pods.Encode(notes))
-		} else if config.Annotation(pods.Annotation) == "" {
-			continue
-		}
-		next := config.Set(value, "metadata", "annotations", pods.Annotation)
-		_, err := r.Client.Overwrite(ctx, config, next, kube.WriteOptions{Manager: notesManager})
-		if err != nil {
-			r.Warn("cannot note on %s what was put back, so drift will not find the pods that hold the edit: %v", config.Ref(), err)
+		if err := updateNotes(ctx, r, lists, config, own); err != nil {
+			r.Warn("cannot note what was put back in %s, so drift may miss the pods that hold the edit: %v", config.Ref(), err)
 		}
 	}
+}
+
+// updateNotes adds to the notes of one ConfigMap or Secret, and drops those that no container needs.
+func updateNotes(ctx context.Context, r *Run, lists *inspect.PodLists, config object.Object, more []release.Overwrite) error {
+	stored, readErr := r.Client.Get(ctx, pods.NotesRef(config))
+	notes := stillHeld(ctx, r, lists, append(pods.NotesIn(stored), more...))
+	var err error
+	switch {
+	case notes == nil && stored.Exists():
+		_, err = r.Client.Delete(ctx, stored, func(object.Object) bool { return false })
+	case notes == nil:
+	case readErr != nil:
+		err = readErr
+	default:
+		_, err = r.Client.Apply(ctx, pods.NotesObject(config, notes), kube.WriteOptions{Manager: notesManager})
+	}
+	return err
 }

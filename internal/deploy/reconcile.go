@@ -181,7 +181,7 @@ func repairUnderLock(ctx context.Context, r *Run, p repair, j *Journal) ([]relea
 		warnOfRewrites(r, c, j)
 		writes := configWrites(j)
 		made := overwritesOf(ctx, r, p.pods, writes, revision)
-		annotateOverwrites(ctx, r, p.pods, writes, made)
+		storeNotes(ctx, r, p.pods, writes, made)
 		return made, err
 	}
 	w, err := lock(ctx, r, c.History, c.Action)

@@ -46,6 +46,9 @@ func (s *Session) CheckPods(
 	}
 
 	history := historyOf(record, views)
+	if err := s.readNotes(ctx, history, record.Release, all); err != nil {
+		return "", err
+	}
 	if err := s.readRevisions(ctx, history, record.Release, all); err != nil {
 		return "", err
 	}
@@ -96,13 +99,28 @@ func historyOf(record *release.Record, views []drift.Views) *pods.History {
 		}
 		states = append(states, v.State)
 		history.Running[v.Ref().ID()] = v.Running
-		history.Overwrites = append(history.Overwrites, pods.Annotated(v.Running)...)
 	}
 	history.Add(record.Revision.Number, states)
 	for _, attempt := range record.Attempts {
 		history.Add(attempt.Revision.Number, attempt.Content.Objects)
 	}
 	return history
+}
+
+// readNotes adds the overwrites that are not in the record, since that is another tool's, or was until its adoption.
+// Notes that cannot be read are left out, and so prove nothing.
+func (s *Session) readNotes(ctx context.Context, history *pods.History, head *release.Release, all []pods.Pod) error {
+	if head.Tool == object.Hull && head.Adopted == 0 {
+		return nil
+	}
+	for _, config := range history.MayHaveNotes(all) {
+		notes, err := s.Client.Get(ctx, pods.NotesRef(config))
+		if kube.Fatal(err) {
+			return err
+		}
+		history.Overwrites = append(history.Overwrites, pods.NotesIn(notes)...)
+	}
+	return nil
 }
 
 // readRevisions adds the older revisions that the pods may have started under. One that

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift/pods"
 	"hull.dev/hull/internal/release/applied"
 )
 
@@ -16,6 +17,8 @@ type change struct {
 	seen *applied.Seen
 	// editedPod is set if the object is a workload's pod, and someone has edited that.
 	editedPod *editedPod
+	// notesOn is set if the object holds hull's notes on a ConfigMap or a Secret.
+	notesOn *object.ID
 }
 
 func (c change) deleted() bool { return c.stamp == stamp{} }
@@ -97,6 +100,9 @@ func (l listener) changeOf(o object.Object) (object.ID, change) {
 	}
 	if l.GroupKind() == object.Pod {
 		c.editedPod = editedPodOf(o)
+	}
+	if subject, found := pods.SubjectOfNotes(o); found {
+		c.notesOn = &subject
 	}
 	return o.ID(), c
 }

@@ -25,6 +25,7 @@ func (f *follower) readNews(n news) {
 		}
 		if !s.ofRecords() {
 			f.readTracked(s, u)
+			f.readNotes(u)
 		}
 		if s.GroupKind() == object.Pod {
 			f.readPods(s, u)
@@ -68,6 +69,15 @@ func (f *follower) readTracked(s stream, u *update) {
 					f.compareSoon(key)
 				}
 			}
+		}
+	}
+}
+
+// readNotes compares a release again when a reconcile has noted what it put back, which it does after its write.
+func (f *follower) readNotes(u *update) {
+	for _, c := range u.changes {
+		if c.notesOn != nil {
+			f.compareWhere(func(id object.ID) bool { return id == *c.notesOn })
 		}
 	}
 }

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
@@ -18,12 +16,9 @@ import (
 )
 
 // Once hull has written over an edit, the object no longer shows that there was one, though a container may have read it.
-// So hull notes the keys and the times: in its own record or, since it never writes another tool's, on the object.
+// So hull notes the keys and the times: in its own record or, since it never writes another tool's, beside the object (notes.go).
 
-// Annotation holds an object's overwrites, as JSON, where the release's record is not hull's.
-const Annotation = "hull.dev/overwritten"
-
-// maxNotedBytes bounds the overwrites of one record or annotation, of which the oldest go first.
+// maxNotedBytes bounds the overwrites of one record or notes object, of which the oldest go first.
 const maxNotedBytes = 32 << 10
 
 // Write is one of hull's writes to a ConfigMap or a Secret.
@@ -169,26 +164,11 @@ func (p Pod) MayHold(o release.Overwrite) bool {
 
 // Bounded drops the oldest overwrites until the rest are small enough to store.
 func Bounded(notes []release.Overwrite) []release.Overwrite {
-	for len(Encode(notes)) > maxNotedBytes {
+	for len(encode(notes)) > maxNotedBytes {
 		notes = notes[1:]
 	}
 	if len(notes) == 0 {
 		return nil
 	}
 	return notes
-}
-
-// Encode returns the value of the Annotation.
-func Encode(notes []release.Overwrite) string {
-	data, _ := json.Marshal(notes) // They hold only names and times.
-	return string(data)
-}
-
-// Annotated returns the overwrites in an object's Annotation. One that does not parse has none.
-func Annotated(config object.Object) (notes []release.Overwrite) {
-	if err := json.Unmarshal([]byte(config.Annotation(Annotation)), &notes); err != nil {
-		return nil
-	}
-	// The annotation may have been copied along with the object.
-	return slices.DeleteFunc(notes, func(o release.Overwrite) bool { return o.ID() != config.ID() })
 }

@@ -233,9 +233,9 @@ func TestOverwrites(t *testing.T) {
 	} {
 		p := podWith(t, c.started, c.version, readsA, wrote("kubelet", c.written, ""))
 		notes := Write{State: state, Before: c.before, After: after}.Overwrites(1, []Pod{p}, &mask.Masker{})
-		stored := Annotated(after.SetText(Encode(notes), "metadata", "annotations", Annotation))
+		stored := NotesIn(NotesObject(after, notes))
 		if got := slices.ContainsFunc(stored, p.MayHold); got != c.want {
-			t.Errorf("%s: got %v, want %v, from %s", c.about, got, c.want, Encode(notes))
+			t.Errorf("%s: got %v, want %v, from %s", c.about, got, c.want, encode(notes))
 		}
 	}
 
@@ -258,10 +258,10 @@ func TestOverwrites(t *testing.T) {
 
 	many := slices.Repeat([]release.Overwrite{{Ref: state.Ref()}}, 1000)
 	many[999].Revision = 7
-	if kept := Bounded(many); len(Encode(kept)) > maxNotedBytes || kept[len(kept)-1].Revision != 7 {
+	if kept := Bounded(many); len(encode(kept)) > maxNotedBytes || kept[len(kept)-1].Revision != 7 {
 		t.Errorf("of many notes, %d are kept, and must be few and the newest", len(kept))
 	}
-	if notes := Annotated(state.SetText("[{", "metadata", "annotations", Annotation)); notes != nil {
+	if notes := NotesIn(state.SetText("[{", "metadata", "annotations", notesAnnotation)); notes != nil {
 		t.Errorf("a broken annotation gives %v", notes)
 	}
 }

@@ -67,11 +67,16 @@ func (h *History) revisionsFor(p Pod, c container, id object.ID) (numbers []int)
 			numbers = append(numbers, cmp.Or(o.Failed, o.Revision))
 		}
 	}
-	// A write that only removes a key may leave no time behind.
-	if lastWrite(config).Before(c.started) && !isOlder(p.Version, config.ResourceVersion()) {
+	if !p.mayPredate(c, config) {
 		return numbers
 	}
 	return append(numbers, h.startedUnder(p, c, config)...)
+}
+
+// mayPredate reports whether a container may have started before the last write to an object.
+// A write that only removes a key may leave no time behind, so the versions count too.
+func (p Pod) mayPredate(c container, config object.Object) bool {
+	return !lastWrite(config).Before(c.started) || isOlder(p.Version, config.ResourceVersion())
 }
 
 // startedUnder returns the revision that was the latest when a container started, or all that it may
