@@ -18,6 +18,7 @@ import (
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 // status is a HullRelease's status while it is edited. Each condition that is set is about the same generation of the spec.
@@ -241,8 +242,5 @@ func oneLine(err error) string {
 // See https://github.com/kubernetes/kubernetes/blob/04791b4906602ffda5ccf9bc4c84d3329f1d7080/pkg/apis/core/validation/events.go.
 func clip(message string) string {
 	const longest = 1000
-	if len(message) <= longest {
-		return message
-	}
-	return strings.ToValidUTF8(message[:longest], "") + "…"
+	return markup.Clip(message, longest)
 }

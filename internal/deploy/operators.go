@@ -35,7 +35,7 @@ func (e *UnhealthyError) Error() string {
 // isAwaited reports whether a run waits for an object's operator, given the object before and after the run's write.
 // That takes a shipped rule, and a new spec. A label alone gives an operator nothing to do, and an old failure is not this run's.
 func isAwaited(before, written object.Object, rules ready.Rules) bool {
-	if !written.Exists() || rules.Judge(written, ready.Started).By != ready.ShippedRule {
+	if !written.Exists() || !rules.GoesByShippedRule(written) {
 		return false
 	}
 	if before.UID() != written.UID() {

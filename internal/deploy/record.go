@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"hull.dev/hull/internal/data/object"
@@ -13,6 +12,7 @@ import (
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/store"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 // This file writes to the release's record what a run sets out to do, and what came of it.
@@ -184,9 +184,5 @@ func setLabelsAndOrder(head *release.Release, options Options) {
 // storedReason returns an error's text for the record. It is masked, and cut short, since all revisions share the head's one Secret.
 func storedReason(r *Run, cause error) string {
 	const longest = 1000
-	text := r.Masker.Text(cause.Error())
-	if len(text) > longest {
-		text = strings.ToValidUTF8(text[:longest], "") + "…"
-	}
-	return text
+	return markup.Clip(r.Masker.Text(cause.Error()), longest)
 }

@@ -57,10 +57,11 @@ func hasNothingToDo(r *Run, c Change) bool {
 
 func allReady(steps plan.Plan, rules ready.Rules) bool {
 	for _, running := range steps.Where((*plan.Step).Own).Running() {
-		if rules.Required(running, ready.JobsFinished).State != ready.Ready {
+		if rules.Judge(running, ready.JobsFinished).State != ready.Ready {
 			return false
 		}
-		if rules.Judge(running, ready.JobsFinished).State != ready.Ready {
+		// Only for a custom resource can a wait ask for more than that verdict.
+		if ready.IsCustom(running) && rules.Required(running, ready.JobsFinished).State != ready.Ready {
 			return false
 		}
 	}

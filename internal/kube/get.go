@@ -92,9 +92,19 @@ func (c *Client) Names(ctx context.Context, resource Resource, query Query) ([]o
 	return c.list(ctx, resource, query, metadataOnly+"List", everything)
 }
 
-// EachName is Names for a caller that keeps little of each object. see may get an object twice, if the list has to start over.
+// Each is List for a caller that keeps little of each object, so that only one page is in memory at a time.
+// see may get an object twice, if the list has to start over.
+func (c *Client) Each(ctx context.Context, resource Resource, query Query, see func(object.Object)) error {
+	return c.each(ctx, resource, query, "", see)
+}
+
+// EachName is Each for the metadata alone.
 func (c *Client) EachName(ctx context.Context, resource Resource, query Query, see func(object.Object)) error {
-	_, err := c.list(ctx, resource, query, metadataOnly+"List", func(o object.Object) bool {
+	return c.each(ctx, resource, query, metadataOnly+"List", see)
+}
+
+func (c *Client) each(ctx context.Context, resource Resource, query Query, accept string, see func(object.Object)) error {
+	_, err := c.list(ctx, resource, query, accept, func(o object.Object) bool {
 		see(o)
 		return false
 	})

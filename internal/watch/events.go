@@ -9,6 +9,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 // The kinds of event.
@@ -96,7 +97,7 @@ func abridge(n *document.Node) *document.Node {
 		return nil
 	}
 	if text := cmp.Or(n.Text, n.String()); len(text) > longest {
-		return document.NewString(strings.ToValidUTF8(text[:longest], "") + "…")
+		return document.NewString(markup.Clip(text, longest))
 	}
 	return n
 }

@@ -77,6 +77,13 @@ func (o Object) UpdatesOnDelete() bool {
 	return isSet && o.GetText("spec", "updateStrategy", "type") == "OnDelete"
 }
 
+// RollsOutTo reports whether a StatefulSet's rollout reaches the pod of that name. One below its partition keeps its template.
+func RollsOutTo(set Object, pod string) bool {
+	ordinal, err := strconv.ParseInt(strings.TrimPrefix(pod, set.Name()+"-"), 10, 64)
+	first := set.Number("spec", "ordinals", "start") + set.Number("spec", "updateStrategy", "rollingUpdate", "partition")
+	return err == nil && ordinal >= first
+}
+
 // PVCsOf returns those of the PVCs that a StatefulSet's volumeClaimTemplates make.
 func PVCsOf(set Object, pvcs []Object) []Object {
 	return slices.DeleteFunc(slices.Clone(pvcs), func(pvc Object) bool { return !makesPVC(set, pvc) })

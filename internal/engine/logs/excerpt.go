@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 // An excerpt goes into the head of the record, which all revisions share, so it has to be small.
@@ -34,8 +35,5 @@ func excerpt(log string) string {
 func printable(line string) string {
 	// Stack traces are indented with tabs, which read better as spaces than as \t.
 	line = document.Printable(strings.ToValidUTF8(strings.ReplaceAll(line, "\t", "    "), "\uFFFD"))
-	if len(line) > longestLine {
-		return strings.ToValidUTF8(line[:longestLine], "") + "…"
-	}
-	return line
+	return markup.Clip(line, longestLine)
 }

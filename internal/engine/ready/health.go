@@ -104,6 +104,14 @@ func (r Rules) Judge(o object.Object, goal Goal) Health {
 	return health
 }
 
+// GoesByShippedRule reports whether [Rules.Judge] would go by a shipped rule. It does not judge the object.
+func (r Rules) GoesByShippedRule(o object.Object) bool {
+	if r.ruleFor(o) != nil || !IsCustom(o) {
+		return false
+	}
+	return shippedRuleFor(o) != nil
+}
+
 var apiService = object.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
 
 // IsCustom reports whether an object is a custom resource. An APIService counts too,

@@ -1,8 +1,6 @@
 package ready
 
 import (
-	"strconv"
-	"strings"
 	"time"
 
 	"hull.dev/hull/internal/data/object"
@@ -31,11 +29,7 @@ func StuckPods(set object.Object, pods []object.Object, now time.Time) []object.
 
 // isRolledOutTo reports whether the pod is one of the StatefulSet's, and not below its partition.
 func isRolledOutTo(pod, set object.Object) bool {
-	ordinal, err := strconv.ParseInt(strings.TrimPrefix(pod.Name(), set.Name()+"-"), 10, 64)
-	if err != nil || !pod.OwnedBy(set) {
-		return false
-	}
-	return ordinal >= set.Number("spec", "ordinals", "start")+set.Number("spec", "updateStrategy", "rollingUpdate", "partition")
+	return pod.OwnedBy(set) && object.RollsOutTo(set, pod.Name())
 }
 
 func isStuck(pod, set object.Object, now time.Time) bool {

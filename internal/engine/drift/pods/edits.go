@@ -99,6 +99,11 @@ func (p Pod) TemplateHolder() (ref object.Ref, found bool) {
 	return ref, ref.Name != ""
 }
 
+// templateIn returns the pod template of a ReplicaSet or a ControllerRevision, or nil.
+func templateIn(holder object.Object) *document.Node {
+	return cmp.Or(holder.Get("spec", "template"), holder.Get("data", "spec", "template"))
+}
+
 // changedImages returns the images that were set on the pod, except for those that are now as
 // its own template or its workload's has them.
 func (p Pod) changedImages(workload, holder object.Object) (changed []Image) {
@@ -106,7 +111,7 @@ func (p Pod) changedImages(workload, holder object.Object) (changed []Image) {
 		return nil
 	}
 	current := workload.PodSpec()
-	own := cmp.Or(holder.PodSpec(), holder.Get("data", "spec", "template", "spec"), current)
+	own := cmp.Or(templateIn(holder).Get("spec"), current)
 	for _, image := range p.Edits.Images {
 		in := func(spec *document.Node) string { return named(spec.Get(image.List), image.Container).GetText("image") }
 		image.Template = in(own)

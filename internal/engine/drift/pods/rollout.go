@@ -1,10 +1,6 @@
 package pods
 
 import (
-	"cmp"
-	"strconv"
-	"strings"
-
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 )
@@ -20,15 +16,10 @@ func WhyNoRollout(workload object.Object, pod string) string {
 		return "it is paused"
 	case workload.UpdatesOnDelete():
 		return "its update strategy is OnDelete"
-	case object.StatefulSet.Is(workload) && isBelowPartition(workload, pod):
+	case object.StatefulSet.Is(workload) && !object.RollsOutTo(workload, pod):
 		return "its partition holds pods back"
 	}
 	return ""
-}
-
-func isBelowPartition(set object.Object, pod string) bool {
-	ordinal, _ := strconv.ParseInt(strings.TrimPrefix(pod, set.Name()+"-"), 10, 64)
-	return ordinal < set.Number("spec", "ordinals", "start")+set.Number("spec", "updateStrategy", "rollingUpdate", "partition")
 }
 
 // IsRolling reports whether a workload still has pods of an older template, or its controller has yet to see its spec.
@@ -51,7 +42,7 @@ func isBeingReplaced(workload, holder object.Object, pod string) bool {
 	if !IsRolling(workload) || WhyNoRollout(workload, pod) != "" {
 		return false
 	}
-	own := cmp.Or(holder.Get("spec", "template"), holder.Get("data", "spec", "template"))
+	own := templateIn(holder)
 	return own == nil || !document.Equal(bareTemplate(own), bareTemplate(workload.Get("spec", "template")))
 }
 
