@@ -28,6 +28,7 @@ import (
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/risk"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 )
@@ -98,6 +99,7 @@ type Options struct {
 	// HistoryMax is how many revisions stay. Zero means release.MaxHistory.
 	HistoryMax int
 	Drift      drift.Options
+	Risks      risk.Options
 
 	// skipsTakenOver has an adoption leave out the objects that Argo CD or Flux has taken over.
 	skipsTakenOver bool

@@ -23,6 +23,8 @@ type PlanRequest struct {
 	Request
 	// Save asks for a SavedPlan too.
 	Save bool
+	// ForApply says that nobody reads the plan, since the run goes on to apply it. It then has no risks.
+	ForApply bool
 }
 
 // Planned is what an install or upgrade would do.
@@ -79,6 +81,9 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 		c.Refusals = realRefusals(r, c.Refusals)
 
 		planned := plannedOf(ctx, r, c, request.Source)
+		if !request.ForApply {
+			review(ctx, r, c, request.Request, &planned.Preview)
+		}
 		if request.Save && planned.Refusal == nil {
 			planned.Saved, err = savePlan(ctx, r, c)
 		}
@@ -105,6 +110,7 @@ func previewOf(ctx context.Context, r *Run, c Change, src source.Source) plan.Pr
 	p := plan.Preview{
 		Name: c.History.Name, Namespace: c.History.Namespace, ManagedBy: c.History.Tool, Action: c.Action,
 		Revision: c.History.deployed.Revision.Number, Package: c.Package, Hooks: []plan.Hook{}, Uncompared: c.uncompared,
+		From: c.History.deployed.Revision.Package,
 	}
 	refused := map[*plan.Step]string{}
 	for _, refusal := range c.Refusals {

@@ -24,6 +24,8 @@ import (
 // Source is a loaded package.
 type Source interface {
 	Package() release.Package
+	// Bare returns the source without whatever has been laid over it, such as patches or a post-renderer.
+	Bare() Source
 	// ReleaseName is the name of a release that is given none.
 	ReleaseName() string
 	// Environment returns the zero Environment for "".

@@ -4,6 +4,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/risk"
 	"hull.dev/hull/internal/release"
 )
 
@@ -18,6 +19,13 @@ type Preview struct {
 	// Revision is the one that would be made or, if none would, the deployed one.
 	Revision int             `json:"revision"`
 	Package  release.Package `json:"package"`
+	// From is the package of the deployed revision, if there is one.
+	From release.Package `json:"from,omitzero"`
+	risk.Report
+	// Defaults are those that differ between the two versions, and that the user does not override.
+	Defaults []Default `json:"defaults,omitempty"`
+	// ChartChanges are the chart's own notes on the versions after the deployed one, newest first.
+	ChartChanges []release.ChartChange `json:"chartChanges,omitempty"`
 	// Changed is false if there is nothing to do. It can be true with no resources: a new version or override is recorded.
 	Changed   bool       `json:"changed"`
 	Resources []Resource `json:"resources"`
@@ -28,6 +36,13 @@ type Preview struct {
 	release.Uncompared
 	// MatchesFailOn says that --fail-on selects one of the changes, so that the command exits with 2.
 	MatchesFailOn bool `json:"-"`
+}
+
+// Default is a default value that has changed. Secrets in it are masked.
+type Default struct {
+	Value string         `json:"value"`
+	From  *document.Node `json:"from"`
+	To    *document.Node `json:"to"`
 }
 
 // Summary counts objects. One that is replaced is both added and destroyed.

@@ -74,6 +74,9 @@ func (c *Chart) Package() release.Package {
 	return release.Package{Name: m.Name, Version: m.Version, AppVersion: m.AppVersion, Chart: true, Source: c.from}
 }
 
+// Bare returns the chart itself.
+func (c *Chart) Bare() source.Source { return c }
+
 // ReleaseName is the chart's name as a DNS label.
 func (c *Chart) ReleaseName() string {
 	return strings.ToLower(strings.NewReplacer(".", "-", "_", "-").Replace(c.metadata.Name))

@@ -43,6 +43,9 @@ func (s Source) Package() release.Package {
 	return release.Package{Name: s.Pack.Name, Version: s.Pack.Version, AppVersion: s.Pack.AppVersion, Source: s.from}
 }
 
+// Bare returns the package itself.
+func (s Source) Bare() source.Source { return s }
+
 // ReleaseName is the package's name as a DNS label.
 func (s Source) ReleaseName() string { return s.Pack.ReleaseName() }
 

@@ -124,6 +124,9 @@ func (m *Manifests) Package() release.Package {
 	return release.Package{Name: m.name, Version: "0.0.0", Manifests: true, Source: m.at.From}
 }
 
+// Bare returns the manifests themselves.
+func (m *Manifests) Bare() source.Source { return m }
+
 // ReleaseName is the package's name in lower case, with dashes. It may still be no valid name, as for a folder called _base.
 func (m *Manifests) ReleaseName() string {
 	return strings.ToLower(strings.NewReplacer(".", "-", "_", "-", " ", "-").Replace(m.name))

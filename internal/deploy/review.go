@@ -1,0 +1,12 @@
+package deploy
+
+import (
+	"context"
+
+	"hull.dev/hull/internal/engine/plan"
+)
+
+// review adds to a preview what a reviewer reads first: the risks, and what else the new version brings.
+func review(_ context.Context, r *Run, _ Change, _ Request, p *plan.Preview) {
+	p.Report = p.Finished(r.Masker)
+}
