@@ -22,6 +22,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"hull.dev/hull/internal/data/mask"
+	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/source/chart"
 	"hull.dev/hull/internal/source/load"
@@ -45,6 +46,8 @@ type App struct {
 	decrypt    sops.Decrypter
 	// health has the rules of the policy, once a command has read that.
 	health ready.Rules
+	// acceptedRisks are the policy's entries for risks, likewise.
+	acceptedRisks drift.Policy
 }
 
 // errFindings makes hull exit with 2. A command returns it if it worked, found something, and a flag such as

@@ -17,6 +17,7 @@ type deployFlags struct {
 	policyFlag
 	valueFlags
 	runFlags
+	riskFlags
 	request      deploy.Request
 	generateName bool
 }
@@ -81,6 +82,7 @@ func (d *deployFlags) prepare(ctx context.Context, app *App, name, path string, 
 	request.Source = s.Source
 	request.Values = s.values
 	request.Options = options
+	request.Risks = d.riskOptions(app)
 	return c, request, nil
 }
 

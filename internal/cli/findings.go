@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -62,6 +63,14 @@ func (f *findingFlags) exitError(c comparison) error {
 		return errFindings
 	}
 	return nil
+}
+
+// worstExit joins the verdicts of two checks. One that could not be made outweighs one that has found something.
+func worstExit(first, second error) error {
+	if errors.Is(first, errFindings) {
+		return cmp.Or(second, first)
+	}
+	return cmp.Or(first, second)
 }
 
 // driftExitError is exitError for a drift report. An incomplete report is an error, whatever the flags say.

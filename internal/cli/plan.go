@@ -32,7 +32,7 @@ server would refuse.`,
   hull plan shop ./web --reuse-values --set image.tag=1.29
   # Print the plan for a pull request, and save it for "hull apply".
   hull plan shop ./web -f prod.yaml -o markdown --out web.plan`,
-		Annotations: commonFlags("values set reuse-values version namespace out fail-on detailed-exitcode output"),
+		Annotations: commonFlags("values set reuse-values version namespace out fail-if fail-on detailed-exitcode output"),
 		Args:        arguments(0, 2),
 		RunE:        func(cmd *cobra.Command, args []string) error { return p.run(app, cmd, args) },
 	}
@@ -41,6 +41,7 @@ server would refuse.`,
 	app.registerVersion(flags)
 	p.registerUpgradeOnly(cmd)
 	p.findingFlags.register(flags, app)
+	p.registerRisks(flags)
 	addSelectors(flags, &p.Drift.FailOn, "fail-on", failOnUsage)
 	flags.StringVarP(&p.release, "release", "r", "", "the release's `name` (default the package's)")
 	flags.StringVar(&p.out, "out", "", "save the plan in this `file`, for hull apply; it holds the release's secrets")
@@ -76,7 +77,8 @@ func (p *planFlags) run(app *App, cmd *cobra.Command, args []string) error {
 		}
 		app.console.Note("Saved. Apply it with: " + c.Offer.Line("hull", "apply", "--plan", p.out))
 	}
-	return p.exitError(comparison{differs: planned.Changed, hasFailOn: len(p.Drift.FailOn) > 0, matchesFailOn: planned.MatchesFailOn})
+	found := comparison{differs: planned.Changed, hasFailOn: len(p.Drift.FailOn) > 0, matchesFailOn: planned.MatchesFailOn}
+	return worstExit(p.riskExitError(planned.Report), p.exitError(found))
 }
 
 func (p *planFlags) print(app *App, preview plan.Preview) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/ready"
+	"hull.dev/hull/internal/engine/risk"
 )
 
 // policyFlag is --policy.
@@ -18,7 +20,7 @@ type policyFlag struct {
 }
 
 func (p *policyFlag) registerPolicy(flags *pflag.FlagSet) {
-	flags.StringVar(&p.policyFile, "policy", "", "a `file` that lists accepted drift and health rules (default $HULL_POLICY)")
+	flags.StringVar(&p.policyFile, "policy", "", "a `file` that lists accepted drift and risks, and health rules (default $HULL_POLICY)")
 }
 
 // registerHealthPolicy is for a command that looks for no drift.
@@ -27,20 +29,20 @@ func (p *policyFlag) registerHealthPolicy(flags *pflag.FlagSet) {
 }
 
 // loadPolicy returns all entries and the health rules of the policy. With no policy, both are empty.
-func (p *policyFlag) loadPolicy(app *App) (drift.Policy, ready.Rules, error) {
+func (p *policyFlag) loadPolicy(app *App) (drift.PolicyFile, ready.Rules, error) {
 	if p.policyFile == "" {
-		return nil, ready.Rules{}, nil
+		return drift.PolicyFile{}, ready.Rules{}, nil
 	}
 	file, err := app.localFiles(p.policyFile)
 	if err != nil {
-		return nil, ready.Rules{}, fmt.Errorf("read the policy: %w", err)
+		return drift.PolicyFile{}, ready.Rules{}, fmt.Errorf("read the policy: %w", err)
 	}
 	parsed, err := drift.ParsePolicyFile(file.Name, file.Data)
 	if err != nil {
-		return nil, ready.Rules{}, err
+		return drift.PolicyFile{}, ready.Rules{}, err
 	}
 	rules, err := ready.ParseRules(parsed.Health)
-	return parsed.Accept, rules, err
+	return parsed, rules, cmp.Or(risk.CheckPolicy(parsed.Risks), err)
 }
 
 // readHealthRules is readPolicy for a command that looks for no drift.
@@ -49,7 +51,7 @@ func (p *policyFlag) readHealthRules(app *App) (err error) {
 	return err
 }
 
-// readPolicy puts the policy's current entries in the options, and warns of those that have expired.
+// readPolicy puts the policy's current entries for drift in the options, and those for risks in the app.
 // Each cluster that the app connects to afterwards gets the policy's health rules.
 func (p *policyFlag) readPolicy(app *App, options *drift.Options) error {
 	if p.policyFile == "" {
@@ -60,15 +62,21 @@ func (p *policyFlag) readPolicy(app *App, options *drift.Options) error {
 		return err
 	}
 	app.health = rules
-	inForce, expired := policy.On(time.Now())
-	for _, entry := range expired {
-		app.console.Warn(fmt.Sprintf("%s has expired: its last day was %s", entry, entry.Until))
-	}
-	options.Policy = inForce
+	app.acceptedRisks = app.entriesInForce(policy.Risks)
+	options.Policy = app.entriesInForce(policy.Accept)
 	if p.policyFile != "-" { // The commands that hull offers repeat --policy, and standard input cannot be read again.
 		options.PolicyFile = p.policyFile
 	}
 	return nil
+}
+
+// entriesInForce leaves out the entries that have expired, and warns of each.
+func (app *App) entriesInForce(policy drift.Policy) drift.Policy {
+	inForce, expired := policy.On(time.Now())
+	for _, entry := range expired {
+		app.console.Warn(fmt.Sprintf("%s has expired: its last day was %s", entry, entry.Until))
+	}
+	return inForce
 }
 
 // warnOfUnusedEntries names the entries of a policy that accept nothing. One policy may serve many releases,

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hull.dev/hull/internal/engine/risk"
 	"hull.dev/hull/internal/report"
 	"hull.dev/hull/internal/stack"
 	"hull.dev/hull/internal/web"
@@ -19,6 +20,7 @@ func (s *stackFlags) registerReport(app *App, cmd *cobra.Command, findings *find
 
 func (s *stackFlags) newPlan(app *App) *cobra.Command {
 	var findings findingFlags
+	var risks riskFlags
 	var output report.Format
 	cmd := s.command(app, &cobra.Command{
 		Use:   "plan",
@@ -26,8 +28,9 @@ func (s *stackFlags) newPlan(app *App) *cobra.Command {
 		Example: `  hull stack plan -e production
   # Write a comment for a pull request whose helmfile you do not trust.
   hull stack plan -e production -o markdown --untrusted >comment.md`,
-		Annotations: commonFlags("file environment selector untrusted fail-on detailed-exitcode output"),
+		Annotations: commonFlags("file environment selector untrusted fail-if fail-on detailed-exitcode output"),
 	}, func(ctx context.Context, r *stack.Runner) error {
+		r.Options.Risks = risks.riskOptions(app)
 		planned, err := r.Plan(ctx)
 		if planned == nil {
 			return err
@@ -44,13 +47,18 @@ func (s *stackFlags) newPlan(app *App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return findings.exitError(comparison{
+		var all risk.Report
+		for _, one := range planned.Releases {
+			all.Add(one.Report)
+		}
+		return worstExit(risks.riskExitError(all), findings.exitError(comparison{
 			differs: planned.Changed || len(planned.Left) > 0, undecided: planned.Undecided(),
 			hasFailOn: len(r.Options.Drift.FailOn) > 0, matchesFailOn: planned.MatchesFailOn,
-		})
+		}))
 	})
 	cmd.Aliases = []string{"diff"}
 	s.registerReport(app, cmd, &findings)
+	risks.registerRisks(cmd.Flags())
 	s.registerName(cmd)
 	addIgnore(cmd.Flags(), &s.options.Drift)
 	addOutput(cmd, &output, report.Text, report.JSON, report.Markdown, report.HTML)

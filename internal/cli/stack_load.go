@@ -52,6 +52,7 @@ func (s *stackFlags) load(ctx context.Context, app *App, access inspect.SecretAc
 	if err := s.readPolicy(app, &options.Drift); err != nil {
 		return nil, err
 	}
+	options.Risks.Policy = app.acceptedRisks
 	runner := &stack.Runner{
 		Stack: loaded, Identity: s.identity(checkout, loaded.Root), Machine: s.Machine,
 		Finder: app.finder, Keyring: app.trust.keyringFile(), Secrets: access,

@@ -7,6 +7,6 @@ import (
 )
 
 // review adds to a preview what a reviewer reads first: the risks, and what else the new version brings.
-func review(_ context.Context, r *Run, _ Change, _ Request, p *plan.Preview) {
-	p.Report = p.Finished(r.Masker)
+func review(_ context.Context, r *Run, c Change, _ Request, p *plan.Preview) {
+	p.Report = p.Finished(c.History.Owner, c.Options.Risks.Policy, r.Masker)
 }

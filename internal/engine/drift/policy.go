@@ -34,9 +34,10 @@ type Entry struct {
 
 func (e *Entry) String() string { return document.Printable(fmt.Sprintf("%s (%s)", e.At, e.Reason)) }
 
-// PolicyFile is what a policy's file holds. Either part may be empty.
+// PolicyFile is what a policy's file holds. Any part may be empty.
 type PolicyFile struct {
-	Accept Policy
+	// Accept has the entries for drift, and Risks those for the risks of a plan.
+	Accept, Risks Policy
 	// Health is the list of health rules as they were written. engine/ready checks and compiles them.
 	Health *document.Node
 }
@@ -47,7 +48,7 @@ func ParsePolicyFile(file string, data []byte) (PolicyFile, error) {
 	if err != nil {
 		return PolicyFile{}, err
 	}
-	var accept Policy
+	var accept, risks Policy
 	var health []*document.Node
 	for _, root := range documents {
 		if err := checkPolicyKeys(root); err != nil {
@@ -58,14 +59,18 @@ func ParsePolicyFile(file string, data []byte) (PolicyFile, error) {
 			if err != nil {
 				return PolicyFile{}, err
 			}
-			accept = append(accept, entry)
+			if entry.Risk() != nil {
+				risks = append(risks, entry)
+			} else {
+				accept = append(accept, entry)
+			}
 		}
 		health = append(health, root.Get("health").Elements()...)
 	}
-	return PolicyFile{Accept: accept, Health: document.NewList(health...)}, nil
+	return PolicyFile{Accept: accept, Risks: risks, Health: document.NewList(health...)}, nil
 }
 
-// ParsePolicy reads only what a policy's file accepts.
+// ParsePolicy reads only the drift that a policy's file accepts.
 func ParsePolicy(file string, data []byte) (Policy, error) {
 	parsed, err := ParsePolicyFile(file, data)
 	return parsed.Accept, err
@@ -88,14 +93,17 @@ func checkPolicyKeys(root *document.Node) error {
 	return nil
 }
 
-// scopes are the keys of an entry that say what it accepts. All but path are globs.
-var scopes = []string{"namespace", "release", "object", "path"}
+// scopes are the keys of an entry that say what it accepts. The first three are globs.
+var scopes = []string{"namespace", "release", "object", "path", "risk"}
 
 func parseEntry(n *document.Node) (*Entry, error) {
 	for _, f := range n.Entries() {
 		if err := checkEntryField(f); err != nil {
 			return nil, err
 		}
+	}
+	if err := checkRiskFields(n); err != nil {
+		return nil, err
 	}
 	hasScope := slices.ContainsFunc(scopes, func(key string) bool { return n.Get(key) != nil })
 	if n.Get("reason") == nil || !hasScope {
@@ -122,8 +130,8 @@ func parseEntry(n *document.Node) (*Entry, error) {
 func checkEntryField(f document.Field) error {
 	at := f.Value.Position()
 	isScope := slices.Contains(scopes, f.Key)
-	if !isScope && !slices.Contains([]string{"reason", "until"}, f.Key) {
-		return document.Errorf(at, "an entry has no field %q, but %s, reason and until", f.Key, strings.Join(scopes, ", "))
+	if !isScope && !slices.Contains([]string{"value", "reason", "until"}, f.Key) {
+		return document.Errorf(at, "an entry has no field %q, but %s, value, reason and until", f.Key, strings.Join(scopes, ", "))
 	}
 	// A scope that is left out stands for everything, and a variable that was empty in a generated file must not mean the same.
 	if strings.TrimSpace(f.Value.Text) == "" {
