@@ -16,7 +16,9 @@ func Plan(w io.Writer, p plan.Preview, format Format, color bool) error {
 	if format == JSON {
 		return Data(w, format, p)
 	}
-	return writePlans(w, []plan.Preview{p}, planSummary(p), format, color)
+	var risks riskLists
+	risks.add("", p.Report)
+	return writePlans(w, risks, []plan.Preview{p}, planSummary(p), format, color)
 }
 
 // StackPlan is Plan for many releases. Those that are unchanged take one line together.
@@ -25,8 +27,10 @@ func StackPlan(w io.Writer, stack plan.Stack, format Format, color bool) error {
 		return Data(w, format, stack)
 	}
 	var shown []plan.Preview
+	var risks riskLists
 	var unchanged, undecided, managedByHelm, left, summary []string
 	for _, p := range stack.Releases {
+		risks.add(document.Printable(p.Name), p.Report)
 		if p.Changed || len(p.Fields)+len(p.Files) > 0 {
 			shown = append(shown, p)
 		}
@@ -59,17 +63,17 @@ func StackPlan(w io.Writer, stack plan.Stack, format Format, color bool) error {
 	if stack.Summary.Refused > 0 {
 		summary = append(summary, fmt.Sprintf("The server would refuse %d object(s).", stack.Summary.Refused))
 	}
-	return writePlans(w, shown, append(summary, planCounts(stack.Summary)), format, color)
+	return writePlans(w, risks, shown, append(summary, planCounts(stack.Summary)), format, color)
 }
 
-func writePlans(w io.Writer, previews []plan.Preview, summary []string, format Format, color bool) error {
+func writePlans(w io.Writer, risks riskLists, previews []plan.Preview, summary []string, format Format, color bool) error {
 	l := layout{Painter: markup.Painter(color)}
 	out := ""
 	switch format {
 	case Text:
-		out = asText(l.plans(previews), summary, l.Painter)
+		out = l.risks(risks) + asText(l.plans(previews), summary, l.Painter)
 	case Markdown:
-		out = asMarkdown(layout{}.plans(fitComment(previews, summary)), summary)
+		out = fit(markup.CommentLimit, risks.markdown) + asMarkdown(layout{}.plans(fitComment(previews, summary)), summary)
 	default:
 		return fmt.Errorf("a plan has no %q format", format)
 	}

@@ -29,6 +29,8 @@ type Style struct {
 	Color bool
 	// Unchanged also prints the sections that have no changes.
 	Unchanged bool
+	// Reserved is how many bytes of a Markdown comment the caller has used for something else.
+	Reserved int
 }
 
 // Write prints the report. If the report cannot have that form, it prints nothing and returns an error.
@@ -36,7 +38,7 @@ func Write(w io.Writer, report compare.Report, style Style) error {
 	var out []byte
 	switch style.Form {
 	case JSON:
-		out = append(asJSON(report).IndentedJSON(), '\n')
+		out = append(AsJSON(report).IndentedJSON(), '\n')
 	case Patch:
 		operations, err := asPatch(report)
 		if err != nil {
@@ -44,7 +46,7 @@ func Write(w io.Writer, report compare.Report, style Style) error {
 		}
 		out = append(operations.IndentedJSON(), '\n')
 	case Markdown:
-		out = asMarkdown(style.shown(report))
+		out = asMarkdown(style.shown(report), markup.CommentLimit-style.Reserved)
 	default:
 		out = asText(style.shown(report), report.Directories, markup.Painter(style.Color))
 	}

@@ -71,7 +71,7 @@ func BenchmarkLongList(b *testing.B) {
 				})
 			}
 			b.Run(fmt.Sprint(list, "/apply/", n), func(b *testing.B) {
-				changes := asJSON(compare.Report{Sections: compare.Documents(old, new, options)})
+				changes := AsJSON(compare.Report{Sections: compare.Documents(old, new, options)})
 				for b.ReportAllocs(); b.Loop(); {
 					if _, err := compare.Patch(old, changes); err != nil {
 						b.Fatal(err)

@@ -61,7 +61,7 @@ func TestEveryFormat(t *testing.T) {
 					t.Fatalf("%d changes from %s to %s", changes, old, new)
 				}
 
-				report := asJSON(compare.Report{Sections: sections})
+				report := AsJSON(compare.Report{Sections: sections})
 				patched := read(old)
 				format.Align(patched)
 				var err error

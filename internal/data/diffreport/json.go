@@ -27,7 +27,8 @@ func (m members) node() *document.Node { return document.NewMap(m...) }
 
 func number(i int) *document.Node { return document.NewInt(int64(i)) }
 
-func asJSON(report compare.Report) *document.Node {
+// AsJSON returns what Write prints as JSON.
+func AsJSON(report compare.Report) *document.Node {
 	var changes []*document.Node
 	for _, section := range report.Sections {
 		for _, c := range section.Changes {

@@ -11,9 +11,11 @@ import (
 	"hull.dev/hull/internal/sys/markup"
 )
 
+// NoteRoom is the bytes that Markdown needs at the least, to say how many changes it left out.
+const NoteRoom = 200
+
 // asMarkdown stops before the first change that would not fit in a pull-request comment, and says how many are left out.
-func asMarkdown(sections []compare.Section) []byte {
-	const noteRoom = 200 // These bytes are reserved for that last note.
+func asMarkdown(sections []compare.Section, limit int) []byte {
 	if len(sections) == 0 {
 		sections = []compare.Section{{}}
 	}
@@ -25,7 +27,7 @@ func asMarkdown(sections []compare.Section) []byte {
 		if name := section.Name(); name != "" {
 			title = "### " + markup.CodeSpan(document.Printable(name)) + "\n\n"
 		}
-		code := markup.CodeBlock{MaxBytes: markup.CommentLimit - noteRoom - out.Len() - len(title) - len(summary)}
+		code := markup.CodeBlock{MaxBytes: limit - NoteRoom - out.Len() - len(title) - len(summary)}
 		fits := code.MaxBytes >= 0
 		for _, change := range section.Changes {
 			fits = code.Add(blockLines(change))

@@ -1,0 +1,54 @@
+package report
+
+import (
+	"io"
+
+	"hull.dev/hull/internal/data/compare"
+	"hull.dev/hull/internal/data/diffreport"
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/engine/risk"
+	"hull.dev/hull/internal/sys/markup"
+)
+
+// Diff writes a comparison with its risks. Text and Markdown start with them, and JSON has them at its top level.
+// A patch has no place for them.
+func Diff(w io.Writer, found compare.Report, style diffreport.Style, risks risk.Report) error {
+	var lists riskLists
+	lists.add("", risks)
+	start := ""
+	switch style.Form {
+	case diffreport.JSON:
+		return diffAsJSON(w, found, risks)
+	case diffreport.Markdown:
+		start = fit(markup.CommentLimit-diffreport.NoteRoom, lists.markdown)
+		style.Reserved = len(start)
+	case diffreport.Patch:
+	default:
+		start = layout{Painter: markup.Painter(style.Color)}.risks(lists)
+	}
+	if _, err := io.WriteString(w, start); err != nil {
+		return err
+	}
+	return diffreport.Write(w, found, style)
+}
+
+func diffAsJSON(w io.Writer, found compare.Report, risks risk.Report) error {
+	members, err := document.FromNative(withRiskList(risks))
+	if err != nil {
+		return err
+	}
+	whole := diffreport.AsJSON(found)
+	for _, member := range members.Entries() {
+		whole = whole.With(member.Key, member.Value)
+	}
+	_, err = w.Write(append(whole.IndentedJSON(), '\n'))
+	return err
+}
+
+// withRiskList makes sure that JSON has a list of risks, and never null, so that a script can always loop over it.
+func withRiskList(r risk.Report) risk.Report {
+	if r.Risks == nil {
+		r.Risks = []risk.Risk{}
+	}
+	return r
+}
