@@ -10,6 +10,7 @@ import (
 	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/engine/risk"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube/manifest"
 	"hull.dev/hull/internal/kube/schema"
@@ -32,6 +33,8 @@ type Planned struct {
 	plan.Preview
 	// Refusal is nil if the server would accept every write.
 	Refusal error
+	// RefusedFor are the kinds of risk that explain the refusals. It is nil if one of those has another cause.
+	RefusedFor []risk.Kind
 	// Saved is set if it was asked for, and nothing is refused.
 	Saved *SavedPlan
 	// Brings is as in Result.
