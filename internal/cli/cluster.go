@@ -80,6 +80,7 @@ func (app *App) connectTo(env source.Environment) (*cluster, error) {
 	inspector := inspect.Inspector{
 		Client: client, Observer: app.console, AllowEnv: allowEnv(), Trusted: true,
 		Decrypt: app.decrypt, ShowSecrets: app.console.masker.ShowSecrets, Offer: app.offerFor(env), Health: app.health,
+		OpenRecorded: app.finder.OpenRecorded,
 	}
 	return &cluster{
 		Deployer:  &deploy.Deployer{Inspector: inspector, Actor: actor(), Lease: lease},

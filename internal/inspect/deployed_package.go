@@ -3,9 +3,14 @@ package inspect
 import (
 	"context"
 	"errors"
+	"fmt"
 
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/helm"
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/chart"
+	"hull.dev/hull/internal/source/load"
 )
 
 // DeployedPackage is the chart or package that a revision was rendered from.
@@ -15,12 +20,118 @@ type DeployedPackage struct {
 	// Same says that it has the very files of the package that is to replace it.
 	Same bool
 	// Missing names the subcharts that the record lacks, by their keys in the values. Source has
-	// the next version's in their place, or none, only so that its own templates render.
+	// stand-ins that render nothing in their place, only so that its own templates render.
 	Missing []string
 }
 
+var errNotStored = errors.New("its record does not hold it")
+
 // DeployedPackage opens the package of a record again. next is the package that is to replace it.
 // An error says, in words that follow "since", why it cannot be had.
-func (s *Session) DeployedPackage(context.Context, *release.Record, source.Source) (DeployedPackage, error) {
-	return DeployedPackage{}, errors.New("its record does not hold it")
+func (s *Session) DeployedPackage(ctx context.Context, record *release.Record, next source.Source) (DeployedPackage, error) {
+	next = next.Bare()
+	if record.Revision.Package.Manifests {
+		return DeployedPackage{}, errors.New("it is plain manifests")
+	}
+	if revision := helmRevisionOf(record); revision != 0 {
+		return s.chartOfHelm(ctx, record, revision, next)
+	}
+	return s.fetchAgain(ctx, record.Revision.Package, next, errNotStored)
+}
+
+// helmRevisionOf returns the revision of Helm's whose record has the chart of this one, or 0.
+func helmRevisionOf(record *release.Record) int {
+	head, revision := record.Release, record.Revision
+	if head.Tool == object.Helm || revision.Number <= head.Adopted {
+		return revision.Number
+	}
+	renderedAs := record.Content.Inputs.Revision
+	if revision.Action == release.Rollback && renderedAs <= head.Adopted {
+		return renderedAs
+	}
+	return 0
+}
+
+func (s *Session) recordedChart(ctx context.Context, head *release.Release, revision int) (*chart.Recorded, error) {
+	stored, err := helm.Store{Client: s.Client}.Chart(ctx, head.Owner, revision)
+	if err != nil {
+		return nil, err
+	}
+	return chart.ReadRecorded(stored)
+}
+
+// chartOfHelm rebuilds a chart from Helm's record. If that lacks subcharts, it looks for the whole chart where next comes from.
+func (s *Session) chartOfHelm(ctx context.Context, record *release.Record, revision int, next source.Source) (DeployedPackage, error) {
+	recorded, err := s.recordedChart(ctx, record.Release, revision)
+	if err != nil {
+		return DeployedPackage{}, err
+	}
+	if same, _ := matchesRecorded(recorded, next); same {
+		return DeployedPackage{Same: true}, nil
+	}
+	nextChart, _ := next.(*chart.Chart)
+	rebuilt, missing, err := recorded.Rebuild(nextChart)
+	if err != nil {
+		return DeployedPackage{}, fmt.Errorf("the chart in Helm's record cannot be loaded: %w", err)
+	}
+	if len(missing) > 0 {
+		whole := earlierVersion(ctx, next, record.Revision.Package)
+		if matches, _ := matchesRecorded(recorded, whole); matches {
+			return DeployedPackage{Source: whole}, nil
+		}
+	}
+	return DeployedPackage{Source: rebuilt, Missing: missing}, nil
+}
+
+func matchesRecorded(recorded *chart.Recorded, src source.Source) (bool, error) {
+	if c, isChart := src.(*chart.Chart); isChart {
+		return recorded.Matches(c)
+	}
+	return false, nil
+}
+
+// earlierVersion fetches a version from the repository or registry that next came from. It returns nil if it cannot.
+// The result may be a namesake of the deployed package, so the caller has to check it.
+func earlierVersion(ctx context.Context, next source.Source, deployed release.Package) source.Source {
+	published, ok := next.(source.Published)
+	if !ok || published.Upstream() == nil {
+		return nil
+	}
+	at, err := published.Upstream().Locate(ctx, deployed.Name, deployed.Version)
+	if err != nil {
+		return nil
+	}
+	src, _ := load.Load(at)
+	return src
+}
+
+// fetchAgain downloads a package that the record does not have, for the reason that absent gives.
+// It first asks where next came from, since that is known to answer, and this run has its login.
+func (s *Session) fetchAgain(ctx context.Context, deployed release.Package, next source.Source, absent error) (DeployedPackage, error) {
+	if deployed.Source.Digest == "" {
+		return DeployedPackage{}, fmt.Errorf("%w, and it was not deployed from a repository", absent)
+	}
+	if sameDownload(deployed, next.Package()) {
+		return DeployedPackage{Same: true}, nil
+	}
+	earlier := earlierVersion(ctx, next, deployed)
+	if earlier != nil && sameDownload(deployed, earlier.Package()) {
+		return DeployedPackage{Source: earlier}, nil
+	}
+	// An untrusted helmfile chooses the release, and so could have the address in any record fetched.
+	if s.inspector.OpenRecorded == nil || !s.inspector.Trusted {
+		return DeployedPackage{}, fmt.Errorf("%w, and this run fetches no address that only a record names", absent)
+	}
+	src, err := s.inspector.OpenRecorded(ctx, deployed)
+	if err != nil {
+		return DeployedPackage{}, fmt.Errorf("%w, and it cannot be fetched again: %w", absent, err)
+	}
+	return DeployedPackage{Source: src}, nil
+}
+
+// sameDownload reports whether two packages have one digest. One commit can hold many packages, so the names count too.
+func sameDownload(a, b release.Package) bool {
+	sameName := a.Name == b.Name && a.Version == b.Version
+	sameDigest := a.Source.Digest != "" && a.Source.Digest == b.Source.Digest
+	return sameName && sameDigest
 }

@@ -9,10 +9,14 @@
 package inspect
 
 import (
+	"context"
+
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/kube/offer"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/values/sops"
 )
 
@@ -33,6 +37,8 @@ type Inspector struct {
 	// Decrypt is for the encrypted files of a source itself. If it is nil, they are refused.
 	Decrypt sops.Decrypter
 	Secrets SecretAccess
+	// OpenRecorded fetches a package from the source that a record names. It may be nil, and only a Trusted run calls it.
+	OpenRecorded func(context.Context, release.Package) (source.Source, error)
 	// ForStack makes a revision record all that a later run with [StandInSecrets] needs, even if nothing in it is encrypted.
 	ForStack bool
 	// ShowSecrets turns all masking off.

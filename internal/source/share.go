@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/source/fetch"
 	"hull.dev/hull/internal/source/fetch/registry"
 )
 
@@ -15,6 +16,12 @@ type Packer interface {
 	Files() (map[string][]byte, error)
 	// IndexEntry returns what a repository's index says of the package.
 	IndexEntry() (*document.Node, error)
+}
+
+// Published is a source that may have come from a repository or a registry.
+type Published interface {
+	// Upstream is nil if it has not.
+	Upstream() fetch.Upstream
 }
 
 // Resolver is a source that depends on other packages.

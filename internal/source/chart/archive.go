@@ -1,13 +1,13 @@
 package chart
 
 import (
-	"path"
 	"strings"
 
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/source/fetch"
 	"hull.dev/hull/internal/source/fetch/registry"
 )
 
@@ -25,12 +25,15 @@ func (c *Chart) Artifact() (registry.Artifact, error) {
 func (c *Chart) Files() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, file := range c.files {
-		if earlier, _ := path.Match(c.metadata.Name+"-*.tgz", file.Name); !earlier {
+		if !isOwnArchive(c.metadata.Name, file.Name) {
 			files[file.Name] = file.Data
 		}
 	}
 	return files, nil
 }
+
+// Upstream returns where the chart's other versions are, or nil.
+func (c *Chart) Upstream() fetch.Upstream { return c.upstream }
 
 // IndexEntry returns all of Chart.yaml, which Helm expects in a repository's index.
 func (c *Chart) IndexEntry() (*document.Node, error) {

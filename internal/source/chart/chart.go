@@ -31,6 +31,7 @@ type Chart struct {
 	// name is how its directory is spelt in messages.
 	name     string
 	from     release.Origin
+	upstream fetch.Upstream
 	files    []archive.BufferedFile
 	dirs     []string
 	metadata *helmchart.Metadata
@@ -39,7 +40,7 @@ type Chart struct {
 // Load reads a chart through its location's file system, and no other.
 func Load(at fetch.Location) (source.Source, error) {
 	silenceHelm()
-	c := &Chart{name: at.Name, from: at.From}
+	c := &Chart{name: at.Name, from: at.From, upstream: at.Upstream}
 	runner.prestart()
 	if err := c.read(at); err != nil {
 		return nil, fmt.Errorf("%s: %w", at.Name, err)

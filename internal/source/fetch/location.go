@@ -7,6 +7,7 @@
 package fetch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,6 +48,8 @@ type Location struct {
 	Packed bool
 	// Fetch is nil where remote sources are refused.
 	Fetch Fetcher
+	// Upstream is nil unless the package came from a repository or a registry.
+	Upstream Upstream
 
 	// local says that FS is the whole file system of this machine.
 	local bool
@@ -56,6 +59,14 @@ type Location struct {
 
 // Fetcher gets a remote dependency.
 type Fetcher func(registry.Request) (Location, error)
+
+// Upstream is the repository or registry that a package came from, and that has its other versions.
+type Upstream interface {
+	// Locate fetches a version. name is how messages spell it.
+	Locate(ctx context.Context, name, version string) (Location, error)
+	// Listed returns what a repository's index says of each version, the newest first. A registry has no index.
+	Listed(ctx context.Context) []*document.Node
+}
 
 // Deferred returns a placeholder. Unpacked calls find for the real location, so nothing is fetched until it is needed.
 func Deferred(find func() (Location, error)) Location { return Location{pending: find} }

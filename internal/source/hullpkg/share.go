@@ -11,6 +11,7 @@ import (
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/fetch"
 	"hull.dev/hull/internal/source/fetch/registry"
 	"hull.dev/hull/internal/source/hullpkg/pack"
 	"hull.dev/hull/internal/sys/atomicfile"
@@ -24,6 +25,9 @@ func (s Source) Artifact() (registry.Artifact, error) {
 
 // Files returns the package's files, with copies of the local layers that lie outside it.
 func (s Source) Files() (map[string][]byte, error) { return s.Pack.Export() }
+
+// Upstream returns where the package's other versions are, or nil.
+func (s Source) Upstream() fetch.Upstream { return s.Pack.Location.Upstream }
 
 // IndexEntry has the name, the versions and the description.
 func (s Source) IndexEntry() (*document.Node, error) {

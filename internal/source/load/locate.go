@@ -24,7 +24,9 @@ func (f Finder) Locate(ctx context.Context, spec Spec) (fetch.Location, error) {
 	case spec.Confined != nil:
 		return locateConfined(spec)
 	case spec.Fetched != nil:
-		return f.locateFetched(ctx, *spec.Fetched, spec.Address)
+		at, err := f.locateFetched(ctx, *spec.Fetched, spec.Address)
+		at.Upstream = spec.upstream
+		return at, err
 	case f.Fetches(spec):
 		return f.locateRemote(ctx, spec.request(), spec.Address)
 	case spec.Signed:
@@ -102,7 +104,9 @@ func (f Finder) locateRemote(ctx context.Context, request registry.Request, name
 	if err != nil {
 		return fetch.Location{}, err
 	}
-	return f.locateFetched(ctx, fetched, name)
+	at, err := f.locateFetched(ctx, fetched, name)
+	at.Upstream = f.upstreamOf(request)
+	return at, err
 }
 
 // locateFetched returns a location that holds only the archive or the git checkout, so that the

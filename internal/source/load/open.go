@@ -60,7 +60,7 @@ func (f Finder) FetchSource(ctx context.Context, request registry.Request) (sour
 	if err != nil {
 		return nil, fetched, err
 	}
-	src, err := f.Open(ctx, Spec{Address: cmp.Or(request.Name, request.Source), Fetched: &fetched})
+	src, err := f.Open(ctx, Spec{Address: cmp.Or(request.Name, request.Source), Fetched: &fetched, upstream: f.upstreamOf(request)})
 	return src, fetched, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/fetch"
 	"hull.dev/hull/internal/source/fetch/registry"
 )
 
@@ -35,6 +36,9 @@ type Spec struct {
 	// FetchMissing, if set, fetches the dependencies that a local package lacks, in these versions.
 	// That writes to the package's directory.
 	FetchMissing *source.Versions
+
+	// upstream is where Fetched came from, if that is known.
+	upstream fetch.Upstream
 }
 
 // Confined is a path in a file system. The package there can read nothing outside that file system, and
