@@ -3,6 +3,7 @@ package registry
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // IsRemote reports whether an address is one that Fetch takes, apart from REPO/NAME.
@@ -25,9 +26,17 @@ func HostOf(address string) string {
 
 // Redacted returns text without the credentials and the queries of the addresses in it.
 func Redacted(text string) string {
-	text = regexp.MustCompile(`://[^/\s"]*@`).ReplaceAllString(text, "://")
-	return regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]*[^\s":]`).ReplaceAllString(text, "$1")
+	text = credentialsInAddress().ReplaceAllString(text, "://")
+	return queryInAddress().ReplaceAllString(text, "$1")
 }
+
+var (
+	// A password may hold a slash that nobody has escaped. What follows the colon is then no port.
+	credentialsInAddress = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`://([^/\s":\[]*:\d*[^\d/\s":@][^/\s"@]*/[^\s"]*|[^/\s"]*)@`)
+	})
+	queryInAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]*[^\s":]`) })
+)
 
 func withoutQuery(address string) string {
 	address, _, _ = strings.Cut(address, "?")

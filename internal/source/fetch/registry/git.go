@@ -80,7 +80,7 @@ func (c *Client) chooseRef(ctx context.Context, remote git.Remote, named string,
 		return "", err
 	}
 	versions := slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return !isVersion(tag) })
-	return highest(versions, request.Version)
+	return Highest(versions, request.Version)
 }
 
 func (c *Client) checkoutPath(commit string) string { return filepath.Join(c.CacheDir, "git", commit) }

@@ -48,9 +48,20 @@ func (r Repository) send(ctx context.Context, method string, address *url.URL, b
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		response.Body.Close()
-		return nil, fmt.Errorf("%s answered %s", Redacted(address.String()), response.Status)
+		return nil, &statusError{address, response.StatusCode, response.Status}
 	}
 	return response, nil
+}
+
+// statusError is an HTTP answer that is no success.
+type statusError struct {
+	address *url.URL
+	code    int
+	status  string
+}
+
+func (e *statusError) Error() string {
+	return fmt.Sprintf("%s answered %s", Redacted(e.address.String()), e.status)
 }
 
 // hasLoginFor is false for any origin but the repository's own, since an index can list archives on any host.
@@ -110,7 +121,7 @@ func (c *Client) fetchHTTP(ctx context.Context, request Request) (Fetched, error
 // of its last update, as in Helm, unless that lacks the version.
 func (c *Client) indexFor(ctx context.Context, r Repository, byAddress bool, name, version string) (Index, error) {
 	if byAddress && !c.KeepIndexes {
-		return c.updated.Get(r.URL, func() (Index, error) { return c.Update(ctx, r) })
+		return c.freshIndex(ctx, r)
 	}
 	index, err := c.Index(ctx, r)
 	if err != nil || byAddress {

@@ -68,7 +68,7 @@ func (x Index) find(name, constraint string) (*document.Node, error) {
 	if versions == nil {
 		return nil, fmt.Errorf("the repository has no package %s", name)
 	}
-	version, err := highest(versions, constraint)
+	version, err := Highest(versions, constraint)
 	if err != nil {
 		return nil, err
 	}

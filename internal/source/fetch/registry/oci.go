@@ -162,13 +162,7 @@ func (c *Client) chooseTag(ctx context.Context, repository *remote.Repository, r
 	if err != nil {
 		return "", err
 	}
-	var versions []string
-	for _, tag := range tags {
-		if version := tagToVersion(tag); isVersion(version) {
-			versions = append(versions, version)
-		}
-	}
-	version, err := highest(versions, request.Version)
+	version, err := Highest(versionsIn(tags), request.Version)
 	mayUseLatest := request.Version == "" && slices.Contains(tags, "latest")
 	wantsLatest := request.PreferLatest || err != nil
 	if mayUseLatest && wantsLatest {

@@ -187,6 +187,9 @@ func TestProgress(t *testing.T) {
 func TestRedacted(t *testing.T) {
 	for text, want := range map[string]string{
 		"fetch https://ci:sesame@example.com/a.tgz?token=x: refused": "fetch https://example.com/a.tgz: refused",
+		"https://ci:ses/ame@example.com/charts is not an address":    "https://example.com/charts is not an address",
+		"oci://example.com:5000/web@sha256:00":                       "oci://example.com:5000/web@sha256:00",
+		"oci://ci:123@example.com/web@sha256:00":                     "oci://example.com/web@sha256:00",
 		"oci://example.com/web@sha256:00":                            "oci://example.com/web@sha256:00",
 	} {
 		if got := Redacted(text); got != want {

@@ -52,8 +52,19 @@ func isVersion(tag string) bool {
 func versionToTag(version string) string { return strings.ReplaceAll(version, "+", "_") }
 func tagToVersion(tag string) string     { return strings.ReplaceAll(tag, "_", "+") }
 
-// highest returns the version that is spelt as the constraint is or, failing that, the highest that meets it.
-func highest(versions []string, constraint string) (string, error) {
+// versionsIn returns the versions that the tags of an OCI registry stand for, and leaves the other tags out.
+func versionsIn(tags []string) []string {
+	var versions []string
+	for _, tag := range tags {
+		if version := tagToVersion(tag); isVersion(version) {
+			versions = append(versions, version)
+		}
+	}
+	return versions
+}
+
+// Highest returns the version that is spelt as the constraint is or, failing that, the highest that meets it.
+func Highest(versions []string, constraint string) (string, error) {
 	if slices.Contains(versions, constraint) {
 		return constraint, nil
 	}
