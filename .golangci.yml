@@ -151,6 +151,19 @@ linters:
             - hull.dev/hull/internal/release$
             - hull.dev/hull/internal/engine
             - hull.dev/hull/internal/report
+        folder-outdated:
+          files: ["**/internal/outdated/**"]
+          list-mode: lax
+          deny: [{pkg: hull.dev/hull/internal}]
+          allow:
+            - hull.dev/hull/internal/sys
+            - hull.dev/hull/internal/data
+            - hull.dev/hull/internal/release$
+            - hull.dev/hull/internal/source
+            - hull.dev/hull/internal/engine/risk
+            - hull.dev/hull/internal/inspect
+            - hull.dev/hull/internal/deploy
+            - hull.dev/hull/internal/outdated
         folder-stack:
           files: ["**/internal/stack/**"]
           list-mode: lax
@@ -165,6 +178,7 @@ linters:
             - hull.dev/hull/internal/engine
             - hull.dev/hull/internal/inspect
             - hull.dev/hull/internal/deploy
+            - hull.dev/hull/internal/outdated
             - hull.dev/hull/internal/stack
         folder-watch:
           files: ["**/internal/watch/**"]

@@ -17,7 +17,7 @@ import (
 const helpWidth = 100
 
 // commonCommands are the commands that "hull --help" describes. It only names the others, so that it fits a screen.
-var commonCommands = []string{"drift", "watch", "reconcile", "plan", "install", "upgrade", "rollback", "list", "adopt", "stack"}
+var commonCommands = []string{"drift", "watch", "reconcile", "plan", "outdated", "install", "upgrade", "rollback", "list", "adopt", "stack"}
 
 // setHelp replaces cobra's help for the whole command tree.
 func setHelp(root *cobra.Command) {

@@ -38,7 +38,8 @@ func newStack(app *App) *cobra.Command {
 	flags.StringArrayVar(&s.ValueFiles, "state-values-file", nil, "a `file` of state values, relative to the helmfile (repeatable)")
 	flags.BoolVar(&s.untrusted, "untrusted", false,
 		"refuse the helmfile's commands, variables and files outside the checkout, and use stand-ins for secrets")
-	cmd.AddCommand(s.newList(app), s.newTemplate(app), s.newPlan(app), s.newApply(app), s.newDrift(app), s.newDestroy(app))
+	cmd.AddCommand(s.newList(app), s.newTemplate(app), s.newPlan(app), s.newApply(app), s.newDrift(app), s.newOutdated(app),
+		s.newDestroy(app))
 	return cmd
 }
 

@@ -97,7 +97,7 @@ func (s *stackFlags) secretAccess(command string) inspect.SecretAccess {
 		return inspect.ReadSecrets
 	}
 	switch command {
-	case "plan", "drift", "list":
+	case "plan", "drift", "list", "outdated":
 		return inspect.StandInSecrets
 	}
 	return inspect.RefuseSecrets

@@ -29,10 +29,8 @@ type Rendering struct {
 
 // open opens a release's chart, reads its values, and adds the stages that the file asks for.
 func (s *Runner) open(ctx context.Context, r *helmfile.Release) (Rendering, error) {
-	if s.Secrets == inspect.StandInSecrets {
-		if err := r.CheckWithStandIns(); err != nil {
-			return Rendering{}, err
-		}
+	if err := s.checkStandIns(r); err != nil {
+		return Rendering{}, err
 	}
 	address, err := r.Address()
 	if err != nil {
@@ -43,7 +41,18 @@ func (s *Runner) open(ctx context.Context, r *helmfile.Release) (Rendering, erro
 	if err != nil {
 		return Rendering{}, err
 	}
+	return s.withChart(ctx, r, chart)
+}
 
+func (s *Runner) checkStandIns(r *helmfile.Release) error {
+	if s.Secrets != inspect.StandInSecrets {
+		return nil
+	}
+	return r.CheckWithStandIns()
+}
+
+// withChart is open for a chart that the caller has opened.
+func (s *Runner) withChart(ctx context.Context, r *helmfile.Release, chart source.Source) (Rendering, error) {
 	in, err := r.Inputs(ctx, chart.Grammar())
 	if err != nil {
 		return Rendering{}, err
