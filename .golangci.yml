@@ -104,6 +104,7 @@ linters:
             - hull.dev/hull/internal/source
             - hull.dev/hull/internal/engine/drift
             - hull.dev/hull/internal/engine/keep
+            - hull.dev/hull/internal/engine/risk
             - hull.dev/hull/internal/engine/ready
             - hull.dev/hull/internal/inspect
         folder-deploy:

@@ -106,6 +106,7 @@ func (d *deployFlags) run(app *App, cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	request.WarnOfDeadValues = true
 	result, err := c.Deploy(cmd.Context(), request)
 	if result == nil {
 		return err

@@ -16,8 +16,10 @@ import (
 	"hull.dev/hull/internal/data/diffreport"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/format"
+	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/report"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/fetch/archive"
 	"hull.dev/hull/internal/source/fetch/git"
@@ -28,6 +30,12 @@ import (
 type diffSide struct {
 	valueFlags
 	path, ref string
+
+	// scratch is the folder with the copy of a git revision, which a package is read from until the diff ends.
+	scratch string
+	// source is nil unless the side is a package with values, and input is what it was rendered with.
+	source source.Tunable
+	input  source.Input
 }
 
 func (s *diffSide) register(flags *pflag.FlagSet, prefix, side string) {
@@ -40,9 +48,15 @@ func (s *diffSide) register(flags *pflag.FlagSet, prefix, side string) {
 // hasOwnFlags reports whether a --from- or --to- flag was given for the side.
 func (s *diffSide) hasOwnFlags() bool { return s.given() || s.ref != "" }
 
+func (s *diffSide) removeScratch() {
+	_ = os.RemoveAll(s.scratch) // What cannot be removed stays in the temporary directory.
+}
+
 type diffFlags struct {
 	valueFlags
 	findingFlags
+	riskFlags
+	policyFlag
 	from, to diffSide
 	reader   compare.Reader
 	style    diffreport.Style
@@ -74,7 +88,7 @@ To compare a package with a release, as "helm diff upgrade" does, use "hull plan
   hull diff ./web --from-ref main -o markdown
   # Compare two sets of values.
   hull diff ./web --from-values staging.yaml --to-values prod.yaml`,
-		Annotations: commonFlags("values set from-values to-values from-ref to-ref ignore detailed-exitcode output"),
+		Annotations: commonFlags("values set from-values to-values from-ref to-ref ignore fail-if detailed-exitcode output"),
 		Args:        arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			d.from.path, d.to.path = args[0], args[len(args)-1]
@@ -100,6 +114,8 @@ To compare a package with a release, as "helm diff upgrade" does, use "hull plan
 	flags.Var(choice[string]{&d.preset, []string{"kubectl"}}, "preset", "also ignore status and the fields that the API server maintains")
 	flags.Func("ignore", "ignore these `paths` (repeatable)", d.reader.Ignore.Add)
 	flags.Func("fail-on", failOnUsage, d.reader.FailOn.Add)
+	d.registerRisks(flags)
+	d.registerPolicy(flags)
 	return cmd
 }
 
@@ -116,6 +132,11 @@ func (d *diffFlags) run(ctx context.Context, app *App) error {
 	if d.from.path == "-" && d.to.path == "-" {
 		return usagef("only one side can be standard input")
 	}
+	if err := d.readPolicy(app, &drift.Options{}); err != nil {
+		return err
+	}
+	defer d.from.removeScratch()
+	defer d.to.removeScratch()
 	old, err := d.documents(ctx, app, &d.from)
 	if err != nil {
 		return err
@@ -132,23 +153,24 @@ func (d *diffFlags) run(ctx context.Context, app *App) error {
 	}
 
 	d.reader.Split = d.hasRendered() && !d.reader.WholeLists
-	report := compare.Report{Sections: d.reader.Files(old, current)}
-	warnings, patternErr := d.reader.Check(report)
+	risks := d.risks(ctx, app, old, current)
+	found := compare.Report{Sections: d.reader.Files(old, current)}
+	warnings, patternErr := d.reader.Check(found)
 	for _, warning := range warnings {
 		d.reader.Warn(warning)
 	}
-	writeErr := diffreport.Write(app.Stdout, report, d.style)
+	writeErr := report.Diff(app.Stdout, found, d.style, risks)
 	if err := errors.Join(writeErr, patternErr); err != nil {
 		return err
 	}
 	if d.exitZero {
 		return nil
 	}
-	return d.exitError(comparison{
-		differs:       compare.Summarize(report.Sections...).Total() > 0,
+	return worstExit(d.riskExitError(risks), d.exitError(comparison{
+		differs:       compare.Summarize(found.Sections...).Total() > 0,
 		hasFailOn:     len(d.reader.FailOn) > 0,
-		matchesFailOn: report.MatchesFailOn(),
-	})
+		matchesFailOn: found.MatchesFailOn(),
+	}))
 }
 
 // documents returns one side's documents, from the working copy or from a git revision.
@@ -160,7 +182,7 @@ func (d *diffFlags) documents(ctx context.Context, app *App, side *diffSide) (*f
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch) //nolint:errcheck // What cannot be removed stays in the temporary directory.
+	side.scratch = scratch
 	path, err := git.Export(ctx, side.path, side.ref, scratch)
 	if err != nil {
 		return nil, err
@@ -234,6 +256,8 @@ func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path s
 	if !d.hasRendered() { // The second render needs these to tell random values from real changes.
 		rendered.Probes = s.Probes(ctx, s.Render, in, rendered)
 	}
+	side.source, _ = s.Bare().(source.Tunable)
+	side.input = in
 	d.release = s.release
 	d.first = rendered.Content
 

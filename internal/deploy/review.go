@@ -7,6 +7,7 @@ import (
 )
 
 // review adds to a preview what a reviewer reads first: the risks, and what else the new version brings.
-func review(_ context.Context, r *Run, c Change, _ Request, p *plan.Preview) {
+func review(ctx context.Context, r *Run, c Change, request Request, p *plan.Preview) {
+	reviewValues(ctx, r, c, request, p)
 	p.Report = p.Finished(c.History.Owner, c.Options.Risks.Policy, r.Masker)
 }

@@ -28,6 +28,8 @@ type Request struct {
 	ToManifests bool
 	// Wrapped says that the deployed chart may be one that helmfile generated from these very manifests.
 	Wrapped bool
+	// WarnOfDeadValues renders both versions before the first write, if the version changes.
+	WarnOfDeadValues bool
 	// Regenerate selects the fields that get new random values.
 	Regenerate drift.Selectors
 
@@ -76,6 +78,9 @@ func (d *Deployer) Deploy(ctx context.Context, request Request) (*Result, error)
 			return keepRevision(ctx, r, c)
 		case h.isDeployed() && !request.Upgrade:
 			return nil, &ExistsError{request.Target}
+		}
+		if request.WarnOfDeadValues {
+			warnOfDeadValues(ctx, r, c, request)
 		}
 		return makeRevision(ctx, r, c)
 	})

@@ -105,6 +105,8 @@ type Input struct {
 	// Fixed makes the random functions and the clock give fixed results.
 	// Such a render is never deployed, and is only compared with another.
 	Fixed bool
+	// Edits change single values after the overrides, to see what each does. One with no value takes the user's own back.
+	Edits []values.Entry
 }
 
 // Decrypter returns Decrypt or, if that is nil, a decrypter that refuses every file.

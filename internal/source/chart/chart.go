@@ -19,8 +19,10 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/release/helm"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/fetch"
+	"hull.dev/hull/internal/sys/parallel"
 )
 
 // Manifest is the file that makes a directory a chart.
@@ -35,6 +37,8 @@ type Chart struct {
 	files    []archive.BufferedFile
 	dirs     []string
 	metadata *helmchart.Metadata
+	// parsed is set only for trials, and has the documents of each text that they have rendered.
+	parsed *parallel.Memo[file, []helm.Document]
 }
 
 // Load reads a chart through its location's file system, and no other.

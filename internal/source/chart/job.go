@@ -86,7 +86,7 @@ func (j job) run(ctx context.Context, ask func(question) answer) (r result) {
 
 func (j job) render(ctx context.Context, ask func(question) answer, into *result) error {
 	in := j.Input
-	loaded, given, err := (&Chart{name: j.Name, files: j.Files}).prepare(in.Inputs)
+	loaded, given, err := (&Chart{name: j.Name, files: j.Files}).prepare(in.Inputs, in.Edits...)
 	if err != nil {
 		return err
 	}

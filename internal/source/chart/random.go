@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -91,6 +92,21 @@ func fixRandom(functions template.FuncMap) {
 	functions["randBytes"] = func(count int) string { return base64.StdEncoding.EncodeToString([]byte(repeat(max(count, 0), "d"))) }
 	functions["uuidv4"] = func() string { return "00000000-0000-4000-8000-" + strings.Repeat("0", 12) }
 	functions["genPrivateKey"] = digest
+	// Sprig's keys and values follow Go's order of a map, which is random.
+	functions["keys"] = func(dicts ...map[string]any) []string {
+		keys := []string{}
+		for _, dict := range dicts {
+			keys = append(keys, slices.Sorted(maps.Keys(dict))...)
+		}
+		return keys
+	}
+	functions["values"] = func(dict map[string]any) []any {
+		all := []any{}
+		for _, key := range slices.Sorted(maps.Keys(dict)) {
+			all = append(all, dict[key])
+		}
+		return all
+	}
 	functions["shuffle"] = func(text string) string { return text }
 	functions["randInt"] = func(low, high int) int { return low + (high-low)/2 }
 	functions["now"] = func() time.Time { return time.Unix(1e9, 0).UTC() }

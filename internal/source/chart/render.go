@@ -19,6 +19,8 @@ import (
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/helm"
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/sys/parallel"
+	"hull.dev/hull/internal/values"
 )
 
 // Render runs the chart's templates.
@@ -37,7 +39,7 @@ func (c *Chart) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 	}
 	helm.Sort(rendered, &out.Content)
 	dropDuplicates(out, in.Namespace)
-	if in.Fixed {
+	if in.Fixed && c.parsed == nil {
 		out.Digest = c.digest()
 	}
 	return out, nil
@@ -143,7 +145,7 @@ func dropDuplicates(out *source.Rendered, namespace string) {
 }
 
 // prepare returns the chart with only the subcharts that the values enable, and the merged overrides.
-func (c *Chart) prepare(in release.Inputs) (*helmchart.Chart, map[string]any, error) {
+func (c *Chart) prepare(in release.Inputs, edits ...values.Entry) (*helmchart.Chart, map[string]any, error) {
 	loaded, err := c.load()
 	if err != nil {
 		return nil, nil, err
@@ -158,6 +160,7 @@ func (c *Chart) prepare(in release.Inputs) (*helmchart.Chart, map[string]any, er
 	}
 	given, err := mergeOverrides(in.Overrides)
 	if err == nil {
+		applyEdits(given, edits)
 		err = chartutil.ProcessDependencies(loaded, given)
 	}
 	return loaded, given, err
@@ -176,7 +179,10 @@ func (e *MissingDependencyError) Error() string {
 // name is Helm's name for the file, which starts with that of the chart.
 func (c *Chart) parse(name, text string, templates map[object.ID]string) ([]helm.Document, error) {
 	_, inChart, _ := strings.Cut(name, "/")
-	documents, err := helm.ParseDocuments(path.Join(c.name, inChart), text)
+	memo := cmp.Or(c.parsed, &parallel.Memo[file, []helm.Document]{})
+	documents, err := memo.Get(file{name, text}, func() ([]helm.Document, error) {
+		return helm.ParseDocuments(path.Join(c.name, inChart), text)
+	})
 	for _, o := range helm.ObjectsOf(documents) {
 		templates[o.ID()] = inChart
 	}

@@ -118,7 +118,7 @@ func (s Source) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 	}
 	out, err := render.Render(ctx, s.Pack, render.Input{
 		Release:   render.Release{Name: in.Name, Namespace: in.Namespace, Revision: in.Revision, IsUpgrade: in.IsUpgrade},
-		Overrides: in.Overrides, Profile: in.Profile, Environment: in.Environment,
+		Overrides: in.Overrides, Edits: in.Edits, Profile: in.Profile, Environment: in.Environment,
 		Capabilities: in.Capabilities, Lookup: in.Lookup, Decrypt: in.Decrypter(), AllowEnv: in.AllowEnv,
 		Generated: generated, Regenerate: in.Regenerate, SkipSchema: in.SkipSchema,
 	})

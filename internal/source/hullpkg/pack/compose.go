@@ -23,6 +23,8 @@ type Choice struct {
 	// Profile overrides the profile that the environment names.
 	Profile, Environment string
 	Overrides            []values.Override
+	// Edits come after the overrides. One with no value puts the default back.
+	Edits []values.Entry
 	// Decrypt is for the files of the profile and the environment.
 	Decrypt sops.Decrypter
 }
@@ -41,7 +43,7 @@ type Requirement struct {
 // Compose merges the selected layers, the package and the user's choice into
 // one. It does not check the values: Content.Validate does.
 func (p *Package) Compose(ctx context.Context, choice Choice) (*Content, error) {
-	c := composer{overrides: choice.Overrides}
+	c := composer{overrides: choice.Overrides, edits: choice.Edits}
 	profileDir, err := c.readOverlays(p, choice, decrypting(ctx, choice.Decrypt))
 	if err != nil {
 		return nil, err
@@ -73,6 +75,7 @@ type composer struct {
 	// overlays are the profile and the environment, weakest first.
 	overlays  []*document.Node
 	overrides []values.Override
+	edits     []values.Entry
 
 	// layers and tally count the layers and their values, for the limits.
 	layers int
@@ -121,7 +124,11 @@ func (c *composer) overlay(defaults *document.Node, pins ...*document.Node) (*do
 	for _, overlay := range slices.Concat(pins, c.overlays) {
 		defaults = values.Merge(defaults, overlay)
 	}
-	return values.Own.Apply(defaults, c.overrides)
+	merged, err := values.Own.Apply(defaults, c.overrides)
+	for _, edit := range c.edits {
+		merged = merged.WithAt(edit.Keys, cmp.Or(edit.Value, defaults.Get(edit.Keys...)))
+	}
+	return merged, err
 }
 
 // addPackage adds the last package of chain, after its own layers. chain leads to it from the

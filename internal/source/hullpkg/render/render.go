@@ -25,6 +25,7 @@ import (
 type Input struct {
 	Release              Release
 	Overrides            []values.Override
+	Edits                []values.Entry
 	Profile, Environment string
 	Capabilities         source.Capabilities
 	// Lookup reads the cluster, once for each distinct call. It returns nil for

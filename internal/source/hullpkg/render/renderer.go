@@ -41,7 +41,7 @@ type renderer struct {
 }
 
 func newRenderer(ctx context.Context, p *pack.Package, in Input) (*renderer, error) {
-	choice := pack.Choice{Profile: in.Profile, Environment: in.Environment, Overrides: in.Overrides, Decrypt: in.Decrypt}
+	choice := pack.Choice{Profile: in.Profile, Environment: in.Environment, Overrides: in.Overrides, Edits: in.Edits, Decrypt: in.Decrypt}
 	content, err := p.Compose(ctx, choice)
 	if err != nil {
 		return nil, err

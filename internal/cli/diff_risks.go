@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"hull.dev/hull/internal/data/diffreport"
+	"hull.dev/hull/internal/data/format"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/risk"
+	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/source/effect"
+)
+
+// risks returns what a change from one side to the other would break. Two files are only compared, unless a flag asks for their risks.
+func (d *diffFlags) risks(ctx context.Context, app *App, old, current *format.File) (found risk.Report) {
+	if !anyTrue(d.hasRendered(), len(d.failIf) > 0, d.kubeVersion != "") {
+		return found
+	}
+	if d.to.source != nil {
+		found.Add(inspect.ValueRisks(ctx, d.question()))
+	}
+	owner := object.Owner{Namespace: cmp.Or(d.to.input.Namespace, d.from.input.Namespace), Name: d.release}
+	found = found.Finished(owner, app.acceptedRisks, d.reader.Masker)
+	if d.style.Form == diffreport.Patch { // A patch has no place for them.
+		for _, one := range found.Risks {
+			app.console.Warn(one.Message)
+		}
+		for _, one := range found.Unchecked {
+			app.console.Warn(one.Message)
+		}
+	}
+	return found
+}
+
+// question has an old version only if the two sides are different packages.
+func (d *diffFlags) question() effect.Question {
+	q := effect.Question{New: d.to.source, Input: d.to.input}
+	samePackage := d.from.path == d.to.path && d.from.ref == d.to.ref
+	if d.from.source != nil && !samePackage {
+		q.Old = &effect.Old{Source: d.from.source, Input: d.from.input}
+	}
+	return q
+}

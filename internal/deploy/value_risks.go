@@ -1,0 +1,103 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+
+	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/engine/risk"
+	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/effect"
+)
+
+// reviewValues adds the risks of the user's values to a preview, and the defaults that the new version changes.
+func reviewValues(ctx context.Context, r *Run, c Change, request Request, p *plan.Preview) {
+	q, err := questionOf(ctx, r, c, request)
+	if err != nil {
+		p.Add(inspect.NoValueChecked(err))
+	}
+	if q == nil {
+		return
+	}
+	p.Add(inspect.ValueRisks(ctx, *q))
+	if q.Old != nil && q.Old.Source != nil {
+		p.Defaults = changedDefaults(ctx, r, *q)
+	}
+}
+
+// warnOfDeadValues is for a run that is about to write another version, and whose user may not have read a plan.
+func warnOfDeadValues(ctx context.Context, r *Run, c Change, request Request) {
+	sameVersion := c.History.deployed.Revision.Package.Version == c.Package.Version
+	if sameVersion || len(c.Content.Inputs.Overrides) == 0 {
+		return
+	}
+	q, err := questionOf(ctx, r, c, request)
+	if err != nil {
+		r.Warn("no value was checked: %v", err)
+	}
+	if q == nil || q.Old == nil {
+		return
+	}
+	report := inspect.ValueRisks(ctx, *q).Finished(c.History.Owner, c.Options.Risks.Policy, r.Masker)
+	for _, dead := range report.Risks {
+		if dead.Kind == risk.DeadValue {
+			r.Warn("%s", dead.Message)
+		}
+	}
+	for _, unchecked := range report.Unchecked {
+		if unchecked.Kind == risk.DeadValue {
+			r.Warn("these values may have stopped working: %s", unchecked.Message)
+		}
+	}
+}
+
+// questionOf returns what there is to ask about a change's values. That is nil for
+// plain manifests, and for a release that stays as it is, which so costs no further render.
+func questionOf(ctx context.Context, r *Run, c Change, request Request) (*effect.Question, error) {
+	next, hasValues := request.Source.Bare().(source.Tunable)
+	if !hasValues || c.KeepsRevision {
+		return nil, nil
+	}
+	in, err := renderInput(ctx, r, c.History, request)
+	if err != nil {
+		return nil, err
+	}
+	q := effect.Question{New: next, Input: in}
+	q.Input.Revision, q.Input.IsUpgrade = c.Content.Inputs.Revision, c.Content.Inputs.IsUpgrade
+	if c.History.isDeployed() {
+		q.Old = oldVersion(ctx, r, c.History.deployed, q)
+	}
+	return &q, nil
+}
+
+// oldVersion returns nil if the deployed revision has the same package, or one that had no values.
+func oldVersion(ctx context.Context, r *Run, deployed *release.Record, q effect.Question) *effect.Old {
+	if deployed.Revision.Package.Manifests {
+		return nil
+	}
+	opened, err := r.DeployedPackage(ctx, deployed, q.New)
+	if err != nil {
+		return &effect.Old{Err: fmt.Errorf("the old version cannot be rendered again: %w", err)}
+	}
+	src, hasValues := opened.Source.(source.Tunable)
+	if opened.Same || !hasValues {
+		return nil
+	}
+	old := &effect.Old{Source: src, Input: q.Input, Missing: opened.Missing}
+	if !r.UsesStandIns() { // The recorded values hold the real secrets, which no untrusted run may render with.
+		old.Input.Inputs = deployed.Content.Inputs
+	}
+	return old
+}
+
+// changedDefaults returns none if either version cannot merge its values. The plan's own fields still show what they do.
+func changedDefaults(ctx context.Context, r *Run, q effect.Question) (defaults []plan.Default) {
+	changes, _ := effect.ChangedDefaults(ctx, q.Old.Source, q.New, q.Input)
+	for _, change := range changes {
+		shown, _ := r.Masker.Field(change.Place, change.From, change.To)
+		defaults = append(defaults, plan.Default{Value: r.Masker.Path(change.Key), From: shown[0], To: shown[1]})
+	}
+	return defaults
+}

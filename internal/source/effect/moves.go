@@ -1,0 +1,184 @@
+package effect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/values"
+)
+
+// move is the key that has a dead value's effect in the new version.
+type move struct {
+	// to has the content that gives the effect.
+	to values.Entry
+	// opposite says that this is the opposite of the user's switch, and given that the user sets the key already.
+	opposite, given bool
+}
+
+// findMoves looks for the successor of each dead value. A switch that has moved hides the values
+// under it until it is set again, so those are tried once more with the switches in their new places.
+func (c *check) findMoves(ctx context.Context, dead []*value) {
+	mended := c.newVersion.withoutSchema()
+	for len(dead) > 0 {
+		each(dead, func(v *value) { v.moved = c.findMove(ctx, mended, v) })
+		var switches []values.Entry
+		for _, v := range dead {
+			if v.moved != nil && v.Value.Is(document.Bool) {
+				switches = append(switches, v.moved.to)
+			}
+		}
+		dead = slices.DeleteFunc(dead, func(v *value) bool { return v.moved != nil })
+		if len(switches) == 0 || len(dead) == 0 {
+			return
+		}
+		in := mended.input
+		in.Edits = slices.Concat(in.Edits, switches)
+		var err error
+		if mended, err = openVersion(ctx, c.New, c.budget, in); err != nil {
+			return
+		}
+	}
+}
+
+// findMove tries the likeliest keys alone, and then the others as a group.
+func (c *check) findMove(ctx context.Context, in *version, v *value) *move {
+	const alone, maxTrials = 3, 12
+	candidates := c.successorsOf(v)
+	first := min(alone, len(candidates))
+	groups := append(slices.Collect(slices.Chunk(candidates[:first], 1)), candidates[first:])
+	for trials := 0; trials < maxTrials && len(groups) > 0; trials++ {
+		group := groups[0]
+		groups = groups[1:]
+		if len(group) == 0 {
+			break
+		}
+		edits := make([]values.Entry, len(group))
+		for i, keys := range group {
+			edits[i] = values.Entry{Keys: keys, Value: c.contentToTry(v, keys)}
+		}
+		// The dead value is taken away, or a switch that only brings it back to life would pass for its successor.
+		changed, err := in.try(ctx, append(edits, values.Entry{Keys: v.Keys}))
+		if len(group) == 1 {
+			if found := c.confirm(v, edits[0], changed); found != nil {
+				return found
+			}
+			continue
+		}
+		wanted, got := c.comparable(v, v.oldEffect), c.comparable(v, changed)
+		if anyTrue(errors.Is(err, errRejected), got.includes(wanted), got.reversed().includes(wanted)) {
+			groups = slices.Insert(groups, 0, group[:len(group)/2], group[len(group)/2:])
+		}
+	}
+	return nil
+}
+
+func anyTrue(conditions ...bool) bool { return slices.Contains(conditions, true) }
+
+// givenAt returns what the user sets at a key, or nil.
+func (c *check) givenAt(keys []string) *document.Node {
+	for _, s := range c.given {
+		if slices.Equal(s.Keys, keys) {
+			return s.Value
+		}
+	}
+	return nil
+}
+
+func (c *check) currentAt(keys []string) *document.Node {
+	return cmp.Or(c.givenAt(keys), c.newKeys.Defaults.Get(keys...))
+}
+
+// contentToTry is the user's content. If the key has that already, only other content can show what it does.
+func (c *check) contentToTry(v *value, keys []string) *document.Node {
+	current := c.currentAt(keys)
+	switch {
+	case v.Value.Is(document.Bool):
+		return document.NewBool(!current.IsTrue())
+	case document.Equal(current, v.Value):
+		return changed(v)
+	}
+	return v.Value
+}
+
+// confirm returns a move if an edit has done what the dead value did, or has undone just that.
+func (c *check) confirm(v *value, edit values.Entry, changed change) *move {
+	const spread = 4 // A key that changes much more, such as the switch of a whole component, is another thing.
+	wanted, got := c.comparable(v, v.oldEffect), c.comparable(v, changed)
+	switch {
+	case len(got) > spread*len(wanted):
+		return nil
+	case got.includes(wanted):
+	case got.reversed().includes(wanted) && v.Value.Is(document.Bool):
+		edit.Value = document.NewBool(!edit.Value.IsTrue())
+	case got.reversed().includes(wanted):
+		edit.Value = v.Value
+	default:
+		return nil
+	}
+	isOpposite := v.Value.Is(document.Bool) && !document.Equal(edit.Value, v.Value)
+	return &move{to: edit, opposite: isOpposite, given: c.givenAt(edit.Keys) != nil}
+}
+
+// comparable leaves out of a change what differs between two versions anyway: checksums, the names
+// of objects that only one has, and the rest of a field that holds the value, such as the registry before a tag.
+func (c *check) comparable(v *value, changed change) change {
+	isText := v.Value.Is(document.String) || v.Value.Is(document.Number)
+	return changed.withoutWholeDigests().mapped(func(f fact) fact {
+		if !c.inBoth[object.ID{GroupKind: object.GroupKind{Kind: f.kind}, Name: f.name}] {
+			f.name = ""
+		}
+		couldHoldIt := isText && f.isWholeField
+		if couldHoldIt && holds(f.line, v.Value.Text) {
+			f.line = v.Value.Text
+		}
+		return f
+	})
+}
+
+// holds reports whether a line has a text as a whole word, so that 1 is not found in 10.
+func holds(line, text string) bool {
+	words := func(s string) string {
+		return " " + strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ") + " "
+	}
+	return strings.Contains(words(line), words(text))
+}
+
+// includes reports whether the change has at least half of another, and of what that one has gained, something.
+func (c change) includes(other change) bool {
+	shared, gains, sharedGains := 0, 0, 0
+	for f, count := range other {
+		isShared := c[f]*count > 0
+		if isShared {
+			shared++
+		}
+		if count > 0 {
+			gains++
+		}
+		if isShared && count > 0 {
+			sharedGains++
+		}
+	}
+	hasItsGains := gains == 0 || sharedGains > 0
+	return hasItsGains && 2*shared >= max(len(other), 1)
+}
+
+// namesInBoth returns the kinds and names that two outputs share.
+func namesInBoth(a, b output) map[object.ID]bool {
+	bare := func(o object.Object) object.ID {
+		return object.ID{GroupKind: object.GroupKind{Kind: o.Kind()}, Name: o.Name()}
+	}
+	inA, inBoth := map[object.ID]bool{}, map[object.ID]bool{}
+	for _, o := range a {
+		inA[bare(o)] = true
+	}
+	for _, o := range b {
+		inBoth[bare(o)] = inA[bare(o)]
+	}
+	return inBoth
+}

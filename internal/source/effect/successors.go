@@ -1,0 +1,122 @@
+package effect
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/values"
+)
+
+// successorsOf returns the keys of the new version that a dead value may have moved to, the likeliest first.
+// Names only set the order. A trial decides.
+func (c *check) successorsOf(v *value) [][]string {
+	const most = 40
+	type successor struct {
+		keys  []string
+		score float64
+	}
+	var all []successor
+	seen := map[string]bool{v.Key(): true}
+	add := func(keys []string, bonus float64) {
+		if key := (values.Entry{Keys: keys}).Key(); !seen[key] {
+			seen[key] = true
+			all = append(all, successor{keys, likeness(v.Keys, keys) + bonus})
+		}
+	}
+	places := c.newKeys.places()
+	for _, known := range places {
+		if couldHold(known.Value, v.Value) {
+			add(known.Keys, c.novelty(known))
+		}
+	}
+	for _, known := range places {
+		if !c.newKeys.isFreeForm(known) {
+			continue
+		}
+		// The last keys may stay, as team does from podLabels.team to pod.labels.team. Those are alike whatever the map is, so they count less.
+		for i := range v.Keys {
+			kept := v.Keys[i:]
+			add(slices.Concat(known.Keys, kept), c.novelty(known)-float64(len(kept))/4)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b successor) int { return cmp.Compare(b.score, a.score) })
+
+	var likeliest [][]string
+	for _, s := range all[:min(most, len(all))] {
+		likeliest = append(likeliest, s.keys)
+	}
+	return likeliest
+}
+
+// places returns each key that the version has, maps included. One with no default has null.
+func (v *vocabulary) places() (all []values.Entry) {
+	tree := values.MergeDefaults(v.Declared, v.Defaults)
+	for _, chain := range slices.Sorted(maps.Keys(v.mentions().chains)) {
+		if keys := strings.Split(chain, "."); tree.Get(keys...) == nil {
+			all = append(all, values.Entry{Keys: keys, Value: document.NewNull()})
+		}
+	}
+	var walk func(keys []string, n *document.Node)
+	walk = func(keys []string, n *document.Node) {
+		for _, f := range n.Entries() {
+			inner := append(slices.Clip(keys), f.Key)
+			all = append(all, values.Entry{Keys: inner, Value: f.Value})
+			walk(inner, f.Value)
+		}
+	}
+	walk(nil, tree)
+	return all
+}
+
+func (v *vocabulary) isFreeForm(known values.Entry) bool {
+	if known.Value.Is(document.Map) && known.Value.IsZero() {
+		return true
+	}
+	couldBeMap := known.Value.Is(document.Map) || known.Value.Is(document.Null)
+	return couldBeMap && v.mentions().whole[v.nameOf(known.Keys)]
+}
+
+// couldHold reports whether a key with some default could take a value.
+func couldHold(defaultValue, n *document.Node) bool {
+	isText := func(n *document.Node) bool { return n.Is(document.String) || n.Is(document.Number) }
+	return anyTrue(defaultValue.Is(document.Null), n.Is(document.Null), defaultValue.Kind == n.Kind, isText(defaultValue) && isText(n))
+}
+
+// novelty favours a key that the old version did not have.
+func (c *check) novelty(known values.Entry) float64 {
+	if c.oldDefaults.Get(known.Keys...) == nil {
+		return 0.3
+	}
+	return 0
+}
+
+// likeness is the share of words that two paths have in common, and more for those of their last keys.
+func likeness(old, next []string) float64 {
+	return sharedWords(old, next) + sharedWords(old[len(old)-1:], next[len(next)-1:])/4
+}
+
+var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+|[0-9]+`) })
+
+// sharedWords is 1 if the keys have the same words in any order and case, and 0 if they share none. A plural counts as its singular.
+func sharedWords(a, b []string) float64 {
+	wordsOf := func(keys []string) (words []string) {
+		for _, w := range word().FindAllString(strings.Join(keys, "."), -1) {
+			words = append(words, strings.TrimSuffix(strings.ToLower(w), "s"))
+		}
+		return words
+	}
+	inA, inB := wordsOf(a), wordsOf(b)
+	total, shared := len(inA)+len(inB), 0
+	for _, w := range inA {
+		if i := slices.Index(inB, w); i >= 0 {
+			inB = slices.Delete(inB, i, i+1)
+			shared += 2
+		}
+	}
+	return float64(shared) / float64(max(total, 1))
+}
