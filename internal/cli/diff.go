@@ -33,9 +33,10 @@ type diffSide struct {
 
 	// scratch is the folder with the copy of a git revision, which a package is read from until the diff ends.
 	scratch string
-	// source is nil unless the side is a package with values, and input is what it was rendered with.
-	source source.Tunable
-	input  source.Input
+	// These are nil or zero for a file, and source is also for plain manifests, which have no values.
+	source   source.Tunable
+	input    source.Input
+	rendered *source.Rendered
 }
 
 func (s *diffSide) register(flags *pflag.FlagSet, prefix, side string) {
@@ -257,7 +258,7 @@ func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path s
 		rendered.Probes = s.Probes(ctx, s.Render, in, rendered)
 	}
 	side.source, _ = s.Bare().(source.Tunable)
-	side.input = in
+	side.input, side.rendered = in, rendered
 	d.release = s.release
 	d.first = rendered.Content
 

@@ -3,8 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"hull.dev/hull/internal/data/diffreport"
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/format"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/risk"
@@ -17,6 +19,7 @@ func (d *diffFlags) risks(ctx context.Context, app *App, old, current *format.Fi
 	if !anyTrue(d.hasRendered(), len(d.failIf) > 0, d.kubeVersion != "") {
 		return found
 	}
+	found = risk.Between(d.from.objectsOf(old), d.to.objectsOf(current), d.kubeVersion)
 	if d.to.source != nil {
 		found.Add(inspect.ValueRisks(ctx, d.question()))
 	}
@@ -31,6 +34,19 @@ func (d *diffFlags) risks(ctx context.Context, app *App, old, current *format.Fi
 		}
 	}
 	return found
+}
+
+// objectsOf returns a side's Kubernetes objects. A file may hold other documents too, which have no risks.
+func (s *diffSide) objectsOf(file *format.File) []object.Object {
+	if s.rendered != nil {
+		return slices.Concat(s.rendered.CRDs, s.rendered.Objects, risk.AsHooks(s.rendered.HookObjects()))
+	}
+	var all []object.Object
+	for _, n := range file.Documents {
+		objects, _ := objectsIn([]*document.Node{n})
+		all = append(all, objects...)
+	}
+	return all
 }
 
 // question has an old version only if the two sides are different packages.

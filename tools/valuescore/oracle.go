@@ -102,7 +102,8 @@ func draw(old, next chart, count int, random *rand.Rand) (*document.Node, error)
 		}
 	}
 	for _, leaf := range leaves {
-		add(leaf, count, func(*document.Node) bool { return true })
+		// To turn a feature off would hide the values that were drawn before.
+		add(leaf, count, func(*document.Node) bool { return !leaf.Value.IsTrue() })
 	}
 	return given, nil
 }

@@ -212,7 +212,8 @@ func (c *check) run(ctx context.Context) {
 // wouldBeReported reports whether the value is a finding or a gap, unless a further trial shows that it is read.
 func (v *value) wouldBeReported() bool {
 	mayBeDead := v.hadEffect() || v.oldGap != nil
-	return v.isIdle() && (mayBeDead || v.mayBeUnused())
+	isSuspect := mayBeDead || v.mayBeUnused()
+	return isSuspect && v.isIdle()
 }
 
 func (c *check) where(wanted func(*value) bool) []*value {

@@ -31,7 +31,7 @@ type mentions struct {
 var (
 	chainPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\bvalues)?(?:\)*\.[A-Za-z_][\w-]*)+`) })
 	quotedPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[\w./-]+"`) })
-	spreadPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:range|toYaml|toJson|toToml|merge\w*)\b|\$each`) })
+	spreadPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:range|each|toYaml|toJson|toToml|merge)`) })
 )
 
 func mentionsIn(texts [][]byte) mentions {

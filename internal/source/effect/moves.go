@@ -143,9 +143,8 @@ func (c *check) comparable(v *value, changed change) change {
 
 // holds reports whether a line has a text as a whole word, so that 1 is not found in 10.
 func holds(line, text string) bool {
-	words := func(s string) string {
-		return " " + strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ") + " "
-	}
+	isBetweenWords := func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit) }
+	words := func(s string) string { return " " + strings.Join(strings.FieldsFunc(s, isBetweenWords), " ") + " " }
 	return strings.Contains(words(line), words(text))
 }
 

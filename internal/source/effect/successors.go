@@ -38,7 +38,8 @@ func (c *check) successorsOf(v *value) [][]string {
 		if !c.newKeys.isFreeForm(known) {
 			continue
 		}
-		// The last keys may stay, as team does from podLabels.team to pod.labels.team. Those are alike whatever the map is, so they count less.
+		// The last keys may stay, as team does from podLabels.team to pod.labels.team.
+		// Those are alike whatever the map is, so they count less.
 		for i := range v.Keys {
 			kept := v.Keys[i:]
 			add(slices.Concat(known.Keys, kept), c.novelty(known)-float64(len(kept))/4)

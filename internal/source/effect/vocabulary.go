@@ -108,7 +108,8 @@ func nearestSibling(key string, siblings []document.Field) (nearest string, foun
 		distance := levenshtein.ComputeDistance(key, known)
 		isSlip := distance <= max(2, len(key)/3) && 2*distance <= len(key)
 		startsAlike := len(key) >= sharedStart && strings.HasPrefix(known, key[:len(key)-1])
-		if distance < least && (isSlip || startsAlike) {
+		isNear := isSlip || startsAlike
+		if isNear && distance < least {
 			nearest, least = sibling.Key, distance
 		}
 	}
@@ -123,10 +124,9 @@ func (v *vocabulary) elsewhere(s values.Entry) string {
 		nested := isSubsequence(s.Keys, known.Keys) || isSubsequence(known.Keys, s.Keys)
 		distance := func(keys []string) int { return max(len(keys)-len(s.Keys), len(s.Keys)-len(keys)) }
 		isCloser := best == nil || distance(known.Keys) < distance(best)
-		if sameName && nested {
-			if isCloser {
-				best = known.Keys
-			}
+		fits := sameName && nested
+		if fits && isCloser {
+			best = known.Keys
 		}
 	}
 	return values.Entry{Keys: best}.Key()
