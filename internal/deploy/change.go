@@ -30,6 +30,9 @@ type Change struct {
 	// CreatesNamespace says that the release's namespace does not exist yet.
 	CreatesNamespace bool
 
+	// takeBundle makes a bundle of the package that was rendered, once. Where it is nil, the revision gets bundle as it is.
+	takeBundle func() pendingBundle
+	bundle     release.BundleRef
 	// before is what was running before the first write, for [Undo] to restore.
 	before snapshot
 	// oldHooks are the objects that the hooks of earlier revisions have left in the cluster.
@@ -53,7 +56,10 @@ func installOrUpgrade(h *History, pkg release.Package, content release.Content, 
 
 // onDeployed returns a change that works with the deployed revision's package and content. It has no steps yet.
 func onDeployed(action release.Action, h *History, options Options) Change {
-	return Change{Action: action, History: h, Options: options, Package: h.deployed.Revision.Package, Content: h.deployed.Content}
+	revision := h.deployed.Revision
+	return Change{
+		Action: action, History: h, Options: options, Package: revision.Package, Content: h.deployed.Content, bundle: revision.Bundle,
+	}
 }
 
 func (c Change) namespaceRef() object.Ref { return kube.Namespaces.Ref("", c.History.Namespace) }

@@ -88,6 +88,7 @@ func proposeNewRevision(ctx context.Context, r *Run, h *History, request Request
 	if err != nil || len(c.Required) > 0 {
 		return c, err
 	}
+	c.takeBundle = bundleOf(request.Source, rendered.Used)
 	unconfirmedManifests := c.Package.Manifests && !request.ToManifests
 	if unconfirmedManifests && sharesNothing(h.deployed.Content.Objects, c.Content.Objects) {
 		return Change{}, fmt.Errorf("release %s has none of these objects: %w", request.Name, ErrToManifests)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"hull.dev/hull/internal/data/object"
@@ -30,7 +31,7 @@ func recordTime() time.Time { return time.Now().UTC().Truncate(time.Second) }
 
 func newRevision(r *Run, c Change, status release.Status, content release.Blob) release.Revision {
 	return release.Revision{
-		Number: c.History.NextNumber(), Status: status, Action: c.Action, Package: c.Package, Content: content,
+		Number: c.History.NextNumber(), Status: status, Action: c.Action, Package: c.Package, Content: content, Bundle: c.bundle,
 		Description: c.Options.Description, By: r.deployer.Actor, Time: recordTime(),
 	}
 }
@@ -56,12 +57,19 @@ func recordDeployed(ctx context.Context, r *Run, w *store.Writer, c Change, done
 		return slices.ContainsFunc(done.Skipped, func(refusal *apply.Refusal) bool { return refusal.Step.Ref.ID() == o.ID() })
 	}
 	applied := slices.DeleteFunc(slices.Clone(c.Content.Objects), isSkipped)
+	place := sync.OnceValues(func() (release.BundleRef, bool) { return bundleWithoutBlob(ctx, r, c) })
+	go place() // It only reads, so it need not wait for the outcome.
 	outcome, err := storeOutcomeBlob(ctx, r, w, c, release.Outcome{
 		Accepted:  acceptedForms(applied, c.History.deployed.Outcome.Accepted, done.Written),
 		Inventory: inventoryAfter(c, done),
 	})
 	if err != nil {
 		return err
+	}
+	// The package comes last, so that it cannot take the place of anything else under a quota.
+	stored, found := place()
+	if !found {
+		stored = storeBundle(ctx, r, w, c)
 	}
 
 	lists := &inspect.PodLists{}
@@ -74,8 +82,11 @@ func recordDeployed(ctx context.Context, r *Run, w *store.Writer, c Change, done
 		head.Newest().Status = release.Deployed
 		head.Newest().HooksEnded = done.HooksEnded
 		head.Newest().Outcome = outcome
+		if c.takeBundle != nil {
+			head.Newest().Bundle = stored
+		}
 	}
-	if !c.History.Stored() { // No run came before this one, so there are no blobs to sweep.
+	if !c.History.Stored() && stored.Omitted == "" { // No run came before this one, so there are no blobs to sweep.
 		return w.Unlock(ctx, markDeployed)
 	}
 	return unlock(ctx, r, w, markDeployed)

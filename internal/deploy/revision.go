@@ -28,6 +28,7 @@ func makeRevision(ctx context.Context, r *Run, c Change) (*Result, error) {
 		return revisionResult(r, c, c.Steps, c.Skipped)
 	}
 
+	beginBundle(c)
 	if c.before, err = completeSnapshot(ctx, r, c); err != nil {
 		return nil, err
 	}

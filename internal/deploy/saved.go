@@ -39,12 +39,14 @@ func savePlan(ctx context.Context, r *Run, c Change) (*SavedPlan, error) {
 	}
 	cluster, err := identifyCluster(ctx, r)
 	o := c.Options
-	return &SavedPlan{
+	saved := &SavedPlan{
 		Format: PlanFormat, Cluster: cluster, Namespace: c.History.Namespace, Name: c.History.Name, Base: c.History.base(),
 		Changed: !c.KeepsRevision, Package: c.Package, Content: c.Content, Shown: stepDigests(c.Steps, r.driftOptions(c)),
 		CreateNamespace: o.CreateNamespace, TakeOwnership: o.TakeOwnership, ForceReplace: o.ForceReplace, DeleteData: o.DeleteData,
 		Ignore: o.Drift.Ignore.Strings(), Policy: o.Drift.Policy.Text(), Health: r.deployer.Health.List(),
-	}, err
+	}
+	saveBundle(r, c, saved)
+	return saved, err
 }
 
 // Apply carries out a saved plan. It plans again from the saved content, and goes on only if that gives the same steps.
@@ -78,7 +80,7 @@ func (d *Deployer) Apply(ctx context.Context, saved *SavedPlan, options Options)
 			return nil, &StaleError{fmt.Sprintf("release %s has changed since, and is now at revision %d", h.Name, h.NextNumber()-1)}
 		}
 
-		c := installOrUpgrade(h, saved.Package, saved.Content, options)
+		c := withSavedBundle(installOrUpgrade(h, saved.Package, saved.Content, options), saved)
 		c.approved = saved.Shown
 		r.Client.Expect(slices.Concat(c.Content.HookObjects(), c.Content.CRDs, c.Content.Objects))
 		if saved.Changed {

@@ -28,6 +28,9 @@ type SavedPlan struct {
 	Changed bool            `json:"changed"`
 	Package release.Package `json:"package"`
 	Content release.Content `json:"content"`
+	// Bundle is for the new revision to store. BundleOmitted says why a chart or package has none.
+	Bundle        *release.Bundle `json:"bundle,omitzero"`
+	BundleOmitted string          `json:"bundleOmitted,omitzero"`
 
 	CreateNamespace bool     `json:"createNamespace,omitzero"`
 	TakeOwnership   bool     `json:"takeOwnership,omitzero"`

@@ -24,8 +24,6 @@ type DeployedPackage struct {
 	Missing []string
 }
 
-var errNotStored = errors.New("its record does not hold it")
-
 // DeployedPackage opens the package of a record again. next is the package that is to replace it.
 // An error says, in words that follow "since", why it cannot be had.
 func (s *Session) DeployedPackage(ctx context.Context, record *release.Record, next source.Source) (DeployedPackage, error) {
@@ -36,12 +34,15 @@ func (s *Session) DeployedPackage(ctx context.Context, record *release.Record, n
 	if revision := helmRevisionOf(record); revision != 0 {
 		return s.chartOfHelm(ctx, record, revision, next)
 	}
-	return s.fetchAgain(ctx, record.Revision.Package, next, errNotStored)
+	return s.storedPackage(ctx, record, next)
 }
 
 // helmRevisionOf returns the revision of Helm's whose record has the chart of this one, or 0.
 func helmRevisionOf(record *release.Record) int {
 	head, revision := record.Release, record.Revision
+	if revision.Bundle != (release.BundleRef{}) {
+		return 0
+	}
 	if head.Tool == object.Helm || revision.Number <= head.Adopted {
 		return revision.Number
 	}
@@ -52,17 +53,21 @@ func helmRevisionOf(record *release.Record) int {
 	return 0
 }
 
-func (s *Session) recordedChart(ctx context.Context, head *release.Release, revision int) (*chart.Recorded, error) {
-	stored, err := helm.Store{Client: s.Client}.Chart(ctx, head.Owner, revision)
+func (s *Session) recordedChart(ctx context.Context, record *release.Record, revision int) (*chart.Recorded, error) {
+	stored, err := helm.Store{Client: s.Client}.Chart(ctx, record.Release.Owner, revision)
 	if err != nil {
 		return nil, err
 	}
-	return chart.ReadRecorded(stored)
+	recorded, err := chart.ReadRecorded(stored)
+	if err == nil && !recorded.Is(record.Revision.Package) { // Templates see every install as revision 1, also one after an adoption.
+		return nil, errNotStored
+	}
+	return recorded, err
 }
 
 // chartOfHelm rebuilds a chart from Helm's record. If that lacks subcharts, it looks for the whole chart where next comes from.
 func (s *Session) chartOfHelm(ctx context.Context, record *release.Record, revision int, next source.Source) (DeployedPackage, error) {
-	recorded, err := s.recordedChart(ctx, record.Release, revision)
+	recorded, err := s.recordedChart(ctx, record, revision)
 	if err != nil {
 		return DeployedPackage{}, err
 	}

@@ -5,6 +5,8 @@ import (
 
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/chart"
+	"hull.dev/hull/internal/source/load"
 )
 
 // Matches reports whether a package is the one that a release has deployed, and no namesake:
@@ -37,11 +39,31 @@ func (s *Session) Matches(ctx context.Context, record *release.Record, candidate
 		return true, nil
 	}
 	if revision := helmRevisionOf(record); revision != 0 {
-		recorded, err := s.recordedChart(ctx, record.Release, revision)
+		recorded, err := s.recordedChart(ctx, record, revision)
 		if err != nil {
 			return false, err
 		}
 		return matchesRecorded(recorded, candidate)
 	}
-	return false, errNotStored
+	return s.matchesBundle(ctx, record, candidate)
+}
+
+func (s *Session) matchesBundle(ctx context.Context, record *release.Record, candidate source.Source) (bool, error) {
+	digest := record.Revision.Bundle.Digest
+	if hasDigest(candidate, release.Used{}, digest) {
+		return true, nil
+	}
+	bundle, err := s.readBundle(ctx, record)
+	if err != nil {
+		return false, err
+	}
+	other, isChart := candidate.(*chart.Chart)
+	if !isChart || !record.Revision.Package.Chart {
+		return hasDigest(candidate, bundle.Used, digest), nil
+	}
+	stored, err := load.Reopen(record.Revision.Package, bundle)
+	if err != nil {
+		return false, err
+	}
+	return stored.(*chart.Chart).Matches(other)
 }

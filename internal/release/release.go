@@ -1,12 +1,12 @@
 // Package release has the types of a release's record, whichever installer keeps it.
 //
 // A record has a small head, the [Release], which lists the revisions and holds the lock. Each [Revision] names
-// up to two blobs: its [Content], stored before the first write, and its [Outcome], stored after the last.
-// A [Record] is one revision with both read.
+// up to three blobs: its [Content], stored before the first write, and its [Outcome] and [Bundle], stored after
+// the last. A [Record] is one revision with the first two read.
 //
 // The package makes no request. release/store keeps hull's records, and each other [Installer] has a [Reader].
 //
-// The JSON of Release, Content and Outcome, and of all types inside them, is stored in users'
+// The JSON of Release, Content, Outcome and Bundle, and of all types inside them, is stored in users'
 // clusters. Fields may be added; any other change needs a new [Format] and a migration.
 package release
 

@@ -53,8 +53,9 @@ type Revision struct {
 	// Undone says that what a failed revision wrote was put back.
 	Undone bool `json:"undone,omitzero"`
 
-	Content Blob `json:"content"`
-	Outcome Blob `json:"outcome,omitzero"`
+	Content Blob      `json:"content"`
+	Outcome Blob      `json:"outcome,omitzero"`
+	Bundle  BundleRef `json:"bundle,omitzero"`
 
 	// Stored is when another installer last wrote its record of the revision, by the server's clock, and
 	// StoredVersion the resourceVersion that this gave.

@@ -134,6 +134,8 @@ type Rendered struct {
 	Templates map[object.ID]string
 	Requires  []Requirement
 	Warnings  []error
+	// Used is what a [Bundler] needs to know of this render.
+	Used release.Used
 
 	// Random holds the passwords and keys that this render generated, and that no record had.
 	Random map[string]string

@@ -78,7 +78,7 @@ func (c chunks) unpack(owner object.Owner, blob release.Blob) ([]byte, error) {
 	return release.Inflate(compressed)
 }
 
-// Put stores a Content or an Outcome. Until the head names the blob nobody
+// Put stores a Content, an Outcome or a Bundle. Until the head names the blob nobody
 // reads it, and the next Sweep removes it.
 func (w *Writer) Put(ctx context.Context, value any) (release.Blob, error) {
 	blob, secrets, err := encodeBlob(w.owner, value)
@@ -106,7 +106,7 @@ type QuotaError struct{ error }
 func (e QuotaError) Unwrap() error { return e.error }
 
 // PutWithin is Put for a run that adds a revision to a history of at most limit. If the namespace's
-// quota of Secrets is full, it deletes now the old revisions that the run would drop at its end, and tries again.
+// quota of Secrets is full, it deletes the bundles, and the old revisions that the run would drop at its end, and tries again.
 func (w *Writer) PutWithin(ctx context.Context, value any, limit int) (release.Blob, error) {
 	const patience = 10 * time.Second // The quota's controller takes a moment to count again.
 	blob, err := w.Put(ctx, value)
@@ -117,7 +117,11 @@ func (w *Writer) PutWithin(ctx context.Context, value any, limit int) (release.B
 	if newest := w.Release().Newest(); newest == nil || newest.Status != release.Pending {
 		keep-- // Leave room for the revision that this run has yet to add.
 	}
-	if err := w.Update(ctx, func(head *release.Release) { head.Trim(keep) }); err != nil {
+	makeRoom := func(head *release.Release) {
+		head.Trim(keep)
+		head.DropBundles()
+	}
+	if err := w.Update(ctx, makeRoom); err != nil {
 		return release.Blob{}, err
 	}
 	for start := time.Now(); kube.OverQuota(err) && time.Since(start) < patience; {
@@ -142,6 +146,7 @@ func (w *Writer) Sweep(ctx context.Context) error {
 	for _, revision := range w.Release().Revisions {
 		named[revision.Content.ID] = true
 		named[revision.Outcome.ID] = true
+		named[revision.Bundle.Blob.ID] = true
 	}
 	if w.wroteOnly(named) {
 		return nil // Skip the list, for which the server may have to read every Secret of the namespace.

@@ -46,6 +46,11 @@ func TestStoredRecordsOpenWhole(t *testing.T) {
 			if revision.Outcome.ID != "" {
 				s.wantWhole(record.Outcome, s.gunzip(stored[revision.Outcome.ID]), filled)
 			}
+			if blob := revision.Bundle.Blob; blob.ID != "" {
+				bundle, err := s.direct.Bundle(t.Context(), head.Owner, blob)
+				s.must(err)
+				s.wantWhole(bundle, s.gunzip(stored[blob.ID]), filled)
+			}
 		}
 
 		w, err := s.direct.Lock(t.Context(), head, "ann", release.Uninstall, DefaultLease)

@@ -46,6 +46,10 @@ func (s Store) Fetch(ctx context.Context, namespace string, records []*release.R
 	for _, record := range records {
 		ids = append(ids, record.Revision.Content.ID, record.Revision.Outcome.ID)
 	}
+	return s.fetchBlobs(ctx, namespace, ids)
+}
+
+func (s Store) fetchBlobs(ctx context.Context, namespace string, ids []string) (*Fetched, error) {
 	// An ID that is no valid label value would make the server refuse the whole selector.
 	ids = slices.DeleteFunc(ids, func(id string) bool { return release.CheckName(id) != nil })
 
@@ -88,7 +92,7 @@ func (f *Fetched) Decode(r *release.Record) {
 	r.Finish(err)
 }
 
-// decodeBlob parses a blob into a Content or an Outcome, and returns about how much memory that takes.
+// decodeBlob parses a blob into a Content, an Outcome or a Bundle, and returns about how much memory that takes.
 func (f *Fetched) decodeBlob(owner object.Owner, blob release.Blob, into any) (memory int64, err error) {
 	data, err := f.chunks.unpack(owner, blob)
 	if err != nil {

@@ -14,7 +14,8 @@ import (
 // This file tells whether two charts are one, whatever form each is in. It compares them as Helm loads them,
 // since helm package rewrites Chart.yaml and unpacks the subcharts.
 
-// Matches reports whether another chart has the same name, version, templates, files and defaults. It leaves out the subcharts.
+// Matches reports whether another chart has the same name, version, templates, files and defaults.
+// It leaves out the subcharts, and the files that a bundle lacks.
 func (c *Chart) Matches(other *Chart) (bool, error) {
 	a, err := c.load()
 	if err != nil {
@@ -59,7 +60,7 @@ func sameFiles(a, b *helmchart.Chart) bool {
 func ownFiles(c *helmchart.Chart) map[string][]byte {
 	files := map[string][]byte{"values.schema.json": c.Schema}
 	for _, file := range slices.Concat(c.Templates, c.Files) {
-		if !isOwnArchive(c.Name(), file.Name) {
+		if !isStray(c.Name(), file.Name) {
 			files[file.Name] = file.Data
 		}
 	}

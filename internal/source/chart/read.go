@@ -107,10 +107,16 @@ func (c *Chart) addFile(fsys fs.FS, dir, name string, size int64) error {
 
 // isParsedByHelm tells the files that Helm parses, in a chart or a subchart, from those that are only data to the templates.
 func isParsedByHelm(name string) bool {
+	name = inOwnChart(name)
+	return slices.Contains([]string{Manifest, "values.yaml", "values.schema.json"}, name) || strings.HasPrefix(name, "templates/")
+}
+
+// inOwnChart returns a file's path within the chart or subchart that it belongs to.
+func inOwnChart(name string) string {
 	for strings.HasPrefix(name, "charts/") && strings.Count(name, "/") > 1 {
 		name = strings.SplitN(name, "/", 3)[2]
 	}
-	return slices.Contains([]string{Manifest, "values.yaml", "values.schema.json"}, name) || strings.HasPrefix(name, "templates/")
+	return name
 }
 
 // decodeAndCheck converts a file from UTF-16 if it has that byte order mark, and refuses one that Helm must not get.

@@ -14,6 +14,7 @@ import (
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"sigs.k8s.io/yaml"
 
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/helm"
 )
 
@@ -46,6 +47,11 @@ func (r *Recorded) isWhole() bool {
 		return false
 	}
 	return !slices.Contains(slices.Concat(c.Templates, c.Files), nil)
+}
+
+// Is reports whether the chart has a package's name and version.
+func (r *Recorded) Is(pkg release.Package) bool {
+	return r.chart.Metadata.Name == pkg.Name && r.chart.Metadata.Version == pkg.Version
 }
 
 // Rebuild returns a chart that renders the record's own templates, and the keys of the subcharts that it lacks.

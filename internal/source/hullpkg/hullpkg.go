@@ -27,6 +27,8 @@ const Manifest = "hull.yaml"
 type Source struct {
 	Pack *pack.Package
 	from release.Origin
+	// stored is nil unless the package was read from a bundle.
+	stored *release.Used
 }
 
 // Load reads a package through its location's file system, and no other.
@@ -68,6 +70,9 @@ func (s Source) Grammar() values.Grammar { return values.Own }
 
 // Values merges the layers, the profile, the environment and the overrides.
 func (s Source) Values(ctx context.Context, in source.Input) (merged *document.Node, defaults []*document.Node, err error) {
+	if err := s.checkStored(in); err != nil {
+		return nil, nil, err
+	}
 	content, err := s.Pack.Compose(ctx, ChoiceOf(in))
 	if err != nil {
 		return nil, nil, err
@@ -108,6 +113,9 @@ func (s Source) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 	if in.EnableDNS || in.SubchartNotes {
 		return nil, fmt.Errorf("%s is a hull package, and has no DNS lookups and no subcharts", s.Pack.Name)
 	}
+	if err := s.checkStored(in); err != nil {
+		return nil, err
+	}
 	if in.Offline {
 		in.Capabilities.APIVersions = slices.Concat(schema.BuiltinAPIs(), in.Capabilities.APIVersions)
 	}
@@ -131,6 +139,7 @@ func (s Source) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 		return nil, err
 	}
 	rendered := &source.Rendered{Content: content, Templates: out.Templates, Warnings: out.Warnings, Random: map[string]string{}}
+	rendered.Used = out.Content.Used()
 	for _, required := range out.Requires {
 		rendered.Requires = append(rendered.Requires, source.Requirement{
 			Name: required.Name, Location: required.Location, Values: required.Values,

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 	"testing/fstest"
@@ -73,7 +72,7 @@ func Sign(a registry.Artifact, signer signature.Signer) (registry.Artifact, erro
 
 // Stamp returns an archive with other fields in its package's manifest, such as a version. An empty text changes nothing.
 func Stamp(a registry.Artifact, fields map[string]string) (registry.Artifact, error) {
-	files, err := filesIn(a.Archive)
+	files, err := archive.Files(bytes.NewReader(a.Archive))
 	if err != nil {
 		return a, err
 	}
@@ -90,23 +89,6 @@ func Stamp(a registry.Artifact, fields map[string]string) (registry.Artifact, er
 		return a, err
 	}
 	return artifactOf(src, packed)
-}
-
-// filesIn returns the content of each file in an archive, by its path.
-func filesIn(packed []byte) (map[string][]byte, error) {
-	unpacked, err := archive.Unpack(bytes.NewReader(packed))
-	if err != nil {
-		return nil, err
-	}
-	files := map[string][]byte{}
-	err = fs.WalkDir(unpacked, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		files[name], err = fs.ReadFile(unpacked, name)
-		return err
-	})
-	return files, err
 }
 
 // setManifestFields edits the manifest among the files of a package that has been loaded before, and so has one.

@@ -53,6 +53,23 @@ func Unpack(r io.Reader) (fs.FS, error) {
 	return files, nil
 }
 
+// Files returns the content of each file in an archive, by its path.
+func Files(r io.Reader) (map[string][]byte, error) {
+	unpacked, err := Unpack(r)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
+	err = fs.WalkDir(unpacked, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		files[name], err = fs.ReadFile(unpacked, name)
+		return err
+	})
+	return files, err
+}
+
 var errTooLarge = fmt.Errorf("the archive holds more than the limit of %d MiB", MaxSize>>20)
 
 func readFiles(entries *tar.Reader) (fstest.MapFS, error) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source/fetch"
 	"hull.dev/hull/internal/values"
 	"hull.dev/hull/internal/values/sops"
@@ -63,6 +64,7 @@ func (p *Package) Compose(ctx context.Context, choice Choice) (*Content, error) 
 	content := &Content{
 		Values: merged.With("layers", nil).With("requires", nil), Sources: slices.Concat(c.sources, c.pins, c.overlays),
 		Requires: c.requires, packages: c.packages,
+		used: release.Used{Profile: choice.Profile, Environment: choice.Environment, RemoteLayers: c.remoteLayers},
 	}
 	if err := content.collect(ctx, profileDir); err != nil {
 		return nil, err
@@ -82,11 +84,12 @@ type composer struct {
 	tally  values.Tally
 
 	// These grow with each package that is added, weakest first.
-	packages []fetch.Location
-	defaults *document.Node
-	pins     []*document.Node
-	sources  []*document.Node
-	requires []Requirement
+	packages     []fetch.Location
+	defaults     *document.Node
+	pins         []*document.Node
+	sources      []*document.Node
+	requires     []Requirement
+	remoteLayers []string
 }
 
 func (c *composer) readOverlays(p *Package, choice Choice, read valuesReader) (profileDir *fetch.Location, err error) {
@@ -179,6 +182,9 @@ func (c *composer) addLayer(ctx context.Context, chain []*Package, s source, set
 	c.layers++
 	if c.layers > MaxLayers {
 		return document.Errorf(s.at, "more than the limit of %d layers", MaxLayers)
+	}
+	if s.Remote() {
+		c.remoteLayers = append(c.remoteLayers, s.key)
 	}
 	layer, err := Load(s.locate(chain[len(chain)-1].Location))
 	if errors.Is(err, ErrNotPackage) {

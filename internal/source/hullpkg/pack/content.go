@@ -10,8 +10,10 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source/fetch"
 )
 
@@ -32,6 +34,10 @@ type Content struct {
 	// packages are the layers in order, then the root package.
 	packages []fetch.Location
 	size     int
+
+	// used grows with each file that is read.
+	used   release.Used
+	usedMu sync.Mutex
 }
 
 // File is a file of a package, of a layer or of a profile.
@@ -46,6 +52,12 @@ type File struct {
 }
 
 func isYAML(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".yml" }
+
+// isRendered tells the templates and partials of a folder from its strays.
+func isRendered(name string) bool {
+	lower := strings.ToLower(name)
+	return isYAML(lower) || path.Ext(lower) == ".json"
+}
 
 func (c *Content) collect(ctx context.Context, profileDir *fetch.Location) (err error) {
 	withProfile := c.packages
@@ -75,7 +87,7 @@ func (c *Content) gather(ctx context.Context, dir string, packages []fetch.Locat
 		}
 		slices.Sort(names)
 		for _, name := range names {
-			if lower := strings.ToLower(name); !isYAML(lower) && path.Ext(lower) != ".json" {
+			if !isRendered(name) {
 				if !strings.HasPrefix(path.Base(name), ".") {
 					c.Strays = append(c.Strays, &File{Path: name, Name: at.Spell(name)})
 				}
@@ -125,11 +137,27 @@ func (c *Content) ReadFile(name string) (data []byte, found bool, err error) {
 			return nil, false, err
 		}
 		if info != nil && !info.IsDir() {
+			c.noteUse(name)
 			data, err = at.Read(name)
 			return data, err == nil, err
 		}
 	}
 	return nil, false, nil
+}
+
+func (c *Content) noteUse(file string) {
+	c.usedMu.Lock()
+	defer c.usedMu.Unlock()
+	c.used.Files = append(c.used.Files, file)
+}
+
+// Used returns the optional parts of the package that have been read so far.
+func (c *Content) Used() release.Used {
+	c.usedMu.Lock()
+	defer c.usedMu.Unlock()
+	used := c.used
+	used.Files = slices.Compact(slices.Sorted(slices.Values(used.Files)))
+	return used
 }
 
 // MaxTotalSize is the most bytes of templates, hooks, tests and CRDs, layers included.

@@ -48,6 +48,7 @@ func (p *Package) parseManifest(data []byte) error {
 	}
 	var r reader
 	top := r.record("hull.yaml", documents[0])
+	p.manifest = documents[0]
 	p.Metadata = readMetadata(top)
 	p.VersionAt = documents[0].Get("version").Position()
 	p.layers = readSources(top, "layers")

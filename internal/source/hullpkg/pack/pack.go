@@ -30,6 +30,8 @@ type Package struct {
 	// VersionAt is where the version is written.
 	VersionAt document.Position
 
+	// manifest is hull.yaml.
+	manifest         *document.Node
 	layers, requires []source
 	environments     map[string]declaredEnvironment
 	defaults         *document.Node
