@@ -20,7 +20,7 @@ func (c *Chart) RenderLike(
 	ctx context.Context, render source.Renderer, in source.Input, recorded *release.Content,
 ) (*source.Rendered, error) {
 	rendered, err := render(ctx, in)
-	if err != nil || len(recorded.Objects) == 0 {
+	if err != nil || len(recorded.AllObjects()) == 0 {
 		return rendered, err
 	}
 	// Notes describe the cluster as it was then, and nothing is deployed from them.
@@ -94,23 +94,49 @@ func reuseRecorded(objects, a, b, recorded []object.Object, p probes) {
 	probesNow, probesThen := byName(p.now), byName(p.then)
 	inA, inB, inRecord, inRender := byName(a), byName(b), byName(recorded), byName(objects)
 	unpaired := slices.DeleteFunc(slices.Clone(recorded), func(o object.Object) bool { return counterpart(inRender, o).Exists() })
-	samplesLineUp := len(a) == len(objects) && len(b) == len(objects)
+	placedInA, placedInB := inSamePlaces(objects, a), inSamePlaces(objects, b)
 	for i, o := range objects {
 		v := versions{
 			now: o.Node, a: counterpart(inA, o).Node, b: counterpart(inB, o).Node, recorded: counterpart(inRecord, o).Node,
 			probeNow: counterpart(probesNow, o).Node, probeThen: counterpart(probesThen, o).Node,
 		}
-		// An object with a random name is found in the samples by its position, and in the record by the rest of its name.
-		hasRandomName := samplesLineUp && a[i].Name() != b[i].Name()
+		// An object with a random name is found in the samples by its place, and in the record by the rest of its name.
+		sampleA, sampleB := placedInA[i], placedInB[i]
+		isSampled := sampleA.Exists() && sampleB.Exists()
+		hasRandomName := isSampled && sampleA.Name() != sampleB.Name()
 		if v.recorded == nil && hasRandomName {
 			j := slices.IndexFunc(unpaired, func(old object.Object) bool {
-				return old.Kind() == o.Kind() && sameButForRandom(o.Name(), a[i].Name(), b[i].Name(), old.Name())
+				return old.Kind() == o.Kind() && sameButForRandom(o.Name(), sampleA.Name(), sampleB.Name(), old.Name())
 			})
 			if j >= 0 {
-				v.a, v.b, v.recorded = a[i].Node, b[i].Node, unpaired[j].Node
+				v.a, v.b, v.recorded = sampleA.Node, sampleB.Node, unpaired[j].Node
 				unpaired = slices.Delete(unpaired, j, j+1)
 			}
 		}
 		objects[i].Node = v.choose()
 	}
+}
+
+// inSamePlaces returns, for each object, the one that a sample has at the same place among those of its template and
+// kind. A sample is rendered as an install, so it may lack other objects, such as a hook that only an upgrade has.
+func inSamePlaces(objects, sample []object.Object) []object.Object {
+	type origin struct{ template, kind string }
+	originOf := func(o object.Object) origin { return origin{o.Position().File, o.Kind()} }
+	sampled, counts := map[origin][]object.Object{}, map[origin]int{}
+	for _, o := range sample {
+		sampled[originOf(o)] = append(sampled[originOf(o)], o)
+	}
+	for _, o := range objects {
+		counts[originOf(o)]++
+	}
+	placed := make([]object.Object, len(objects))
+	seen := map[origin]int{}
+	for i, o := range objects {
+		from := originOf(o)
+		if len(sampled[from]) == counts[from] {
+			placed[i] = sampled[from][seen[from]]
+		}
+		seen[from]++
+	}
+	return placed
 }
