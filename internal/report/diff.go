@@ -13,8 +13,7 @@ import (
 // Diff writes a comparison with its risks. Text and Markdown start with them, and JSON has them at its top level.
 // A patch has no place for them.
 func Diff(w io.Writer, found compare.Report, style diffreport.Style, risks risk.Report) error {
-	var lists riskLists
-	lists.add("", risks)
+	lists := riskListsOf(risks)
 	start := ""
 	switch style.Form {
 	case diffreport.JSON:
@@ -33,7 +32,8 @@ func Diff(w io.Writer, found compare.Report, style diffreport.Style, risks risk.
 }
 
 func diffAsJSON(w io.Writer, found compare.Report, risks risk.Report) error {
-	members, err := document.FromNative(withRiskList(risks))
+	risks.Risks = append([]risk.Risk{}, risks.Risks...) // A script can loop over an empty list, and not over null.
+	members, err := document.FromNative(risks)
 	if err != nil {
 		return err
 	}
@@ -43,12 +43,4 @@ func diffAsJSON(w io.Writer, found compare.Report, risks risk.Report) error {
 	}
 	_, err = w.Write(append(whole.IndentedJSON(), '\n'))
 	return err
-}
-
-// withRiskList makes sure that JSON has a list of risks, and never null, so that a script can always loop over it.
-func withRiskList(r risk.Report) risk.Report {
-	if r.Risks == nil {
-		r.Risks = []risk.Risk{}
-	}
-	return r
 }

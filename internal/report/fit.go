@@ -17,6 +17,8 @@ type limits struct {
 	minor int
 	// sentences is for the messages of one kind of risk. The other risks are only named.
 	sentences int
+	// repeats is for the objects that the risks of the kind destroy name, since the table names them too.
+	repeats int
 	// names is for a list of risks, images, destroyed objects or releases. The others are only counted.
 	names int
 	// rows is how many lines the table, or a list of risks, may have.
@@ -27,35 +29,49 @@ type limits struct {
 // and lowers a further limit only once the one before it is zero.
 func fit(room int, comment func(limits) string) string {
 	const all = markup.CommentLimit
-	within := limits{all, all, all, all, all}
+	within := limits{all, all, all, all, all, all}
 	fits := func() bool { return len(comment(within)) <= room }
-	for _, limit := range []*int{&within.details, &within.minor, &within.sentences, &within.names, &within.rows} {
-		if fits() {
-			break
+	if whole := comment(within); len(whole) <= room {
+		return whole
+	}
+	for _, limit := range []*int{&within.details, &within.minor, &within.sentences, &within.repeats, &within.names, &within.rows} {
+		*limit = 0
+		if !fits() {
+			continue
 		}
 		tooLarge := sort.Search(all, func(n int) bool {
 			*limit = n
 			return !fits()
 		})
-		*limit = max(tooLarge-1, 0)
+		*limit = tooLarge - 1
+		break
 	}
 	return comment(within)
 }
 
 // joinWithin joins the items that fit in so many bytes, and counts the others.
 func joinWithin(items []string, separator string, room int) string {
-	var shown []string
+	shown := takeWithin(items, separator, room)
+	return andCount(strings.Join(shown, separator), separator, len(items)-len(shown))
+}
+
+// takeWithin skips an item that is too large, and still tries those after it.
+func takeWithin(items []string, separator string, room int) (shown []string) {
 	for _, item := range items {
 		if len(item) <= room {
 			shown = append(shown, item)
 			room -= len(item) + len(separator)
 		}
 	}
-	switch left := len(items) - len(shown); {
-	case left > 0 && len(shown) == 0:
+	return shown
+}
+
+func andCount(shown, separator string, left int) string {
+	switch {
+	case left == 0:
+		return shown
+	case shown == "":
 		return fmt.Sprintf("%d not shown", left)
-	case left > 0:
-		shown = append(shown, fmt.Sprintf("and %d more", left))
 	}
-	return strings.Join(shown, separator)
+	return fmt.Sprintf("%s%sand %d more", shown, separator, left)
 }

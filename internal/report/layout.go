@@ -20,15 +20,23 @@ type section struct {
 type block struct {
 	heading string
 	entries []string
+	// warnings are the indexes of the entries that a comment keeps longest.
+	warnings []int
+	// manifest is a new object's content. It follows the entries, and is the first thing that a comment loses.
+	manifest string
 }
 
-func (b block) String() string { return b.heading + "\n" + strings.Join(b.entries, "") }
+func (b block) String() string { return b.heading + "\n" + strings.Join(b.entries, "") + b.manifest }
 
 // size counts the findings. A heading with no entries is one finding itself.
 func (b block) size() int { return max(len(b.entries), 1) }
 
 // asText puts a blank line between all parts.
 func asText(sections []section, summary []string, p markup.Painter) string {
+	return sectionsAsText(sections, p) + strings.Join(summary, "\n") + "\n"
+}
+
+func sectionsAsText(sections []section, p markup.Painter) string {
 	var out strings.Builder
 	for _, s := range sections {
 		out.WriteString(p.Paint(markup.Bold, s.title) + "\n\n")
@@ -36,7 +44,7 @@ func asText(sections []section, summary []string, p markup.Painter) string {
 			out.WriteString(b.String() + "\n")
 		}
 	}
-	return out.String() + strings.Join(summary, "\n") + "\n"
+	return out.String()
 }
 
 const (

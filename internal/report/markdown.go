@@ -1,13 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
-	"hull.dev/hull/internal/data/document"
-	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/sys/markup"
 )
 
@@ -56,38 +52,4 @@ func addBlock(code *markup.CodeBlock, b block) (added int) {
 		}
 	}
 	return added
-}
-
-// fitComment drops the manifests of new objects that would not fit a comment, so that they cannot crowd out the
-// changes. It keeps as many as it can, starting with the smallest.
-func fitComment(previews []plan.Preview, summary []string) []plan.Preview {
-	type content struct {
-		resource *plan.Resource
-		object   *document.Node
-		size     int
-	}
-	// Take every manifest out, in copies of the lists, because the previews are the caller's.
-	var contents []content
-	previews = slices.Clone(previews)
-	for n := range previews {
-		for _, list := range []*[]plan.Resource{&previews[n].Resources, &previews[n].HookChanges} {
-			*list = slices.Clone(*list)
-			for i, r := range *list {
-				if r.Object != nil {
-					contents = append(contents, content{&(*list)[i], r.Object, len(objectLines(r.Object))})
-					(*list)[i].Object = nil
-				}
-			}
-		}
-	}
-	const margin = 500 // This is room for the note on what is left out, and for a longer code fence.
-	room := markup.CommentLimit - margin - len(asMarkdown(layout{}.plans(previews), summary))
-	slices.SortStableFunc(contents, func(a, b content) int { return cmp.Compare(a.size, b.size) })
-	for _, c := range contents {
-		room -= c.size
-		if room >= 0 {
-			c.resource.Object = c.object
-		}
-	}
-	return previews
 }

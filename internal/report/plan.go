@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"hull.dev/hull/internal/data/diff"
@@ -14,11 +15,9 @@ import (
 // Plan writes a preview as Text, Markdown or JSON. Only Text has colour.
 func Plan(w io.Writer, p plan.Preview, format Format, color bool) error {
 	if format == JSON {
-		return Data(w, format, p)
+		return Data(w, format, p.WithLists())
 	}
-	var risks riskLists
-	risks.add("", p.Report)
-	return writePlans(w, risks, []plan.Preview{p}, planSummary(p), format, color)
+	return reviewOfOne(p).write(w, planSummary(p), format, color)
 }
 
 // StackPlan is Plan for many releases. Those that are unchanged take one line together.
@@ -26,54 +25,16 @@ func StackPlan(w io.Writer, stack plan.Stack, format Format, color bool) error {
 	if format == JSON {
 		return Data(w, format, stack)
 	}
-	var shown []plan.Preview
-	var risks riskLists
-	var unchanged, undecided, managedByHelm, left, summary []string
-	for _, p := range stack.Releases {
-		risks.add(document.Printable(p.Name), p.Report)
-		if p.Changed || len(p.Fields)+len(p.Files) > 0 {
-			shown = append(shown, p)
-		}
-		if p.Undecided() {
-			undecided = append(undecided, p.Name)
-		} else if !p.Changed {
-			unchanged = append(unchanged, p.Name)
-		}
-		if p.ManagedBy.Foreign {
-			managedByHelm = append(managedByHelm, p.Name)
-		}
-	}
-	for _, gone := range stack.Left {
-		left = append(left, gone.Name+" in namespace "+gone.Namespace)
-	}
-	list := func(label string, names []string) {
-		text := document.Printable(strings.Join(names, ", "))
-		if format == Markdown {
-			text = markup.CodeSpan(text)
-		}
-		if len(names) > 0 {
-			summary = append(summary, label+": "+text+".")
-		}
-	}
-	list("Not covered, because of an error", stack.Unplanned)
-	list("Not fully compared, for lack of keys", undecided)
-	list("Unchanged", unchanged)
-	list("Managed by Helm, so apply needs --adopt", managedByHelm)
-	list("No longer in the file, so apply --prune would uninstall", left)
-	if stack.Summary.Refused > 0 {
-		summary = append(summary, fmt.Sprintf("The server would refuse %d object(s).", stack.Summary.Refused))
-	}
-	return writePlans(w, risks, shown, append(summary, planCounts(stack.Summary)), format, color)
+	return ReviewOf(stack.Releases).write(w, stackSummary(stack), format, color)
 }
 
-func writePlans(w io.Writer, risks riskLists, previews []plan.Preview, summary []string, format Format, color bool) error {
-	l := layout{Painter: markup.Painter(color)}
+func (r Review) write(w io.Writer, summary []summaryLine, format Format, color bool) error {
 	out := ""
 	switch format {
 	case Text:
-		out = l.risks(risks) + asText(l.plans(previews), summary, l.Painter)
+		out = layout{Painter: markup.Painter(color)}.review(r, summary)
 	case Markdown:
-		out = fit(markup.CommentLimit, risks.markdown) + asMarkdown(layout{}.plans(fitComment(previews, summary)), summary)
+		out = r.markdown(summary)
 	default:
 		return fmt.Errorf("a plan has no %q format", format)
 	}
@@ -81,9 +42,24 @@ func writePlans(w io.Writer, risks riskLists, previews []plan.Preview, summary [
 	return err
 }
 
-func (l layout) plans(previews []plan.Preview) (sections []section) {
-	for _, p := range previews {
-		sections = append(sections, l.plan(p))
+func (l layout) review(r Review, summary []summaryLine) string {
+	sections := slices.Concat(l.news(r.Releases, newsInText), l.plans(r.Releases))
+	text := l.risks(r.Risks) + l.table(r.Table) + sectionsAsText(sections, l.Painter)
+	// A terminal shows the end of a long plan, and its risks have scrolled away by then.
+	const screen = 40
+	if r.found > 0 && strings.Count(text, "\n") > screen {
+		text += l.Paint(markup.Red, "This plan starts with "+markup.Count(r.found, "risk")+".") + "\n"
+	}
+	var ending []string
+	for _, line := range summary {
+		ending = append(ending, line.String())
+	}
+	return text + strings.Join(ending, "\n") + "\n"
+}
+
+func (l layout) plans(releases []Reviewed) (sections []section) {
+	for _, r := range releases {
+		sections = append(sections, l.plan(r))
 	}
 	return sections
 }
@@ -110,27 +86,7 @@ func objectLines(o *document.Node) string {
 	return out.String()
 }
 
-func planSummary(p plan.Preview) []string {
-	var lines []string
-	switch {
-	case !p.Changed:
-		lines = append(lines, "Nothing has changed, so there would be no new revision.")
-	case p.Summary == plan.Summary{}:
-		lines = append(lines, "No object would change. The revision would record new values, hooks or a new version.")
-	case p.Summary.Refused > 0:
-		lines = append(lines, fmt.Sprintf("The server would refuse %d object(s), so nothing would be applied.", p.Summary.Refused))
-	}
-	if p.ManagedBy.Foreign {
-		lines = append(lines, p.ManagedBy.Title+" manages this release; hull could apply this after hull adopt.")
-	}
-	return append(lines, planCounts(p.Summary))
-}
-
-func planCounts(s plan.Summary) string {
-	return fmt.Sprintf("Plan: %d to add, %d to change, %d to destroy.", s.Add, s.Change, s.Destroy)
-}
-
-func (l layout) plan(p plan.Preview) section {
+func (l layout) plan(p Reviewed) section {
 	s := section{
 		title: document.Printable(fmt.Sprintf("plan: %s %s   (namespace %s, revision %d, %s %s)", p.Action, p.Name, p.Namespace,
 			p.Revision, p.Package.Name, p.Package.Version)),
@@ -140,6 +96,9 @@ func (l layout) plan(p plan.Preview) section {
 	}
 	for _, r := range p.HookChanges {
 		s.blocks = append(s.blocks, l.planned(r, hookHeadings))
+	}
+	if p.Folded != "" {
+		s.blocks = append(s.blocks, block{heading: l.heading(markup.Faint, "~ folded", p.Folded)})
 	}
 	s.blocks = append(s.blocks, l.uncompared(p.Uncompared)...)
 	if len(p.Hooks) > 0 {
@@ -187,18 +146,20 @@ func (l layout) planned(r plan.Resource, headings map[plan.Action]actionHeading)
 	} else if r.Action == plan.Update && len(r.Fields) == 0 {
 		remark(markup.Plain, "applied again, since it was kept, the last run did not finish, or a field is newly ignored")
 	}
-	if r.Action == plan.Create && r.Object == nil { // fitComment took it out.
-		remark(markup.Faint, "(its content is in the text and JSON formats)")
-	} else if r.Action == plan.Create && objectLines(r.Object) != "" {
-		b.entries = append(b.entries, objectLines(r.Object))
+	if r.Object != nil {
+		b.manifest = objectLines(r.Object)
 	}
 	for _, f := range r.Fields {
+		if f.Overwrites || f.Overrides != nil {
+			b.warnings = append(b.warnings, len(b.entries))
+		}
 		b.entries = append(b.entries, l.plannedField(f))
 	}
 	if r.Restarts {
 		remark(markup.Yellow, "↻ its pods would restart")
 	}
 	for line := range strings.Lines(r.Refused) {
+		b.warnings = append(b.warnings, len(b.entries))
 		remark(markup.Red, "✗ the server would refuse: "+strings.TrimSuffix(line, "\n"))
 	}
 	return b

@@ -2,6 +2,7 @@
 //
 // A drift report or a plan is laid out once, as sections of blocks, and then
 // written as text or as Markdown. JSON and YAML are the results themselves.
+// A plan is first arranged as a [Review], which puts its risks and a table before those sections.
 //
 // Nearly all that it prints was written by someone else: names, keys, values and
 // field managers. So all of that is escaped, and cannot control a terminal, start

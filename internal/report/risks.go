@@ -15,42 +15,40 @@ import (
 // It has no heading. Each line starts with indent and ends with a newline, and a report with nothing to say gives "".
 func RiskLines(risks risk.Report, indent string, color bool) string {
 	l := layout{Painter: markup.Painter(color)}
-	var all riskLists
-	all.add("", risks)
 	var out strings.Builder
-	for _, list := range all.lists() {
-		for _, line := range list.lines {
-			out.WriteString(l.hanging(indent, list.color, string(line.kind), list.prefix+line.text))
+	for _, list := range riskListsOf(risks) {
+		for _, line := range list.Lines {
+			out.WriteString(l.hanging(indent, list.color, string(line.Kind), list.prefix+line.Text))
 		}
 	}
 	return out.String()
 }
 
-// riskLine is a risk, or a kind that was not checked, with its texts made printable.
-type riskLine struct {
-	kind risk.Kind
-	// release is empty unless the report is of a stack.
-	release string
-	text    string
+// RiskLine is a risk, or a kind that was not checked, with its texts made printable.
+type RiskLine struct {
+	Kind risk.Kind
+	// Release is empty unless the report is of a stack.
+	Release string
+	Text    string
 	// subject is the value or the object, which stands for the text where a comment has no room for that.
 	subject string
 }
 
-// riskLists has the risks of one release or of many.
-type riskLists struct {
-	found, unchecked, accepted []riskLine
+// riskLines collects the risks of one release or of many.
+type riskLines struct {
+	found, unchecked, accepted []RiskLine
 }
 
-func (r *riskLists) add(release string, report risk.Report) {
+func (r *riskLines) add(release string, report risk.Report) {
 	for _, found := range report.Risks {
-		r.found = append(r.found, riskLine{found.Kind, release, document.Printable(found.Message), subjectOf(found)})
+		r.found = append(r.found, RiskLine{found.Kind, release, document.Printable(found.Message), subjectOf(found)})
 	}
 	for _, unchecked := range report.Unchecked {
 		text := document.Printable(unchecked.Message)
-		r.unchecked = append(r.unchecked, riskLine{unchecked.Kind, release, text, markup.Clip(text, longestSubject)})
+		r.unchecked = append(r.unchecked, RiskLine{unchecked.Kind, release, text, markup.Clip(text, longestSubject)})
 	}
 	for _, accepted := range report.Accepted {
-		r.accepted = append(r.accepted, riskLine{accepted.Kind, release, acceptance(accepted), subjectOf(accepted)})
+		r.accepted = append(r.accepted, RiskLine{accepted.Kind, release, acceptance(accepted), subjectOf(accepted)})
 	}
 }
 
@@ -79,43 +77,53 @@ func acceptance(r risk.Risk) string {
 	return subjectOf(r) + ": " + document.Printable(why+" ("+r.AcceptedBy.At+")")
 }
 
-// riskList is one of the three lists, as it is shown.
-type riskList struct {
-	title string
+// RiskList is one of the three lists, as it is shown.
+type RiskList struct {
+	Title string
 	// prefix does the title's job where there is none.
 	prefix string
 	color  markup.Color
-	lines  []riskLine
+	Lines  []RiskLine
 	// minor says that a comment may count the lines, to make room for what matters more.
 	minor bool
 }
 
+// RiskLists are the risks, what was not checked, and the accepted risks.
+type RiskLists []RiskList
+
+// riskListsOf is for a report about one release, whose lines need not name it.
+func riskListsOf(report risk.Report) RiskLists {
+	var lines riskLines
+	lines.add("", report)
+	return lines.lists()
+}
+
 // lists returns those that are not empty. Each is in the order of the kinds, and then of the releases.
-func (r riskLists) lists() []riskList {
-	byKind := func(lines []riskLine) []riskLine {
-		return slices.SortedStableFunc(slices.Values(lines), func(a, b riskLine) int {
-			return cmp.Compare(slices.Index(risk.Kinds, a.kind), slices.Index(risk.Kinds, b.kind))
+func (r riskLines) lists() RiskLists {
+	byKind := func(lines []RiskLine) []RiskLine {
+		return slices.SortedStableFunc(slices.Values(lines), func(a, b RiskLine) int {
+			return cmp.Compare(slices.Index(risk.Kinds, a.Kind), slices.Index(risk.Kinds, b.Kind))
 		})
 	}
-	lists := []riskList{
-		{title: markup.Count(len(r.found), "risk"), color: markup.Red, lines: byKind(r.found)},
-		{title: "Not checked", prefix: "not checked: ", color: markup.Yellow, lines: byKind(r.unchecked)},
-		{title: "Accepted", prefix: "accepted: ", color: markup.Faint, lines: byKind(r.accepted), minor: true},
+	lists := RiskLists{
+		{Title: markup.Count(len(r.found), "risk"), color: markup.Red, Lines: byKind(r.found)},
+		{Title: "Not checked", prefix: "not checked: ", color: markup.Yellow, Lines: byKind(r.unchecked)},
+		{Title: "Accepted", prefix: "accepted: ", color: markup.Faint, Lines: byKind(r.accepted), minor: true},
 	}
-	return slices.DeleteFunc(lists, func(list riskList) bool { return len(list.lines) == 0 })
+	return slices.DeleteFunc(lists, func(list RiskList) bool { return len(list.Lines) == 0 })
 }
 
 // risks returns the lists as text, each with a blank line after it.
-func (l layout) risks(r riskLists) string {
+func (l layout) risks(lists RiskLists) string {
 	var out strings.Builder
-	for _, list := range r.lists() {
-		out.WriteString(l.Paint(markup.Bold, list.title+":") + "\n")
-		for _, line := range list.lines {
-			text := line.text
-			if line.release != "" {
-				text = line.release + ": " + text
+	for _, list := range lists {
+		out.WriteString(l.Paint(markup.Bold, list.Title+":") + "\n")
+		for _, line := range list.Lines {
+			text := line.Text
+			if line.Release != "" {
+				text = line.Release + ": " + text
 			}
-			out.WriteString(l.hanging("  ", list.color, string(line.kind), text))
+			out.WriteString(l.hanging("  ", list.color, string(line.Kind), text))
 		}
 		out.WriteString("\n")
 	}

@@ -4,21 +4,24 @@ import (
 	"fmt"
 	"strings"
 
+	"hull.dev/hull/internal/engine/risk"
 	"hull.dev/hull/internal/sys/markup"
 )
 
 // markdown returns the lists, as far as the limits allow. Messages go inside code, since they quote users' text.
-func (r riskLists) markdown(within limits) string {
+func (lists RiskLists) markdown(within limits) string {
 	var out strings.Builder
-	for _, list := range r.lists() {
-		sentences, names := within.sentences, within.names
-		if list.minor {
-			sentences, names = within.minor, 0
-		}
-		out.WriteString("### " + list.title + "\n\n")
-		groups := groupsOf(list.lines)
+	for _, list := range lists {
+		out.WriteString("### " + list.Title + "\n\n")
+		groups := groupsOf(list.Lines)
 		shown := min(len(groups), within.rows)
 		for _, group := range groups[:shown] {
+			sentences, names := within.sentences, within.names
+			if list.minor {
+				sentences, names = within.minor, 0
+			} else if group[0].Kind == risk.Destroy {
+				names = within.repeats
+			}
 			out.WriteString(riskItems(group, sentences, names))
 		}
 		left := 0
@@ -26,7 +29,7 @@ func (r riskLists) markdown(within limits) string {
 			left += len(group)
 		}
 		if left > 0 {
-			fmt.Fprintf(&out, "- %d more, left out to fit a comment\n", left)
+			fmt.Fprintf(&out, "- and %d more\n", left)
 		}
 		out.WriteString("\n")
 	}
@@ -35,10 +38,10 @@ func (r riskLists) markdown(within limits) string {
 
 // groupsOf splits lines wherever the kind or the release changes. Each group is cut
 // on its own, so that a thousand destroyed objects cannot push out one exposure.
-func groupsOf(lines []riskLine) (groups [][]riskLine) {
+func groupsOf(lines []RiskLine) (groups [][]RiskLine) {
 	start := 0
 	for i, line := range lines {
-		if line.kind != lines[start].kind || line.release != lines[start].release {
+		if line.Kind != lines[start].Kind || line.Release != lines[start].Release {
 			groups = append(groups, lines[start:i])
 			start = i
 		}
@@ -47,15 +50,15 @@ func groupsOf(lines []riskLine) (groups [][]riskLine) {
 }
 
 // riskItems spends so many bytes on whole sentences, and so many on naming the other lines. It counts what is left then.
-func riskItems(group []riskLine, sentences, names int) string {
-	lead := "- **" + string(group[0].kind) + "**"
-	if group[0].release != "" {
-		lead += " in " + markup.CodeSpan(group[0].release)
+func riskItems(group []RiskLine, sentences, names int) string {
+	lead := "- **" + string(group[0].Kind) + "**"
+	if group[0].Release != "" {
+		lead += " in " + markup.CodeSpan(group[0].Release)
 	}
 	var out strings.Builder
 	var subjects []string
 	for _, line := range group {
-		item := lead + ": " + markup.CodeSpan(line.text) + "\n"
+		item := lead + ": " + markup.CodeSpan(line.Text) + "\n"
 		if out.Len()+len(item) <= sentences {
 			out.WriteString(item)
 		} else {

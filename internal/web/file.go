@@ -6,15 +6,16 @@ import (
 
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/report"
 )
 
 // DriftFile writes a drift report as one HTML file that loads nothing else.
-func DriftFile(w io.Writer, report drift.Report) error {
+func DriftFile(w io.Writer, found drift.Report) error {
 	page := struct {
 		frame
 		Made time.Time
 	}{frame{Title: "Drift", File: true}, time.Now()}
-	page.Report = report
+	page.Report = found
 	return templates().ExecuteTemplate(w, "drift.html", page)
 }
 
@@ -22,7 +23,8 @@ func DriftFile(w io.Writer, report drift.Report) error {
 func PlanFile(w io.Writer, stack plan.Stack) error {
 	return templates().ExecuteTemplate(w, "plan.html", struct {
 		frame
-		Made time.Time
-		Plan plan.Stack
-	}{frame{Title: "Plan", File: true}, time.Now(), stack})
+		Made   time.Time
+		Plan   plan.Stack
+		Review report.Review
+	}{frame{Title: "Plan", File: true}, time.Now(), stack, report.ReviewOf(stack.Releases)})
 }

@@ -17,7 +17,7 @@ import (
 var functions = template.FuncMap{
 	"link": linkTo, "cards": cardsOf, "counts": countsOf, "label": labelOf, "lines": linesBetween, "anchor": anchorOf,
 	"uncomparedField": report.UncomparedField, "uncomparedFile": report.UncomparedFile,
-	"text": document.Printable, "styleHash": styleHash,
+	"text": document.Printable, "spell": report.Spell, "styleHash": styleHash,
 	"style": func() template.CSS { return template.CSS(style()) },
 	"iso":   func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	"plural": func(n int, noun string) string {

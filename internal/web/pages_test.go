@@ -5,7 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/ready"
+	"hull.dev/hull/internal/engine/risk"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/watch"
 )
 
@@ -46,5 +51,28 @@ func TestFilter(t *testing.T) {
 		if got := f.matchesRelease(rowWithOneObjectNotReady()); got != want {
 			t.Errorf("%+v: got %v, want %v", f, got, want)
 		}
+	}
+}
+
+func TestPlanFileStartsWithTheRisks(t *testing.T) {
+	ref := object.Ref{APIVersion: "v1", Kind: "Service", Name: "door"}
+	p := plan.Preview{
+		Name: "shop", Changed: true, Images: []plan.Image{{From: "a:1", To: "a:2"}},
+		Defaults:     []plan.Default{{Value: "replicas", To: document.NewInt(2)}},
+		ChartChanges: []release.ChartChange{{Description: "a note"}},
+		Resources:    []plan.Resource{{Ref: ref, Action: plan.Update, Fields: []plan.Field{{Path: "folded", Churn: plan.Checksum}}}},
+	}
+	p.Risks = []risk.Risk{{Kind: risk.Exposure, Message: "<b>open</b>"}}
+	var page strings.Builder
+	if err := PlanFile(&page, plan.Stack{Releases: []plan.Preview{p}}); err != nil {
+		t.Fatal(err)
+	}
+	rest := page.String()
+	for _, want := range []string{"&lt;b&gt;open", "a:1 → a:2", "replicas: (absent) → 2", "a note", "1 checksum in 1 object"} {
+		_, after, found := strings.Cut(rest, want)
+		if !found {
+			t.Fatalf("the page lacks %q, or has it too early", want)
+		}
+		rest = after
 	}
 }

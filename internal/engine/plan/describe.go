@@ -9,24 +9,28 @@ import (
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/kube/manifest"
+	"hull.dev/hull/internal/release"
 )
 
 // Sources names the values that went into a rendered field. The values of a masked field are secret too.
 type Sources func(rendered *document.Node, masked bool) []Value
 
-// Describe fills in a preview's resources and its summary, and sets MatchesFailOn if a change matches options.FailOn. Secrets are masked.
+// Describe fills in a preview's resources, images and summary, and sets MatchesFailOn if a change matches options.FailOn.
+// Secrets are masked.
 func (p *Preview) Describe(steps Plan, options drift.Options, refused map[*Step]string, sources Sources) {
 	options.Masker = options.MaskerFor(steps.Views()...)
 	p.Resources = []Resource{}
+	d := describer{options: options, sources: sources, old: p.From, next: p.Package}
 	byID := func(a, b *Step) int { return a.Ref.ID().Compare(b.Ref.ID()) }
 	for _, step := range slices.SortedStableFunc(slices.Values(steps), byID) {
 		if step.Action == None {
 			continue
 		}
-		r, matchesFailOn := describeStep(step, options, refused[step], sources)
+		r, matchesFailOn := d.step(step, refused[step])
 		p.Resources = append(p.Resources, r)
 		p.MatchesFailOn = p.MatchesFailOn || matchesFailOn
 	}
+	p.Images = d.images.list()
 	p.Summary = Summary{
 		Add:     len(steps.Only(Create, Replace)),
 		Change:  len(steps.Only(Update)),
@@ -35,7 +39,16 @@ func (p *Preview) Describe(steps Plan, options drift.Options, refused map[*Step]
 	}
 }
 
-func describeStep(step *Step, options drift.Options, refusal string, sources Sources) (r Resource, matchesFailOn bool) {
+// describer turns steps into resources, and collects their images on the way.
+type describer struct {
+	options   drift.Options
+	sources   Sources
+	old, next release.Package
+	images    imageChanges
+}
+
+func (d *describer) step(step *Step, refusal string) (r Resource, matchesFailOn bool) {
+	options := d.options
 	r = Resource{Ref: step.Ref, Action: step.Action, Template: step.Package.Position().String()}
 	// A masker does its costly learning on first use, so it is not asked about empty texts.
 	if step.Reason != "" || refusal != "" {
@@ -44,14 +57,17 @@ func describeStep(step *Step, options drift.Options, refusal string, sources Sou
 	}
 	switch step.Action {
 	case Create:
-		r.Object, r.Masked = options.Masker.Document(manifest.Normalize(options.Tool.Unmark(step.Package), step.Type).Node)
+		whole := manifest.Normalize(options.Tool.Unmark(step.Package), step.Type).Node
+		r.Object, r.Masked = options.Masker.Document(whole)
+		d.images.addCreated(step.Ref, whole, r.Object)
 		matchesFailOn = step.hasFailOnPath(step.Package, options)
 	case Update:
-		matchesFailOn = r.describeFields(step, options, sources)
+		matchesFailOn = d.fields(&r, step)
 	case Replace:
-		fieldMatches := r.describeFields(step, options, sources)
+		fieldMatches := d.fields(&r, step)
 		matchesFailOn = fieldMatches || step.hasFailOnPath(step.Package, options)
 	case Delete:
+		d.images.addDeleted(step, options.Masker)
 		matchesFailOn = step.hasFailOnPath(step.Running, options)
 	}
 	return r, matchesFailOn
@@ -66,8 +82,9 @@ func (s *Step) matchesFailOn(c diff.Change, options drift.Options) bool {
 	return options.FailOn.Patterns(s.Ref.ID()).Hits(c, manifest.Matcher(s.Type))
 }
 
-// describeFields adds the fields that an update or a replacement changes, and notes whether that restarts pods.
-func (r *Resource) describeFields(step *Step, options drift.Options, sources Sources) (matchesFailOn bool) {
+// fields adds the fields that an update or a replacement changes, and notes whether that restarts pods.
+func (d *describer) fields(r *Resource, step *Step) (matchesFailOn bool) {
+	options := d.options
 	if step.Adopts {
 		r.Reason = "it is taken over"
 	}
@@ -78,8 +95,14 @@ func (r *Resource) describeFields(step *Step, options drift.Options, sources Sou
 		for _, f := range resource.Fields {
 			field := describeField(f, options.Masker)
 			if f.PendingApply || !step.State.Exists() {
-				field.Values = sources(f.Package, field.Masked)
+				field.Values = d.sources(f.Package, field.Masked)
 			}
+			change := fieldChange{step.Ref.ID().GroupKind, f.Place().Path, valueBefore(f), f.Package}
+			field.keys = change.keys()
+			if r.mayFold(field) {
+				field.Churn = change.churn(d.old, d.next)
+			}
+			d.images.addField(step.Ref, change, field)
 			r.Fields = append(r.Fields, field)
 			if f.Under("spec", "template") && !document.Equal(f.Running, f.Package) {
 				changesTemplate = true
@@ -111,13 +134,24 @@ func (s *Step) restartsPods(changesTemplate bool) bool {
 	return rollsOut && changesTemplate
 }
 
-// describeField shows a change from the running value where that has drifted, and otherwise from the state's.
+// mayFold reports whether a field can count as churn. It cannot if it undoes an edit, or may be why a write is refused.
+func (r *Resource) mayFold(f Field) bool {
+	undoesEdit := f.Overwrites || f.Overrides != nil
+	isPlainUpdate := r.Action == Update && r.Refused == ""
+	return isPlainUpdate && !undoesEdit
+}
+
+// valueBefore returns the running value where that has drifted, and otherwise the state's.
+func valueBefore(f drift.Field) *document.Node {
+	if f.ClusterDrift || f.Overrides != nil {
+		return f.Running
+	}
+	return f.State
+}
+
 func describeField(f drift.Field, m *mask.Masker) Field {
 	field := Field{Path: m.Path(f.Path), Order: f.Order, Template: f.Package.Position().String(), Overrides: f.Overrides}
-	from := f.State
-	if f.ClusterDrift || f.Overrides != nil {
-		from = f.Running
-	}
+	from := valueBefore(f)
 	// The state's value is not shown. The masker gets it because whatever has replaced a secret is a secret too.
 	shown, _ := m.Field(f.Place(), from, f.Package, f.State)
 	field.From, field.To = shown[0], shown[1]

@@ -18,12 +18,13 @@ import (
 func (p *Preview) DescribeHooks(
 	from, to *release.Content, typeOf func(object.Object) *schema.Type, options drift.Options, sources Sources,
 ) {
-	var hooks Preview
-	hooks.Describe(hookChanges(from, to, typeOf), options, nil, sources)
+	hooks := Preview{From: p.From, Package: p.Package}
+	hooks.Describe(hookChanges(withRandomNamesOf(from, to), to, typeOf), options, nil, sources)
 	for i := range hooks.Resources {
 		hooks.Resources[i].Restarts = false
 	}
 	p.HookChanges = hooks.Resources
+	p.Images = append(p.Images, hooks.Images...)
 	p.MatchesFailOn = p.MatchesFailOn || hooks.MatchesFailOn
 }
 

@@ -22,6 +22,8 @@ type Preview struct {
 	// From is the package of the deployed revision, if there is one.
 	From release.Package `json:"from,omitzero"`
 	risk.Report
+	// Images are those that change, in the objects and in the hooks and tests.
+	Images []Image `json:"images"`
 	// Defaults are those that differ between the two versions, and that the user does not override.
 	Defaults []Default `json:"defaults,omitempty"`
 	// ChartChanges are the chart's own notes on the versions after the deployed one, newest first.
@@ -36,6 +38,14 @@ type Preview struct {
 	release.Uncompared
 	// MatchesFailOn says that --fail-on selects one of the changes, so that the command exits with 2.
 	MatchesFailOn bool `json:"-"`
+}
+
+// WithLists returns the preview with an empty list in place of each nil one, so that a script can loop over them in JSON.
+func (p Preview) WithLists() Preview {
+	p.Risks = append([]risk.Risk{}, p.Risks...)
+	p.Images = append([]Image{}, p.Images...)
+	p.Resources = append([]Resource{}, p.Resources...)
+	return p
 }
 
 // Default is a default value that has changed. Secrets in it are masked.
@@ -93,6 +103,11 @@ type Field struct {
 	Overrides *drift.Entry `json:"overrides,omitempty"`
 	// Masked says that a secret in From or To is masked.
 	Masked bool `json:"masked,omitempty"`
+	// Churn is set for a change that only JSON lists, and that the other formats count.
+	Churn Churn `json:"churn,omitempty"`
+
+	// keys are those of Path, without its steps into lists.
+	keys []string
 }
 
 // Value is a value of the package that went into a field, with the flag or the line that set it.

@@ -26,7 +26,7 @@ func (s Stack) Undecided() bool { return slices.ContainsFunc(s.Releases, Preview
 
 // Add appends a release's preview.
 func (s *Stack) Add(p Preview) {
-	s.Releases = append(s.Releases, p)
+	s.Releases = append(s.Releases, p.WithLists())
 	s.Changed = s.Changed || p.Changed
 	s.MatchesFailOn = s.MatchesFailOn || p.MatchesFailOn
 	s.Summary.Add += p.Summary.Add

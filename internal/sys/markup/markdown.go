@@ -52,3 +52,9 @@ func longestTicks(text string) (longest int) {
 	}
 	return longest
 }
+
+// CodeCell is CodeSpan for a cell of a table, which a pipe would end even inside code.
+// Parsers disagree on a backslash before an escaped pipe, so such a pipe is spelt by its code point.
+func CodeCell(text string) string {
+	return CodeSpan(strings.NewReplacer(`\|`, `\\u007c`, `|`, `\|`).Replace(text))
+}
