@@ -19,17 +19,22 @@ import (
 // update of an immutable field becomes a replacement. The Change is usable even with an error, so that a plan can be
 // shown to someone who may only read.
 func Check(ctx context.Context, r *Run, c Change) (Change, error) {
-	var err error
+	c, _, err := checkWithResults(ctx, r, c)
+	return c, err
+}
+
+// checkWithResults is [Check], and also returns what the server said of each object, including the refusals that the run may lift.
+func checkWithResults(ctx context.Context, r *Run, c Change) (_ Change, ofObjects apply.DryRunResults, err error) {
 	if c.CreatesNamespace, err = checkNamespace(ctx, r, c); err != nil {
-		return c, err
+		return c, ofObjects, err
 	}
 	hooks, err := planHook(ctx, r, c, c.hookSituation(c.hookObjects(c.prePhase(), c.postPhase())))
 	if err != nil || c.Options.DryRun == ClientDryRun {
-		return c, err
+		return c, ofObjects, err
 	}
 	c.before.hooks = hooks.Found
 
-	var ofObjects, ofHooks apply.DryRunResults
+	var ofHooks apply.DryRunResults
 	applier := r.applier(c, c.Steps)
 	err = parallel.All(
 		func() (err error) {
@@ -41,7 +46,7 @@ func Check(ctx context.Context, r *Run, c Change) (Change, error) {
 			return err
 		})
 	if err != nil {
-		return c, err
+		return c, ofObjects, err
 	}
 
 	ahead := c.runAhead(hooks.Plan)
@@ -52,7 +57,7 @@ func Check(ctx context.Context, r *Run, c Change) (Change, error) {
 	// Permissions come first, since a missing one explains a refusal better than the server's message does.
 	unproven := slices.Concat(withUnprovenPermission(c.Steps, ofObjects), withUnprovenPermission(hooks.Plan, ofHooks))
 	if err := checkPermissions(ctx, r, c, unproven); err != nil {
-		return c, err
+		return c, ofObjects, err
 	}
 
 	if skipping, ok := skipForRollback(c.Action, c.Steps, refusals); ok {
@@ -60,7 +65,7 @@ func Check(ctx context.Context, r *Run, c Change) (Change, error) {
 	} else {
 		c.Refusals = refusals
 	}
-	return c, nil
+	return c, ofObjects, nil
 }
 
 // runAhead lists all that the run will write. The server may accept a write after some of that, though it refuses the dry run now.

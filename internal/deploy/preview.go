@@ -65,6 +65,9 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 		if err != nil {
 			return nil, err
 		}
+		if !request.ForApply {
+			ctx = context.WithValue(ctx, reportsUnserved{}, r)
+		}
 		c, err := deployRequiredAndPropose(ctx, r, h, request.Request)
 		if err != nil {
 			return nil, err
@@ -72,19 +75,15 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 		if err := r.CheckFailOn(request.Drift.FailOn, c.allViews()); err != nil {
 			return nil, err
 		}
-		if !c.KeepsRevision {
-			c, err = Check(ctx, r, c)
-		}
-		// The job that checks a pull request often may only read.
-		if lacking, ok := errors.AsType[*apply.PermissionError](err); ok {
-			r.Warn("the server has not checked this plan: %v", lacking)
-		} else if err != nil {
+		c, dryRuns, err := checkPlan(ctx, r, c)
+		if err != nil {
 			return nil, err
 		}
-		c.Refusals = realRefusals(r, c.Refusals)
 
 		planned := plannedOf(ctx, r, c, request.Source)
 		if !request.ForApply {
+			planned.Report = objectRisks(ctx, r, c, dryRuns)
+			planned.RefusedFor = refusedFor(c.Refusals, planned.Report)
 			review(ctx, r, c, request.Request, &planned.Preview)
 		}
 		if request.Save && planned.Refusal == nil {
@@ -92,6 +91,30 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 		}
 		return planned, err
 	})
+}
+
+// checkPlan is [Check] for a plan, which is made even for a caller who may only read, and for objects that cannot be sent.
+func checkPlan(ctx context.Context, r *Run, c Change) (_ Change, dryRuns apply.DryRunResults, err error) {
+	var unserved []*apply.Refusal
+	var refused plan.Plan
+	for _, step := range c.Steps.Where(func(s *plan.Step) bool { return s.Package.Exists() }) {
+		if missing := notServed(ctx, r, step.Package); missing != nil {
+			unserved, refused = append(unserved, &apply.Refusal{Step: step, Err: missing}), append(refused, step)
+		}
+	}
+	c.Steps = c.Steps.Where(func(s *plan.Step) bool { return !slices.Contains(refused, s) })
+	if !c.KeepsRevision {
+		c, dryRuns, err = checkWithResults(ctx, r, c)
+	}
+	// The job that checks a pull request often may only read.
+	if lacking, ok := errors.AsType[*apply.PermissionError](err); ok {
+		r.Warn("the server has not checked this plan: %v", lacking)
+	} else if err != nil {
+		return c, dryRuns, err
+	}
+	c.Steps = append(c.Steps, refused...)
+	c.Refusals = append(unserved, realRefusals(r, c.Refusals)...)
+	return c, dryRuns, nil
 }
 
 func plannedOf(ctx context.Context, r *Run, c Change, src source.Source) *Planned {

@@ -2,12 +2,15 @@ package deploy
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/kube"
+	"hull.dev/hull/internal/kube/schema"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 )
@@ -92,8 +95,12 @@ func withoutRegenerated(secret object.Object, in source.Input) object.Object {
 // It refuses a kind that the cluster does not serve, and an object that is defined twice.
 func placeContent(ctx context.Context, r *Run, content *release.Content, namespace string) error {
 	r.Client.Expect(slices.Concat(content.HookObjects(), content.CRDs, content.Objects))
+	unresolved := refuseUnknownKind
+	if ctx.Value(reportsUnserved{}) == r {
+		unresolved = placeUnserved
+	}
 	for _, objects := range [][]object.Object{content.CRDs, content.Objects} {
-		if err := r.Place(ctx, objects, namespace, refuseUnknownKind); err != nil {
+		if err := r.Place(ctx, objects, namespace, unresolved); err != nil {
 			return err
 		}
 	}
@@ -116,6 +123,21 @@ func placeContent(ctx context.Context, r *Run, content *release.Content, namespa
 
 func refuseUnknownKind(o object.Object, err error) (bool, error) {
 	return false, document.Errorf(o.Position(), "%s: %w", o.ID(), err)
+}
+
+// reportsUnserved is the context's key for a run that only plans. That goes on with an object
+// whose API version is not served, and [Deployer.Plan] reports it as a risk and a refusal.
+type reportsUnserved struct{}
+
+func placeUnserved(o object.Object, err error) (namespaced bool, _ error) {
+	missing, notServed := errors.AsType[*kube.NotServedError](err)
+	switch {
+	case !notServed:
+		return refuseUnknownKind(o, err)
+	case missing.Instead != nil:
+		return missing.Instead.Namespaced, nil
+	}
+	return o.Kind() != "PodSecurityPolicy" && !schema.ClusterScoped(o.APIVersion(), o.Kind()), nil
 }
 
 func allowUnknownKind(object.Object, error) (bool, error) { return true, nil }

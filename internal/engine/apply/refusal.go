@@ -3,6 +3,7 @@ package apply
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,6 +41,17 @@ func (r *Refusal) Cause() string {
 		lines = append(lines, p.text)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Fields returns the paths that the server names as wrong, each once.
+func (r *Refusal) Fields() []string {
+	var fields []string
+	for _, c := range invalidFields(r.Err) {
+		if c.Field != "" && !slices.Contains(fields, c.Field) {
+			fields = append(fields, c.Field)
+		}
+	}
+	return fields
 }
 
 // Join returns one error for the first few refusals, or nil for none.

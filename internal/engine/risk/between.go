@@ -14,6 +14,8 @@ const hookAnnotation = "helm.sh/hook"
 func Between(old, new []object.Object, kubeVersion string) Report {
 	s := Situation{Changes: pair(old, new), Install: len(old) == 0}
 	report := s.Assess()
+	report.Add(s.CRDData(nil))
+	report.Add(RemovedAPIs(new, kubeVersion))
 	return report
 }
 

@@ -182,5 +182,5 @@ func withSecretContent(c Change) string {
 	case slices.ContainsFunc(c.Old.Get("data").Entries(), isOthers):
 		return ", with content that the package did not put there"
 	}
-	return ""
+	return ", with its content"
 }

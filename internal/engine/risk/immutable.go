@@ -74,17 +74,3 @@ func frozenFields(schema *document.Node, path string) []string {
 	}
 	return fields
 }
-
-// versionOf returns the item of a CRD's spec.versions that has the name, or nil.
-func versionOf(crd object.Object, name string) *document.Node {
-	for _, version := range crd.Get("spec", "versions").Elements() {
-		if version.GetText("name") == name {
-			return version
-		}
-	}
-	return nil
-}
-
-func schemaOf(crd object.Object, version string) *document.Node {
-	return versionOf(crd, version).Get("schema", "openAPIV3Schema")
-}

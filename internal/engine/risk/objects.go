@@ -46,6 +46,15 @@ func (c Change) updates() bool { return c.Old.Exists() && c.writes() }
 
 func (c Change) writes() bool { return c.New.Exists() && !document.Equal(c.Old.Node, c.New.Node) }
 
+// IsUntried reports whether the object is updated, and no dry run has told whether it can be.
+func (c Change) IsUntried() bool {
+	wasTried := c.Accepted || c.Immutable
+	if wasTried || c.Hook {
+		return false
+	}
+	return c.updates()
+}
+
 // Situation is everything that the risks of objects are decided from.
 type Situation struct {
 	// Changes has every object of the release, whether it changes or not.
