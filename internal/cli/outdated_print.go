@@ -41,7 +41,8 @@ func (o *outdatedFlags) print(app *App, found outdated.Report) error {
 
 func withSourceHint(r outdated.Release) outdated.Release {
 	if r.NeedsSource {
-		r.Reason += fmt.Sprintf("\nname its source with --source %s/%s=ADDRESS, or add its repository with hull repo add", r.Namespace, r.Name)
+		const hint = "name its source with --source %s/%s=ADDRESS, or add its repository with hull repo add"
+		r.Reason += "\n" + fmt.Sprintf(hint, r.Namespace, r.Name)
 	}
 	return r
 }

@@ -111,7 +111,8 @@ func (c *Catalog) fetch(ctx context.Context, s Source, version string) (registry
 	return got.value, nil
 }
 
-// CheckTrust refuses to go on without the signatures that a deployed package was checked for. A record has no key, so the user must give it.
+// CheckTrust refuses to go on without the signatures that a deployed package was checked for.
+// A record has no key, so the user must give it.
 func (c *Catalog) CheckTrust(deployed release.Package) error {
 	if deployed.Source.Signer == "" || c.Finder.Trust.NeedsSignature() {
 		return nil
