@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 )
 
@@ -84,11 +85,13 @@ func TestDestroy(t *testing.T) {
 			old:  list{manifestOf("networking.k8s.io/v1 Ingress web", "spec: {rules: [{host: a.example}]}")},
 			want: list{"Ingress/web is deleted, with its routes for a.example."},
 		},
-		"a Secret":               {old: list{secret}, want: list{"Secret/key is deleted, with its content."}},
-		"a PVC, and its Secrets": {old: list{secret, manifestOf("v1 PersistentVolumeClaim data", "spec: {}")}},
-		"marked keep":            {old: list{service("a, annotations: {helm.sh/resource-policy: keep}", "")}},
-		"a hook":                 {old: list{service("a, annotations: {helm.sh/hook: test}", "")}},
-		"another API version":    {old: list{manifestOf("extensions/v1beta1 Ingress a", "spec: {}")}, new: list{manifestOf("networking.k8s.io/v1 Ingress a", "spec: {}")}},
+		"a Secret":                        {old: list{secret}, want: list{"Secret/key is deleted, with its content."}},
+		"a PVC, and its Secrets":          {old: list{secret, manifestOf("v1 PersistentVolumeClaim data", "spec: {}")}},
+		"marked keep":                     {old: list{service("a, annotations: {helm.sh/resource-policy: keep}", "")}},
+		"a hook":                          {old: list{service("a, annotations: {helm.sh/hook: test}", "")}},
+		"it starts to name its namespace": {old: list{service("a", "")}, new: list{service("a, namespace: apps", "")}},
+		"it moves":                        {old: list{service("a, namespace: one", "")}, new: list{service("a, namespace: two", "")}, want: list{"Service/a is deleted, with its cluster IP."}},
+		"another API version":             {old: list{manifestOf("extensions/v1beta1 Ingress a", "spec: {}")}, new: list{manifestOf("networking.k8s.io/v1 Ingress a", "spec: {}")}},
 	})
 }
 
@@ -124,6 +127,18 @@ func TestServiceExposure(t *testing.T) {
 		"one more port": {balancer("ports: [{port: 80}]"), balancer("ports: [{name: a, port: 80}, {name: b, port: 9000}]"), list{"Service/web opens the port 9000 outside the cluster."}},
 		"a port moves":  {balancer("ports: [{name: a, port: 80}]"), balancer("ports: [{name: a, port: 8080}]"), nil},
 	})
+}
+
+func TestADerivedHostIsMasked(t *testing.T) {
+	ingress := func(host string) []object.Object {
+		return objectsIn(t, manifestOf("networking.k8s.io/v1 Ingress web", "spec: {rules: [{host: "+host+"}]}"))
+	}
+	var m mask.Masker
+	m.LearnDerived(mask.DerivedIn(ingress("f00dfeed.example")[0].Node, ingress("stand-in.example")[0].Node))
+	got := messagesOf(BetweenMasked(nil, ingress("f00dfeed.example"), "", &m), Exposure)
+	if !slices.Equal(got, list{"Ingress/web serves the new host (masked)."}) {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestNewHosts(t *testing.T) {

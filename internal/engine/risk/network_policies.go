@@ -165,11 +165,7 @@ func standsFor(policy, other object.Object, workloads []object.Object) bool {
 }
 
 func selects(policy, workload object.Object) bool {
-	if podSpec(workload) == nil {
-		return false
-	}
-	// Without a cluster, a manifest may leave its namespace to the release.
-	if namespace := cmp.Or(policy.Namespace(), workload.Namespace()); namespace != cmp.Or(workload.Namespace(), namespace) {
+	if podSpec(workload) == nil || workload.Namespace() != policy.Namespace() {
 		return false
 	}
 	template := cmp.Or(workload.Get("spec", "jobTemplate", "spec", "template"), workload.Get("spec", "template"), workload.Node)

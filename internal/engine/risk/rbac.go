@@ -120,8 +120,7 @@ func (s Situation) grants(side func(Change) object.Object) []grant {
 	for _, c := range s.ofKind(roleBindings, clusterRoleBindings) {
 		binding := side(c)
 		g := grant{binding: binding.Ref(), role: roleOf(binding)}
-		// Without a cluster, only one of a binding and its role may name the namespace, and a ClusterRole may have one.
-		role := cmp.Or(known[g.role.ID()], namesake(known, g.role))
+		role := known[g.role.ID()]
 		g.rules, g.opaque = rulesOf(role), !role.Exists()
 		if g.role.Kind == object.ClusterRole.Kind && g.role.Name == "cluster-admin" {
 			g.rules, g.opaque = []rbacv1.PolicyRule{everything, {Verbs: []string{"*"}, NonResourceURLs: []string{"*"}}}, false
@@ -132,18 +131,6 @@ func (s Situation) grants(side func(Change) object.Object) []grant {
 		}
 	}
 	return grants
-}
-
-// namesake returns the role that differs from ref only in that one of the two has no namespace.
-func namesake(known map[object.ID]object.Object, ref object.Ref) object.Object {
-	for id, role := range known {
-		sameName := id.Kind == ref.Kind && id.Name == ref.Name
-		oneHasNone := id.Namespace == "" || ref.Namespace == ""
-		if sameName && oneHasNone {
-			return role
-		}
-	}
-	return object.Object{}
 }
 
 func subjectOf(subject *document.Node, binding object.Object) object.Ref {
@@ -166,14 +153,9 @@ func (s Situation) heldBefore(g grant, old []grant) []grant {
 	isNew := is(g.subject, Change.creates)
 	return slices.DeleteFunc(slices.Clone(old), func(held grant) bool {
 		renamed := isNew && is(held.subject, Change.deletes)
-		isSubjects := renamed || sameSubject(held.subject, g.subject)
+		isSubjects := renamed || held.subject == g.subject
 		return !isSubjects || !held.reaches(g)
 	})
-}
-
-func sameSubject(a, b object.Ref) bool {
-	a.Namespace, b.Namespace = cmp.Or(a.Namespace, b.Namespace), cmp.Or(b.Namespace, a.Namespace)
-	return a == b
 }
 
 // widerRBAC finds the subjects that may do more than before. It blames the role if the subject had that already, and else the binding.
@@ -182,8 +164,8 @@ func (s Situation) widerRBAC() (openings []opening, unchecked []Unchecked) {
 		return nil, nil
 	}
 	old, next := s.grants(oldSide), s.grants(newSide)
-	gains := map[object.Ref][]rbacv1.PolicyRule{} // By role or binding.
-	subjects := map[object.Ref][]string{}         // By binding.
+	gains := map[object.ID][]rbacv1.PolicyRule{} // By role or binding.
+	subjects := map[object.ID][]object.Ref{}     // By binding.
 	for _, g := range next {
 		held := s.heldBefore(g, old)
 		beyond, isWider := g.beyond(held)
@@ -195,25 +177,25 @@ func (s Situation) widerRBAC() (openings []opening, unchecked []Unchecked) {
 			unchecked = append(unchecked, Unchecked{Kind: Exposure, Message: message})
 			continue
 		}
-		blamed := g.role
+		blamed := g.role.ID()
 		if !slices.ContainsFunc(held, func(h grant) bool { return h.role == g.role }) {
-			blamed = g.binding
-			subjects[blamed] = append(subjects[blamed], g.subject.Kind+"/"+g.subject.Name)
+			blamed = g.binding.ID()
+			subjects[blamed] = append(subjects[blamed], g.subject)
 		}
 		gains[blamed] = append(gains[blamed], beyond...)
 	}
 
 	for _, c := range s.ofKind(roles, object.ClusterRole, roleBindings, clusterRoleBindings) {
 		ref := c.ref()
-		isBound := slices.ContainsFunc(next, func(g grant) bool { return g.role.Kind == ref.Kind && g.role.Name == ref.Name })
+		isBound := slices.ContainsFunc(next, func(g grant) bool { return g.role.ID() == ref.ID() })
 		if !isBound {
-			gains[ref] = append(gains[ref], s.gainsOfUnbound(c)...)
+			gains[ref.ID()] = append(gains[ref.ID()], s.gainsOfUnbound(c)...)
 		}
 		switch {
-		case subjects[ref] != nil:
-			openings = append(openings, opening{ref, s.gives(c.New, subjects[ref], gains[ref])})
-		case len(gains[ref]) > 0:
-			openings = append(openings, opening{ref, "now allows " + describeRules(gains[ref])})
+		case subjects[ref.ID()] != nil:
+			openings = append(openings, opening{ref, s.gives(c.New, subjects[ref.ID()], gains[ref.ID()])})
+		case len(gains[ref.ID()]) > 0:
+			openings = append(openings, opening{ref, "now allows " + describeRules(gains[ref.ID()])})
 		}
 	}
 	return openings, slices.CompactFunc(unchecked, func(a, b Unchecked) bool { return a.Message == b.Message })
@@ -283,12 +265,12 @@ func aggregatedTo(role object.Object) []string {
 	return labels
 }
 
-func (s Situation) gives(binding object.Object, subjects []string, rules []rbacv1.PolicyRule) string {
-	for i, subject := range subjects {
-		kind, name, _ := strings.Cut(subject, "/")
-		subjects[i] = kind + "/" + s.shown(binding, name)[0]
+func (s Situation) gives(binding object.Object, subjects []object.Ref, rules []rbacv1.PolicyRule) string {
+	var names []string
+	for _, subject := range subjects {
+		names = append(names, subject.Kind+"/"+s.shown(binding, subject.Name)[0])
 	}
-	phrase := fmt.Sprintf("gives %s to %s", roleOf(binding), some(subjects))
+	phrase := fmt.Sprintf("gives %s to %s", roleOf(binding), some(names))
 	if len(rules) == 0 {
 		return phrase
 	}
