@@ -19,7 +19,10 @@ func Diff(w io.Writer, found compare.Report, style diffreport.Style, risks risk.
 	case diffreport.JSON:
 		return diffAsJSON(w, found, risks)
 	case diffreport.Markdown:
-		start = fit(markup.CommentLimit-diffreport.NoteRoom, lists.markdown)
+		start = fit(markup.CommentLimit-diffreport.NoteRoom, func(within limits) string {
+			within.repeats = within.names // No table names the destroyed objects here.
+			return lists.markdown(within)
+		})
 		style.Reserved = len(start)
 	case diffreport.Patch:
 	default:

@@ -8,6 +8,7 @@ import (
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/sys/markup"
 )
@@ -149,7 +150,14 @@ func (l layout) planned(r plan.Resource, headings map[plan.Action]actionHeading)
 	if r.Object != nil {
 		b.manifest = objectLines(r.Object)
 	}
+	isCRD := r.ID().GroupKind == object.CRD
+	named := map[string]bool{}
 	for _, f := range r.Fields {
+		// The many changes to a schema all come from one file, which is named once.
+		if isCRD && named[f.Template] {
+			f.Template = ""
+		}
+		named[f.Template] = true
 		if f.Overwrites || f.Overrides != nil {
 			b.warnings = append(b.warnings, len(b.entries))
 		}

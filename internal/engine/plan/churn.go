@@ -165,7 +165,7 @@ func (c fieldChange) isVersion(key string, old, next release.Package) bool {
 			return false
 		}
 		return before[1] == after[1]
-	case c.kind == object.CRD && strings.HasSuffix(key, "/version"): // It names the generator, or the operator.
+	case c.kind == object.CRD && strings.HasSuffix(key, "version"): // It is that of the generator, the operator or the bundle.
 		return true
 	case strings.Contains(lower, "version"), strings.Contains(lower, "chart"):
 		// A label such as version: v1 may steer traffic. So any other key must follow the package's own version.

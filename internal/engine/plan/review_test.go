@@ -70,6 +70,7 @@ func TestChurn(t *testing.T) {
 		{deploymentKind, podAnnotation("checksum/config"), "a", "b", Checksum},
 		{deploymentKind, podAnnotation("config-hash"), "0123abcd", "4567abcd", Checksum},
 		{deploymentKind, podAnnotation("verify-checksum"), "true", "false", ""},
+		{crdKind, "metadata: {annotations: {a.example/bundle-version: %s}}", "v1.2.0", "v1.5.1", VersionLabel},
 		{crdKind, inSchema("{description: %s}"), "a", "b", CRDDescription},
 		{crdKind, inSchema("{properties: {list: {items: {type: string%s}}}}"), "", ", description: b", CRDDescription},
 		{crdKind, inSchema("{properties: {description: {description: %s}}}"), "a", "b", CRDDescription},
