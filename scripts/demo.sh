@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs a package, changes both it and the cluster, and has hull find and undo the drift.
-# It needs hull and kubectl on PATH and KUBECONFIG set, which `make demo` sees to.
+# Has hull catch an upgrade that would make a private Service public, and then find and undo drift.
+# It needs hull, helm and kubectl on PATH and KUBECONFIG set, which `make demo` sees to.
 set -euo pipefail
 source "$(dirname "$0")/throwaway.sh"
 
@@ -21,7 +21,20 @@ printed() { grep -qF -- "$1" output || fail "that should have printed: $1"; }
 
 service() { kubectl get service/web -o "jsonpath=$1"; }
 
-step "Install the example package."
+step "Helm installs a chart, with a value that keeps its Service private."
+run "helm install admin ./admin/v1 --set service.type=ClusterIP >/dev/null"
+
+step "The next version reads another key. Helm would upgrade without a word, and hull says what breaks."
+run "hull plan admin ./admin/v2 --fail-if dead-value,exposure || echo exit status \$?"
+printed "dead-value"
+printed "service.spec.type"
+printed "exposure"
+printed "exit status 2"
+
+step "With the key that hull suggests, the upgrade is safe."
+run "hull plan admin ./admin/v2 --reuse-values --set service.spec.type=ClusterIP --fail-if dead-value,exposure >/dev/null && echo safe"
+
+step "Now for drift. Install the example package."
 run "hull install ./web"
 printed "Installed web"
 identity=$(service '{.metadata.uid} {.spec.clusterIP}')
@@ -51,6 +64,7 @@ run "hull upgrade ./web"
 run "hull drift ./web --detailed-exitcode"
 
 step "Clean up."
+run "helm uninstall admin"
 run "hull uninstall web"
 left=$(kubectl get deployment/web service/web configmap/web --ignore-not-found -o name)
 [[ -z $left ]] || fail "the uninstall left $left"

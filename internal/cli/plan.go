@@ -69,7 +69,7 @@ func (p *planFlags) run(app *App, cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if planned.Refusal != nil {
-		return planned.Refusal
+		return p.refusalError(app, planned.Refusal, planned.RefusedFor, planned.Report)
 	}
 	if planned.Saved != nil {
 		if err := savePlan(p.out, planned.Saved); err != nil {

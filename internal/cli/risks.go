@@ -68,3 +68,15 @@ func (r *riskFlags) riskExitError(found risk.Report) error {
 	}
 	return nil
 }
+
+// refusalError is the exit status of a plan that the server refuses. If --fail-if names the
+// risks behind all the refusals, those are findings. Otherwise the plan has failed.
+func (r *riskFlags) refusalError(app *App, refusal error, causes []risk.Kind, found risk.Report) error {
+	isOther := func(kind risk.Kind) bool { return !slices.Contains(r.failIf, kind) }
+	verdict := r.riskExitError(found)
+	if anyTrue(len(causes) == 0, slices.ContainsFunc(causes, isOther), verdict == nil) {
+		return refusal
+	}
+	app.console.Warn(refusal.Error())
+	return verdict
+}

@@ -39,17 +39,21 @@ func (s *stackFlags) newPlan(app *App) *cobra.Command {
 		if err != nil && len(planned.Releases) == 0 {
 			return err
 		}
+		var writeErr error
 		if output == report.HTML {
-			err = errors.Join(web.PlanFile(app.Stdout, *planned), err)
+			writeErr = web.PlanFile(app.Stdout, *planned)
 		} else {
-			err = errors.Join(report.StackPlan(app.Stdout, *planned, output, findings.color(app)), err)
-		}
-		if err != nil {
-			return err
+			writeErr = report.StackPlan(app.Stdout, *planned, output, findings.color(app))
 		}
 		var all risk.Report
 		for _, one := range planned.Releases {
 			all.Add(one.Report)
+		}
+		if refused, ok := errors.AsType[*stack.RefusedError](err); ok && writeErr == nil {
+			return risks.refusalError(app, err, refused.Causes, all)
+		}
+		if err := errors.Join(writeErr, err); err != nil {
+			return err
 		}
 		return worstExit(risks.riskExitError(all), findings.exitError(comparison{
 			differs: planned.Changed || len(planned.Left) > 0, undecided: planned.Undecided(),

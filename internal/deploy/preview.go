@@ -24,7 +24,7 @@ type PlanRequest struct {
 	Request
 	// Save asks for a SavedPlan too.
 	Save bool
-	// ForApply says that nobody reads the plan, since the run goes on to apply it. It then has no risks.
+	// ForApply says that nobody reads the plan, since the run goes on to apply it. It then only warns of dead values.
 	ForApply bool
 }
 
@@ -55,6 +55,7 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 	request.Install, request.Upgrade = true, true
 	request.DryRun = ServerDryRun
 	request.Search = false // The upgrade would not look in other namespaces either.
+	request.reportsUnserved = !request.ForApply
 	open := openHistory
 	if request.Save {
 		open = openToChange
@@ -64,9 +65,6 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 		h, err := open(ctx, r, request.Target, request.Options)
 		if err != nil {
 			return nil, err
-		}
-		if !request.ForApply {
-			ctx = context.WithValue(ctx, reportsUnserved{}, r)
 		}
 		c, err := deployRequiredAndPropose(ctx, r, h, request.Request)
 		if err != nil {
@@ -81,10 +79,10 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 		}
 
 		planned := plannedOf(ctx, r, c, request.Source)
-		if !request.ForApply {
-			planned.Report = objectRisks(ctx, r, c, dryRuns)
-			planned.RefusedFor = refusedFor(c.Refusals, planned.Report)
-			review(ctx, r, c, request.Request, &planned.Preview)
+		if request.ForApply {
+			warnOfDeadValues(ctx, r, c, request.Request)
+		} else {
+			review(ctx, r, c, request.Request, dryRuns, planned)
 		}
 		if request.Save && planned.Refusal == nil {
 			planned.Saved, err = savePlan(ctx, r, c)

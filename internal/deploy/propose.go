@@ -118,7 +118,7 @@ func changeOf(ctx context.Context, r *Run, h *History, request Request, rendered
 	if len(c.Required) > 0 {
 		return c, nil
 	}
-	err := placeContent(ctx, r, &c.Content, h.Namespace)
+	err := placeContent(ctx, r, &c.Content, h.Namespace, request.reportsUnserved)
 	return c, err
 }
 

@@ -93,10 +93,10 @@ func withoutRegenerated(secret object.Object, in source.Input) object.Object {
 
 // placeContent sets or removes each object's namespace, as its kind needs in this cluster.
 // It refuses a kind that the cluster does not serve, and an object that is defined twice.
-func placeContent(ctx context.Context, r *Run, content *release.Content, namespace string) error {
+func placeContent(ctx context.Context, r *Run, content *release.Content, namespace string, allowsUnserved bool) error {
 	r.Client.Expect(slices.Concat(content.HookObjects(), content.CRDs, content.Objects))
 	unresolved := refuseUnknownKind
-	if ctx.Value(reportsUnserved{}) == r {
+	if allowsUnserved {
 		unresolved = placeUnserved
 	}
 	for _, objects := range [][]object.Object{content.CRDs, content.Objects} {
@@ -125,10 +125,7 @@ func refuseUnknownKind(o object.Object, err error) (bool, error) {
 	return false, document.Errorf(o.Position(), "%s: %w", o.ID(), err)
 }
 
-// reportsUnserved is the context's key for a run that only plans. That goes on with an object
-// whose API version is not served, and [Deployer.Plan] reports it as a risk and a refusal.
-type reportsUnserved struct{}
-
+// placeUnserved lets a plan go on with an object whose API version is not served.
 func placeUnserved(o object.Object, err error) (namespaced bool, _ error) {
 	missing, notServed := errors.AsType[*kube.NotServedError](err)
 	switch {

@@ -35,6 +35,8 @@ type Request struct {
 
 	// requiredBy is the chain of releases that are waiting for this one, to find a cycle by.
 	requiredBy []string
+	// reportsUnserved is for a plan, which names an API version that is not served as a risk and a refusal, and does not stop at it.
+	reportsUnserved bool
 	// assumed are the required releases that a dry run treats as deployed. Their objects are in Ahead.
 	assumed []Request
 }

@@ -3,11 +3,11 @@ package inspect
 import (
 	"context"
 	"fmt"
+	"path"
 	"strings"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/engine/risk"
-	"hull.dev/hull/internal/release/helm"
 	"hull.dev/hull/internal/source/effect"
 )
 
@@ -39,9 +39,10 @@ func NoValueChecked(why error) risk.Report {
 	return risk.Report{Unchecked: []risk.Unchecked{{Kind: risk.DeadValue, Message: message}, {Kind: risk.UnusedValue, Message: message}}}
 }
 
-// subjectOf names a value, with its line if it is in a file of the user's.
+// subjectOf names a value, with its line if it is in a file.
+// Helm's record and a helmfile's inline values have no lines that the user could open.
 func subjectOf(f effect.Finding) string {
-	if f.At.Line == 0 || f.At.File == helm.RecordedValues {
+	if f.At.Line == 0 || path.Ext(f.At.File) == "" {
 		return f.Key
 	}
 	return fmt.Sprintf("%s (%s)", f.Key, f.At)

@@ -138,6 +138,8 @@ func (s *Runner) write(ctx context.Context, step *step) (*deploy.Result, error) 
 	}
 	s.Progress.Begin(step.Release)
 	d.KeepsDiscovery = false // An earlier release may have brought new kinds.
+	// The plan has warned of them already, unless it had to wait for an earlier release.
+	step.request.WarnOfDeadValues = step.planned == nil
 	before, after := "presync", "postsync"
 	workflow := func() (*deploy.Result, error) { return d.Deploy(ctx, step.request) }
 	if s.removes(step.Release) {

@@ -10,6 +10,7 @@ import (
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/engine/risk"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/stack/helmfile"
@@ -19,6 +20,8 @@ import (
 type step struct {
 	*helmfile.Release
 	request deploy.Request
+	// forApply says that the run goes on to write, so that nobody reads the plan.
+	forApply bool
 	// planned is nil if err is set before there is a plan, or if the release is to be uninstalled and is not installed.
 	planned *deploy.Planned
 	err     error
@@ -35,7 +38,7 @@ func (s *step) plannedIn(context string) bool { return s.planned != nil && s.Con
 func (s *Runner) Plan(ctx context.Context) (preview *plan.Stack, err error) {
 	err = s.withHooks(ctx, func(chosen []*helmfile.Release) error {
 		var check failOnCheck
-		steps := s.plan(ctx, chosen, &check)
+		steps := s.plan(ctx, chosen, &check, false)
 		left, err := s.findOrphans(ctx)
 		preview = &plan.Stack{Releases: []plan.Preview{}}
 		errs := []error{err}
@@ -51,19 +54,44 @@ func (s *Runner) Plan(ctx context.Context) (preview *plan.Stack, err error) {
 			preview.Left = append(preview.Left, gone.Left)
 		}
 		failOnErr := s.checkFailOn(&check)
+		if causes := refusedFor(steps); causes != nil && cmp.Or(err, failOnErr) == nil {
+			return &RefusedError{errors.Join(errs...), causes}
+		}
 		return cmp.Or(errors.Join(errs...), failOnErr)
 	})
 	return preview, err
 }
 
+// RefusedError means that each release was planned, but that the server would refuse some for risks that their plans name.
+type RefusedError struct {
+	error
+	Causes []risk.Kind
+}
+
+func (e *RefusedError) Unwrap() error { return e.error }
+
+// refusedFor returns the kinds of risk behind the steps' errors. It is nil if there is none, or one with another cause.
+func refusedFor(steps []*step) (causes []risk.Kind) {
+	for _, step := range steps {
+		switch {
+		case step.err == nil:
+		case step.planned == nil, step.planned.RefusedFor == nil:
+			return nil
+		default:
+			causes = append(causes, step.planned.RefusedFor...)
+		}
+	}
+	return causes
+}
+
 // plan plans the releases in the order of their needs. It tells each what the earlier ones would
 // create, such as CRDs and namespaces, so that a stack can be planned on an empty cluster.
-func (s *Runner) plan(ctx context.Context, chosen []*helmfile.Release, check *failOnCheck) []*step {
+func (s *Runner) plan(ctx context.Context, chosen []*helmfile.Release, check *failOnCheck, forApply bool) []*step {
 	order := newSchedule(chosen, needsFirst)
 	steps := make([]*step, len(chosen))
 	ahead := make([][]object.Object, len(chosen))
 	order.run(context.WithoutCancel(ctx), concurrentReads, func(i int, r *helmfile.Release) error {
-		steps[i] = &step{Release: r, follows: r.HasHook("preapply", "presync")}
+		steps[i] = &step{Release: r, forApply: forApply, follows: r.HasHook("preapply", "presync")}
 		for _, j := range order.before(i) {
 			if earlier := steps[j]; earlier.plannedIn(r.Context()) {
 				ahead[i] = append(ahead[i], earlier.planned.Brings...)
@@ -122,6 +150,9 @@ func (s *Runner) planOne(ctx context.Context, step *step, ahead []object.Object,
 	}
 	if s.removes(step.Release) {
 		step.planned, err = planRemoval(ctx, d, step.request)
+		if step.planned != nil && !step.forApply {
+			step.planned.Report, err = d.UninstallRisks(ctx, target, step.request.Options)
+		}
 		return err
 	}
 	opened, err := s.open(ctx, step.Release)
@@ -133,7 +164,7 @@ func (s *Runner) planOne(ctx context.Context, step *step, ahead []object.Object,
 		record, err := d.Record(ctx, target, 0)
 		step.request.Wrapped = err == nil && record.Revision.By == object.Helm.Name
 	}
-	request := deploy.PlanRequest{Request: step.request}
+	request := deploy.PlanRequest{Request: step.request, ForApply: step.forApply}
 	request.Ahead = ahead
 	step.planned, err = d.Plan(ctx, request)
 	rendered := err == nil || errors.Is(err, deploy.ErrToManifests)

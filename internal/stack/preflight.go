@@ -19,7 +19,7 @@ import (
 func (s *Runner) preflight(ctx context.Context, chosen []*helmfile.Release) (map[*helmfile.Release]*step, error) {
 	steps := map[*helmfile.Release]*step{}
 	var errs []error
-	for _, step := range s.plan(ctx, chosen, &failOnCheck{}) {
+	for _, step := range s.plan(ctx, chosen, &failOnCheck{}, true) {
 		steps[step.Release] = step
 		switch {
 		case isSureToFail(step):

@@ -9,7 +9,8 @@ package chart
 
 import (
 	"fmt"
-	"log/slog"
+	"io"
+	"log"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -57,8 +58,8 @@ func Load(at fetch.Location) (source.Source, error) {
 	return c, nil
 }
 
-// silenceHelm turns Helm's log off, since it quotes values that may be secret.
-func silenceHelm() { slog.SetLogLoggerLevel(slog.LevelError + 1) }
+// silenceHelm turns Helm's log off, since it quotes values that may be secret. slog writes through that logger too.
+func silenceHelm() { log.SetOutput(io.Discard) }
 
 // load parses the files anew on each call, since Helm changes a chart as it renders it.
 func (c *Chart) load() (*helmchart.Chart, error) {

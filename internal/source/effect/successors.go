@@ -22,16 +22,16 @@ func (c *check) successorsOf(v *value) [][]string {
 	}
 	var all []successor
 	seen := map[string]bool{v.Key(): true}
-	add := func(keys []string, bonus float64) {
+	add := func(keys []string, score float64) {
 		if key := (values.Entry{Keys: keys}).Key(); !seen[key] {
 			seen[key] = true
-			all = append(all, successor{keys, likeness(v.Keys, keys) + bonus})
+			all = append(all, successor{keys, score})
 		}
 	}
 	places := c.newKeys.places()
 	for _, known := range places {
 		if couldHold(known.Value, v.Value) {
-			add(known.Keys, c.novelty(known))
+			add(known.Keys, likeness(v.Keys, known.Keys)+c.novelty(known))
 		}
 	}
 	for _, known := range places {
@@ -39,10 +39,8 @@ func (c *check) successorsOf(v *value) [][]string {
 			continue
 		}
 		// The last keys may stay, as team does from podLabels.team to pod.labels.team.
-		// Those are alike whatever the map is, so they count less.
-		for i := range v.Keys {
-			kept := v.Keys[i:]
-			add(slices.Concat(known.Keys, kept), c.novelty(known)-float64(len(kept))/4)
+		for i := range slices.Backward(v.Keys) {
+			add(slices.Concat(known.Keys, v.Keys[i:]), sharedWords(v.Keys[:i], known.Keys)+c.novelty(known))
 		}
 	}
 	slices.SortStableFunc(all, func(a, b successor) int { return cmp.Compare(b.score, a.score) })
@@ -75,11 +73,11 @@ func (v *vocabulary) places() (all []values.Entry) {
 }
 
 func (v *vocabulary) isFreeForm(known values.Entry) bool {
-	if known.Value.Is(document.Map) && known.Value.IsZero() {
-		return true
+	name := v.nameOf(known.Keys)
+	if known.Value.Is(document.Map) {
+		return known.Value.IsZero() || v.mentions().whole[name]
 	}
-	couldBeMap := known.Value.Is(document.Map) || known.Value.Is(document.Null)
-	return couldBeMap && v.mentions().whole[v.nameOf(known.Keys)]
+	return known.Value.Is(document.Null) && v.mentions().spread[name]
 }
 
 // couldHold reports whether a key with some default could take a value.

@@ -1,0 +1,3 @@
+image: nginxinc/nginx-unprivileged:1.28
+service:
+  type: LoadBalancer

@@ -1,0 +1,4 @@
+image: nginxinc/nginx-unprivileged:1.29
+service:
+  spec:
+    type: LoadBalancer
