@@ -203,7 +203,7 @@ func (c crashCase) verify(term *terminal) {
 	want := append([]string{"configmap/bystander"}, c.objects...)
 	deployed := 0
 	for _, revision := range head.Revisions {
-		for _, blob := range []release.Blob{revision.Content, revision.Outcome} {
+		for _, blob := range []release.Blob{revision.Content, revision.Outcome, revision.Bundle.Blob} {
 			if blob.ID != "" {
 				want = append(want, "secret/hull.release.app."+blob.ID+".0")
 			}
@@ -225,8 +225,8 @@ func (c crashCase) verify(term *terminal) {
 
 	got := strings.Fields(term.run("kubectl", "get", "configmaps,secrets,services", "-o", "name", "--field-selector",
 		"metadata.name!=kube-root-ca.crt"))
-	got = slices.DeleteFunc(got, func(name string) bool { return name == "configmap/hook-c" }) // An undo that got far enough has removed it.
-	if slices.Sort(want); !slices.Equal(slices.Sorted(slices.Values(got)), want) {
+	got = slices.DeleteFunc(got, func(name string) bool { return name == "configmap/hook-c" })     // An undo that got far enough has removed it.
+	if slices.Sort(want); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Compact(want)) { // Revisions may share a blob.
 		term.t.Errorf("the namespace holds %v, and should hold %v", got, want)
 	}
 }

@@ -9,29 +9,9 @@ import (
 	"hull.dev/hull/internal/source/load"
 )
 
-// Matches reports whether a package is the one that a release has deployed, and no namesake:
+// Matches reports whether a package is the one that a revision was rendered from, and no namesake:
 // whether its own templates, files and defaults are those on record. It fetches no package.
 // An error says, in words that follow "since", why the record cannot tell.
-func (n *Inspector) Matches(ctx context.Context, target Target, candidate source.Source) (bool, error) {
-	return Perform(ctx, n, func(ctx context.Context, s *Session) (bool, error) {
-		head, err := s.Find(ctx, target)
-		if err != nil {
-			return false, err
-		}
-		if head.Deployed() == nil {
-			return false, NotDeployed(head)
-		}
-		record := &release.Record{Release: head, Revision: *head.Deployed()}
-		if !head.Tool.Foreign && record.Revision.Action == release.Rollback { // Only its content says which revision it repeats.
-			if record, err = s.Load(ctx, head, record.Revision); err != nil {
-				return false, err
-			}
-		}
-		return s.Matches(ctx, record, candidate)
-	})
-}
-
-// Matches is [Inspector.Matches] for a caller that has read the record.
 func (s *Session) Matches(ctx context.Context, record *release.Record, candidate source.Source) (bool, error) {
 	candidate = candidate.Bare()
 	deployed := record.Revision.Package
