@@ -26,7 +26,7 @@ func situationOfRisks(ctx context.Context, r *Run, c Change, changes []risk.Chan
 	}
 	for i, change := range changes {
 		switch {
-		case change.New.Exists():
+		case change.New.Exists(), change.Hook:
 		case object.CRD.Is(change.Old):
 			changes[i].Contents = listerOf(ctx, r).ListAll(change.Old)
 		case object.Namespace.Is(change.Old):

@@ -19,8 +19,6 @@ var (
 
 // immutable has the fields of built-in kinds that no update may change. It leaves out those that some supported
 // version of Kubernetes lets change. A test asks the real API server about each.
-//
-// They are in the functions Validate...Update of https://github.com/kubernetes/kubernetes/tree/v1.34.0/pkg/apis
 var immutable = map[object.GroupKind][]string{
 	object.Deployment:                   {"spec.selector"},
 	object.DaemonSet:                    {"spec.selector"},

@@ -14,7 +14,7 @@ import (
 
 // Network policies only add up: a pod that any of them selects gets the traffic that one of them allows. So a policy
 // lays more open by going only if no other selects its pods. Peers are not compared one by one, since labels
-// do not say who is behind them. See https://kubernetes.io/docs/concepts/services-networking/network-policies/
+// do not say who is behind them.
 
 var networkPolicies = object.GroupKind{Group: "networking.k8s.io", Kind: "NetworkPolicy"}
 

@@ -16,7 +16,6 @@ const loadBalancer = "LoadBalancer"
 var reach = map[string]int{"NodePort": 1, loadBalancer: 2}
 
 // internalMarks are the annotations, each with its value, by which the large clouds keep a load balancer off the internet.
-// See https://kubernetes.io/docs/concepts/services-networking/service/#internal-load-balancer
 var internalMarks = map[string]string{
 	"networking.gke.io/load-balancer-type":                    "internal",
 	"cloud.google.com/load-balancer-type":                     "internal",
