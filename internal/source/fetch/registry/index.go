@@ -94,6 +94,8 @@ func (c *Client) Update(ctx context.Context, r Repository) (Index, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.parsing.Lock()
+	defer c.parsing.Unlock()
 	index, err := ParseIndex(Redacted(address.String()), data)
 	if err == nil {
 		c.writeToCache(c.indexPath(r), data)

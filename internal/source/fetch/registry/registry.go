@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/sys/parallel"
@@ -43,6 +44,8 @@ type Client struct {
 	fetched parallel.Memo[Request, Fetched]
 	updated parallel.Memo[string, Index]
 	tags    parallel.Memo[string, []string]
+	// parsing has downloaded indexes parsed one at a time, since that takes many times their size in memory.
+	parsing sync.Mutex
 }
 
 // Clone returns a client with the same settings, which has fetched nothing yet.
