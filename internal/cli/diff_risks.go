@@ -19,7 +19,7 @@ func (d *diffFlags) risks(ctx context.Context, app *App, old, current *format.Fi
 	if !anyTrue(d.hasRendered(), len(d.failIf) > 0, d.kubeVersion != "") {
 		return found
 	}
-	found = risk.Between(d.from.objectsOf(old), d.to.objectsOf(current), d.kubeVersion)
+	found = risk.Between(d.from.objectsOf(old), d.to.objectsOf(current), d.kubeVersion, d.reader.Masker)
 	if d.to.source != nil {
 		found.Add(inspect.ValueRisks(ctx, d.question()))
 	}

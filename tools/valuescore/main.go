@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -47,7 +48,11 @@ func run(old, next chart, count int, seed uint64, keep string) error {
 			return err
 		}
 	}
+	start := time.Now()
 	found, err := deadByHull(old, next, given)
+	hullTime := time.Since(start)
+	next.template(given)
+	helmTime := time.Since(start) - hullTime
 	if err != nil {
 		return err
 	}
@@ -72,6 +77,7 @@ func run(old, next chart, count int, seed uint64, keep string) error {
 	}
 	fmt.Printf("%d values, %d dead by helm template, %d by hull, %d with a suggestion\n",
 		len(values.Leaves(given)), len(dead), len(found), suggested)
+	fmt.Printf("hull diff took %.2f s, and one helm template %.2f s\n", hullTime.Seconds(), helmTime.Seconds())
 	if wrong > 0 {
 		return fmt.Errorf("the two disagree on %d values", wrong)
 	}

@@ -12,15 +12,10 @@ import (
 
 const hookAnnotation = "helm.sh/hook"
 
-// Between is [BetweenMasked] for objects in which nothing derives from a secret.
-func Between(old, new []object.Object, kubeVersion string) Report {
-	return BetweenMasked(old, new, kubeVersion, nil)
-}
-
-// BetweenMasked returns the risks of objects that two renders show, with no cluster. kubeVersion may be empty.
+// Between returns the risks of objects that two renders show, with no cluster. kubeVersion may be empty.
 //
 // It knows a hook's object by its annotation, which only a chart's has. So pass those of a package through [AsHooks].
-func BetweenMasked(old, new []object.Object, kubeVersion string, m *mask.Masker) Report {
+func Between(old, new []object.Object, kubeVersion string, m *mask.Masker) Report {
 	namespace := releaseNamespace(old, new)
 	placedOld, placedNew := placed(old, namespace), placed(new, namespace)
 	s := Situation{Changes: pair(placedOld, placedNew), Install: len(old) == 0, Masker: m}

@@ -57,10 +57,10 @@ func checkUpgrades(t *testing.T, kind Kind, upgrades map[string]upgrade) {
 		t.Run(name, func(t *testing.T) {
 			always := manifestOf("v1 ConfigMap always", "data: {}") // So that it is no first install.
 			old, new := objectsIn(t, append(u.old, always)...), objectsIn(t, append(u.new, always)...)
-			if got := messagesOf(Between(old, new, ""), kind); !slices.Equal(got, u.want) {
+			if got := messagesOf(Between(old, new, "", nil), kind); !slices.Equal(got, u.want) {
 				t.Errorf("got  %q\nwant %q", got, u.want)
 			}
-			if idle := Between(new, new, ""); len(idle.Risks)+len(idle.Unchecked) > 0 {
+			if idle := Between(new, new, "", nil); len(idle.Risks)+len(idle.Unchecked) > 0 {
 				t.Errorf("with no change: %v", idle)
 			}
 		})
@@ -99,7 +99,7 @@ func TestHooksOfAPackageAreNotReplaced(t *testing.T) {
 	job := func(image string) []object.Object {
 		return objectsIn(t, workload("batch/v1 Job migrate", "containers: [{name: a, image: "+image+"}]"))
 	}
-	if !Between(job("a"), job("b"), "").Has(Replace) || Between(AsHooks(job("a")), AsHooks(job("b")), "").Has(Replace) {
+	if !Between(job("a"), job("b"), "", nil).Has(Replace) || Between(AsHooks(job("a")), AsHooks(job("b")), "", nil).Has(Replace) {
 		t.Error("only the Job that is no hook should be replaced")
 	}
 }
@@ -135,7 +135,7 @@ func TestADerivedHostIsMasked(t *testing.T) {
 	}
 	var m mask.Masker
 	m.LearnDerived(mask.DerivedIn(ingress("f00dfeed.example")[0].Node, ingress("stand-in.example")[0].Node))
-	got := messagesOf(BetweenMasked(nil, ingress("f00dfeed.example"), "", &m), Exposure)
+	got := messagesOf(Between(nil, ingress("f00dfeed.example"), "", &m), Exposure)
 	if !slices.Equal(got, list{"Ingress/web serves the new host (masked)."}) {
 		t.Errorf("got %q", got)
 	}
@@ -303,7 +303,7 @@ func TestFirstInstall(t *testing.T) {
 		"Service/web is a new Service of type NodePort.",
 		"ClusterRoleBinding/all gives ClusterRole/cluster-admin to ServiceAccount/web, which allows everything.",
 	}
-	if got := messagesOf(Between(nil, objects, ""), Exposure); !slices.Equal(got, want) {
+	if got := messagesOf(Between(nil, objects, "", nil), Exposure); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
-	"unicode"
 
 	"hull.dev/hull/internal/data/document"
-	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/values"
 )
 
@@ -71,14 +68,13 @@ func (c *check) findMove(ctx context.Context, in *version, v *value) *move {
 			continue
 		}
 		wanted, got := c.comparable(v, v.oldEffect), c.comparable(v, changed)
-		if anyTrue(errors.Is(err, errRejected), got.includes(wanted), got.reversed().includes(wanted)) {
+		hasEffect := got.includes(wanted) || got.reversed().includes(wanted)
+		if hasEffect || errors.Is(err, errRejected) {
 			groups = slices.Insert(groups, 0, group[:len(group)/2], group[len(group)/2:])
 		}
 	}
 	return nil
 }
-
-func anyTrue(conditions ...bool) bool { return slices.Contains(conditions, true) }
 
 // givenAt returns what the user sets at a key, or nil.
 func (c *check) givenAt(keys []string) *document.Node {
@@ -123,61 +119,4 @@ func (c *check) confirm(v *value, edit values.Entry, changed change) *move {
 	}
 	isOpposite := v.Value.Is(document.Bool) && !document.Equal(edit.Value, v.Value)
 	return &move{to: edit, opposite: isOpposite, given: c.givenAt(edit.Keys) != nil}
-}
-
-// comparable leaves out of a change what differs between two versions anyway: checksums, the names
-// of objects that only one has, and the rest of a field that holds the value, such as the registry before a tag.
-func (c *check) comparable(v *value, changed change) change {
-	isText := v.Value.Is(document.String) || v.Value.Is(document.Number)
-	return changed.withoutWholeDigests().mapped(func(f fact) fact {
-		if !c.inBoth[object.ID{GroupKind: object.GroupKind{Kind: f.kind}, Name: f.name}] {
-			f.name = ""
-		}
-		couldHoldIt := isText && f.isWholeField
-		if couldHoldIt && holds(f.line, v.Value.Text) {
-			f.line = v.Value.Text
-		}
-		return f
-	})
-}
-
-// holds reports whether a line has a text as a whole word, so that 1 is not found in 10.
-func holds(line, text string) bool {
-	isBetweenWords := func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit) }
-	words := func(s string) string { return " " + strings.Join(strings.FieldsFunc(s, isBetweenWords), " ") + " " }
-	return strings.Contains(words(line), words(text))
-}
-
-// includes reports whether the change has at least half of another, and of what that one has gained, something.
-func (c change) includes(other change) bool {
-	shared, gains, sharedGains := 0, 0, 0
-	for f, count := range other {
-		isShared := c[f]*count > 0
-		if isShared {
-			shared++
-		}
-		if count > 0 {
-			gains++
-		}
-		if isShared && count > 0 {
-			sharedGains++
-		}
-	}
-	hasItsGains := gains == 0 || sharedGains > 0
-	return hasItsGains && 2*shared >= max(len(other), 1)
-}
-
-// namesInBoth returns the kinds and names that two outputs share.
-func namesInBoth(a, b output) map[object.ID]bool {
-	bare := func(o object.Object) object.ID {
-		return object.ID{GroupKind: object.GroupKind{Kind: o.Kind()}, Name: o.Name()}
-	}
-	inA, inBoth := map[object.ID]bool{}, map[object.ID]bool{}
-	for _, o := range a {
-		inA[bare(o)] = true
-	}
-	for _, o := range b {
-		inBoth[bare(o)] = inA[bare(o)]
-	}
-	return inBoth
 }

@@ -135,7 +135,8 @@ func (c *check) findOldEffects(ctx context.Context, group []*value) {
 // gapFor says why a value may have had an effect that no trial of the old version shows, or returns nil.
 func (o *Old) gapFor(v *value, renderErr error) error {
 	subchart := v.Keys[0]
-	needsSubcharts := anyTrue(slices.Contains(o.Missing, subchart), isShared(subchart), renderErr != nil)
+	reachesSubchart := slices.Contains(o.Missing, subchart) || isShared(subchart)
+	needsSubcharts := reachesSubchart || renderErr != nil
 	switch {
 	case len(o.Missing) > 0 && needsSubcharts:
 		return fmt.Errorf("the record lacks the old version's subcharts (%s)", strings.Join(o.Missing, ", "))

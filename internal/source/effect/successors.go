@@ -82,9 +82,14 @@ func (v *vocabulary) isFreeForm(known values.Entry) bool {
 
 // couldHold reports whether a key with some default could take a value.
 func couldHold(defaultValue, n *document.Node) bool {
-	isText := func(n *document.Node) bool { return n.Is(document.String) || n.Is(document.Number) }
-	return anyTrue(defaultValue.Is(document.Null), n.Is(document.Null), defaultValue.Kind == n.Kind, isText(defaultValue) && isText(n))
+	if defaultValue.Is(document.Null) || n.Is(document.Null) {
+		return true
+	}
+	bothTexts := isText(defaultValue) && isText(n)
+	return bothTexts || defaultValue.Kind == n.Kind
 }
+
+func isText(n *document.Node) bool { return n.Is(document.String) || n.Is(document.Number) }
 
 // novelty favours a key that the old version did not have.
 func (c *check) novelty(known values.Entry) float64 {
