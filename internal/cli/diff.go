@@ -34,6 +34,7 @@ type diffSide struct {
 	// scratch is the folder with the copy of a git revision, which a package is read from until the diff ends.
 	scratch string
 	// These are nil or zero for a file, and source is also for plain manifests, which have no values.
+	pkg      release.Package
 	source   source.Tunable
 	input    source.Input
 	rendered *source.Rendered
@@ -154,20 +155,20 @@ func (d *diffFlags) run(ctx context.Context, app *App) error {
 	}
 
 	d.reader.Split = d.hasRendered() && !d.reader.WholeLists
-	risks := d.risks(ctx, app, old, current)
+	review := d.review(ctx, app, old, current)
 	found := compare.Report{Sections: d.reader.Files(old, current)}
 	warnings, patternErr := d.reader.Check(found)
 	for _, warning := range warnings {
 		d.reader.Warn(warning)
 	}
-	writeErr := report.Diff(app.Stdout, found, d.style, risks)
+	writeErr := report.Diff(app.Stdout, found, d.style, review)
 	if err := errors.Join(writeErr, patternErr); err != nil {
 		return err
 	}
 	if d.exitZero {
 		return nil
 	}
-	return worstExit(d.riskExitError(risks), d.exitError(comparison{
+	return worstExit(d.riskExitError(review.Report), d.exitError(comparison{
 		differs:       compare.Summarize(found.Sections...).Total() > 0,
 		hasFailOn:     len(d.reader.FailOn) > 0,
 		matchesFailOn: found.MatchesFailOn(),
@@ -258,7 +259,7 @@ func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path s
 		rendered.Probes = s.Probes(ctx, s.Render, in, rendered)
 	}
 	side.source, _ = s.Bare().(source.Tunable)
-	side.input, side.rendered = in, rendered
+	side.pkg, side.input, side.rendered = s.Package(), in, rendered
 	d.release = s.release
 	d.first = rendered.Content
 

@@ -9,19 +9,28 @@ import (
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/format"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/risk"
 	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source/effect"
 )
 
-// risks returns what a change from one side to the other would break. Two files are only compared, unless a flag asks for their risks.
-func (d *diffFlags) risks(ctx context.Context, app *App, old, current *format.File) (found risk.Report) {
+// review returns what a change from one side to the other would break, and the images that it changes.
+// Two files are only compared, unless a flag asks for their risks.
+func (d *diffFlags) review(ctx context.Context, app *App, old, current *format.File) plan.Preview {
 	if !anyTrue(d.hasRendered(), len(d.failIf) > 0, d.kubeVersion != "") {
-		return found
+		return plan.Preview{}
 	}
-	found = risk.Between(d.from.objectsOf(old), d.to.objectsOf(current), d.kubeVersion, d.reader.Masker)
+	before, after := d.from.objectsOf(old), d.to.objectsOf(current)
+	found := risk.Between(before, after, d.kubeVersion, d.reader.Masker)
 	if d.to.source != nil {
 		found.Add(inspect.ValueRisks(ctx, d.question()))
+	}
+	comparesFile := d.from.rendered == nil || d.to.rendered == nil
+	asksForDead := slices.Contains(d.failIf, risk.DeadValue) && len(before) > 0
+	if comparesFile && asksForDead {
+		found.Add(risk.NoneChecked("No value was checked, since a file of manifests cannot be rendered with other values.", risk.DeadValue))
 	}
 	owner := object.Owner{Namespace: cmp.Or(d.to.input.Namespace, d.from.input.Namespace), Name: d.release}
 	found = found.Finished(owner, app.acceptedRisks, d.reader.Masker)
@@ -33,7 +42,10 @@ func (d *diffFlags) risks(ctx context.Context, app *App, old, current *format.Fi
 			app.console.Warn(one.Message)
 		}
 	}
-	return found
+	return plan.Preview{
+		Name: d.release, Action: release.Upgrade, From: d.from.pkg, Package: d.to.pkg,
+		Report: found, Images: plan.ImagesBetween(before, after, d.reader.Masker),
+	}
 }
 
 // objectsOf returns a side's Kubernetes objects. A file may hold other documents too, which have no risks.

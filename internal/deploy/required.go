@@ -51,7 +51,7 @@ func deployRequiredAndPropose(ctx context.Context, r *Run, h *History, request R
 
 // dryRunWithRequired tries the whole request, so that no required release is installed for one that cannot work.
 func dryRunWithRequired(ctx context.Context, r *Run, request Request) error {
-	request.DryRun = ServerDryRun
+	request.DryRun, request.WarnOfDeadValues = ServerDryRun, false
 	_, err := r.deployer.silent().Deploy(ctx, request)
 	if _, notServed := errors.AsType[*kube.NotServedError](err); notServed {
 		return nil // A required operator may register its kinds only once it runs.
@@ -129,7 +129,7 @@ func pendingRequired(ctx context.Context, r *Run, parent Request, rendered *sour
 func requestFor(parent Request, required source.Requirement, secrets []string) (Request, error) {
 	request := Request{
 		Target:  inspect.Target{Namespace: parent.Namespace, Name: required.Name},
-		Options: parent.Options, Install: true, Upgrade: true,
+		Options: parent.Options, Install: true, Upgrade: true, WarnOfDeadValues: parent.WarnOfDeadValues,
 		requiredBy: append(slices.Clone(parent.requiredBy), parent.Name),
 	}
 	if slices.Contains(request.requiredBy, required.Name) {

@@ -1,12 +1,19 @@
 package deploy
 
 import (
+	"bytes"
 	"context"
+	"encoding/base64"
 	"fmt"
+	"slices"
 
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/risk"
 	"hull.dev/hull/internal/inspect"
+	"hull.dev/hull/internal/kube/manifest"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/effect"
@@ -23,7 +30,7 @@ func reviewValues(ctx context.Context, r *Run, c Change, request Request, p *pla
 	}
 	p.Add(inspect.ValueRisks(ctx, *q))
 	if q.Old != nil && q.Old.Source != nil {
-		p.Defaults = changedDefaults(ctx, r, *q)
+		p.Defaults = changedDefaults(ctx, r, c, *q)
 	}
 }
 
@@ -64,10 +71,13 @@ func questionOf(ctx context.Context, r *Run, c Change, request Request) (*effect
 	if err != nil {
 		return nil, err
 	}
-	q := effect.Question{New: next, Input: in}
+	q := effect.Question{New: next, Input: in, StandIns: r.UsesStandIns()}
 	q.Input.Revision, q.Input.IsUpgrade = c.Content.Inputs.Revision, c.Content.Inputs.IsUpgrade
-	if c.History.isDeployed() {
-		q.Old = oldVersion(ctx, r, c.History.deployed, q)
+	switch h := c.History; {
+	case h.isDeployed():
+		q.Old = oldVersion(ctx, r, h.deployed, q)
+	case h.Tool.Foreign && h.newest.Revision.Status == release.Failed: // Helm leaves the objects of a failed install running.
+		q.Old = oldVersion(ctx, r, h.newest, q)
 	}
 	return &q, nil
 }
@@ -85,7 +95,7 @@ func oldVersion(ctx context.Context, r *Run, deployed *release.Record, q effect.
 	if opened.Same || !hasValues {
 		return nil
 	}
-	old := &effect.Old{Source: src, Input: q.Input, Missing: opened.Missing}
+	old := &effect.Old{Source: src, Input: q.Input, Doubts: opened.Doubts}
 	if !r.UsesStandIns() { // The recorded values hold the real secrets, which no untrusted run may render with.
 		old.Input.Inputs = deployed.Content.Inputs
 	}
@@ -93,11 +103,38 @@ func oldVersion(ctx context.Context, r *Run, deployed *release.Record, q effect.
 }
 
 // changedDefaults returns none if either version cannot merge its values. The plan's own fields still show what they do.
-func changedDefaults(ctx context.Context, r *Run, q effect.Question) (defaults []plan.Default) {
+func changedDefaults(ctx context.Context, r *Run, c Change, q effect.Question) (defaults []plan.Default) {
 	changes, _ := effect.ChangedDefaults(ctx, q.Old.Source, q.New, q.Input)
+	wasSecret, isSecret := inSecretsOf(c.History.deployed.Content), inSecretsOf(c.Content)
+	if r.UsesStandIns() { // An untrusted author could test guesses at a secret by what is masked.
+		isSecret = func(*document.Node) bool { return false }
+	}
 	for _, change := range changes {
 		shown, _ := r.Masker.Field(change.Place, change.From, change.To)
+		feedsSecret := wasSecret(change.From) || isSecret(change.To)
+		if feedsSecret && !r.Masker.ShowSecrets {
+			shown = []*document.Node{document.NewString(mask.Before), document.NewString(mask.After)}
+		}
 		defaults = append(defaults, plan.Default{Value: r.Masker.Path(change.Key), From: shown[0], To: shown[1]})
 	}
 	return defaults
+}
+
+// inSecretsOf returns a function that tells whether a text of a value is a part of one of the content's Secrets.
+// The masker knows a Secret's values only whole, and a default may be the password inside a URL.
+func inSecretsOf(content release.Content) func(*document.Node) bool {
+	var all []byte
+	for _, o := range content.AllObjects() {
+		if !object.Secret.Is(o) {
+			continue
+		}
+		for _, f := range manifest.Normalize(o, nil).Get("data").Entries() {
+			all, _ = base64.StdEncoding.AppendDecode(append(all, '\n'), []byte(f.Value.Text))
+		}
+	}
+	return func(value *document.Node) bool {
+		return slices.ContainsFunc(mask.Texts(value), func(text string) bool {
+			return !mask.IsOrdinary(text) && bytes.Contains(all, []byte(text))
+		})
+	}
 }

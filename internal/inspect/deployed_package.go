@@ -7,9 +7,9 @@ import (
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/release"
-	"hull.dev/hull/internal/release/helm"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/chart"
+	"hull.dev/hull/internal/source/effect"
 	"hull.dev/hull/internal/source/load"
 )
 
@@ -19,9 +19,8 @@ type DeployedPackage struct {
 	Source source.Source
 	// Same says that it has the very files of the package that is to replace it.
 	Same bool
-	// Missing names the subcharts that the record lacks, by their keys in the values. Source has
-	// stand-ins that render nothing in their place, only so that its own templates render.
-	Missing []string
+	// Doubts are the values for which Source may not render as the deployed chart did, since Helm's record lacks a part of that.
+	Doubts []effect.Doubt
 }
 
 // DeployedPackage opens the package of a record again. next is the package that is to replace it.
@@ -54,38 +53,11 @@ func helmRevisionOf(record *release.Record) int {
 }
 
 func (s *Session) recordedChart(ctx context.Context, record *release.Record, revision int) (*chart.Recorded, error) {
-	stored, err := helm.Store{Client: s.Client}.Chart(ctx, record.Release.Owner, revision)
-	if err != nil {
-		return nil, err
-	}
-	recorded, err := chart.ReadRecorded(stored)
+	recorded, err := s.chartInRecord(ctx, record.Release.Owner, revision)
 	if err == nil && !recorded.Is(record.Revision.Package) { // Templates see every install as revision 1, also one after an adoption.
 		return nil, errNotStored
 	}
 	return recorded, err
-}
-
-// chartOfHelm rebuilds a chart from Helm's record. If that lacks subcharts, it looks for the whole chart where next comes from.
-func (s *Session) chartOfHelm(ctx context.Context, record *release.Record, revision int, next source.Source) (DeployedPackage, error) {
-	recorded, err := s.recordedChart(ctx, record, revision)
-	if err != nil {
-		return DeployedPackage{}, err
-	}
-	if same, _ := matchesRecorded(recorded, next); same {
-		return DeployedPackage{Same: true}, nil
-	}
-	nextChart, _ := next.(*chart.Chart)
-	rebuilt, missing, err := recorded.Rebuild(nextChart)
-	if err != nil {
-		return DeployedPackage{}, fmt.Errorf("the chart in Helm's record cannot be loaded: %w", err)
-	}
-	if len(missing) > 0 {
-		whole := earlierVersion(ctx, next, record.Revision.Package)
-		if matches, _ := matchesRecorded(recorded, whole); matches {
-			return DeployedPackage{Source: whole}, nil
-		}
-	}
-	return DeployedPackage{Source: rebuilt, Missing: missing}, nil
 }
 
 func matchesRecorded(recorded *chart.Recorded, src source.Source) (bool, error) {

@@ -35,8 +35,7 @@ func ValueRisks(ctx context.Context, q effect.Question) (found risk.Report) {
 
 // NoValueChecked is the report of a check that could not be made at all.
 func NoValueChecked(why error) risk.Report {
-	message := document.Printable("No value was checked: " + why.Error())
-	return risk.Report{Unchecked: []risk.Unchecked{{Kind: risk.DeadValue, Message: message}, {Kind: risk.UnusedValue, Message: message}}}
+	return risk.NoneChecked("No value was checked: "+why.Error(), risk.DeadValue, risk.UnusedValue)
 }
 
 // subjectOf names a value, with its line if it is in a file.
@@ -55,6 +54,8 @@ func valueRisk(kind risk.Kind, f effect.Finding, message string) risk.Risk {
 func deadValueMessage(f effect.Finding, version string) string {
 	lost := fmt.Sprintf("%s no longer has an effect in version %s.", subjectOf(f), version)
 	switch {
+	case f.Gate != nil:
+		return fmt.Sprintf("%s It needs %s set to %s now.", lost, f.Gate.Key(), f.Gate.Value.Text)
 	case f.Opposite:
 		return fmt.Sprintf("%s Set %s to the opposite instead.", lost, f.Suggestion)
 	case f.Suggestion != "":

@@ -23,6 +23,12 @@ func (r *Release) Plan(ctx context.Context, d deploy.Deployer, request deploy.Re
 		return
 	}
 	r.Report = planned.Report
+	for _, image := range planned.Images {
+		// A chart that splits or joins the parts of an image's name can send a private one to a public registry.
+		if note := fmt.Sprintf("the image %s becomes %s", image.From, image.To); image.Moves() && !slices.Contains(r.Notes, note) {
+			r.Notes = append(r.Notes, note)
+		}
+	}
 	if planned.From == (release.Package{}) {
 		r.skip("the release is not deployed, so there is no old version to compare with", risk.DeadValue)
 	}
@@ -58,9 +64,7 @@ func (r *Release) judge() {
 
 // skip notes that some kinds were not checked.
 func (r *Release) skip(why string, kinds ...risk.Kind) {
-	for _, kind := range kinds {
-		r.Unchecked = append(r.Unchecked, risk.Unchecked{Kind: kind, Message: why})
-	}
+	r.Add(risk.NoneChecked(why, kinds...))
 }
 
 // objectKinds are the risks that follow from the rendered objects, and so depend on a post-renderer.

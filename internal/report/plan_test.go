@@ -156,7 +156,7 @@ func TestDiffWithRisks(t *testing.T) {
 	}
 	output := func(form diffreport.Form, changes []diff.Change, risks risk.Report) string {
 		var out strings.Builder
-		if err := Diff(&out, compare.Report{Sections: []compare.Section{{Changes: changes}}}, diffreport.Style{Form: form}, risks); err != nil {
+		if err := Diff(&out, compare.Report{Sections: []compare.Section{{Changes: changes}}}, diffreport.Style{Form: form}, plan.Preview{Report: risks}); err != nil {
 			t.Fatal(err)
 		}
 		return out.String()

@@ -88,10 +88,7 @@ func labelsOf(previews []plan.Preview) (labels []string) {
 
 func reviewed(label string, p plan.Preview) Reviewed {
 	p, folded := p.WithoutChurn()
-	// A schema has hundreds of lines, which would hide the changes after it.
-	isCRD := func(r plan.Resource) bool { return r.ID().GroupKind == object.CRD }
-	crds := slices.DeleteFunc(slices.Clone(p.Resources), func(r plan.Resource) bool { return !isCRD(r) })
-	p.Resources = append(slices.DeleteFunc(p.Resources, isCRD), crds...)
+	p.Resources = crdsLast(p.Resources, func(r plan.Resource) bool { return r.ID().GroupKind == object.CRD })
 
 	var counts []string
 	for _, kind := range []struct {
@@ -109,8 +106,17 @@ func reviewed(label string, p plan.Preview) Reviewed {
 	return r
 }
 
+// crdsLast reorders a report, since a schema has hundreds of lines, which would hide the changes after it.
+func crdsLast[T any](parts []T, isCRD func(T) bool) []T {
+	crds := slices.DeleteFunc(slices.Clone(parts), func(part T) bool { return !isCRD(part) })
+	return append(slices.DeleteFunc(slices.Clone(parts), isCRD), crds...)
+}
+
 func rowOf(label string, p plan.Preview) Row {
 	row := Row{Release: label, Action: p.Action, Versions: document.Printable(versionsOf(p))}
+	if p.Summary.Refused > 0 { // The reasons are among the details, which may be long.
+		row.Versions += ", but the server would refuse " + markup.Count(p.Summary.Refused, "object")
+	}
 	listed := map[string]bool{}
 	for _, image := range p.Images {
 		// Many objects may share an image, and a reviewer needs to see it once.

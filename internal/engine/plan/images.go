@@ -21,6 +21,25 @@ type Image struct {
 	To     string     `json:"to,omitempty"`
 }
 
+// Moves reports whether more changes than the tag or the digest.
+func (i Image) Moves() bool {
+	isReplaced := i.From != "" && i.To != ""
+	return isReplaced && repositoryOf(i.From) != repositoryOf(i.To)
+}
+
+// ImagesBetween returns the images that change from one render to another.
+func ImagesBetween(old, next []object.Object, m *mask.Masker) []Image {
+	var changes imageChanges
+	stays := object.Index(next)
+	for _, o := range old {
+		changes.before = append(changes.before, imagesIn(o, m, !stays[o.ID()].Exists())...)
+	}
+	for _, o := range next {
+		changes.after = append(changes.after, imagesIn(o, m, false)...)
+	}
+	return changes.list()
+}
+
 // imageUse is one field that names an image.
 type imageUse struct {
 	object object.Ref
@@ -51,17 +70,21 @@ func (c *imageChanges) addCreated(ref object.Ref, whole, shown *document.Node) {
 }
 
 func (c *imageChanges) addDeleted(step *Step, m *mask.Masker) {
-	whole := cmp.Or(step.State.Node, step.Running.Node)
-	at := imagePlace{object: step.Ref}
+	c.before = append(c.before, imagesIn(cmp.Or(step.State, step.Running), m, true)...)
+}
+
+func imagesIn(o object.Object, m *mask.Masker, deleted bool) []imageUse {
+	at := imagePlace{object: o.Ref()}
 	// A masker does its costly learning on first use, so it is not asked about an object with no image.
-	if len(at.images(whole, whole)) == 0 {
-		return
+	if len(at.images(o.Node, o.Node)) == 0 {
+		return nil
 	}
-	shown, _ := m.Document(whole)
-	for _, use := range at.images(whole, shown) {
-		use.deleted = true
-		c.before = append(c.before, use)
+	shown, _ := m.Document(o.Node)
+	uses := at.images(o.Node, shown)
+	for i := range uses {
+		uses[i].deleted = deleted
 	}
+	return uses
 }
 
 // list pairs each image with the one that it replaces. That is the one in the same field or, where a container

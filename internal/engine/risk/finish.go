@@ -14,7 +14,14 @@ import (
 // Finished returns a release's report as it is shown: in order, with what the policy accepts set apart, and with secrets masked.
 func (r Report) Finished(release object.Owner, policy drift.Policy, m *mask.Masker) Report {
 	finished := Report{Risks: []Risk{}}
+	said := map[string]int{}
+	for _, found := range r.Risks {
+		said[found.Message]++
+	}
 	for _, found := range slices.SortedStableFunc(slices.Values(r.Risks), inOrder) {
+		if said[found.Message] > 1 && found.Object.Namespace != "" { // A chart may put the same Role in several namespaces.
+			found.Message += " It is in namespace " + document.Printable(found.Object.Namespace) + "."
+		}
 		found.AcceptedBy = policy.ForRisk(string(found.Kind), release, found.Object.ID(), found.Value)
 		found.Message = m.Text(found.Message)
 		found.Value = m.Path(found.Value)

@@ -86,6 +86,16 @@ func (c container) capabilities(list string) []string {
 
 func (c container) dropsAll() bool { return slices.Contains(c.capabilities("drop"), "ALL") }
 
+// defaultCapabilities returns those that the container has without asking. A runtime may give it more.
+// See defaultUnixCaps in https://github.com/containerd/containerd/blob/0c3a3b3567e30f19621237e85ab536f0cc223da0/pkg/oci/spec.go.
+func (c container) defaultCapabilities() []string {
+	if c.dropsAll() {
+		return nil
+	}
+	const all = "CHOWN DAC_OVERRIDE FOWNER FSETID KILL SETGID SETPCAP SETUID"
+	return without(strings.Fields(all), c.capabilities("drop"))
+}
+
 // podOpenings says what a workload's pods may do to their node, and could not before.
 func (s Situation) podOpenings(c Change) []string {
 	return slices.Concat(s.hostAccess(c), s.privileges(c), lostSafeguards(c))
@@ -178,7 +188,7 @@ func (s Situation) privileges(c Change) []string {
 		}
 		had := []string{harmlessCapability}
 		for _, old := range before {
-			had = append(had, old.capabilities("add")...)
+			had = slices.Concat(had, old.capabilities("add"), old.defaultCapabilities())
 		}
 		if !slices.Contains(had, "ALL") {
 			capabilities = append(capabilities, without(next.capabilities("add"), had)...)

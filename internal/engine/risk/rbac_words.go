@@ -24,7 +24,7 @@ func describeRules(rules []rbacv1.PolicyRule) string {
 		verbs[resource] = append(verbs[resource], rule.Verbs...)
 	}
 	resources := slices.SortedFunc(maps.Keys(verbs), func(a, b string) int { return cmp.Or(gravity(b)-gravity(a), cmp.Compare(a, b)) })
-	const most = 4
+	const most = 12
 	shown := resources[:min(most, len(resources))]
 
 	var order []string

@@ -10,6 +10,7 @@ package risk
 import (
 	"slices"
 
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
 )
@@ -73,6 +74,28 @@ func (r *Report) Add(other Report) {
 	r.Risks = append(r.Risks, other.Risks...)
 	r.Accepted = append(r.Accepted, other.Accepted...)
 	r.Unchecked = append(r.Unchecked, other.Unchecked...)
+}
+
+// NoneChecked is the report of checks that could not be made at all.
+func NoneChecked(why string, kinds ...Kind) (r Report) {
+	for _, kind := range kinds {
+		r.Unchecked = append(r.Unchecked, Unchecked{Kind: kind, Message: document.Printable(why)})
+	}
+	return r
+}
+
+// Prefixed returns the report with a text before each message.
+func (r Report) Prefixed(text string) (prefixed Report) {
+	prefixed.Add(r)
+	for _, list := range [][]Risk{prefixed.Risks, prefixed.Accepted} {
+		for i := range list {
+			list[i].Message = text + list[i].Message
+		}
+	}
+	for i := range prefixed.Unchecked {
+		prefixed.Unchecked[i].Message = text + prefixed.Unchecked[i].Message
+	}
+	return prefixed
 }
 
 // Has reports whether a risk of one of the kinds was found, and not accepted.

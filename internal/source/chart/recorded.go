@@ -14,6 +14,7 @@ import (
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"sigs.k8s.io/yaml"
 
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/helm"
 )
@@ -54,14 +55,21 @@ func (r *Recorded) Is(pkg release.Package) bool {
 	return r.chart.Metadata.Name == pkg.Name && r.chart.Metadata.Version == pkg.Version
 }
 
-// Rebuild returns a chart that renders the record's own templates, and the keys of the subcharts that it lacks.
+// Lacking is what a rebuilt chart cannot render.
+type Lacking struct {
+	Subcharts []string
+	// Keys are those of the values that may reach the subcharts. With a library that is any value, and Keys is nil.
+	Keys []string
+}
+
+// Rebuild returns a chart that renders the record's own templates.
 //
 // Those templates may call what a subchart defines, as with a library. So each subchart gets a stand-in
 // that renders nothing, with the definitions of its namesake in next. next may be nil.
-func (r *Recorded) Rebuild(next *Chart) (_ *Chart, missing []string, err error) {
+func (r *Recorded) Rebuild(next *Chart) (_ *Chart, lacking Lacking, err error) {
 	offered, declared, err := subchartsOf(next)
 	if err != nil {
-		return nil, nil, err
+		return nil, lacking, err
 	}
 	metadata := *r.chart.Metadata
 	metadata.Dependencies = nil
@@ -79,7 +87,6 @@ func (r *Recorded) Rebuild(next *Chart) (_ *Chart, missing []string, err error) 
 			standIns[key] = standInFor(key, sub)
 		}
 	}
-	missing = slices.Concat(slices.Collect(maps.Keys(standIns)), r.disabled(declared))
 
 	whole := *r.chart
 	whole.Metadata = &metadata
@@ -88,12 +95,49 @@ func (r *Recorded) Rebuild(next *Chart) (_ *Chart, missing []string, err error) 
 	}
 	rebuilt := &Chart{name: metadata.Name, metadata: &metadata}
 	if rebuilt.files, err = filesOf(&whole, "."); err != nil {
-		return nil, nil, err
+		return nil, lacking, err
 	}
 	if _, err := rebuilt.load(); err != nil {
-		return nil, nil, err
+		return nil, lacking, err
 	}
-	return rebuilt, slices.Compact(slices.Sorted(slices.Values(missing))), nil
+	return rebuilt, r.lacking(standIns, declared), nil
+}
+
+func (r *Recorded) lacking(standIns map[string]*helmchart.Chart, declaredByNext map[string]bool) Lacking {
+	names := slices.AppendSeq(r.disabled(declaredByNext), maps.Keys(standIns))
+	// The record also lacks the condition of a subchart that was off, so any switch that the user has turned off may be one.
+	var switches []string
+	for key := range declaredByNext {
+		if standIns[key] == nil && len(r.switchesOff()) > 0 {
+			names, switches = append(names, key), r.switchesOff()
+		}
+	}
+	lacking := Lacking{Subcharts: slices.Compact(slices.Sorted(slices.Values(names)))}
+	for _, standIn := range standIns {
+		if standIn.Metadata.Type == "library" {
+			return lacking
+		}
+	}
+	lacking.Keys = slices.Concat([]string{"global", "tags"}, lacking.Subcharts, switches)
+	for _, d := range r.chart.Metadata.Dependencies {
+		lacking.Keys = append(lacking.Keys, strings.FieldsFunc(d.Condition, func(r rune) bool { return r == ',' || r == ' ' })...)
+	}
+	return lacking
+}
+
+func (r *Recorded) switchesOff() (keys []string) {
+	for _, given := range r.givenValues() {
+		if given.Value.Is(document.Bool) && !given.Value.IsTrue() {
+			keys = append(keys, given.Key())
+		}
+	}
+	return keys
+}
+
+// HasUndeclaredSubcharts reports whether charts/ holds one that Chart.yaml does not name.
+func (c *Chart) HasUndeclaredSubcharts() bool {
+	byKey, declared, _ := subchartsOf(c) // It has been loaded before.
+	return slices.ContainsFunc(slices.Collect(maps.Keys(byKey)), func(key string) bool { return !declared[key] })
 }
 
 // disabled returns the keys that may be those of subcharts which were switched off, and which the record's metadata therefore

@@ -73,8 +73,8 @@ func TestRebuiltChartRendersItsOwnTemplates(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := []string{"cache", "extra", "lib", "store"}; !slices.Equal(missing, want) {
-		t.Errorf("missing is %v, want %v", missing, want)
+	if want := []string{"cache", "extra", "lib", "store"}; !slices.Equal(missing.Subcharts, want) {
+		t.Errorf("missing.Subcharts is %v, want %v", missing, want)
 	}
 	out, err := rebuilt.Render(t.Context(), source.Input{Name: "shop", Namespace: "apps"})
 	if err != nil {

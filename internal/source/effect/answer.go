@@ -42,6 +42,7 @@ func (v *value) finding() Finding {
 // addLeftBehind adds a value that has lost its effect. If the user has set its successor too, nothing breaks.
 func (c *check) addLeftBehind(a *Answer, v *value) {
 	found := v.finding()
+	found.Gate = v.gate
 	found.Declared = c.newKeys.Defaults.Get(v.Keys...) != nil
 	if v.moved != nil {
 		found.Suggestion, found.Opposite, found.Replaced = v.moved.to.Key(), v.moved.opposite, v.moved.given

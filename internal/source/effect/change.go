@@ -31,6 +31,8 @@ type fact struct {
 	kind, name, path, line string
 	// item is the name of the innermost list item around it, such as a container or a variable.
 	item string
+	// section is the last heading before the line, in a text of many.
+	section string
 	// isWholeField is false for an item of a list of texts, and for one of several lines.
 	isWholeField bool
 }
@@ -84,11 +86,22 @@ func (c change) add(at fact, n *document.Node, count int) {
 	if at.kind == object.Secret.Kind && strings.HasPrefix(at.path, ".data.") {
 		text = decoded(text)
 	}
-	at.isWholeField = at.isWholeField && !strings.Contains(text, "\n")
+	if !strings.Contains(text, "\n") {
+		at.line = text
+		c[at] += count
+		return
+	}
+	at.isWholeField = false
 	for at.line = range strings.SplitSeq(text, "\n") {
 		c[at] += count
+		if heading().MatchString(at.line) {
+			at.section = at.line
+		}
 	}
 }
+
+// heading matches the line that starts a section of a configuration file: a top-level key of YAML, or one in brackets.
+var heading = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\w.-]+:|\[.*\])\s*$`) })
 
 func decoded(text string) string {
 	data, err := base64.StdEncoding.DecodeString(text)

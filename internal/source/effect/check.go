@@ -6,7 +6,6 @@ import (
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/source"
-	"hull.dev/hull/internal/sys/parallel"
 	"hull.dev/hull/internal/values"
 )
 
@@ -26,7 +25,8 @@ type value struct {
 	oldRequired bool
 	// newGap and oldGap say why its effect in that version is not known.
 	newGap, oldGap error
-	// moved is the key that has its old effect now, if one was found.
+	// gate is the switch that hides it, and moved the key that has its old effect now. Either may be nil.
+	gate  *values.Entry
 	moved *move
 }
 
@@ -41,7 +41,8 @@ func (v *value) mayBeUnused() bool { return !v.known && !v.Value.Is(document.Nul
 // check is one call of Check.
 type check struct {
 	Question
-	budget *budget
+	budget  *budget
+	secrets sharedSecrets
 	// given are all the user's values, and candidates those of them that could be dead or unused.
 	given      []values.Entry
 	candidates []*value
@@ -54,29 +55,29 @@ type check struct {
 }
 
 func newCheck(ctx context.Context, q Question, given []values.Entry) (*check, error) {
-	q.Input = forTrials(q.Input)
 	c := &check{Question: q, given: given, budget: newBudget(q.Budget)}
-	var oldErr error
-	err := parallel.All(
-		func() error {
-			words, err := q.New.Vocabulary(ctx, q.Input)
-			c.newKeys = newVocabulary(words, given)
-			return err
-		},
-		func() error {
-			c.oldDefaults, oldErr = q.Old.defaults(ctx, q.Input)
-			return nil
-		})
+	c.Input = forTrials(q.Input, c.secrets.forNew(q.Input.Decrypter()))
+	words, err := q.New.Vocabulary(ctx, c.Input)
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range given {
-		v := &value{Entry: s, oldDefault: c.oldDefaults.Get(s.Keys...), oldGap: oldErr}
-		// An empty map merges to nothing, and a value that only repeats the old default never did anything.
-		if s.Value.Is(document.Map) || document.Equal(s.Value, v.oldDefault) {
+	c.newKeys = newVocabulary(words, given)
+	var oldErr error
+	if q.Old != nil {
+		c.oldDefaults, oldErr = c.readOldDefaults(ctx)
+	}
+
+	for _, e := range given {
+		v := &value{Entry: e, oldDefault: c.oldDefaults.Get(e.Keys...), oldGap: oldErr}
+		if e.Value.Is(document.Map) { // An empty map merges to nothing.
 			continue
 		}
-		v.known = c.newKeys.knows(s.Keys)
+		if document.Equal(e.Value, v.oldDefault) { // A value that only repeats the old default never did anything.
+			if v.oldGap = q.Old.doubtOf(v, true); v.oldGap == nil {
+				continue
+			}
+		}
+		v.known = c.newKeys.knows(e.Keys)
 		if q.Old != nil || v.mayBeUnused() {
 			c.candidates = append(c.candidates, v)
 		}
@@ -84,22 +85,36 @@ func newCheck(ctx context.Context, q Question, given []values.Entry) (*check, er
 	return c, nil
 }
 
-// defaults returns nil if there is no old version, and an error if there is one that cannot be had.
-func (o *Old) defaults(ctx context.Context, in source.Input) (*document.Node, error) {
-	switch {
-	case o == nil:
-		return nil, nil
-	case o.Source == nil:
-		return nil, o.Err
+// oldInputs returns the values of this run and those that were deployed, for the old version.
+// Its schema is skipped, since that may refuse the keys that the user has set for the new one.
+func (c *check) oldInputs() []source.Input {
+	inputs := []source.Input{c.Input, forTrials(c.Old.Input, nil)}
+	for i := range inputs {
+		inputs[i].SkipSchema, inputs[i].Decrypt = true, c.secrets.forOld
 	}
-	words, err := o.Source.Vocabulary(ctx, in)
-	if err != nil { // It may lack the profile or the environment of this run.
-		words, err = o.Source.Vocabulary(ctx, forTrials(o.Input))
+	return inputs
+}
+
+func (c *check) readOldDefaults(ctx context.Context) (*document.Node, error) {
+	if c.Old.Source == nil {
+		return nil, c.Old.Err
 	}
-	if err != nil {
-		return nil, errOldFails
+	for _, in := range c.oldInputs() { // It may lack the profile or the environment of this run.
+		if words, err := c.Old.Source.Vocabulary(ctx, in); err == nil {
+			return words.Defaults, nil
+		}
 	}
-	return words.Defaults, nil
+	return nil, errOldFails
+}
+
+// doubtOf returns the first doubt about a value's old effect, or about its old default. It is nil if there is none.
+func (o *Old) doubtOf(v *value, ofDefault bool) error {
+	for _, doubt := range o.Doubts {
+		if doubt.OfDefaults == ofDefault && doubt.covers(v) {
+			return doubt.Why
+		}
+	}
+	return nil
 }
 
 func (c *check) run(ctx context.Context) {
@@ -124,7 +139,8 @@ func (c *check) run(ctx context.Context) {
 	for _, other := range []variant{removed, emptied, asOldDefault} {
 		c.findReads(ctx, c.where((*value).wouldBeReported), other)
 	}
-	c.findMoves(ctx, c.where(func(v *value) bool { return v.isIdle() && len(v.oldEffect) > 0 }))
+	c.findGates(ctx, c.where((*value).needsExplanation))
+	c.findMoves(ctx, c.where((*value).needsExplanation))
 }
 
 // wouldBeReported reports whether the value is a finding or a gap, unless a further trial shows that it is read.
@@ -132,6 +148,12 @@ func (v *value) wouldBeReported() bool {
 	mayBeDead := v.hadEffect() || v.oldGap != nil
 	isSuspect := mayBeDead || v.mayBeUnused()
 	return isSuspect && v.isIdle()
+}
+
+// needsExplanation reports whether the value is dead, and there is an old effect to look for.
+func (v *value) needsExplanation() bool {
+	isDead := v.isIdle() && len(v.oldEffect) > 0
+	return isDead && v.gate == nil
 }
 
 func (c *check) where(wanted func(*value) bool) []*value {

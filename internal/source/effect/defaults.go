@@ -10,6 +10,7 @@ import (
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/sys/parallel"
 	"hull.dev/hull/internal/values"
+	"hull.dev/hull/internal/values/sops"
 )
 
 // Default is a default value that differs between two versions.
@@ -24,7 +25,7 @@ type Default struct {
 // the defaults that the user does not override. A key that only one version has is left out, since it is
 // an option that comes or goes. It renders nothing, and what it returns is not masked.
 func ChangedDefaults(ctx context.Context, old, next source.Source, in source.Input) ([]Default, error) {
-	in = forTrials(in)
+	in = forTrials(in, sops.StandingIn(mask.Keyless)) // What is encrypted is no default.
 	var merged [2]*document.Node
 	err := parallel.Each([]source.Source{old, next}, func(i int, src source.Source) (err error) {
 		merged[i], _, err = src.Values(ctx, in)
@@ -41,6 +42,9 @@ func appendChanged(all []Default, at mask.Place, key string) []Default {
 	if old == nil || next == nil {
 		return all
 	}
+	if key != "" { // Helm hands each subchart a copy of the parent's.
+		old, next = old.With("global", nil), next.With("global", nil)
+	}
 	isLeaf := len(old.Fields) == 0 || len(next.Fields) == 0
 	if isLeaf && key != "" {
 		if isSameDefault(old, next) {
@@ -49,12 +53,9 @@ func appendChanged(all []Default, at mask.Place, key string) []Default {
 		return append(all, Default{Key: key, From: old, To: next, Place: at})
 	}
 	for _, f := range old.Fields {
-		isCopy := f.Key == "global" && key != "" // Helm hands each subchart the parent's.
-		if !isCopy {
-			inner := at
-			inner.Path = at.Path.Then(diff.Field(f.Key))
-			all = appendChanged(all, inner, values.Child(key, f.Key))
-		}
+		inner := at
+		inner.Path = at.Path.Then(diff.Field(f.Key))
+		all = appendChanged(all, inner, values.Child(key, f.Key))
 	}
 	return all
 }

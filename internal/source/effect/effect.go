@@ -9,15 +9,19 @@
 //  2. The others are changed: a switch alone, and the rest as a group, which is split only if it has an effect.
 //  3. What has changed nothing so far is taken away from the old version, to see whether it did anything there.
 //  4. Before a value is reported, it is also removed, emptied, and set to its old default, since a template may tell only those apart.
+//  5. For a dead value, further trials look for the switch that hides it, or else for the key that has its effect now.
 //
 // A value that the schema or a template rejects counts as read. The trials have a budget, and what it leaves is named.
 package effect
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/values"
 )
 
 // Question asks which of the values in Input do nothing in New.
@@ -26,6 +30,8 @@ type Question struct {
 	Input source.Input
 	// Old is nil if there is no other version to compare with.
 	Old *Old
+	// StandIns says that Input has stand-ins in place of any secrets.
+	StandIns bool
 	// Budget is the most trials to make. Zero means MaxTrials.
 	Budget int
 }
@@ -37,8 +43,22 @@ type Old struct {
 	Err    error
 	// Input is what it was deployed with. It is used only if the version does not render with the values of this run.
 	Input source.Input
-	// Missing are the keys of the subcharts that Source lacks.
-	Missing []string
+	// Doubts are the values of which Source may not show the old effect, as when it lacks its subcharts.
+	Doubts []Doubt
+}
+
+// Doubt is a reason why some values may have had an effect that no trial shows.
+type Doubt struct {
+	// Keys cover the values below them too. Nil covers all values.
+	Keys []string
+	// OfDefaults says that the old defaults at these keys may not be the chart's own.
+	OfDefaults bool
+	Why        error
+}
+
+func (d Doubt) covers(v *value) bool {
+	isAbove := func(key string) bool { return strings.HasPrefix(v.Key()+".", key+".") }
+	return d.Keys == nil || slices.ContainsFunc(d.Keys, isAbove)
 }
 
 // Answer has the values that do nothing, each list in the order of the keys.
@@ -64,6 +84,8 @@ type Finding struct {
 	Opposite bool
 	// Replaced says that the user sets the suggested key already.
 	Replaced bool
+	// Gate is a switch of the new version, with the content under which the value works again. It is nil if none was found.
+	Gate *values.Entry
 	// Declared says that the new defaults still have the key, so that another value may be what hides it.
 	Declared bool
 }

@@ -71,6 +71,9 @@ func describe(a Answer) (lines []string) {
 	for label, findings := range map[string][]Finding{"dead": a.Dead, "unused": a.Unused} {
 		for _, f := range findings {
 			line := strings.TrimSuffix(label+" "+f.Key+" → "+f.Suggestion, " → ")
+			if f.Gate != nil {
+				line += ", needs " + f.Gate.Key()
+			}
 			if f.Opposite {
 				line += ", opposite"
 			}
@@ -108,6 +111,10 @@ func withSubchart(parent, sub files) files {
 	parent["charts/db/Chart.yaml"] = "{apiVersion: v2, name: db, version: 1.0.0}"
 	parent["Chart.yaml"] = "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: db, version: 1.0.0, alias: store, condition: store.enabled}]}"
 	return parent
+}
+
+func pod(name, key string) string {
+	return "---\napiVersion: v1\nkind: Pod\nmetadata: {name: " + name + "}\nspec:\n  hostname: {{ .Values." + key + " }}\n"
 }
 
 func asPackage(defaults, data string) files {
@@ -158,7 +165,32 @@ func TestCheck(t *testing.T) {
 		{
 			"a feature whose default is now off",
 			chart("{on1: true, port: 1}", "{{ if .Values.on1 }}p: '{{ .Values.port }}'{{ end }}"),
-			chart("{on1: false, port: 1}", "{{ if .Values.on1 }}p: '{{ .Values.port }}'{{ end }}"), "port: 2", []string{"dead port"},
+			chart("{on1: false, port: 1}", "{{ if .Values.on1 }}p: '{{ .Values.port }}'{{ end }}"), "port: 2", []string{"dead port, needs on1"},
+		},
+		{
+			"a new switch before values that stay",
+			chart("sso: {id: a, rbac: false}", "i: {{ .Values.sso.id }}\nr: '{{ .Values.sso.rbac }}'"),
+			chart("sso: {enabled: false, id: a, rbac: false}", "{{ if .Values.sso.enabled }}i: {{ .Values.sso.id }}\nr: '{{ .Values.sso.rbac }}'{{ end }}"),
+			"sso: {id: b, rbac: true}", []string{"dead sso.id, needs sso.enabled", "dead sso.rbac, needs sso.enabled"},
+		},
+		{
+			"another section of a file",
+			chart("client: a", "f: |\n  client:\n    id: {{ .Values.client }}"), chart("limit: a", "f: |\n  limits:\n    id: {{ .Values.limit }}"),
+			"client: b", []string{"dead client"},
+		},
+		{
+			"a sibling that does the same to another object",
+			files{"values.yaml": "{web: x, admin: x}", "templates/a.yaml": pod("web", "web") + pod("admin", "admin")},
+			files{"values.yaml": "{web: x, adm: {z: x}}", "templates/a.yaml": pod("web2", "web") + pod("admin2", "adm.z")},
+			"{web: private, admin: private}", []string{"dead admin → adm.z"},
+		},
+		{
+			"two values that back each other up", chart("{a: x, b: ''}", "r: {{ .Values.b | default .Values.a }}"), chart("", "r: x"),
+			"{a: mirror, b: mirror}", []string{"dead b", "unused a"},
+		},
+		{
+			"a port that is counted on from", chart("{port: 800, type: x}", "p: '{{ add1 .Values.port }}'\nt: {{ .Values.type }}"),
+			chart("port: 800", "p: '{{ add1 .Values.port }}'"), "{port: 900, type: z}", []string{"dead type"},
 		},
 		{
 			"a null that removed a default",
@@ -208,6 +240,12 @@ func TestCheck(t *testing.T) {
 
 		{"a misspelling", nil, nested, "spec: {tpye: Private}", []string{"unused spec.tpye → spec.type"}},
 		{"a wrong indentation", nil, nested, "type: Private", []string{"unused type → spec.type"}},
+		{
+			"a key that only another map has", nil,
+			chart("{web: {replicaCount: 1}, db: {replicas: 1}}", "{{ with .Values.web }}w: '{{ .replicaCount }}'{{ end }}\nd: '{{ .Values.db.replicas }}'"),
+			"{web: {replicas: 2}, db: {replicaCount: 2}}", []string{"unused db.replicaCount → db.replicas", "unused web.replicas → web.replicaCount"},
+		},
+		{"a text is no map", nil, chart("clusterDomain: a", "t: {{ .Values.clusterDomain }}"), "cluster: {on1: 1}", []string{"unused cluster.on1"}},
 		{"nothing near", nil, nested, "colour: red", []string{"unused colour"}},
 		{"a holder of anchors", nil, nested, "{x-common: &a Private, spec: {type: *a}}", nil},
 		{"a key that only the template has", nil, chart("", "t: '{{ .Values.type }}'"), "type: Private", nil},
@@ -242,8 +280,19 @@ func TestWhatCannotBeCheckedIsNamed(t *testing.T) {
 	}{
 		"no old version": {func(q *Question) { q.Old = &Old{Err: errors.New("it is lost")} }, []string{"maybe dead b db.c: it is lost"}},
 		"no subcharts": {
-			func(q *Question) { q.Old.Missing = []string{"db"} },
-			[]string{"dead b", "maybe dead db.c: the record lacks the old version's subcharts (db)"},
+			func(q *Question) { q.Old.Doubts = []Doubt{{Keys: []string{"db"}, Why: errors.New("it is lacking")}} },
+			[]string{"dead b", "maybe dead db.c: it is lacking"},
+		},
+		"stand-ins": {
+			func(q *Question) { q.StandIns, q.Input.Overrides[0].Secrets = true, []string{"2"} },
+			[]string{"dead b", "maybe dead db.c: hull had only stand-ins for some encrypted values"},
+		},
+		"defaults that may be the user's": {
+			func(q *Question) {
+				q.Old.Source = open(t, chart("{a: 2, b: 2}", "a: '{{ .Values.a }}{{ .Values.b }}'"))
+				q.Old.Doubts = []Doubt{{Keys: []string{"a", "b"}, OfDefaults: true, Why: errors.New("they were reused")}}
+			},
+			[]string{"maybe dead b: they were reused"},
 		},
 		"an old version that fails": {
 			func(q *Question) { q.Old.Source = open(t, chart("", `{{ fail "no" }}`)) },

@@ -40,7 +40,7 @@ const (
 	renamed
 	moved
 	dropped
-	// hidden keys stay in the defaults and in the template, which no longer gets there.
+	// hidden keys stay in the defaults and in the template, but behind a new switch.
 	hidden
 	fates
 )
@@ -77,6 +77,9 @@ func generateKnobs(random *rand.Rand) (knobs []knob) {
 // generateChart returns the files of one version. Its first lines are traps: a random value, and perhaps a checksum over all values.
 func generateChart(t *testing.T, knobs []knob, isNew, withChecksum bool) map[string]string {
 	defaults := document.NewMap().With("feature", document.NewBool(false))
+	if isNew {
+		defaults = defaults.With("enabled", document.NewBool(false))
+	}
 	lines := []string{"apiVersion: v1", "kind: ConfigMap", "metadata: {name: app}", "data:", "  drawn: {{ randAlphaNum 8 | quote }}"}
 	if withChecksum {
 		lines = append(lines, "  checksum: {{ toJson .Values | sha256sum | quote }}")
@@ -90,7 +93,9 @@ func generateChart(t *testing.T, knobs []knob, isNew, withChecksum bool) map[str
 		switch {
 		case fate == dropped:
 			continue
-		case fate == hidden, k.isOff:
+		case fate == hidden && !k.isOff:
+			line = "{{ if .Values.enabled }}" + line + "{{ end }}"
+		case k.isOff:
 			line = "{{ if .Values.feature }}" + line + "{{ end }}"
 		case fate == adopted:
 			byDefault = k.given
@@ -119,7 +124,9 @@ func TestGeneratedCharts(t *testing.T) {
 			case k.isOff:
 			case k.fate == renamed, k.fate == moved:
 				want = append(want, "dead "+key+" → "+values.Entry{Keys: k.toKeys}.Key())
-			case k.fate == dropped, k.fate == hidden:
+			case k.fate == hidden:
+				want = append(want, "dead "+key+", needs enabled")
+			case k.fate == dropped:
 				want = append(want, "dead "+key)
 			}
 		}
@@ -132,11 +139,6 @@ func TestGeneratedCharts(t *testing.T) {
 				return isLost && strings.HasPrefix(line, "unused "+values.Entry{Keys: k.keys}.Key())
 			})
 		})
-		// For a hidden switch that the user turns off, the feature being off does have the old effect.
-		for i, line := range got {
-			got[i] = strings.TrimSuffix(line, " → feature")
-		}
-		slices.Sort(got)
 		slices.Sort(want)
 		if !slices.Equal(got, want) {
 			t.Errorf("seed %d:\n got %q\nwant %q\nvalues:\n%s\nnew version:\n%s", seed, got, want, given.YAML(), next["templates/all.yaml"])

@@ -17,8 +17,10 @@ const rootName = "values"
 type mentions struct {
 	// pairs has {image, tag} for .Values.image.tag.
 	pairs map[[2]string]bool
-	// fields are the words that follow a dot, and quoted those in quotes, as for index or hasKey.
-	fields, quoted map[string]bool
+	// fields are all the words that follow a dot.
+	fields map[string]bool
+	// loose are the words that a template names without their parent: after a bare dot or a variable, or in quotes, as for index.
+	loose map[string]bool
 	// whole are the words that end a chain, as image does in "with .Values.image".
 	whole map[string]bool
 	// spread are those that are printed or looped over whole, as in "toYaml .Values.labels".
@@ -36,7 +38,7 @@ var (
 
 func mentionsIn(texts [][]byte) mentions {
 	m := mentions{
-		pairs: map[[2]string]bool{}, fields: map[string]bool{}, quoted: map[string]bool{},
+		pairs: map[[2]string]bool{}, fields: map[string]bool{}, loose: map[string]bool{},
 		whole: map[string]bool{}, spread: map[string]bool{}, chains: map[string]bool{},
 	}
 	for _, text := range texts {
@@ -56,7 +58,7 @@ func (m mentions) addLine(line []byte) {
 		return
 	}
 	for _, word := range quotedPattern().FindAll(line, -1) {
-		m.quoted[string(bytes.Trim(word, `"`))] = true
+		m.loose[string(bytes.Trim(word, `"`))] = true
 	}
 	spreads := spreadPattern().Match(line)
 	for _, chain := range chains {
@@ -64,6 +66,7 @@ func (m mentions) addLine(line []byte) {
 		if root := slices.Index(words, "Values"); root >= 0 {
 			words = append([]string{rootName}, words[root+1:]...)
 		}
+		m.loose[words[0]] = true
 		for i, word := range words {
 			m.fields[word] = true
 			if i > 0 {
@@ -81,19 +84,23 @@ func (m mentions) addLine(line []byte) {
 
 // couldRead reports whether a template could read a key that a map's defaults, its siblings, do not have.
 func (m mentions) couldRead(parent, key string, siblings []document.Field) bool {
-	if m.pairs[[2]string{parent, key}] {
-		return true
-	}
-	isNamed := func(word string) bool { return m.fields[word] || m.quoted[word] }
-	if parent == rootName { // A checksum over all the values must not make every key known.
-		return m.whole[rootName] && isNamed(key)
-	}
-	// If the templates spell few of a map's keys, they must take it as it is. A map that nobody spells comes from a loop over its parent.
-	unnamed := slices.DeleteFunc(slices.Clone(siblings), func(f document.Field) bool { return isNamed(f.Key) })
-	if m.spread[parent] || 2*len(unnamed) >= len(siblings) {
-		return true
-	}
-	// With "with", a variable or a loop, a template spells the key without its parent.
+	// With "with", a variable or a loop, a template spells a key without its parent.
 	isPassedOn := m.whole[parent] || !m.fields[parent]
-	return isPassedOn && isNamed(key)
+	isNamed := func(key string) bool {
+		isNamedAlone := isPassedOn && m.loose[key]
+		return isNamedAlone || m.pairs[[2]string{parent, key}]
+	}
+	if isNamed(key) {
+		return true
+	}
+	if parent == rootName { // A checksum over all the values must not make every key known.
+		return false
+	}
+	// If the templates spell most of a map's keys, it has a fixed form. If they spell few, they must take it as it is.
+	const many = 4
+	named := len(slices.DeleteFunc(slices.Clone(siblings), func(f document.Field) bool { return !isNamed(f.Key) }))
+	if named >= many && 4*named >= 3*len(siblings) {
+		return false
+	}
+	return m.spread[parent] || 2*named <= len(siblings)
 }

@@ -21,25 +21,23 @@ type move struct {
 // findMoves looks for the successor of each dead value. A switch that has moved hides the values
 // under it until it is set again, so those are tried once more with the switches in their new places.
 func (c *check) findMoves(ctx context.Context, dead []*value) {
-	mended := c.newVersion.withoutSchema()
-	for len(dead) > 0 {
+	// The dead values are taken away, or whatever brings one back to life would pass for its successor.
+	in := c.newVersion.withoutSchema().input
+	edits := editsOf(dead, removed)
+	for len(edits) > 0 && len(dead) > 0 {
+		in.Edits = slices.Concat(in.Edits, edits)
+		mended, err := openVersion(ctx, c.New, c.budget, in)
+		if err != nil {
+			return
+		}
 		each(dead, func(v *value) { v.moved = c.findMove(ctx, mended, v) })
-		var switches []values.Entry
+		edits = nil
 		for _, v := range dead {
 			if v.moved != nil && v.Value.Is(document.Bool) {
-				switches = append(switches, v.moved.to)
+				edits = append(edits, v.moved.to)
 			}
 		}
 		dead = slices.DeleteFunc(dead, func(v *value) bool { return v.moved != nil })
-		if len(switches) == 0 || len(dead) == 0 {
-			return
-		}
-		in := mended.input
-		in.Edits = slices.Concat(in.Edits, switches)
-		var err error
-		if mended, err = openVersion(ctx, c.New, c.budget, in); err != nil {
-			return
-		}
 	}
 }
 
@@ -59,15 +57,14 @@ func (c *check) findMove(ctx context.Context, in *version, v *value) *move {
 		for i, keys := range group {
 			edits[i] = values.Entry{Keys: keys, Value: c.contentToTry(v, keys)}
 		}
-		// The dead value is taken away, or a switch that only brings it back to life would pass for its successor.
-		changed, err := in.try(ctx, append(edits, values.Entry{Keys: v.Keys}))
+		changed, err := in.try(ctx, edits)
 		if len(group) == 1 {
 			if found := c.confirm(v, edits[0], changed); found != nil {
 				return found
 			}
 			continue
 		}
-		wanted, got := c.comparable(v, v.oldEffect), c.comparable(v, changed)
+		wanted, got := c.comparable(v, v.oldEffect, true), c.comparable(v, changed, true)
 		hasEffect := got.includes(wanted) || got.reversed().includes(wanted)
 		if hasEffect || errors.Is(err, errRejected) {
 			groups = slices.Insert(groups, 0, group[:len(group)/2], group[len(group)/2:])
@@ -105,7 +102,11 @@ func (c *check) contentToTry(v *value, keys []string) *document.Node {
 // confirm returns a move if an edit has done what the dead value did, or has undone just that.
 func (c *check) confirm(v *value, edit values.Entry, changed change) *move {
 	const spread = 4 // A key that changes much more, such as the switch of a whole component, is another thing.
-	wanted, got := c.comparable(v, v.oldEffect), c.comparable(v, changed)
+	// A key that was there before has a job of its own, and may do the same to another object.
+	// So only for a new one does a renamed object count as the same.
+	isNew := c.newKeys.Defaults.Get(edit.Keys...) != nil || c.givenAt(edit.Keys) == nil
+	isNew = isNew && c.oldDefaults.Get(edit.Keys...) == nil
+	wanted, got := c.comparable(v, v.oldEffect, isNew), c.comparable(v, changed, isNew)
 	switch {
 	case len(got) > spread*len(wanted):
 		return nil

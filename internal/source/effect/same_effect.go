@@ -11,9 +11,9 @@ import (
 
 // comparable leaves out of a change what differs between two versions anyway: checksums, the names
 // of objects that only one has, and the rest of a field that holds the value, such as the registry before a tag.
-func (c *check) comparable(v *value, changed change) change {
+func (c *check) comparable(v *value, changed change, acrossRenames bool) change {
 	return changed.withoutWholeDigests().mapped(func(f fact) fact {
-		if !c.inBoth[kindAndName{f.kind, f.name}] {
+		if acrossRenames && !c.inBoth[kindAndName{f.kind, f.name}] {
 			f.name = ""
 		}
 		couldHoldIt := isText(v.Value) && f.isWholeField

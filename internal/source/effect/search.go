@@ -3,11 +3,9 @@ package effect
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/sys/parallel"
@@ -51,7 +49,7 @@ func (c *check) findMarkers(ctx context.Context, group []*value) {
 	group = slices.DeleteFunc(group, func(v *value) bool { return !v.takesMarker() })
 	markers := map[*value]int{}
 	for i, v := range group {
-		markers[v] = firstMarker + i
+		markers[v] = firstMarker + i*markerStep
 	}
 	lenient := c.newVersion.withoutSchema()
 	inGroups(group, func(group []*value) bool {
@@ -84,67 +82,30 @@ func (c *check) findChanges(ctx context.Context) {
 
 // findReads notes the values for which a variant makes a difference in the new version.
 func (c *check) findReads(ctx context.Context, group []*value, other variant) {
-	group = slices.DeleteFunc(group, func(v *value) bool { return document.Equal(other(v), v.Value) })
-	inGroups(group, func(group []*value) bool {
-		changed, err := c.newVersion.effect(ctx, editsOf(group, other))
-		matters := len(changed) > 0 || errors.Is(err, errRejected)
-		switch {
-		case matters && len(group) == 1:
-			group[0].read = true
-		case err != nil && !matters:
-			for _, v := range group {
-				v.newGap = err
-			}
+	findMattering(ctx, c.newVersion, group, other, func(v *value, _ change, err error) {
+		if err == nil || errors.Is(err, errRejected) {
+			v.read = true
+		} else {
+			v.newGap = err
 		}
-		return matters
 	})
 }
 
-// findOldEffects notes what each value did in the old version: the difference that it made to the default.
-func (c *check) findOldEffects(ctx context.Context, group []*value) {
-	if len(group) == 0 {
-		return
-	}
-	// The old schema may refuse the keys that the user has set for the new version.
-	current, deployed := c.Input, forTrials(c.Old.Input)
-	current.SkipSchema, deployed.SkipSchema = true, true
-	old, err := openVersion(ctx, c.Old.Source, c.budget, current, deployed)
-	for _, v := range group {
-		v.oldGap = c.Old.gapFor(v, err)
-	}
-	if err != nil {
-		return
-	}
-	c.inBoth = namesInBoth(old.base, c.newVersion.base)
+// findMattering calls note for each value whose variant, tried alone, makes a difference or is rejected.
+// It also calls it, with the reason, for each that could not be tried.
+func findMattering(ctx context.Context, in *version, group []*value, other variant, note func(*value, change, error)) {
+	group = slices.DeleteFunc(slices.Clone(group), func(v *value) bool { return document.Equal(other(v), v.Value) })
 	inGroups(group, func(group []*value) bool {
-		changed, err := old.effect(ctx, editsOf(group, removed))
-		rejected := errors.Is(err, errRejected)
-		matters := len(changed) > 0 || rejected
-		switch {
-		case matters && len(group) == 1:
-			group[0].oldEffect, group[0].oldRequired = changed.reversed(), rejected
-		case err != nil && !matters:
+		difference, err := in.effect(ctx, editsOf(group, other))
+		matters := len(difference) > 0 || errors.Is(err, errRejected)
+		if matters && len(group) > 1 {
+			return true
+		}
+		if matters || err != nil {
 			for _, v := range group {
-				v.oldGap = err
+				note(v, difference, err)
 			}
 		}
-		return matters
+		return false
 	})
 }
-
-// gapFor says why a value may have had an effect that no trial of the old version shows, or returns nil.
-func (o *Old) gapFor(v *value, renderErr error) error {
-	subchart := v.Keys[0]
-	reachesSubchart := slices.Contains(o.Missing, subchart) || isShared(subchart)
-	needsSubcharts := reachesSubchart || renderErr != nil
-	switch {
-	case len(o.Missing) > 0 && needsSubcharts:
-		return fmt.Errorf("the record lacks the old version's subcharts (%s)", strings.Join(o.Missing, ", "))
-	case renderErr != nil:
-		return errOldFails
-	}
-	return nil
-}
-
-// isShared reports whether a top-level key holds values for every subchart or layer.
-func isShared(key string) bool { return key == "global" || key == "tags" }

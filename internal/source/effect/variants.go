@@ -67,6 +67,8 @@ func another(n, defaultValue *document.Node) *document.Node {
 // A marker is a number of five digits, so that it also fits where a port or a part of a version must be.
 const (
 	firstMarker = 20011
+	// markerStep keeps them apart, so that a template which adds 1 or 100 to a port does not make another's marker.
+	markerStep = 37
 	// smallestMarked keeps markers out of small numbers, which may be the count of a loop.
 	smallestMarked = 100
 )

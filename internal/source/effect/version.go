@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"hull.dev/hull/internal/data/document"
-	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/sys/parallel"
@@ -47,12 +46,11 @@ func (b *budget) take() bool { return time.Now().Before(b.deadline) && b.asked.A
 
 func (b *budget) spent() int { return int(min(b.asked.Load(), b.limit)) }
 
-// forTrials returns an input whose renders differ only where the values do. It asks the cluster for
-// each object once, and decrypts nothing, since both versions only have to see the same.
-func forTrials(in source.Input) source.Input {
+// forTrials returns an input whose renders differ only where the values do. It asks the cluster for each object once.
+func forTrials(in source.Input, decrypt sops.Decrypter) source.Input {
 	in.Fixed = true
 	in.Regenerate = nil
-	in.Decrypt = sops.StandingIn(mask.Keyless)
+	in.Decrypt = decrypt
 	if lookup := in.Lookup; lookup != nil {
 		var found parallel.Memo[object.Ref, *document.Node]
 		in.Lookup = func(apiVersion, kind, namespace, name string) (*document.Node, error) {

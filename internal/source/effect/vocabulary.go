@@ -65,6 +65,9 @@ func isForOthers(key string) bool {
 	return holdsAnchors || slices.Contains([]string{"layers", "requires"}, key)
 }
 
+// isShared reports whether a top-level key holds values for every subchart or layer.
+func isShared(key string) bool { return key == "global" || key == "tags" }
+
 // declaredDepth returns how many of the keys lead through the defaults or the schema.
 func (v *vocabulary) declaredDepth(keys []string) (depth int) {
 	for depth < len(keys) && cmp.Or(v.Defaults.Get(keys[:depth+1]...), v.Declared.Get(keys[:depth+1]...)) != nil {
@@ -89,6 +92,9 @@ func (v *vocabulary) nearest(s values.Entry) string {
 		if depth > 0 && len(siblings) == 0 { // The rest is in a free-form map.
 			break
 		}
+		if depth < len(keys)-1 { // More keys follow, so this one has to be a map.
+			siblings = slices.DeleteFunc(slices.Clone(siblings), func(f document.Field) bool { return !couldBeMap(f.Value) })
+		}
 		key, found := nearestSibling(keys[depth], siblings)
 		if !found {
 			return v.elsewhere(s)
@@ -97,6 +103,8 @@ func (v *vocabulary) nearest(s values.Entry) string {
 	}
 	return values.Entry{Keys: keys}.Key()
 }
+
+func couldBeMap(n *document.Node) bool { return n.Is(document.Map) || n.Is(document.Null) }
 
 // nearestSibling accepts a few slips of the finger, or a key that starts as the other does, such as replicas and replicaCount.
 func nearestSibling(key string, siblings []document.Field) (nearest string, found bool) {
@@ -107,7 +115,8 @@ func nearestSibling(key string, siblings []document.Field) (nearest string, foun
 		known := strings.ToLower(sibling.Key)
 		distance := levenshtein.ComputeDistance(key, known)
 		isSlip := distance <= max(2, len(key)/3) && 2*distance <= len(key)
-		startsAlike := len(key) >= sharedStart && strings.HasPrefix(known, key[:len(key)-1])
+		shorter := min(len(key), len(known))
+		startsAlike := shorter >= sharedStart && key[:shorter-1] == known[:shorter-1]
 		isNear := isSlip || startsAlike
 		if isNear && distance < least {
 			nearest, least = sibling.Key, distance
