@@ -73,22 +73,29 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 		if err := r.CheckFailOn(request.Drift.FailOn, c.allViews()); err != nil {
 			return nil, err
 		}
-		c, dryRuns, err := checkPlan(ctx, r, c)
+		makePlan := reviewedPlan
+		if request.ForApply {
+			makePlan = planForApply
+		}
+		c, planned, err := makePlan(ctx, r, c, request.Request)
 		if err != nil {
 			return nil, err
-		}
-
-		planned := plannedOf(ctx, r, c, request.Source)
-		if request.ForApply {
-			warnOfDeadValues(ctx, r, c, request.Request)
-		} else {
-			review(ctx, r, c, request.Request, dryRuns, planned)
 		}
 		if request.Save && planned.Refusal == nil {
 			planned.Saved, err = savePlan(ctx, r, c)
 		}
 		return planned, err
 	})
+}
+
+// planForApply has the server check a change, and returns it with its plan.
+func planForApply(ctx context.Context, r *Run, c Change, request Request) (Change, *Planned, error) {
+	c, _, err := checkPlan(ctx, r, c)
+	if err != nil {
+		return c, nil, err
+	}
+	warnOfDeadValues(ctx, r, c, request)
+	return c, plannedOf(ctx, r, c, request.Source), nil
 }
 
 // checkPlan is [Check] for a plan, which is made even for a caller who may only read, and for objects that cannot be sent.

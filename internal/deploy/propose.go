@@ -30,7 +30,7 @@ func Propose(ctx context.Context, r *Run, h *History, request Request) (Change, 
 		return Change{}, err
 	}
 
-	if h.isClean() && !request.NewRevision {
+	if mayKeepRevision(h, request) {
 		c, err := proposeDeployedRevision(ctx, r, h, request, in)
 		if err != nil {
 			return Change{}, err
@@ -40,6 +40,14 @@ func Propose(ctx context.Context, r *Run, h *History, request Request) (Change, 
 		}
 	}
 	return proposeNewRevision(ctx, r, h, request, in)
+}
+
+// mayKeepRevision is false where a new revision is needed whatever the package renders, as for another version of it.
+func mayKeepRevision(h *History, request Request) bool {
+	if !h.isClean() || request.NewRevision {
+		return false
+	}
+	return request.OnlyNewRender || h.Deployed().Package.Satisfies(request.Source.Package())
 }
 
 // proposeDeployedRevision finds out whether the release can stay at its revision. It renders with

@@ -3,21 +3,39 @@ package deploy
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/risk"
 )
 
-// review adds to a plan what a reviewer reads first: the risks, and what else the new version brings.
-func review(ctx context.Context, r *Run, c Change, request Request, dryRuns apply.DryRunResults, planned *Planned) {
-	p := &planned.Preview
-	p.Report = objectRisks(ctx, r, c, dryRuns)
-	planned.RefusedFor = refusedFor(c.Refusals, p.Report)
-	reviewValues(ctx, r, c, request, p)
-	p.ChartChanges = chartChanges(ctx, r, c, request.Source)
-	p.Report = p.Finished(c.History.Owner, c.Options.Risks.Policy, r.Masker)
-	p.Add(requiredRisks(ctx, r, c))
+// reviewedPlan is planForApply with what a reviewer reads first: the risks, and what else the new version brings.
+func reviewedPlan(ctx context.Context, r *Run, proposed Change, request Request) (c Change, planned *Planned, err error) {
+	// The renders for the values take longest, and need no answer of the server's. So they start at once.
+	ctx, cancel := context.WithCancel(ctx)
+	var renders sync.WaitGroup
+	defer renders.Wait()
+	defer cancel()
+	var ofValues risk.Report
+	var defaults []plan.Default
+	renders.Go(func() { ofValues, defaults = reviewValues(ctx, r, proposed, request) })
+
+	c, dryRuns, err := checkPlan(ctx, r, proposed)
+	if err != nil {
+		return c, nil, err
+	}
+	planned = plannedOf(ctx, r, c, request.Source)
+	found := objectRisks(ctx, r, c, dryRuns)
+	planned.RefusedFor = refusedFor(c.Refusals, found)
+
+	renders.Wait()
+	found.Add(ofValues)
+	planned.Report = found.Finished(c.History.Owner, c.Options.Risks.Policy, r.Masker)
+	planned.Add(requiredRisks(ctx, r, c))
+	planned.Defaults = defaults
+	planned.ChartChanges = chartChanges(ctx, r, c, request.Source)
+	return c, planned, context.Cause(ctx)
 }
 
 // requiredRisks plans the releases that would be deployed first, since a change to those is a part of this one.

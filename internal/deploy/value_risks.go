@@ -19,19 +19,18 @@ import (
 	"hull.dev/hull/internal/source/effect"
 )
 
-// reviewValues adds the risks of the user's values to a preview, and the defaults that the new version changes.
-func reviewValues(ctx context.Context, r *Run, c Change, request Request, p *plan.Preview) {
+// reviewValues returns the risks of the user's values, and the defaults that the new version changes.
+func reviewValues(ctx context.Context, r *Run, c Change, request Request) (_ risk.Report, defaults []plan.Default) {
 	q, err := questionOf(ctx, r, c, request)
-	if err != nil {
-		p.Add(inspect.NoValueChecked(err))
+	switch {
+	case err != nil:
+		return inspect.NoValueChecked(err), nil
+	case q == nil:
+		return risk.Report{}, nil
+	case q.Old != nil && q.Old.Source != nil:
+		defaults = changedDefaults(ctx, r, c, *q)
 	}
-	if q == nil {
-		return
-	}
-	p.Add(inspect.ValueRisks(ctx, *q))
-	if q.Old != nil && q.Old.Source != nil {
-		p.Defaults = changedDefaults(ctx, r, c, *q)
-	}
+	return inspect.ValueRisks(ctx, *q), defaults
 }
 
 // warnOfDeadValues is for a run that is about to write another version, and whose user may not have read a plan.

@@ -38,14 +38,17 @@ type Chart struct {
 	files    []archive.BufferedFile
 	dirs     []string
 	metadata *helmchart.Metadata
-	// parsed is set only for trials, and has the documents of each text that they have rendered.
-	parsed *parallel.Memo[file, []helm.Document]
+	// parsedCRDs has the documents of crds/, which are large, and the same in every render.
+	// parsedOutput is set only for trials, and has those of each text that the templates have given.
+	parsedCRDs, parsedOutput *parsedFiles
 }
+
+type parsedFiles = parallel.Memo[file, []helm.Document]
 
 // Load reads a chart through its location's file system, and no other.
 func Load(at fetch.Location) (source.Source, error) {
 	silenceHelm()
-	c := &Chart{name: at.Name, from: at.From, upstream: at.Upstream}
+	c := &Chart{name: at.Name, from: at.From, parsedCRDs: &parsedFiles{}, upstream: at.Upstream}
 	runner.prestart()
 	if err := c.read(at); err != nil {
 		return nil, fmt.Errorf("%s: %w", at.Name, err)

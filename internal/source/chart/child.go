@@ -15,7 +15,8 @@ const (
 	// childVariable is set in the environment of a process that only renders.
 	childVariable = "HULL_RENDER_CHILD"
 	// exitOutOfMemory is the exit status of a child that has passed its memory limit.
-	exitOutOfMemory = 3
+	exitOutOfMemory    = 3
+	gcPercentForTrials = 400
 )
 
 // RenderInChildren has charts rendered by child processes that run this same program. Go can
@@ -67,6 +68,9 @@ func serve(in io.Reader, out io.Writer) {
 	}()
 	encoder := gob.NewEncoder(out)
 	for message := range inbox {
+		if len(message.Job.Input.Edits) > 0 { // Dozens of trials will follow, and each makes little but garbage.
+			debug.SetGCPercent(gcPercentForTrials)
+		}
 		ctx, stopWatching := context.WithCancel(context.Background())
 		go watchMemory(ctx, func(error) { os.Exit(exitOutOfMemory) })
 		r := message.Job.run(ctx, func(q question) answer {

@@ -115,7 +115,7 @@ func (p *printed) classify() {
 // the error of hull's own parser, which has a line number and quotes no value.
 func (c *Chart) explain(files output, helmErr error) error {
 	for _, name := range slices.Sorted(maps.Keys(files.texts)) {
-		if _, err := c.parse(name, files.texts[name], map[object.ID]string{}); err != nil {
+		if _, err := c.parse(nil, name, files.texts[name], map[object.ID]string{}); err != nil {
 			return err
 		}
 	}

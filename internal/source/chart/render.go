@@ -19,7 +19,6 @@ import (
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/release/helm"
 	"hull.dev/hull/internal/source"
-	"hull.dev/hull/internal/sys/parallel"
 	"hull.dev/hull/internal/values"
 )
 
@@ -31,7 +30,7 @@ func (c *Chart) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 	}
 	var rendered []helm.Document
 	for _, name := range slices.Sorted(maps.Keys(files.texts)) {
-		documents, err := c.parse(name, helm.Assemble(files.texts[name]), out.Templates)
+		documents, err := c.parse(c.parsedOutput, name, helm.Assemble(files.texts[name]), out.Templates)
 		if err != nil {
 			return nil, err
 		}
@@ -39,7 +38,7 @@ func (c *Chart) Render(ctx context.Context, in source.Input) (*source.Rendered, 
 	}
 	helm.Sort(rendered, &out.Content)
 	dropDuplicates(out, in.Namespace)
-	if in.Fixed && c.parsed == nil {
+	if in.Fixed && c.parsedOutput == nil {
 		out.Digest = c.digest()
 	}
 	return out, nil
@@ -75,7 +74,7 @@ func (c *Chart) run(ctx context.Context, in source.Input) (*source.Rendered, out
 		}
 		files.crds = q.CRDs
 		for _, crd := range q.CRDs {
-			documents, err := c.parse(crd.Name, crd.Text, out.Templates)
+			documents, err := c.parse(c.parsedCRDs, crd.Name, crd.Text, out.Templates)
 			files.badCRD = cmp.Or(files.badCRD, err)
 			out.CRDs = append(out.CRDs, helm.ObjectsOf(documents)...)
 		}
@@ -176,11 +175,10 @@ func (e *MissingDependencyError) Error() string {
 }
 
 // parse reads the output of one file, and notes that file in templates for each of its objects.
-// name is Helm's name for the file, which starts with that of the chart.
-func (c *Chart) parse(name, text string, templates map[object.ID]string) ([]helm.Document, error) {
+// name is Helm's name for the file, which starts with that of the chart. memo may be nil.
+func (c *Chart) parse(memo *parsedFiles, name, text string, templates map[object.ID]string) ([]helm.Document, error) {
 	_, inChart, _ := strings.Cut(name, "/")
-	memo := cmp.Or(c.parsed, &parallel.Memo[file, []helm.Document]{})
-	documents, err := memo.Get(file{name, text}, func() ([]helm.Document, error) {
+	documents, err := cmp.Or(memo, &parsedFiles{}).Get(file{name, text}, func() ([]helm.Document, error) {
 		return helm.ParseDocuments(path.Join(c.name, inChart), text)
 	})
 	for _, o := range helm.ObjectsOf(documents) {

@@ -8,16 +8,14 @@ import (
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"hull.dev/hull/internal/data/document"
-	"hull.dev/hull/internal/release/helm"
 	"hull.dev/hull/internal/source"
-	"hull.dev/hull/internal/sys/parallel"
 	"hull.dev/hull/internal/values"
 )
 
 // ForTrials parses each text only once, since an edit of the values leaves most templates' output as it was.
 func (c *Chart) ForTrials() source.Renderer {
 	trials := *c
-	trials.parsed = &parallel.Memo[file, []helm.Document]{}
+	trials.parsedOutput = &parsedFiles{}
 	return trials.Render
 }
 

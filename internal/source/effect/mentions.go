@@ -45,14 +45,21 @@ func mentionsIn(texts [][]byte) mentions {
 		if !bytes.Contains(text, []byte("{{")) && !bytes.Contains(text, []byte("alues.")) { // Such as a CRD, or a picture.
 			continue
 		}
-		for line := range bytes.Lines(text) {
-			m.addLine(line)
+		// A chart may hold megabytes of dashboards, on long lines and between backquotes. Patterns are slow on those.
+		const longest = 500
+		for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '`' }) {
+			if len(line) <= longest || bytes.Contains(line, []byte("alues.")) {
+				m.addLine(line)
+			}
 		}
 	}
 	return m
 }
 
 func (m mentions) addLine(line []byte) {
+	if !bytes.Contains(line, []byte(".")) {
+		return
+	}
 	chains := chainPattern().FindAll(line, -1)
 	if len(chains) == 0 {
 		return
