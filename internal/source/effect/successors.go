@@ -28,7 +28,7 @@ func (c *check) successorsOf(v *value) [][]string {
 			all = append(all, successor{keys, score})
 		}
 	}
-	places := c.newKeys.places()
+	places := c.newKeys.places(v.Keys)
 	for _, known := range places {
 		if couldHold(known.Value, v.Value) {
 			add(known.Keys, likeness(v.Keys, known.Keys)+c.novelty(known))
@@ -40,7 +40,7 @@ func (c *check) successorsOf(v *value) [][]string {
 		}
 		// The last keys may stay, as team does from podLabels.team to pod.labels.team.
 		for i := range slices.Backward(v.Keys) {
-			add(slices.Concat(known.Keys, v.Keys[i:]), sharedWords(v.Keys[:i], known.Keys)+c.novelty(known))
+			add(slices.Concat(known.Keys, v.Keys[i:]), sharedWords(v.Keys[:i], known.Keys)+lastKeyWeight+c.novelty(known))
 		}
 	}
 	slices.SortStableFunc(all, func(a, b successor) int { return cmp.Compare(b.score, a.score) })
@@ -53,10 +53,15 @@ func (c *check) successorsOf(v *value) [][]string {
 }
 
 // places returns each key that the version has, maps included. One with no default has null.
-func (v *vocabulary) places() (all []values.Entry) {
+// A key that only a template spells is taken to be of the same subchart as near.
+func (v *vocabulary) places(near []string) (all []values.Entry) {
+	root := near[:len(near)-1]
+	for v.nameOf(root) != rootName {
+		root = root[:len(root)-1]
+	}
 	tree := values.MergeDefaults(v.Declared, v.Defaults)
 	for _, chain := range slices.Sorted(maps.Keys(v.mentions().chains)) {
-		if keys := strings.Split(chain, "."); tree.Get(keys...) == nil {
+		if keys := slices.Concat(root, strings.Split(chain, ".")); tree.Get(keys...) == nil {
 			all = append(all, values.Entry{Keys: keys, Value: document.NewNull()})
 		}
 	}
@@ -99,9 +104,11 @@ func (c *check) novelty(known values.Entry) float64 {
 	return 0
 }
 
+const lastKeyWeight = 0.25
+
 // likeness is the share of words that two paths have in common, and more for those of their last keys.
 func likeness(old, next []string) float64 {
-	return sharedWords(old, next) + sharedWords(old[len(old)-1:], next[len(next)-1:])/4
+	return sharedWords(old, next) + sharedWords(old[len(old)-1:], next[len(next)-1:])*lastKeyWeight
 }
 
 var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+|[0-9]+`) })
