@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"syscall"
+
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
 )
 
 const (
@@ -67,7 +69,12 @@ func serve(in io.Reader, out io.Writer) {
 		}
 	}()
 	encoder := gob.NewEncoder(out)
+	var files []archive.BufferedFile
 	for message := range inbox {
+		if message.Job.Files == nil {
+			message.Job.Files = files
+		}
+		files = message.Job.Files
 		if len(message.Job.Input.Edits) > 0 { // Dozens of trials will follow, and each makes little but garbage.
 			debug.SetGCPercent(gcPercentForTrials)
 		}

@@ -25,7 +25,8 @@ import (
 // job is the part of a render that Helm's SDK does. It and the types below
 // are sent between processes with gob, which is why their fields are exported.
 type job struct {
-	Name  string
+	Name string
+	// Files is nil in a child's job if they are those of its job before.
 	Files []archive.BufferedFile
 	// gob drops the functions of Input, so CanLookUp says whether it had a Lookup.
 	Input     source.Input

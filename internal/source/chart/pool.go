@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+
 	"hull.dev/hull/internal/source"
 )
 
@@ -104,6 +106,8 @@ type child struct {
 	decoder   *gob.Decoder
 	stderr    bytes.Buffer
 	idleTimer *time.Timer
+	// lastChart is the first file of its last job, by which a job for the same chart is known.
+	lastChart *archive.BufferedFile
 }
 
 func startChild() (*child, error) {
@@ -138,6 +142,11 @@ func ownProgram() (string, error) {
 
 // run sends a job, and answers the child's questions until it sends the result.
 func (c *child) run(j job, ask func(question) answer) (result, error) {
+	sameChart := c.lastChart == &j.Files[0]
+	c.lastChart = &j.Files[0]
+	if sameChart { // It still has them, and they may be megabytes.
+		j.Files = nil
+	}
 	next := toChild{Job: &j}
 	for {
 		if err := c.encoder.Encode(next); err != nil {

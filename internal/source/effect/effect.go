@@ -5,7 +5,7 @@
 //
 // Most values work, so the cheap steps come first, and each clears what it can:
 //
-//  1. Every text and large number gets a marker of its own, all in one trial. A marker in the output shows that its value is read.
+//  1. Every text and number gets a marker of its own, all in one trial. A marker in the output shows that its value is read.
 //  2. The others are changed: a switch alone, and the rest as a group, which is split only if it has an effect.
 //  3. What has changed nothing so far is taken away from the old version, to see whether it did anything there.
 //  4. Before a value is reported, it is also removed, emptied, and set to its old default, since a template may tell only those apart.

@@ -66,12 +66,13 @@ func (c *check) findMarkers(ctx context.Context, group []*value) {
 	})
 }
 
-// findChanges gives other content to each value whose marker was not seen. A switch whose key
-// is known most likely works, so it is tried alone. The others most likely do nothing.
+// findChanges gives other content to each value whose marker was not seen. A switch or a number
+// whose key is known most likely works, so it is tried alone. The others most likely do nothing.
 func (c *check) findChanges(ctx context.Context) {
 	groups := [][]*value{nil}
 	for _, v := range c.where((*value).isIdle) {
-		if v.known && !v.takesMarker() {
+		wouldShow := v.takesMarker() && !v.Value.Is(document.Number)
+		if v.known && !wouldShow {
 			groups = append(groups, []*value{v})
 		} else {
 			groups[0] = append(groups[0], v)

@@ -96,9 +96,9 @@ func couldHold(defaultValue, n *document.Node) bool {
 
 func isText(n *document.Node) bool { return n.Is(document.String) || n.Is(document.Number) }
 
-// novelty favours a key that the old version did not have.
+// novelty favours a key that only the new defaults have.
 func (c *check) novelty(known values.Entry) float64 {
-	if c.oldDefaults.Get(known.Keys...) == nil {
+	if c.oldDefaults.Get(known.Keys...) == nil && c.newKeys.Defaults.Get(known.Keys...) != nil {
 		return 0.3
 	}
 	return 0

@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -69,17 +70,19 @@ const (
 	firstMarker = 20011
 	// markerStep keeps them apart, so that a template which adds 1 or 100 to a port does not make another's marker.
 	markerStep = 37
-	// smallestMarked keeps markers out of small numbers, which may be the count of a loop.
-	smallestMarked = 100
+	// A number below smallCount may be that of a loop, so it gets its marker as a fraction.
+	smallCount = 100
 )
 
-// marked returns a value with the marker in each text and large number. It is equal to n if there is none.
+// marked returns a value with the marker in each text and number. It is equal to n if there is none.
 func marked(n *document.Node, marker int) *document.Node {
 	return n.MapScalars(func(scalar *document.Node) *document.Node {
 		number, isNumber := numberIn(scalar)
 		switch {
-		case isNumber && number < smallestMarked:
-			return scalar
+		case isNumber && number < smallCount:
+			withFraction := *scalar
+			withFraction.Text = fmt.Sprintf("%d.%d1", int64(number), marker) // A zero at the end would not be printed.
+			return &withFraction
 		case scalar.Is(document.Number):
 			return document.NewInt(int64(marker))
 		case scalar.Is(document.String) && scalar.Text != "":
