@@ -27,7 +27,10 @@ func reviewValues(ctx context.Context, r *Run, c Change, request Request) (_ ris
 		return inspect.NoValueChecked(err), nil
 	case q == nil:
 		return risk.Report{}, nil
-	case q.Old != nil && q.Old.Source != nil:
+	}
+	// Within one version it is the package's author who has edited the defaults, and the plan's fields show that.
+	hasOld := q.Old != nil && q.Old.Source != nil
+	if hasOld && c.changesVersion() {
 		defaults = changedDefaults(ctx, r, c, *q)
 	}
 	return inspect.ValueRisks(ctx, *q), defaults
@@ -35,8 +38,7 @@ func reviewValues(ctx context.Context, r *Run, c Change, request Request) (_ ris
 
 // warnOfDeadValues is for a run that is about to write another version, and whose user may not have read a plan.
 func warnOfDeadValues(ctx context.Context, r *Run, c Change, request Request) {
-	sameVersion := c.History.deployed.Revision.Package.Version == c.Package.Version
-	if sameVersion || len(c.Content.Inputs.Overrides) == 0 {
+	if !c.changesVersion() || len(c.Content.Inputs.Overrides) == 0 {
 		return
 	}
 	q, err := questionOf(ctx, r, c, request)
@@ -57,6 +59,11 @@ func warnOfDeadValues(ctx context.Context, r *Run, c Change, request Request) {
 			r.Warn("these values may have stopped working: %s", unchecked.Message)
 		}
 	}
+}
+
+func (c Change) changesVersion() bool {
+	old := c.History.deployed.Revision.Package
+	return old.Name != c.Package.Name || old.Version != c.Package.Version
 }
 
 // questionOf returns what there is to ask about a change's values. That is nil for
