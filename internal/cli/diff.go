@@ -155,8 +155,8 @@ func (d *diffFlags) run(ctx context.Context, app *App) error {
 	}
 
 	d.reader.Split = d.hasRendered() && !d.reader.WholeLists
-	review := d.review(ctx, app, old, current)
 	found := compare.Report{Sections: d.reader.Files(old, current)}
+	review := d.review(ctx, app, old, current) // The comparison has taught the masker the secrets of a file.
 	warnings, patternErr := d.reader.Check(found)
 	for _, warning := range warnings {
 		d.reader.Warn(warning)
