@@ -58,9 +58,11 @@ func TestPodsEndWithTheCommand(t *testing.T) {
 			var user, network, kubeconfig string
 			_, err = fmt.Fscanln(output, &user, &network, &kubeconfig)
 			check(err)
-			if len(remains(user, network, kubeconfig)) < 10 {
+			running := remains(user, network, kubeconfig)
+			if len(running) < 10 {
 				t.Fatal("the test does not see the cluster's processes")
 			}
+			holdNamespaces(t, running)
 
 			want := 7
 			if end == "kill" {
@@ -82,6 +84,18 @@ func TestPodsEndWithTheCommand(t *testing.T) {
 				time.Sleep(100 * time.Millisecond)
 			}
 		})
+	}
+}
+
+// holdNamespaces keeps the namespaces of some processes until the test ends. Linux gives
+// the number of one that has ended to the next, which may be a pod of another test.
+func holdNamespaces(t *testing.T, processes []string) {
+	for _, process := range processes {
+		for _, kind := range []string{"user", "net"} {
+			if file, err := os.Open(process + "/ns/" + kind); err == nil {
+				t.Cleanup(func() { _ = file.Close() })
+			}
+		}
 	}
 }
 
