@@ -169,11 +169,7 @@ func (l *linter) checkUsed(n *document.Node, keys []string, uses []use) {
 	usedAsWhole := slices.ContainsFunc(related, func(u use) bool { return len(u.keys) <= len(keys) })
 	switch {
 	case len(related) == 0 && len(keys) > 0:
-		dotted := ""
-		for _, key := range keys {
-			dotted = values.Child(dotted, key)
-		}
-		l.add(Warning, document.Errorf(n.Position(), "no template uses the value %s", dotted))
+		l.add(Warning, document.Errorf(n.Position(), "no template uses the value %s", values.Entry{Keys: keys}.Key()))
 	case !usedAsWhole:
 		for _, f := range n.Fields {
 			l.checkUsed(f.Value, append(slices.Clip(keys), f.Key), related)

@@ -1,6 +1,7 @@
 package outdated
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -33,9 +34,9 @@ func (s search) source(ctx context.Context) (Source, error) {
 	switch {
 	case s.pkg.Manifests:
 		return Source{}, &noSourceError{"plain manifests have no versions"}
-	case isGit(address):
+	case registry.IsGit(address):
 		return Source{}, errGit
-	case isOCI(address):
+	case registry.IsOCI(address):
 		return SourceAt(address, "", s.pkg.Name), nil
 	case !registry.IsRemote(address):
 		return s.byContent(ctx)
@@ -214,6 +215,7 @@ func (s search) offer(ctx context.Context, candidate Source) (version, digest st
 	if err != nil {
 		return "", "", err
 	}
-	digest, err = archive.DigestOfFiles(fetched.Archive)
-	return version, digest, err
+	// Unlike the archive's own digest, that of its files stays the same when they are packed again.
+	files, err := archive.Files(bytes.NewReader(fetched.Archive))
+	return version, source.Bundle{Files: files}.Digest(), err
 }

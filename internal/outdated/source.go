@@ -17,11 +17,7 @@ type Source struct {
 	Name, Alias string
 }
 
-func (s Source) isOCI() bool { return isOCI(s.Address) }
-
-func isOCI(address string) bool { return strings.HasPrefix(address, "oci://") }
-
-func isGit(address string) bool { return strings.HasPrefix(address, "git::") }
+func (s Source) isOCI() bool { return registry.IsOCI(s.Address) }
 
 // String returns the source as --source takes it, with no credentials.
 func (s Source) String() string {
@@ -45,7 +41,7 @@ func (s Source) title() string {
 
 // SourceAt returns the source of a package in a repository or a registry. An OCI address is that of the package itself.
 func SourceAt(address, alias, name string) Source {
-	if isOCI(address) {
+	if registry.IsOCI(address) {
 		address, _ = registry.SplitTag(strings.TrimSuffix(address, "/"))
 		return Source{Address: address}
 	}
@@ -56,7 +52,7 @@ func SourceAt(address, alias, name string) Source {
 func (c *Catalog) Locate(text, name string) (Source, error) {
 	path, _, _ := strings.Cut(text, "?")
 	switch {
-	case isGit(text):
+	case registry.IsGit(text):
 		return Source{}, errGit
 	case archive.HasExtension(path):
 		return Source{}, errArchive

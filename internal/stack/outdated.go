@@ -124,14 +124,14 @@ func (run *outdatedRun) look(ctx context.Context, r *helmfile.Release, row *outd
 func sourceOf(catalog *outdated.Catalog, address helmfile.Address) (from outdated.Source, tagged string, err error) {
 	repository, chart := address.Repository, address.Name
 	switch {
-	case strings.HasPrefix(repository.URL, "oci://"):
+	case registry.IsOCI(repository.URL):
 		chart = strings.TrimSuffix(repository.URL, "/") + "/" + chart
-	case strings.HasPrefix(repository.URL, "git::"):
+	case registry.IsGit(repository.URL):
 		chart = repository.URL
 	case repository.URL != "":
 		return outdated.SourceAt(repository.URL, repository.Name, chart), "", nil
 	}
-	if strings.HasPrefix(chart, "oci://") {
+	if registry.IsOCI(chart) {
 		untagged, version := registry.SplitTag(chart)
 		tagged = cmp.Or(version, strings.TrimLeft(strings.TrimPrefix(chart, untagged), ":@"))
 	}

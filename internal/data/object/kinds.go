@@ -101,3 +101,8 @@ func makesPVC(set, pvc Object) bool {
 		return named && err == nil
 	})
 }
+
+// KeepsAnyKey reports whether a part of a CRD's schema stores the keys that its properties do not name.
+func KeepsAnyKey(schema *document.Node) bool {
+	return schema.Get("x-kubernetes-preserve-unknown-fields").IsTrue() || schema.Get("additionalProperties") != nil
+}

@@ -65,12 +65,12 @@ func missingField(schema, other *document.Node) string {
 	if schema == nil {
 		return ""
 	}
-	if takesAnyKey(schema) && !takesAnyKey(other) {
+	if object.KeepsAnyKey(schema) && !object.KeepsAnyKey(other) {
 		return ".*"
 	}
 	for _, f := range schema.Get("properties").Entries() {
 		counterpart := cmp.Or(other.Get("properties", f.Key), other.Get("additionalProperties"))
-		if counterpart == nil && takesAnyKey(other) {
+		if counterpart == nil && object.KeepsAnyKey(other) {
 			continue
 		}
 		if inner := missingField(f.Value, counterpart); counterpart == nil || inner != "" {
@@ -86,10 +86,6 @@ func missingField(schema, other *document.Node) string {
 		}
 	}
 	return ""
-}
-
-func takesAnyKey(schema *document.Node) bool {
-	return schema.Get("x-kubernetes-preserve-unknown-fields").IsTrue() || schema.Get("additionalProperties") != nil
 }
 
 // onlyInstallersWrote reports whether managedFields shows that nobody but hull or Helm has written the CRD's versions.

@@ -77,32 +77,28 @@ func (n *narrowing) compare(old, new *document.Node, path string) {
 			n.stricter = true
 		}
 	}
-	if keepsAnyKey(old) && !keepsAnyKey(new) {
+	if object.KeepsAnyKey(old) && !object.KeepsAnyKey(new) {
 		n.pruned = append(n.pruned, path+".*")
 	}
 	for _, f := range old.Get("properties").Entries() {
 		if counterpart := cmp.Or(new.Get("properties", f.Key), new.Get("additionalProperties")); counterpart != nil {
 			n.compare(f.Value, counterpart, path+"."+f.Key)
-		} else if !keepsAnyKey(new) {
+		} else if !object.KeepsAnyKey(new) {
 			n.pruned = append(n.pruned, path+"."+f.Key)
 		}
 	}
 	// A field that was free to hold anything now has a schema.
 	for _, f := range new.Get("properties").Entries() {
-		if keepsAnyKey(old) && old.Get("properties", f.Key) == nil {
+		if object.KeepsAnyKey(old) && old.Get("properties", f.Key) == nil {
 			n.compare(cmp.Or(old.Get("additionalProperties"), anything(f.Value)), f.Value, path+"."+f.Key)
 		}
 	}
-	if values := new.Get("additionalProperties"); values != nil && keepsAnyKey(old) {
+	if values := new.Get("additionalProperties"); values != nil && object.KeepsAnyKey(old) {
 		n.compare(cmp.Or(old.Get("additionalProperties"), anything(values)), values, path+".*")
 	}
 	if items := new.Get("items"); items != nil {
 		n.compare(cmp.Or(old.Get("items"), anything(items)), items, path+"[]")
 	}
-}
-
-func keepsAnyKey(schema *document.Node) bool {
-	return schema.Get("x-kubernetes-preserve-unknown-fields").IsTrue() || schema.Get("additionalProperties") != nil
 }
 
 // anything returns the schema that allowed all values in a place, as far as its successor could prune those.

@@ -10,11 +10,8 @@ import (
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/source/fetch/registry"
 )
-
-// changesAnnotation has a version's notes: a text of YAML, with a list of texts or of {kind, description}.
-// See https://artifacthub.io/docs/topics/annotations/helm.
-const changesAnnotation = "artifacthub.io/changes"
 
 // ChangesSince returns the chart's notes on its own version and, if a repository's index lists them, on those since
 // the deployed one, the newest first. A step back has none, since the notes say what a version has brought.
@@ -23,7 +20,7 @@ func (c *Chart) ChangesSince(ctx context.Context, deployed release.Package) []re
 	own := c.metadata
 	from, fromErr := semver.NewVersion(deployed.Version)
 	to, toErr := semver.NewVersion(own.Version)
-	changes := parseChanges(own.Version, own.Annotations[changesAnnotation])
+	changes := parseChanges(own.Version, own.Annotations[registry.ChangesAnnotation])
 	switch {
 	case deployed.Version == own.Version:
 		return nil
@@ -46,7 +43,7 @@ func changesBetween(entries []*document.Node, from, to *semver.Version) (changes
 			continue
 		}
 		if version.GreaterThan(from) && version.LessThan(to) {
-			changes = append(changes, parseChanges(version.Original(), entry.GetText("annotations", changesAnnotation))...)
+			changes = append(changes, parseChanges(version.Original(), entry.GetText("annotations", registry.ChangesAnnotation))...)
 		}
 	}
 	return changes
@@ -58,7 +55,7 @@ func parseChanges(version, text string) (changes []release.ChartChange) {
 	if len(text) > longest {
 		return nil
 	}
-	documents, err := document.ParseYAML(changesAnnotation, []byte(text), document.Options{Duplicate: func(error) {}})
+	documents, err := document.ParseYAML(registry.ChangesAnnotation, []byte(text), document.Options{Duplicate: func(error) {}})
 	if err != nil || len(documents) != 1 {
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source/fetch"
+	"hull.dev/hull/internal/source/fetch/registry"
 )
 
 func linesOf(changes []release.ChartChange) (lines []string) {
@@ -68,7 +69,7 @@ type index struct {
 
 func (x index) Listed(context.Context) (entries []*document.Node) {
 	for _, note := range x.notes {
-		entry, _ := document.FromJSON(fmt.Appendf(nil, `{"version": %q, "annotations": {%q: %q}}`, note[0], changesAnnotation, note[1]))
+		entry, _ := document.FromJSON(fmt.Appendf(nil, `{"version": %q, "annotations": {%q: %q}}`, note[0], registry.ChangesAnnotation, note[1]))
 		entries = append(entries, entry)
 	}
 	return entries
@@ -76,7 +77,7 @@ func (x index) Listed(context.Context) (entries []*document.Node) {
 
 func TestChangesSince(t *testing.T) {
 	c := &Chart{
-		metadata: &helmchart.Metadata{Name: "app", Version: "2.0.0", Annotations: map[string]string{changesAnnotation: "[new, copied]"}},
+		metadata: &helmchart.Metadata{Name: "app", Version: "2.0.0", Annotations: map[string]string{registry.ChangesAnnotation: "[new, copied]"}},
 		upstream: index{notes: [][2]string{
 			{"3.0.0", "[later]"}, {"2.0.0", "[new, copied]"}, {"2.0.0-rc.1", "[early]"}, {"1.5.0", "[copied]"}, {"1.0.0", "[first]"}, {"x", "[odd]"},
 		}},

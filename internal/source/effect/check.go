@@ -121,10 +121,8 @@ func (c *check) run(ctx context.Context) {
 	if len(c.candidates) == 0 {
 		return
 	}
-	withoutSchema := c.Input
-	withoutSchema.SkipSchema = true // A stand-in for an encrypted value need not meet the schema.
 	var err error
-	if c.newVersion, err = openVersion(ctx, c.New, c.budget, c.Input, withoutSchema); err != nil {
+	if c.newVersion, err = openVersion(ctx, c.New, c.budget, c.Input); err != nil {
 		for _, v := range c.candidates {
 			v.newGap = errNewFails
 		}

@@ -48,22 +48,18 @@ type Confined struct {
 	Path string
 }
 
-func isOCI(address string) bool { return strings.HasPrefix(address, "oci://") }
-
-func isGit(address string) bool { return strings.HasPrefix(address, "git::") }
-
 // request returns what the registry client is asked for.
 func (s Spec) request() registry.Request {
 	version := s.Version
-	if s.Prereleases && !isGit(s.Address) {
+	if s.Prereleases && !registry.IsGit(s.Address) {
 		version = cmp.Or(version, registry.AnyVersion)
 	}
 	switch {
-	case isOCI(s.Repository):
+	case registry.IsOCI(s.Repository):
 		return registry.Request{Source: strings.TrimSuffix(s.Repository, "/") + "/" + s.Address, Version: version}
 	case s.Repository != "":
 		return registry.Request{Source: s.Repository, Name: s.Address, Version: version}
-	case isGit(s.Address):
+	case registry.IsGit(s.Address):
 		return registry.Request{Source: s.Address, Ref: version}
 	}
 	return registry.Request{Source: s.Address, Version: version}
@@ -83,8 +79,8 @@ func (s Spec) checkVersion(version string) error {
 // versionIsRef reports whether Version picks a git ref or an OCI tag. Such a name need not be the package's version.
 func (s Spec) versionIsRef() bool {
 	address := s.request().Source
-	if !isOCI(address) {
-		return isGit(address)
+	if !registry.IsOCI(address) {
+		return registry.IsGit(address)
 	}
 	name := path.Base(address)
 	hasOwnTag := strings.Contains(name, ":")

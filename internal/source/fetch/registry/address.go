@@ -6,9 +6,15 @@ import (
 	"sync"
 )
 
+// IsOCI reports whether an address is in an OCI registry.
+func IsOCI(address string) bool { return strings.HasPrefix(address, "oci://") }
+
+// IsGit reports whether an address is in a git repository.
+func IsGit(address string) bool { return strings.HasPrefix(address, "git::") }
+
 // IsRemote reports whether an address is one that Fetch takes, apart from REPO/NAME.
 func IsRemote(address string) bool {
-	if strings.HasPrefix(address, "git::") {
+	if IsGit(address) {
 		return true
 	}
 	return strings.Contains(address, "://") && !strings.HasPrefix(address, "file://")

@@ -67,7 +67,7 @@ func placeOf(address string) string {
 		return "git::" + repository
 	}
 	address = withoutQuery(address)
-	if last := strings.LastIndex(address, "/"); strings.HasPrefix(address, "oci://") && last >= len("oci://") {
+	if last := strings.LastIndex(address, "/"); IsOCI(address) && last >= len("oci://") {
 		if tag := strings.IndexAny(address[last:], ":@"); tag >= 0 {
 			return address[:last+tag]
 		}

@@ -110,7 +110,7 @@ func (c *Client) fetchHTTP(ctx context.Context, request Request) (Fetched, error
 	switch {
 	case address == "":
 		return Fetched{}, fmt.Errorf("the index gives no address for version %s", entry.GetText("version"))
-	case strings.HasPrefix(address, "oci://"):
+	case IsOCI(address):
 		return c.Fetch(ctx, Request{Source: address, Digest: request.Digest})
 	}
 	return c.fetchArchive(ctx, r, address, listed, request.Digest)

@@ -33,7 +33,7 @@ func (c *Client) List(ctx context.Context, address string) (Listing, error) {
 		return nil, err
 	}
 	list := c.listIndex
-	if strings.HasPrefix(address, "oci://") {
+	if IsOCI(address) {
 		list = c.listTags
 	}
 	listing, err := list(ctx, address)
@@ -79,8 +79,8 @@ func (c *Client) freshIndex(ctx context.Context, r Repository) (Index, error) {
 					With("version", copyOfText(entry.Get("version"))).
 					With("digest", copyOfText(entry.Get("digest"))).
 					With("urls", document.NewList(copyOfText(entry.Get("urls").At(0))))
-				if notes := entry.Get("annotations", changesAnnotation); notes != nil {
-					entries[i] = entries[i].With("annotations", document.NewMap().With(changesAnnotation, copyOfText(notes)))
+				if notes := entry.Get("annotations", ChangesAnnotation); notes != nil {
+					entries[i] = entries[i].With("annotations", document.NewMap().With(ChangesAnnotation, copyOfText(notes)))
 				}
 			}
 		}
@@ -88,7 +88,9 @@ func (c *Client) freshIndex(ctx context.Context, r Repository) (Index, error) {
 	})
 }
 
-const changesAnnotation = "artifacthub.io/changes"
+// ChangesAnnotation has a version's notes: a text of YAML, with a list of texts or of {kind, description}.
+// See https://artifacthub.io/docs/topics/annotations/helm.
+const ChangesAnnotation = "artifacthub.io/changes"
 
 // copyOfText returns a node that does not keep the text of the whole file in memory.
 func copyOfText(n *document.Node) *document.Node {

@@ -30,7 +30,7 @@ type Artifact struct {
 // Push publishes an archive, and returns where it is. The destination is an
 // oci:// address, or an HTTP repository's name or address.
 func (c *Client) Push(ctx context.Context, a Artifact, destination string) (string, error) {
-	if !strings.HasPrefix(destination, "oci://") {
+	if !IsOCI(destination) {
 		if a.Provenance != nil { // It goes first, so that the archive is never there unsigned.
 			if _, err := c.upload(ctx, destination, "prov", a.Provenance); err != nil {
 				return "", err

@@ -133,7 +133,7 @@ func (c *Client) fetch(ctx context.Context, request Request) (Fetched, error) {
 	if cached, found := c.cached(request.Digest); found && !c.needsSignatures() {
 		return cached, nil
 	}
-	if strings.HasPrefix(request.Source, "oci://") {
+	if IsOCI(request.Source) {
 		return c.fetchOCI(ctx, request)
 	}
 	return c.fetchHTTP(ctx, request)

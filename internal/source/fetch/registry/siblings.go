@@ -14,7 +14,7 @@ import (
 // AtVersion returns the request for another version of the same package.
 // It reports false for git and for the address of an archive, since only a repository or a registry lists versions.
 func (r Request) AtVersion(version string) (Request, bool) {
-	if strings.HasPrefix(r.Source, "oci://") {
+	if IsOCI(r.Source) {
 		return Request{Source: placeOf(r.Source), Version: version}, true
 	}
 	_, name := r.inRepository()
@@ -24,7 +24,7 @@ func (r Request) AtVersion(version string) (Request, bool) {
 // inRepository returns the HTTP repository and the name that a request asks for. The name is empty if it asks elsewhere.
 func (r Request) inRepository() (repository, name string) {
 	switch {
-	case strings.HasPrefix(r.Source, "oci://"), strings.HasPrefix(r.Source, "git::"), archive.HasExtension(withoutQuery(r.Source)):
+	case IsOCI(r.Source), IsGit(r.Source), archive.HasExtension(withoutQuery(r.Source)):
 		return "", ""
 	case !IsRemote(r.Source) && r.Name == "":
 		repository, name, _ = strings.Cut(r.Source, "/")
@@ -51,9 +51,9 @@ func (c *Client) Listed(ctx context.Context, request Request) []*document.Node {
 // RequestFor returns the request for just what was fetched from an origin, wherever its tag or branch has moved since.
 func RequestFor(origin release.Origin) Request {
 	switch {
-	case strings.HasPrefix(origin.Address, "git::"):
+	case IsGit(origin.Address):
 		return Request{Source: origin.Address, Ref: origin.Digest}
-	case strings.HasPrefix(origin.Address, "oci://"):
+	case IsOCI(origin.Address):
 		return Request{Source: placeOf(origin.Address) + "@" + origin.Digest}
 	}
 	return Request{Source: origin.Address, Digest: origin.Digest}
