@@ -43,3 +43,12 @@ func (s *Runner) triggerAll(ctx context.Context, chosen []*helmfile.Release, eve
 func (s *Runner) event(name string, err error) helmfile.Event {
 	return helmfile.Event{Name: name, Command: s.Command, Err: err}
 }
+
+// runsHooks reports whether the file's hooks run around a release's workflow. They do if it may change
+// something, but not for the uninstall of a release whose objects Argo CD or Flux has taken over.
+func runsHooks(step *step) bool {
+	if step.planned == nil { // It could not be planned before its needs were there.
+		return true
+	}
+	return step.planned.Changed && !step.planned.Outdated
+}

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/values"
@@ -59,22 +57,6 @@ func (r *inputReader) overrides(ctx context.Context, grammar values.Grammar) ([]
 		}
 	}
 	return overrides, setErr
-}
-
-// patches returns the strategic merges, and then the JSON patches.
-func (r *inputReader) patches(ctx context.Context) (patches []release.Patch, err error) {
-	merges, err := r.readEntries(ctx, "strategicMergePatches", r.MergePatches)
-	if err != nil {
-		return nil, err
-	}
-	operations, err := r.readEntries(ctx, "jsonPatches", r.JSONPatches)
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range append(merges, operations...) {
-		patches = append(patches, release.Patch{File: file.name, Content: file.text, Helmfile: true})
-	}
-	return patches, nil
 }
 
 // namedText is a file's text, or a map of the helmfile as YAML. The name is for messages.
@@ -158,25 +140,4 @@ func (r *Release) setFlags(grammar values.Grammar) (flags values.Flags) {
 		add(&flags.SetString, s)
 	}
 	return flags
-}
-
-// errReference refuses an address such as ref+vault://, which helmfile would replace with the secret that it names.
-var errReference = errors.New("hull does not resolve ref+ addresses; use a SOPS file")
-
-// reference matches such an address outside a comment.
-var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[^#\n]*\b(?:secret)?ref\+[a-z0-9]+://`) })
-
-// checkReferences keeps the address of a secret from being deployed as if it were the secret.
-func checkReferences(o values.Override) error {
-	if o.Flag != values.File {
-		if reference().MatchString(o.Arg) {
-			return fmt.Errorf("set: %w", errReference)
-		}
-		return nil
-	}
-	if at := reference().FindStringIndex(o.Content); at != nil {
-		line := 1 + strings.Count(o.Content[:at[0]], "\n")
-		return fmt.Errorf("%s:%d: %w", o.Arg, line, errReference)
-	}
-	return nil
 }

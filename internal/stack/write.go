@@ -1,0 +1,93 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/stack/helmfile"
+)
+
+// Outcome is what became of one release. With neither Result nor Err, it needed no change.
+type Outcome struct {
+	*helmfile.Release
+	Result *deploy.Result
+	Err    error
+}
+
+// writeFile uninstalls and deploys the releases of one file.
+func (s *Runner) writeFile(ctx context.Context, releases []*helmfile.Release, steps map[*helmfile.Release]*step) error {
+	// The uninstalls come first, because another release may need the names of their objects.
+	stays := func(r *helmfile.Release) bool { return !s.removes(r) }
+	uninstallErr := s.writeAll(ctx, newSchedule(filter(releases, s.removes), needsLast), steps)
+	deployErr := s.writeAll(ctx, newSchedule(filter(releases, stays), needsFirst), steps)
+	return errors.Join(uninstallErr, deployErr)
+}
+
+// writeAll runs a schedule, and tells Progress each outcome. So its own error only counts the failures.
+func (s *Runner) writeAll(ctx context.Context, order schedule, steps map[*helmfile.Release]*step) error {
+	ran := make([]bool, len(order.releases))
+	errs := order.run(ctx, s.Concurrency, func(i int, r *helmfile.Release) error {
+		ran[i] = true
+		result, err := s.write(ctx, steps[r])
+		s.Progress.End(Outcome{Release: r, Result: result, Err: err})
+		return err
+	})
+	failed := 0
+	for i, err := range errs {
+		if err != nil {
+			failed++
+		}
+		if !ran[i] {
+			s.Progress.End(Outcome{Release: order.releases[i], Err: err})
+		}
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of %d releases did not succeed", failed, len(order.releases))
+	}
+	return nil
+}
+
+// write deploys or uninstalls one release. It returns no result for one that needs nothing.
+func (s *Runner) write(ctx context.Context, step *step) (*deploy.Result, error) {
+	if needsNothing(step) {
+		return nil, nil
+	}
+	d, target, err := s.deployer(ctx, step.Release)
+	if err != nil {
+		return nil, err
+	}
+	s.Progress.Begin(step.Release)
+	d.KeepsDiscovery = false // An earlier release may have brought new kinds.
+	// The plan has warned of them already, unless it had to wait for an earlier release.
+	step.request.WarnOfDeadValues = step.planned == nil
+	before, after := "presync", "postsync"
+	workflow := func() (*deploy.Result, error) { return d.Deploy(ctx, step.request) }
+	if s.removes(step.Release) {
+		before, after = "preuninstall", "postuninstall"
+		workflow = func() (*deploy.Result, error) { return d.Uninstall(ctx, target, step.request.Options) }
+	}
+	if !runsHooks(step) {
+		return workflow()
+	}
+
+	if err := step.Trigger(ctx, s.event(before, nil)); err != nil {
+		return nil, err
+	}
+	result, err := workflow()
+	hookErr := step.Trigger(ctx, s.event(after, err))
+	return result, errors.Join(err, hookErr)
+}
+
+// needsNothing reports whether a release's workflow can be left out. A plan with no change
+// is not enough where something runs before the release, which may change what it renders.
+func needsNothing(step *step) bool {
+	if step.err != nil {
+		return false
+	}
+	if step.planned == nil { // It is to be uninstalled, and is absent already.
+		return true
+	}
+	return step.planned.NothingToDo && !step.follows
+}
