@@ -37,9 +37,14 @@ type state struct {
 // MissingFile says what to do about a file that is named but absent.
 type MissingFile struct {
 	// Handler is Error (the default), Warn, Info or Debug. All but the first skip the file.
-	Handler string `yaml:"missingFileHandler"`
-	// Config is about git branches of remote files, which are refused.
-	Config any `yaml:"missingFileHandlerConfig"`
+	Handler string            `yaml:"missingFileHandler"`
+	Config  MissingFileConfig `yaml:"missingFileHandlerConfig"`
+}
+
+// MissingFileConfig says what else counts as an absent file.
+type MissingFileConfig struct {
+	// IgnoreMissingGitBranch takes a file on a branch that does not exist for an absent one.
+	IgnoreMissingGitBranch bool `yaml:"ignoreMissingGitBranch"`
 }
 
 type environmentSpec struct {
