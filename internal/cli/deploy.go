@@ -30,7 +30,7 @@ func (d *deployFlags) registerInputs(cmd *cobra.Command) {
 	flags.BoolVar(&d.CreateNamespace, "create-namespace", false, "create the release's namespace if it does not exist")
 	d.registerTakeOwnership(cmd)
 	flags.BoolVar(&d.request.SkipRequires, "skip-requires", false, "do not install the releases that the package requires")
-	d.registerForceReplace(cmd)
+	addForceReplace(cmd.Flags(), &d.ForceReplace)
 	rarely(flags, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&d.Lenient, "disable-openapi-validation", false, "let the API server drop an unknown field with a warning")
 		flags.BoolVar(&d.switches.SubchartNotes, "render-subchart-notes", false, "add the notes of a chart's subcharts")

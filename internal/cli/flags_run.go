@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/release/store"
@@ -86,8 +87,8 @@ func (r *runFlags) registerDeleteData(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&r.DeleteData, "delete-data", false, "also delete PVCs, CRDs and Namespaces, which hull keeps by default")
 }
 
-func (r *runFlags) registerForceReplace(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&r.ForceReplace, "force-replace", false, "delete and recreate an object whose immutable field has changed")
+func addForceReplace(flags *pflag.FlagSet, into *bool) {
+	flags.BoolVar(into, "force-replace", false, "delete and recreate an object whose immutable field has changed")
 }
 
 // options checks the flags, and returns them as the options of a workflow.

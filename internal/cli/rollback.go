@@ -50,7 +50,7 @@ defaults to the last good one. "hull history" lists them.`,
 	flags.registerNoAtomic(cmd)
 	flags.registerHistoryMax(cmd)
 	flags.registerDeleteData(cmd)
-	flags.registerForceReplace(cmd)
+	addForceReplace(cmd.Flags(), &flags.ForceReplace)
 	flags.registerAdopt(cmd)
 	flags.registerTakeOwnership(cmd)
 	addIgnore(cmd.Flags(), &flags.Drift)

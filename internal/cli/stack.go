@@ -38,8 +38,8 @@ func newStack(app *App) *cobra.Command {
 	flags.StringArrayVar(&s.ValueFiles, "state-values-file", nil, "a `file` of state values, relative to the helmfile (repeatable)")
 	flags.BoolVar(&s.untrusted, "untrusted", false,
 		"refuse the helmfile's commands, variables and files outside the checkout, and use stand-ins for secrets")
-	cmd.AddCommand(s.newList(app), s.newTemplate(app), s.newPlan(app), s.newApply(app), s.newDrift(app), s.newOutdated(app),
-		s.newDestroy(app))
+	cmd.AddCommand(s.newList(app), s.newTemplate(app), s.newPlan(app), s.newApply(app), s.newSync(app), s.newDrift(app),
+		s.newOutdated(app), s.newDestroy(app))
 	return cmd
 }
 
@@ -54,7 +54,7 @@ func (s *stackFlags) command(app *App, cmd *cobra.Command, run func(context.Cont
 		if err != nil {
 			return err
 		}
-		runner.Command = cmd.CalledAs()
+		runner.Command = helmfileWord(name)
 		return run(cmd.Context(), runner)
 	}
 	if name != "list" {
@@ -66,6 +66,14 @@ func (s *stackFlags) command(app *App, cmd *cobra.Command, run func(context.Cont
 		app.trust.register(cmd.Flags())
 	}
 	return cmd
+}
+
+// helmfileWord returns helmfile's name for a subcommand, which the file's hooks see.
+func helmfileWord(name string) stack.Command {
+	if name == "plan" || name == "drift" {
+		return stack.Diff
+	}
+	return stack.Command(name)
 }
 
 func (s *stackFlags) registerName(cmd *cobra.Command) {

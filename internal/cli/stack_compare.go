@@ -64,6 +64,7 @@ func (s *stackFlags) newPlan(app *App) *cobra.Command {
 	s.registerReport(app, cmd, &findings)
 	risks.registerRisks(cmd.Flags())
 	s.registerName(cmd)
+	addForceReplace(cmd.Flags(), &s.options.ForceReplace)
 	addIgnore(cmd.Flags(), &s.options.Drift)
 	addOutput(cmd, &output, report.Text, report.JSON, report.Markdown, report.HTML)
 	return cmd

@@ -35,7 +35,12 @@ func (s *stackFlags) newList(app *App) *cobra.Command {
 		Example: `  hull stack list -e production
   hull stack list -l tier=web -o json`,
 		Annotations: commonFlags("file environment selector output"),
-	}, func(_ context.Context, r *stack.Runner) error { return app.listStack(r, output) })
+	}, func(ctx context.Context, r *stack.Runner) error {
+		if err := r.List(ctx); err != nil {
+			return err
+		}
+		return app.listStack(r, output)
+	})
 	addTableOutput(cmd, &output)
 	return cmd
 }

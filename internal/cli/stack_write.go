@@ -24,8 +24,7 @@ func (s *stackFlags) registerWrites(cmd *cobra.Command, yes *bool) {
 }
 
 func (s *stackFlags) newApply(app *App) *cobra.Command {
-	var prune, yes bool
-	cmd := s.command(app, &cobra.Command{
+	return s.applyCommand(app, &cobra.Command{
 		Use:   "apply",
 		Short: "Install or upgrade each release, after those that it needs",
 		Long: `Install or upgrade each release of the helmfile, after those that it needs. hull first plans them
@@ -34,8 +33,23 @@ all, and writes nothing if a plan fails.`,
   hull stack apply -e production --adopt
   # Also uninstall the releases that were removed from the helmfile.
   hull stack apply -e production --name platform --prune`,
-		Annotations: commonFlags("file environment selector adopt name prune yes concurrency"),
-	}, func(ctx context.Context, r *stack.Runner) error {
+	})
+}
+
+func (s *stackFlags) newSync(app *App) *cobra.Command {
+	return s.applyCommand(app, &cobra.Command{
+		Use:   "sync",
+		Short: "Like apply, but run the presync and postsync hooks of unchanged releases too",
+		Example: `  hull stack sync -e production
+  hull stack sync -e production -l name=shop`,
+	})
+}
+
+// applyCommand completes apply or sync, which differ only in the hooks that they run.
+func (s *stackFlags) applyCommand(app *App, cmd *cobra.Command) *cobra.Command {
+	var prune, yes bool
+	cmd.Annotations = commonFlags("file environment selector adopt name prune yes concurrency")
+	s.command(app, cmd, func(ctx context.Context, r *stack.Runner) error {
 		if s.Variables.Interactive && !yes {
 			return errors.New("HELMFILE_INTERACTIVE is set, but hull cannot ask before each apply; " +
 				"read hull stack plan, and then pass --yes")
@@ -49,7 +63,7 @@ all, and writes nothing if a plan fails.`,
 		}
 		return r.Progress.(*board).finish(r.Apply(ctx, confirm))
 	})
-	cmd.Aliases = []string{"sync"}
+	addForceReplace(cmd.Flags(), &s.options.ForceReplace)
 	s.registerWrites(cmd, &yes)
 	s.registerName(cmd)
 	addIgnore(cmd.Flags(), &s.options.Drift)

@@ -57,7 +57,7 @@ func TestWhatAStepNeeds(t *testing.T) {
 		"Helm's, and taken over":   {step: step{planned: &deploy.Planned{Preview: helms, Outdated: true}}, workflow: true},
 	} {
 		workflow := !needsNothing(&c.step)
-		hooks := workflow && runsHooks(&c.step)
+		hooks := (&Runner{Command: Apply}).runsHooks(&c.step)
 		if adoption := needsAdoption(&c.step); workflow != c.workflow || hooks != c.hooks || adoption != c.adoption {
 			t.Errorf("%s: got workflow %v, hooks %v and adoption %v", name, workflow, hooks, adoption)
 		}

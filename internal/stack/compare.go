@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
 	"hull.dev/hull/internal/engine/drift"
@@ -37,28 +36,33 @@ func (s *Runner) checkFailOn(check *failOnCheck) error {
 //
 // It does not use inspect's EachRelease, which compares only the state with what is running. Here each
 // release has its own package, values and cluster, and may not be installed yet.
-func (s *Runner) Drift(ctx context.Context) (report *drift.Report, err error) {
-	err = s.withHooks(ctx, func(chosen []*helmfile.Release) error {
-		var check failOnCheck
-		found := make([]drift.Release, len(chosen))
-		errs := make([]error, len(chosen))
-		_ = parallel.Some(concurrentReads, chosen, func(i int, r *helmfile.Release) error {
-			found[i], errs[i] = s.driftOf(ctx, r, &check)
+func (s *Runner) Drift(ctx context.Context) (*drift.Report, error) {
+	var check failOnCheck
+	var found []drift.Release
+	var unreadable []string
+	err := s.withHooks(ctx, func(stage []*helmfile.Release) error {
+		compared := make([]drift.Release, len(stage))
+		errs := make([]error, len(stage))
+		_ = parallel.Some(concurrentReads, stage, func(i int, r *helmfile.Release) error {
+			compared[i], errs[i] = s.driftOf(ctx, r, &check)
 			errs[i] = r.WrapError(errs[i])
 			return nil
 		})
-		var unreadable []string
-		for i, err := range errs {
-			if err != nil {
-				unreadable = append(unreadable, "release "+chosen[i].Name+": see the error")
+		for i, r := range stage {
+			if errs[i] != nil {
+				unreadable = append(unreadable, "release "+r.Name+": see the error")
+			}
+			if compared[i].Name != "" {
+				found = append(found, compared[i])
 			}
 		}
-		found = slices.DeleteFunc(found, func(r drift.Release) bool { return r.Name == "" })
-		report = new(drift.NewReport(drift.Sorted(found)...).Covering(unreadable))
-		failOnErr := s.checkFailOn(&check)
-		return cmp.Or(errors.Join(errs...), failOnErr)
+		return errors.Join(errs...)
 	})
-	return report, err
+	if !sawAll(err) {
+		return nil, err
+	}
+	failOnErr := s.checkFailOn(&check)
+	return new(drift.NewReport(drift.Sorted(found)...).Covering(unreadable)), cmp.Or(err, failOnErr)
 }
 
 // driftOf compares one release. It returns the zero Release for one that has installed: false, and is not installed.

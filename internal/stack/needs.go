@@ -94,17 +94,38 @@ func checkNoCycle(releases []*helmfile.Release) error {
 	return nil
 }
 
-// inOrder keeps the order of the files, and within each file puts a release after those that it needs.
-func inOrder(releases []*helmfile.Release) []*helmfile.Release {
-	byID := indexFilesOf(releases)
+// inOrder keeps the order of the files. Within a file it sorts the releases by their depth, as helmfile does.
+func inOrder(releases []*helmfile.Release, d direction) []*helmfile.Release {
+	depths := depthsOf(releases)
 	fileRank := map[*helmfile.File]int{}
-	needCount := map[*helmfile.Release]int{}
 	for i, r := range releases {
 		fileRank[r.File] = i
-		// A release needs all that its needs do, and those too. So to sort by this count puts it after them.
-		needCount[r] = len(allNeedsOf(r, byID))
 	}
 	return slices.SortedStableFunc(slices.Values(releases), func(a, b *helmfile.Release) int {
-		return cmp.Or(cmp.Compare(fileRank[a.File], fileRank[b.File]), cmp.Compare(needCount[a], needCount[b]))
+		byDepth := cmp.Compare(depths[a], depths[b])
+		if d == needsLast {
+			byDepth = -byDepth
+		}
+		return cmp.Or(cmp.Compare(fileRank[a.File], fileRank[b.File]), byDepth)
 	})
+}
+
+// depthsOf returns, for each release, the length of the longest chain of needs that starts with it within its file.
+func depthsOf(releases []*helmfile.Release) map[*helmfile.Release]int {
+	depths := map[*helmfile.Release]int{}
+	var depthOf func(r *helmfile.Release) int
+	depthOf = func(r *helmfile.Release) int {
+		if depths[r] > 0 {
+			return depths[r]
+		}
+		depths[r] = 1 // This ends a cycle among releases that are not selected, which is no error.
+		for _, needed := range needsInFile(r) {
+			depths[r] = max(depths[r], 1+depthOf(needed))
+		}
+		return depths[r]
+	}
+	for _, r := range releases {
+		depthOf(r)
+	}
+	return depths
 }

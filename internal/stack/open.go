@@ -48,7 +48,7 @@ func (s *Runner) withChart(ctx context.Context, r *helmfile.Release, chart sourc
 	if err != nil {
 		return Rendering{}, err
 	}
-	if s.Command != "template" { // Its output is never masked, so it need not know what is secret.
+	if s.Command != Template { // Its output is never masked, so it need not know what is secret.
 		r.MarkSecrets(ctx, chart.Grammar(), &in)
 	}
 	src, err := load.Stages{

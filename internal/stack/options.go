@@ -67,7 +67,7 @@ func (s *Runner) labelsOf(r *helmfile.Release) map[string]string {
 }
 
 // removes reports whether this run is to uninstall a release.
-func (s *Runner) removes(r *helmfile.Release) bool { return !r.Wanted() || s.Command == "destroy" }
+func (s *Runner) removes(r *helmfile.Release) bool { return !r.Wanted() || s.Command == Destroy }
 
 // unlessOff reads a switch that is on by default.
 func unlessOff(b *bool) bool { return b == nil || *b }

@@ -10,18 +10,26 @@ import (
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/engine/plan"
-	"hull.dev/hull/internal/engine/risk"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/stack/helmfile"
 )
 
+// planning says what a plan is for.
+type planning struct {
+	// forApply says that the run goes on to write, so that nobody reads the plan.
+	forApply bool
+	// check, unless it is nil, collects what --fail-on is checked against.
+	check *failOnCheck
+}
+
 // step is one release of a stack, with its plan.
 type step struct {
 	*helmfile.Release
 	request deploy.Request
-	// forApply says that the run goes on to write, so that nobody reads the plan.
-	forApply bool
+	planning
+	// ahead has the objects that earlier releases would create.
+	ahead []object.Object
 	// planned is nil if err is set before there is a plan, or if the release is to be uninstalled and is not installed.
 	planned *deploy.Planned
 	err     error
@@ -34,79 +42,42 @@ type step struct {
 // plannedIn reports whether the step has a plan, and is in a kubeconfig context.
 func (s *step) plannedIn(context string) bool { return s.planned != nil && s.Context() == context }
 
-// Plan works out what Apply would do. A release that cannot be planned is an error, and the others are still reported.
-func (s *Runner) Plan(ctx context.Context) (preview *plan.Stack, err error) {
-	err = s.withHooks(ctx, func(chosen []*helmfile.Release) error {
-		var check failOnCheck
-		steps := s.plan(ctx, chosen, &check, false)
-		left, err := s.findOrphans(ctx)
-		preview = &plan.Stack{Releases: []plan.Preview{}}
-		errs := []error{err}
-		for _, step := range steps {
-			if step.planned != nil {
-				preview.Add(step.planned.Preview)
-			} else if step.err != nil {
-				preview.Unplanned = append(preview.Unplanned, step.Name)
-			}
-			errs = append(errs, step.WrapError(step.err))
-		}
-		for _, gone := range left {
-			preview.Left = append(preview.Left, gone.Left)
-		}
-		failOnErr := s.checkFailOn(&check)
-		if causes := refusedFor(steps); causes != nil && cmp.Or(err, failOnErr) == nil {
-			return &RefusedError{errors.Join(errs...), causes}
-		}
-		return cmp.Or(errors.Join(errs...), failOnErr)
-	})
-	return preview, err
-}
-
-// RefusedError means that each release was planned, but that the server would refuse some for risks that their plans name.
-type RefusedError struct {
-	error
-	Causes []risk.Kind
-}
-
-func (e *RefusedError) Unwrap() error { return e.error }
-
-// refusedFor returns the kinds of risk behind the steps' errors. It is nil if there is none, or one with another cause.
-func refusedFor(steps []*step) (causes []risk.Kind) {
-	for _, step := range steps {
-		switch {
-		case step.err == nil:
-		case step.planned == nil, step.planned.RefusedFor == nil:
-			return nil
-		default:
-			causes = append(causes, step.planned.RefusedFor...)
-		}
-	}
-	return causes
-}
-
-// plan plans the releases in the order of their needs. It tells each what the earlier ones would
-// create, such as CRDs and namespaces, so that a stack can be planned on an empty cluster.
-func (s *Runner) plan(ctx context.Context, chosen []*helmfile.Release, check *failOnCheck, forApply bool) []*step {
-	order := newSchedule(chosen, needsFirst)
-	steps := make([]*step, len(chosen))
-	ahead := make([][]object.Object, len(chosen))
+// planAfter plans some releases in the order of their needs. Done are the steps of the files before theirs. It tells each
+// release what the earlier ones would create, such as CRDs and namespaces, so that a stack can be planned on an empty cluster.
+func (s *Runner) planAfter(ctx context.Context, done []*step, releases []*helmfile.Release, how planning) []*step {
+	order := newSchedule(releases, needsFirst)
+	steps := make([]*step, len(releases))
 	order.run(context.WithoutCancel(ctx), concurrentReads, func(i int, r *helmfile.Release) error {
-		steps[i] = &step{Release: r, forApply: forApply, follows: r.HasHook("preapply", "presync")}
+		earlier := slices.Clone(done)
 		for _, j := range order.before(i) {
-			if earlier := steps[j]; earlier.plannedIn(r.Context()) {
-				ahead[i] = append(ahead[i], earlier.planned.Brings...)
-				steps[i].follows = steps[i].follows || earlier.planned.Changed
-			}
+			earlier = append(earlier, steps[j])
 		}
-		steps[i].err = s.planOne(ctx, steps[i], ahead[i], check)
+		steps[i] = newStep(r, earlier, how)
+		steps[i].err = s.planOne(ctx, steps[i])
 		return nil
 	})
-	// Plan again each release that loses an object to another, so that it leaves the object alone.
-	// Otherwise it could delete the object before the other takes it over, and a Service would lose its address.
-	for i, step := range steps {
+	return steps
+}
+
+// newStep returns the step of a release that runs after some others.
+func newStep(r *helmfile.Release, earlier []*step, how planning) *step {
+	next := &step{Release: r, planning: how, follows: hooksRunBefore(r, earlier)}
+	for _, e := range earlier {
+		if e.plannedIn(r.Context()) {
+			next.ahead = append(next.ahead, e.planned.Brings...)
+			next.follows = next.follows || e.planned.Changed
+		}
+	}
+	return next
+}
+
+// planMoves plans again each release that loses an object to another, so that it leaves the object alone.
+// Otherwise it could delete the object before the other takes it over, and a Service would lose its address.
+func (s *Runner) planMoves(ctx context.Context, steps []*step) []*step {
+	for _, step := range steps {
 		step.movingTo = takenOverFrom(step, steps)
 		if len(step.movingTo) > 0 {
-			step.err = s.planOne(ctx, step, ahead[i], check)
+			step.err = s.planOne(ctx, step)
 		}
 	}
 	return steps
@@ -132,13 +103,15 @@ func takenOverFrom(from *step, steps []*step) map[object.ID]string {
 	return takers
 }
 
-// planOne fills in a step's request and plan. ahead has the objects that earlier releases would create.
-func (s *Runner) planOne(ctx context.Context, step *step, ahead []object.Object, check *failOnCheck) error {
+// planOne fills in a step's request and plan.
+func (s *Runner) planOne(ctx context.Context, step *step) error {
 	d, target, err := s.deployer(ctx, step.Release)
 	if err != nil {
 		return err
 	}
-	d.Witness = check.witness
+	if step.check != nil {
+		d.Witness = step.check.witness
+	}
 	step.request = deploy.Request{Target: target, Install: true, Upgrade: true}
 	step.request.Options, err = s.options(step.Release)
 	if err != nil {
@@ -155,17 +128,12 @@ func (s *Runner) planOne(ctx context.Context, step *step, ahead []object.Object,
 		}
 		return err
 	}
-	opened, err := s.open(ctx, step.Release)
+	opened, err := s.openStep(ctx, d, step)
 	if err != nil {
 		return err
 	}
-	step.request.Source, step.request.Values = opened.Source, opened.Values
-	if opened.Source.Package().Manifests { // helmfile wraps a folder of manifests in a chart, so Helm's record of it names one.
-		record, err := d.Record(ctx, target, 0)
-		step.request.Wrapped = err == nil && record.Revision.By == object.Helm.Name
-	}
 	request := deploy.PlanRequest{Request: step.request, ForApply: step.forApply}
-	request.Ahead = ahead
+	request.Ahead = step.ahead
 	step.planned, err = d.Plan(ctx, request)
 	rendered := err == nil || errors.Is(err, deploy.ErrToManifests)
 	if opened.moved && rendered {

@@ -3,7 +3,6 @@ package stack
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -19,7 +18,7 @@ import (
 func (s *Runner) preflight(ctx context.Context, chosen []*helmfile.Release) (map[*helmfile.Release]*step, error) {
 	steps := map[*helmfile.Release]*step{}
 	var errs []error
-	for _, step := range s.plan(ctx, chosen, &failOnCheck{}, true) {
+	for _, step := range s.planMoves(ctx, s.planAfter(ctx, nil, chosen, planning{forApply: true})) {
 		steps[step.Release] = step
 		switch {
 		case isSureToFail(step):
@@ -28,10 +27,7 @@ func (s *Runner) preflight(ctx context.Context, chosen []*helmfile.Release) (map
 			errs = append(errs, step.WrapError(s.checkAdoption(ctx, step)))
 		}
 	}
-	if err := errors.Join(errs...); err != nil {
-		return nil, fmt.Errorf("%w\nNothing was changed", err)
-	}
-	return steps, nil
+	return steps, errors.Join(errs...)
 }
 
 // isSureToFail reports whether a release's plan has an error that nothing earlier in the run can fix.

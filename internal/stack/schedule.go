@@ -2,7 +2,6 @@ package stack
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"hull.dev/hull/internal/stack/helmfile"
@@ -36,13 +35,10 @@ type schedule struct {
 }
 
 func newSchedule(releases []*helmfile.Release, d direction) schedule {
-	s := schedule{releases: inOrder(releases), needs: map[*helmfile.Release]map[*helmfile.Release]bool{}, direction: d}
+	s := schedule{releases: inOrder(releases, d), needs: map[*helmfile.Release]map[*helmfile.Release]bool{}, direction: d}
 	byID := indexFilesOf(releases)
 	for _, r := range releases {
 		s.needs[r] = allNeedsOf(r, byID)
-	}
-	if d == needsLast {
-		slices.Reverse(s.releases)
 	}
 	return s
 }
@@ -82,6 +78,9 @@ func (s schedule) run(ctx context.Context, atOnce int, do func(i int, r *helmfil
 			if errs[j] != nil && blocked == nil {
 				blocked = &BlockedError{By: s.releases[j].Name}
 			}
+		}
+		if atOnce == 1 && i > 0 { // A pipeline that asks for one at a time relies on their order too.
+			<-done[i-1]
 		}
 		slots <- struct{}{}
 		defer func() { <-slots }()

@@ -51,8 +51,7 @@ type Runner struct {
 	// Connect opens a kubeconfig context, or the current one for "".
 	Connect  func(context string) (Cluster, error)
 	Progress Progress
-	// Command is the subcommand that was typed, which hooks can see.
-	Command string
+	Command  Command
 	// Selective is set if the command line has a selector.
 	Selective bool
 	// Context is the kubeconfig context that the command line names.
@@ -67,7 +66,11 @@ type Runner struct {
 	// Identity, if it has a name, is recorded with each release.
 	Identity Identity
 
-	// These hold what the releases share for the length of the run. Clusters and indexes are by context.
+	shared
+}
+
+// shared holds what the releases of one stage share. Clusters and indexes are by context.
+type shared struct {
 	clusters parallel.Memo[string, Cluster]
 	indexes  parallel.Memo[string, *inspect.Indexes]
 	finders  parallel.Memo[access, load.Finder]
@@ -77,19 +80,21 @@ type Runner struct {
 // Template opens each release that is to be installed, and calls render with it and its place in the order.
 // The calls run side by side, and one that fails does not stop the others.
 func (s *Runner) Template(ctx context.Context, render func(i int, r Rendering) error) error {
-	return s.withHooks(ctx, func(chosen []*helmfile.Release) error {
-		errs := make([]error, len(chosen))
-		_ = parallel.Some(concurrentReads, inOrder(chosen), func(i int, r *helmfile.Release) error {
+	done := 0
+	return s.withHooks(ctx, func(stage []*helmfile.Release) error {
+		errs := make([]error, len(stage))
+		_ = parallel.Some(concurrentReads, inOrder(stage, needsFirst), func(i int, r *helmfile.Release) error {
 			if !r.Wanted() {
 				return nil
 			}
 			opened, err := s.open(ctx, r)
 			if err == nil {
-				err = render(i, opened)
+				err = render(done+i, opened)
 			}
 			errs[i] = r.WrapError(err)
 			return nil
 		})
+		done += len(stage)
 		return errors.Join(errs...)
 	})
 }

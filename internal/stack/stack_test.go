@@ -105,10 +105,12 @@ func TestSchedule(t *testing.T) {
 		want string
 	}{
 		"an install":                  {[]string{chain}, "", needsFirst, "other() operator() db(operator) web(operator db)"},
-		"an uninstall":                {[]string{chain}, "", needsLast, "web() db(web) operator(web db) other()"},
+		"an uninstall":                {[]string{chain}, "", needsLast, "web() db(web) other() operator(web db)"},
 		"through one that's left out": {[]string{chain}, "name!=db", needsFirst, "other() operator() web(operator)"},
 		"file by file":                {[]string{"{name: b, needs: [a]}, {name: a}", "{name: c}"}, "", needsFirst, "a() b(a) c(a b)"},
-		"the last file goes first":    {[]string{"{name: a}", "{name: b}"}, "", needsLast, "b() a(b)"},
+		"by depth, as in helmfile": {
+			[]string{"{name: c, needs: [a, b]}, {name: d, needs: [a]}, {name: a}, {name: b}"}, "", needsFirst, "a() b() c(a b) d(a)",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			order := newSchedule(chosenBy(t, runnerFor(t, c.selectors, c.files...)), c.direction)

@@ -50,34 +50,25 @@ func (s *Runner) writeAll(ctx context.Context, order schedule, steps map[*helmfi
 }
 
 // write deploys or uninstalls one release. It returns no result for one that needs nothing.
-func (s *Runner) write(ctx context.Context, step *step) (*deploy.Result, error) {
-	if needsNothing(step) {
-		return nil, nil
-	}
-	d, target, err := s.deployer(ctx, step.Release)
-	if err != nil {
-		return nil, err
-	}
-	s.Progress.Begin(step.Release)
-	d.KeepsDiscovery = false // An earlier release may have brought new kinds.
-	// The plan has warned of them already, unless it had to wait for an earlier release.
-	step.request.WarnOfDeadValues = step.planned == nil
-	before, after := "presync", "postsync"
-	workflow := func() (*deploy.Result, error) { return d.Deploy(ctx, step.request) }
-	if s.removes(step.Release) {
-		before, after = "preuninstall", "postuninstall"
-		workflow = func() (*deploy.Result, error) { return d.Uninstall(ctx, target, step.request.Options) }
-	}
-	if !runsHooks(step) {
-		return workflow()
-	}
-
-	if err := step.Trigger(ctx, s.event(before, nil)); err != nil {
-		return nil, err
-	}
-	result, err := workflow()
-	hookErr := step.Trigger(ctx, s.event(after, err))
-	return result, errors.Join(err, hookErr)
+func (s *Runner) write(ctx context.Context, step *step) (result *deploy.Result, err error) {
+	err = s.withWriteHooks(ctx, step, func() error {
+		if needsNothing(step) {
+			return nil
+		}
+		d, target, err := s.deployer(ctx, step.Release)
+		if err != nil {
+			return err
+		}
+		s.Progress.Begin(step.Release)
+		d.KeepsDiscovery = false // An earlier release may have brought new kinds.
+		if s.removes(step.Release) {
+			result, err = d.Uninstall(ctx, target, step.request.Options)
+		} else {
+			result, err = s.deploy(ctx, d, step)
+		}
+		return err
+	})
+	return result, err
 }
 
 // needsNothing reports whether a release's workflow can be left out. A plan with no change

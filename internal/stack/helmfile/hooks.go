@@ -3,6 +3,7 @@ package helmfile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,70 +23,87 @@ type Hook struct {
 type Event struct {
 	// Name is prepare, preapply, presync, postsync, preuninstall, postuninstall or cleanup.
 	Name string
-	// Command is the subcommand that was typed.
+	// Command is helmfile's word for what the run does.
 	Command string
-	// Err is the error of what ran before, for postsync, postuninstall and cleanup.
+	// Err is the error of what ran before, for postsync and for a file's cleanup.
 	Err error
+}
+
+// hookScope is what a hook's templates see. Unlike other templates, they see all the fields of their release.
+type hookScope struct {
+	scope
+	Release Spec
+	Event   struct {
+		Name  string
+		Error error
+	}
+	HelmfileCommand string
 }
 
 // Trigger runs the file's own hooks for an event.
 func (f *File) Trigger(ctx context.Context, event Event) error {
-	return f.trigger(ctx, f.state.Hooks, event, func() scope { return scopeOf(f.env, f.state.Namespace) })
+	return f.trigger(ctx, f.state.Hooks, event, func() hookScope { return hookScope{scope: scopeOf(f.env, f.state.Namespace)} })
 }
 
 // Trigger runs the release's hooks for an event.
 func (r *Release) Trigger(ctx context.Context, event Event) error {
-	return r.File.trigger(ctx, r.Hooks, event, r.scope)
+	return r.File.trigger(ctx, r.Hooks, event, func() hookScope { return hookScope{scope: r.scope(), Release: r.Spec} })
 }
 
 // HasHook reports whether the release has a hook for one of the events.
-func (r *Release) HasHook(events ...string) bool {
-	return slices.ContainsFunc(r.Hooks, func(h Hook) bool {
+func (r *Release) HasHook(events ...string) bool { return hasHook(r.Hooks, events) }
+
+// HasHook reports whether the file itself has a hook for one of the events.
+func (f *File) HasHook(events ...string) bool { return hasHook(f.state.Hooks, events) }
+
+func hasHook(hooks []Hook, events []string) bool {
+	return slices.ContainsFunc(hooks, func(h Hook) bool {
 		return slices.ContainsFunc(h.Events, func(event string) bool { return slices.Contains(events, event) })
 	})
 }
 
-// trigger runs the hooks for an event in order, and stops at the first that fails.
-func (f *File) trigger(ctx context.Context, hooks []Hook, event Event, base func() scope) error {
-	withEvent := func() scope {
-		data := base()
-		data.Event.Name = event.Name
-		data.Event.Error = event.Err
-		data.HelmfileCommand = event.Command
-		return data
-	}
+// trigger runs the hooks for an event in order, and stops at the first that fails. Base copies all state values, so it is called late.
+func (f *File) trigger(ctx context.Context, hooks []Hook, event Event, base func() hookScope) error {
 	for _, hook := range hooks {
 		if !slices.Contains(hook.Events, event.Name) {
 			continue
 		}
-		hook = hook.asCommand()
-		if err := f.runHook(ctx, hook, withEvent); err != nil {
-			return fmt.Errorf("the %s hook %s: %w", event.Name, cmp.Or(hook.Name, hook.Command), err)
+		data := base()
+		data.Event.Name = event.Name
+		data.Event.Error = event.Err
+		data.HelmfileCommand = event.Command
+		if err := f.runHook(ctx, hook, data); err != nil {
+			return fmt.Errorf("the %s hook %s: %w", event.Name, cmp.Or(hook.Name, hook.Command, "kubectlApply"), err)
 		}
 	}
 	return nil
 }
 
-// asCommand spells a kubectlApply out as the command that it stands for.
-func (h Hook) asCommand() Hook {
-	if h.Kubectl == nil {
-		return h
+// words returns the hook's program and arguments. It spells a kubectlApply out as the command that it stands for.
+func (h Hook) words() ([]string, error) {
+	file, dir := h.Kubectl["filename"], h.Kubectl["kustomize"]
+	switch {
+	case h.Kubectl == nil:
+		return append([]string{h.Command}, h.Args...), nil
+	case (file == "") == (dir == ""):
+		return nil, errors.New("kubectlApply takes either filename or kustomize")
+	case file != "":
+		return []string{"kubectl", "apply", "-f", file}, nil
 	}
-	h.Command = "kubectl"
-	h.Args = []string{"apply", "-f", h.Kubectl["filename"]}
-	if dir := h.Kubectl["kustomize"]; dir != "" {
-		h.Args = []string{"apply", "-k", dir}
-	}
-	return h
+	return []string{"kubectl", "apply", "-k", dir}, nil
 }
 
-func (f *File) runHook(ctx context.Context, hook Hook, data func() scope) error {
-	fields := fieldRenderer{renderer: f.machine.rendererIn(ctx, f.Dir()), scope: data}
-	c := command{dir: f.Dir(), program: fields.text(hook.Command), args: fields.texts(hook.Args)}
-	if fields.err != nil {
-		return fields.err
+func (f *File) runHook(ctx context.Context, hook Hook, data hookScope) error {
+	words, err := hook.words()
+	if err != nil {
+		return err
 	}
-	output, err := f.machine.run(ctx, c)
+	for i, word := range words {
+		if words[i], err = f.machine.rendererIn(ctx, f.Dir()).render("a field", word, data); err != nil {
+			return err
+		}
+	}
+	output, err := f.machine.run(ctx, command{dir: f.Dir(), program: words[0], args: words[1:]})
 	if shown := strings.TrimSpace(output); hook.ShowLogs && shown != "" {
 		f.machine.Log(shown)
 	}

@@ -23,13 +23,6 @@ type scope struct {
 	Values, StateValues           tree
 	Namespace, KubeContext, Chart string
 	Release                       releaseScope
-
-	// These are set only for hooks.
-	Event struct {
-		Name  string
-		Error error
-	}
-	HelmfileCommand string
 }
 
 type releaseScope struct {
