@@ -24,6 +24,7 @@ import (
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/ready"
+	"hull.dev/hull/internal/source/bounded"
 	"hull.dev/hull/internal/source/chart"
 	"hull.dev/hull/internal/source/load"
 	"hull.dev/hull/internal/values"
@@ -60,6 +61,7 @@ func Main() int {
 	delayFirstCollection()
 	klog.SetLogger(logr.Discard()) // client-go's log only repeats the errors that hull prints.
 	app := newApp()
+	bounded.OnRunaway(app.abort)
 	root := newRoot(app)
 	root.SetArgs(joinOptionalValues(os.Args[1:]))
 	if instead := insteadOfCommand(root, os.Args[1:]); instead != "" {
@@ -77,6 +79,12 @@ func Main() int {
 	}
 	app.console.fail(withLogsText(err), app.hint(cmd, err))
 	return 1
+}
+
+// abort ends the process with an error. It is for a template that is over a limit, and that nothing else can stop.
+func (app *App) abort(err error) {
+	app.console.fail(err.Error(), "")
+	os.Exit(1)
 }
 
 // isClosedOutput reports whether the reader of standard output has gone, as head does.

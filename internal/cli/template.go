@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -67,10 +66,7 @@ func (t *templateFlags) run(ctx context.Context, app *App, args []string) error 
 	if name == "" && t.generateName {
 		name = generatedName(cmp.Or(path, "."))
 	}
-	chart.RenderInProcess(func(err error) {
-		app.console.fail(err.Error(), "")
-		os.Exit(1)
-	})
+	chart.RenderInProcess(app.abort)
 	s, err := app.open(ctx, name, path, &t.valueFlags)
 	if err != nil {
 		return err

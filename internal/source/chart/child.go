@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
+
+	"hull.dev/hull/internal/source/bounded"
 )
 
 const (
@@ -35,9 +37,9 @@ func RenderInChildren() {
 	signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// If memory runs out, Linux should kill this process and not its parent.
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
-	// watchMemory needs a processor beside the one that renders.
+	// bounded.WatchMemory needs a processor beside the one that renders.
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 2))
-	debug.SetMaxStack(maxStack)
+	debug.SetMaxStack(bounded.MaxStack)
 	debug.SetMemoryLimit(softMemoryLimit)
 	serve(os.Stdin, os.Stdout)
 }
@@ -79,7 +81,7 @@ func serve(in io.Reader, out io.Writer) {
 			debug.SetGCPercent(gcPercentForTrials)
 		}
 		ctx, stopWatching := context.WithCancel(context.Background())
-		go watchMemory(ctx, func(error) { os.Exit(exitOutOfMemory) })
+		go bounded.WatchMemory(ctx, func(error) { os.Exit(exitOutOfMemory) })
 		r := message.Job.run(ctx, func(q question) answer {
 			_ = encoder.Encode(toParent{Question: q}) // It fails only if the parent has gone.
 			return (<-inbox).Answer

@@ -6,11 +6,12 @@ import (
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/bounded"
 )
 
 // functionsFor returns what hull puts in place of Helm's own template functions.
 func functionsFor(in source.Input, out *source.Rendered) template.FuncMap {
-	functions := boundedFunctions()
+	functions := bounded.Functions()
 	if in.Lookup != nil {
 		functions["lookup"] = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 			found, err := in.Lookup(apiVersion, kind, namespace, name)

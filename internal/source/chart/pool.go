@@ -17,6 +17,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/bounded"
 )
 
 // pool runs jobs in child processes. It reuses them, since starting one costs more than most renders do.
@@ -55,7 +56,7 @@ func (p *pool) run(ctx context.Context, j job, ask func(question) answer) (resul
 	if err != nil {
 		return result{}, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, source.MaxDuration, errTooSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, source.MaxDuration, bounded.ErrTooSlow)
 	defer cancel()
 	cancelKill := context.AfterFunc(ctx, func() { _ = c.Process.Kill() })
 	done, err := c.run(j, ask)
@@ -172,9 +173,9 @@ func (c *child) stop() {
 func (c *child) explainExit(pipeErr error) error {
 	switch {
 	case c.ProcessState.ExitCode() == exitOutOfMemory || strings.Contains(c.stderr.String(), "out of memory"):
-		return errTooMuchMemory
+		return bounded.ErrTooMuchMemory
 	case strings.Contains(c.stderr.String(), "stack overflow"):
-		return errTooDeep
+		return bounded.ErrTooDeep
 	}
 	return fmt.Errorf("the process that rendered it has ended (%s): %w", c.ProcessState, pipeErr)
 }

@@ -4,10 +4,9 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
-	"runtime/metrics"
-	"time"
 
 	"hull.dev/hull/internal/source"
+	"hull.dev/hull/internal/source/bounded"
 )
 
 // jobRunner is where a chart's templates run.
@@ -40,41 +39,13 @@ func (p inProcess) run(ctx context.Context, j job, ask func(question) answer) (r
 	}
 	abort := func(err error) { p.abort(fmt.Errorf("%s: %w", j.Name, err)) }
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), softMemoryLimit)) // A negative limit only reads the current one.
-	ctx, cancel := context.WithTimeoutCause(ctx, source.MaxDuration, errTooSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, source.MaxDuration, bounded.ErrTooSlow)
 	defer cancel()
 	stop := context.AfterFunc(ctx, func() { abort(context.Cause(ctx)) })
 	defer stop()
-	go watchMemory(ctx, abort)
+	go bounded.WatchMemory(ctx, abort)
 	return j.run(ctx, ask), nil
 }
 
-// The limits of a process that renders.
-const (
-	maxMemory = 512 << 20
-	maxStack  = 128 << 20
-	// softMemoryLimit makes Go collect garbage early, so that garbage alone does not reach maxMemory.
-	softMemoryLimit = maxMemory * 3 / 4
-)
-
-var (
-	errTooSlow       = fmt.Errorf("its templates take longer than the limit of %s", source.MaxDuration)
-	errTooMuchMemory = fmt.Errorf("its templates take more than the limit of %d MiB of memory", maxMemory>>20)
-	errTooDeep       = fmt.Errorf("its templates nest deeper than the limit of %d MiB of stack; a value may contain itself", maxStack>>20)
-)
-
-// watchMemory calls exceeded when the heap or the stacks pass their limit. It reads Go's own metrics,
-// which count an allocation as soon as it is made, and so before much of it has been filled.
-func watchMemory(ctx context.Context, exceeded func(error)) {
-	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
-	for ctx.Err() == nil {
-		time.Sleep(10 * time.Millisecond)
-		metrics.Read(samples)
-		heap, stacks := samples[0].Value.Uint64(), samples[1].Value.Uint64()
-		switch {
-		case heap > maxMemory:
-			exceeded(errTooMuchMemory)
-		case stacks > 2*maxStack:
-			exceeded(errTooDeep)
-		}
-	}
-}
+// softMemoryLimit makes Go collect garbage early, so that garbage alone does not reach the limit.
+const softMemoryLimit = bounded.MaxMemory * 3 / 4

@@ -3,11 +3,14 @@ package helmfile
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
+	"sync"
 	"text/template"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/source/bounded"
 )
 
 const (
@@ -52,29 +55,69 @@ func (r *Release) scope() scope {
 // renderer runs the templates of one folder, where their relative paths start.
 type renderer struct {
 	*Machine
-	ctx   context.Context
-	dir   string
-	depth int
+	ctx context.Context
+	dir string
+
+	// These are set while a template runs, and it shares them with all that it calls by tpl and include.
+	limits *bounded.Run
+	sized  template.FuncMap
+	depth  int
 }
 
 func (m *Machine) rendererIn(ctx context.Context, dir string) *renderer {
 	return &renderer{Machine: m, ctx: ctx, dir: dir}
 }
 
-// render runs a template. Name goes before the line in its errors.
+// render runs a template under the limits of a chart's, until the context ends. Name goes before the line in its errors.
 func (r *renderer) render(name, text string, data any) (string, error) {
 	if !strings.Contains(text, "{{") {
 		return text, nil
 	}
+	if r.limits != nil { // This is a call of tpl.
+		return r.parseAndExecute(name, text, data)
+	}
+	return bounded.Render(r.ctx, name, func(ctx context.Context, limits *bounded.Run) (string, error) {
+		running := *r
+		running.ctx = ctx
+		running.limits = limits
+		running.sized = bounded.Functions()
+		return running.parseAndExecute(name, text, data)
+	})
+}
+
+func (r *renderer) parseAndExecute(name, text string, data any) (string, error) {
 	t := template.New(name).Option("missingkey=error")
-	t.Funcs(sprigFunctions()).Funcs(r.functions(t))
+	t.Funcs(commonFunctions()).Funcs(r.ownFunctions(t))
 	if err := r.addHelpers(t); err != nil {
 		return "", err
 	}
 	if _, err := t.Parse(text); err != nil {
 		return "", err
 	}
+	bounded.AddCheckpoints(t)
 	return r.execute(t, name, data)
+}
+
+// commonFunctions are those that are the same for every template.
+var commonFunctions = sync.OnceValue(func() template.FuncMap {
+	functions := bounded.Builtins()
+	maps.Copy(functions, sprigFunctions())
+	return bounded.CheckArguments(functions)
+})
+
+// waitingFunctions run another program, which may take as long as it likes.
+var waitingFunctions = []string{"exec", "envExec", "fetchSecretValue", "expandSecretRefs"}
+
+// ownFunctions are those that belong to one running template.
+func (r *renderer) ownFunctions(t *template.Template) template.FuncMap {
+	functions := r.functions(t)
+	if r.Checkout == nil { // A checkout that is not trusted runs no program, so all its time is its own.
+		for _, name := range waitingFunctions {
+			functions[name] = r.limits.Unmetered(functions[name])
+		}
+	}
+	maps.Copy(functions, r.sized)
+	return bounded.CheckArguments(functions)
 }
 
 // addHelpers parses the folder's _*.tpl files, whose definitions any template there may include.
@@ -98,15 +141,21 @@ func (r *renderer) execute(t *template.Template, name string, data any) (string,
 	}
 	r.depth++
 	defer func() { r.depth-- }()
-	var out limitedOutput
+	out := limitedOutput{ctx: r.ctx}
 	err := t.ExecuteTemplate(&out, name, data)
 	return out.text.String(), err
 }
 
-// limitedOutput keeps a runaway template from filling the memory with what it prints.
-type limitedOutput struct{ text strings.Builder }
+// limitedOutput keeps a runaway template from filling the memory with what it prints, and stops it once its context has ended.
+type limitedOutput struct {
+	ctx  context.Context
+	text strings.Builder
+}
 
 func (l *limitedOutput) Write(p []byte) (int, error) {
+	if l.ctx.Err() != nil {
+		return 0, context.Cause(l.ctx)
+	}
 	if l.text.Len()+len(p) > document.MaxFileSize {
 		return 0, fmt.Errorf("it renders more than the limit of %d MiB", document.MaxFileSize>>20)
 	}

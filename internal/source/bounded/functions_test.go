@@ -1,4 +1,4 @@
-package chart
+package bounded
 
 import (
 	"strings"
@@ -8,7 +8,7 @@ import (
 	"github.com/Masterminds/sprig/v3"
 )
 
-func TestBoundedFunctionsGiveWhatSprigGives(t *testing.T) {
+func TestFunctionsGiveWhatSprigGives(t *testing.T) {
 	const text = `{{ until 3 }} {{ until -3 }} {{ until 0 }} {{ untilStep 9 0 -4 }} {{ untilStep 100000 0 1 }} {{ untilStep 0 9 0 }}
 		{{ seq }} {{ seq 3 }} {{ seq -1 }} {{ seq 2 2 }} {{ seq 4 2 }} {{ seq 0 2 5 }} {{ seq 100000 1 0 }}
 		{{ repeat 2 "ab" }} {{ indent 2 "a\nb" }} {{ nindent 0 "a" }} {{ randAlpha 5 | len }} {{ randBytes 3 | len }}`
@@ -19,7 +19,7 @@ func TestBoundedFunctionsGiveWhatSprigGives(t *testing.T) {
 		}
 		return out.String()
 	}
-	if got, want := execute(boundedFunctions()), execute(nil); got != want {
+	if got, want := execute(CheckArguments(Functions())), execute(nil); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
