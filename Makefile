@@ -24,6 +24,7 @@ race: ## Run those under the race detector, and the cluster tests of the concurr
 test: ## Run every test, with a real control plane on loopback
 	@scripts/tools.sh >/dev/null
 	@command -v chromium >/dev/null || echo "There is no chromium, so the test of hull watch's page is skipped."
+	@if [ -n "$$HULL_TEST_VALS" ]; then scripts/tools.sh vals >/dev/null; else echo "The tests that run vals are skipped without HULL_TEST_VALS=1."; fi
 	go test -timeout 45m ./...
 
 test-pods: image ## Run the tests with real pods; this needs Linux and root

@@ -8,6 +8,7 @@
 #   tools.sh stories           what the stories in testdata/ run: Python, OpenSSL, jq, helmfile, sops, age and cosign
 #   tools.sh lint              golangci-lint
 #   tools.sh registry          the CNCF distribution registry: docker-registry on PATH, or else built by Go
+#   tools.sh vals              vals, built by Go, which takes several minutes
 set -euo pipefail
 
 micromamba_release=2.9.0-0
@@ -42,8 +43,15 @@ registry)
 	echo "$bin"
 	exit
 	;;
+vals)
+	version=v0.46.1
+	bin=$cache/vals-$version/bin
+	[[ -x $bin/vals ]] || GOBIN=$bin go install "github.com/helmfile/vals/cmd/vals@$version" >&2
+	echo "$bin"
+	exit
+	;;
 *)
-	echo "usage: tools.sh [kube [VERSION] | pods | helm3 | stories | lint | registry]" >&2
+	echo "usage: tools.sh [kube [VERSION] | pods | helm3 | stories | lint | registry | vals]" >&2
 	exit 2
 	;;
 esac

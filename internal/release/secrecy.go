@@ -50,6 +50,14 @@ type EncryptedFile struct {
 	Opaque bool `json:"opaque,omitzero"`
 }
 
+// These two stand among a revision's encrypted files for the secrets that ref+ addresses gave it. They name no
+// address, since one may hold a token. Records store them, so they must never change.
+var (
+	References = EncryptedFile{Name: "ref+"}
+	// ReferencedMaps is for an address that gives a whole map, whose keys only a trusted run can know.
+	ReferencedMaps = EncryptedFile{Name: "the map that a ref+ key gives", Opaque: true}
+)
+
 // Uncompared is what a comparison without keys has left out. Its JSON is a public format.
 type Uncompared struct {
 	Fields []UncomparedField `json:"notCompared,omitempty"`

@@ -62,6 +62,7 @@ func uncomparedFiles(rendered, recorded *release.Content) (files []release.Uncom
 		switch {
 		case f.Opaque:
 			files = append(files, release.UncomparedFile{Name: f.Name, Status: release.OpaqueFile})
+		case f == release.References: // A new address has a new stand-in, and so shows in its fields.
 		case slices.Contains(deployed, f), recorded.Secrecy.StandIns == nil:
 		case slices.ContainsFunc(deployed, func(old release.EncryptedFile) bool { return old.Name == f.Name }):
 			files = append(files, release.UncomparedFile{Name: f.Name, Status: release.ChangedFile})

@@ -43,12 +43,12 @@ func (l *loader) withBases(f *File, path string, own *state, seen environment) (
 }
 
 func (l *loader) findBase(f *File, name string) (string, error) {
-	paths, err := l.find(f.Dir(), name, "")
+	paths, err := l.find(l.ctx, f.Dir(), name, MissingFile{})
 	if err != nil {
 		return "", err
 	}
 	if len(paths) != 1 || paths[0] == f.Path {
-		return "", fmt.Errorf("%s must match exactly one file, other than this one", name)
+		return "", fmt.Errorf("%s must match exactly one file, other than this one", shownPath("", name))
 	}
 	return paths[0], nil
 }
@@ -60,10 +60,15 @@ func (e environmentSpec) under(later environmentSpec) environmentSpec {
 		Secrets:       slices.Concat(e.Secrets, later.Secrets),
 		KubeContext:   cmp.Or(later.KubeContext, e.KubeContext),
 		MergeStrategy: cmp.Or(later.MergeStrategy, e.MergeStrategy),
-		MissingFile:   MissingFile{Handler: cmp.Or(later.Handler, e.Handler)},
+		MissingFile:   later.or(e.MissingFile),
 	}
 	if merged.MergeStrategy == fallback {
 		merged.Values = slices.Concat(later.Values, e.Values)
 	}
 	return merged
+}
+
+// or takes from weaker what m does not say.
+func (m MissingFile) or(weaker MissingFile) MissingFile {
+	return MissingFile{Handler: cmp.Or(m.Handler, weaker.Handler), Config: cmp.Or(m.Config, weaker.Config)}
 }

@@ -7,7 +7,11 @@ import (
 // loadChildren reads the files that f lists under helmfiles.
 func (l *loader) loadChildren(f *File, selectors []string) error {
 	for _, c := range f.state.Helmfiles {
-		paths, err := l.find(f.Dir(), c.Path, f.state.Handler)
+		missing := MissingFile{Handler: f.state.Handler}
+		if isRemote(c.Path) { // helmfile, too, never skips a child from git.
+			missing.Handler = ""
+		}
+		paths, err := l.find(l.ctx, f.Dir(), c.Path, missing)
 		if err != nil {
 			return fmt.Errorf("%s: helmfiles: %w", f.Path, err)
 		}

@@ -39,7 +39,8 @@ func (e environment) merged() tree {
 // environmentOf reads the state values that one part adds, and lays them over those that came before.
 func (l *loader) environmentOf(part *state, dir string, before environment) (environment, error) {
 	spec := part.Environments[l.Environment]
-	secrets, err := l.stateSecrets(dir, spec.Secrets, cmp.Or(spec.Handler, part.Handler))
+	spec.Config = cmp.Or(spec.Config, part.Config)
+	secrets, err := l.stateSecrets(dir, spec.Secrets, spec.or(part.MissingFile))
 	if err != nil {
 		return before, err
 	}
@@ -58,15 +59,15 @@ func (l *loader) environmentOf(part *state, dir string, before environment) (env
 }
 
 // stateSecrets decrypts and merges an environment's files of secrets.
-func (l *loader) stateSecrets(dir string, patterns []string, handler string) (tree, error) {
+func (l *loader) stateSecrets(dir string, patterns []string, missing MissingFile) (tree, error) {
 	all := tree{}
 	for _, pattern := range patterns {
-		files, err := l.findValues(dir, pattern, handler)
+		files, err := l.findValues(dir, pattern, missing)
 		if err != nil {
 			return nil, err
 		}
 		for _, file := range files {
-			secrets, err := l.readValues(valuesFile{path: file, mustBeEncrypted: true})
+			secrets, err := l.readValues(dir, valuesFile{path: file, mustBeEncrypted: true})
 			if err != nil {
 				return nil, err
 			}
@@ -102,7 +103,7 @@ func (l *loader) stateValues(dir string, spec environmentSpec, seen environment)
 
 // mergeFiles merges the files of state values that a pattern names into all.
 func (l *loader) mergeFiles(all tree, dir, pattern string, spec environmentSpec, seen environment) error {
-	files, err := l.findValues(dir, pattern, spec.Handler)
+	files, err := l.findValues(dir, pattern, spec.MissingFile)
 	if err != nil {
 		return err
 	}
@@ -111,7 +112,7 @@ func (l *loader) mergeFiles(all tree, dir, pattern string, spec environmentSpec,
 		if spec.MergeStrategy == fallback { // Only then does a template see the earlier entries of the same list.
 			data.Values = mergedInto(copyTree(all), data.Values)
 		}
-		more, err := l.readValues(valuesFile{path: file, scope: func() scope { return data }})
+		more, err := l.readValues(dir, valuesFile{path: file, scope: func() scope { return data }})
 		if err != nil {
 			return err
 		}
@@ -125,16 +126,17 @@ func (l *loader) mergeFiles(all tree, dir, pattern string, spec environmentSpec,
 }
 
 // findValues is find, and notes an absent file as skipped, since state values may decide which releases there are.
-func (l *loader) findValues(dir, pattern, handler string) ([]string, error) {
-	files, err := l.find(dir, pattern, handler)
+func (l *loader) findValues(dir, pattern string, missing MissingFile) ([]string, error) {
+	files, err := l.find(l.ctx, dir, pattern, missing)
 	if len(files) == 0 {
-		l.skip(within(dir, pattern))
+		l.skip(shownPath(dir, pattern))
 	}
 	return files, err
 }
 
-func (l *loader) readValues(file valuesFile) (tree, error) {
-	text, err := l.textOf(l.ctx, file, &l.stack.encrypted)
+// readValues leaves ref+ addresses as they are. They are resolved once a template has put them into a release's values.
+func (l *loader) readValues(dir string, file valuesFile) (tree, error) {
+	text, err := l.textOf(l.ctx, file, referrer{dir, &l.stack.encrypted})
 	if err != nil {
 		return nil, err
 	}

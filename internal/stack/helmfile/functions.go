@@ -47,8 +47,8 @@ func (r *renderer) functions(t *template.Template) template.FuncMap {
 		"exec":        r.exec,
 		"envExec":     r.envExec,
 
-		"fetchSecretValue": refuseReference,
-		"expandSecretRefs": refuseReference,
+		"fetchSecretValue": r.fetchSecretValue,
+		"expandSecretRefs": r.expandSecretRefs,
 	}
 	// The Machine guards files and commands. These functions do not go through it, so they are replaced.
 	if err := r.refuse("read the environment or ask the network"); err != nil {
@@ -63,8 +63,6 @@ func (r *renderer) functions(t *template.Template) template.FuncMap {
 	}
 	return functions
 }
-
-func refuseReference(any) (any, error) { return nil, errReference }
 
 func (r *renderer) readFile(path string) (string, error) {
 	data, err := r.readBytes(within(r.dir, path))

@@ -175,8 +175,6 @@ func TestErrorsSayWhere(t *testing.T) {
 		"helmfile.yaml:3: release b: hull does not support forceNamespace":                     second("forceNamespace: shop"),
 		"helmfile.yaml:3: release b: v.yaml does not exist":                                    second("values: [v.yaml]"),
 		"helmfile.yaml:3: release b: an entry of secrets must be the path":                     second("secrets: [{a: b}]"),
-		"release b: values[0] of b:2: hull does not resolve ref+ addresses":                    second("values: [{a: 1, b: 'ref+echo://x'}]"),
-		"helmfile.yaml:3: release b: set: hull does not resolve ref+ addresse":                 second("set: [{name: a, value: 'ref+echo://x'}]"),
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Chdir(f.Write(t))

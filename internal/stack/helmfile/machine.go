@@ -1,12 +1,12 @@
 package helmfile
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,8 +15,10 @@ import (
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/source/fetch"
+	"hull.dev/hull/internal/source/fetch/git"
 	"hull.dev/hull/internal/source/fetch/registry"
 	"hull.dev/hull/internal/values/sops"
+	"hull.dev/hull/internal/values/vals"
 )
 
 // Machine is all that a helmfile can reach of this computer: files, variables, commands and keys.
@@ -26,15 +28,22 @@ type Machine struct {
 	// Warn prints a warning, and Log the output of a hook with showlogs.
 	Warn, Log func(text string)
 
-	Decrypt   sops.Decrypter
+	Decrypt sops.Decrypter
+	// Vals resolves ref+ addresses. With Keyless they get stand-ins, and otherwise an untrusted checkout may have none.
+	Vals    vals.Resolver
+	Keyless bool
+	// Git fetches the files at git:: addresses.
+	Git       *registry.Client
 	Variables Variables
 
 	// rootDir is the folder of the first file. A record names encrypted files by their path from there.
 	rootDir string
-	// secrets knows each value that has been decrypted so far.
+	// secrets knows each value that has been decrypted or resolved so far.
 	secrets mask.Masker
 	// outputs has what each command has printed, by its key.
 	outputs sync.Map
+	// repositories are those that the run has fetched files from.
+	repositories repositories
 	// actual is set only for the second reading, with stand-ins, and is the Machine of the first.
 	actual *Machine
 }
@@ -175,30 +184,34 @@ func within(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// find returns the files that a path or a glob names. If there are none, the missingFileHandler decides whether that is an error.
-func (m *Machine) find(dir, pattern, handler string) ([]string, error) {
-	switch {
-	case remoteAddress().MatchString(pattern):
-		return nil, fmt.Errorf("hull does not read remote files such as %s; put a copy into the checkout", registry.Redacted(pattern))
-	case strings.HasSuffix(pattern, ".hcl"):
-		return nil, fmt.Errorf("hull does not read HCL, which %s is", pattern)
+// find returns the files that a path, a glob or a git:: address names. If there are none, missing decides whether that is an error.
+func (m *Machine) find(ctx context.Context, dir, pattern string, missing MissingFile) ([]string, error) {
+	found, err := m.matches(ctx, dir, pattern)
+	if missing.Config.IgnoreMissingGitBranch && git.IsMissingRef(err) {
+		err = nil
 	}
-	path := within(dir, pattern)
-	if info, err := m.stat(path); err != nil || info != nil {
-		return []string{path}, err
-	}
-	found, err := m.glob(path)
 	if err != nil || len(found) > 0 {
 		return found, err
 	}
-	switch handler {
+	switch missing.Handler {
 	case "", "Error":
-		return nil, fmt.Errorf("%s does not exist", path)
+		return nil, fmt.Errorf("%s does not exist", shownPath(dir, pattern))
 	case "Warn":
-		m.Warn(fmt.Sprintf("skipped %s, which does not exist", path))
+		m.Warn(fmt.Sprintf("skipped %s, which does not exist", shownPath(dir, pattern)))
 	}
 	return nil, nil
 }
 
-// remoteAddress matches the start of git::... and of s3://... and the like.
-var remoteAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w+::|^[\w+]+://`) })
+func (m *Machine) matches(ctx context.Context, dir, pattern string) ([]string, error) {
+	path, err := m.locate(ctx, dir, pattern)
+	if err != nil {
+		return nil, err
+	}
+	if strings.HasSuffix(path, ".hcl") {
+		return nil, fmt.Errorf("hull does not read HCL, which %s is", shownPath("", pattern))
+	}
+	if info, err := m.stat(path); err != nil || info != nil {
+		return []string{path}, err
+	}
+	return m.glob(path)
+}

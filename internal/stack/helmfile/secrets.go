@@ -3,10 +3,8 @@ package helmfile
 import (
 	"context"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source/standin"
 	"hull.dev/hull/internal/values/sops"
 )
@@ -25,8 +23,7 @@ type renderFunc func(text []byte) ([]byte, error)
 func asItIs(text []byte) ([]byte, error) { return text, nil }
 
 // textOf reads a file, decrypts it if SOPS has encrypted it, and then renders it if it is a template.
-// It adds an encrypted file to used.
-func (m *Machine) textOf(ctx context.Context, file valuesFile, used *[]release.EncryptedFile) (string, error) {
+func (m *Machine) textOf(ctx context.Context, file valuesFile, by referrer) (string, error) {
 	text, err := m.read(file.path)
 	if err != nil {
 		return "", err
@@ -39,9 +36,9 @@ func (m *Machine) textOf(ctx context.Context, file valuesFile, used *[]release.E
 	if err != nil {
 		return "", err
 	}
-	render := m.renderFuncFor(ctx, file)
+	render := m.renderFuncFor(withReferrer(ctx, by), file)
 	if encrypted != nil {
-		data, err := m.decrypt(ctx, encrypted, render, used)
+		data, err := m.decrypt(ctx, encrypted, render, by)
 		return string(data), err
 	}
 	data, err := render([]byte(text))
@@ -59,7 +56,7 @@ func (m *Machine) renderFuncFor(ctx context.Context, file valuesFile) renderFunc
 }
 
 // bytesOf is textOf for a file whose bytes become one value. Such a file need not be text, and is never a template.
-func (m *Machine) bytesOf(ctx context.Context, path string, used *[]release.EncryptedFile) ([]byte, error) {
+func (m *Machine) bytesOf(ctx context.Context, path string, by referrer) ([]byte, error) {
 	data, err := m.readBytes(path)
 	if err != nil {
 		return nil, err
@@ -68,17 +65,13 @@ func (m *Machine) bytesOf(ctx context.Context, path string, used *[]release.Encr
 	if encrypted == nil {
 		return data, err
 	}
-	return m.decrypt(ctx, encrypted, asItIs, used)
+	return m.decrypt(ctx, encrypted, asItIs, by)
 }
 
 // decrypt returns a file's rendered plain text, and learns its secrets. The second reading gets stand-ins in their place.
-func (m *Machine) decrypt(ctx context.Context, f *sops.File, render renderFunc, used *[]release.EncryptedFile) ([]byte, error) {
-	if relative, err := filepath.Rel(m.rootDir, f.Name); err == nil {
-		f.Address = filepath.ToSlash(relative)
-	}
-	if file := standin.FileOf(f); !slices.Contains(*used, file) {
-		*used = append(*used, file)
-	}
+func (m *Machine) decrypt(ctx context.Context, f *sops.File, render renderFunc, by referrer) ([]byte, error) {
+	f.Address = m.recordedName(f.Name)
+	by.note(standin.FileOf(f))
 	plain, err := m.Decrypt(ctx, f)
 	if err != nil {
 		return nil, err
@@ -99,4 +92,15 @@ func (m *Machine) decrypt(ctx context.Context, f *sops.File, render renderFunc, 
 		return f.StandIn(text), err
 	}
 	return text, err
+}
+
+// recordedName names a file in records and in stand-ins. It is the same on every machine, and for every ref of a repository.
+func (m *Machine) recordedName(path string) string {
+	if address := m.Named(path); address != path {
+		return address
+	}
+	if relative, err := filepath.Rel(m.rootDir, path); err == nil {
+		return filepath.ToSlash(relative)
+	}
+	return filepath.Base(path)
 }

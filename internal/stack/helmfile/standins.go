@@ -13,8 +13,8 @@ import (
 )
 
 // A template can turn an environment's secret into anything, such as its base64. To learn which values
-// are secret, hull reads the files a second time, with a stand-in for each encrypted value. Whatever
-// differs between the two readings has come from a secret.
+// are secret, hull reads the files a second time, with a stand-in for each encrypted value and ref+ address.
+// Whatever differs between the two readings has come from a secret.
 
 // loadWithStandIns is the second reading. It repeats no warning.
 func loadWithStandIns(ctx context.Context, options Options) (*Stack, error) {
@@ -34,7 +34,7 @@ func (r *Release) withStandIns() (*Release, error) {
 	}
 	i := slices.Index(first.Files, r.File)
 	if len(second.Files) != len(first.Files) || len(second.Files[i].Releases) != len(r.File.Releases) {
-		return nil, errors.New("an encrypted value decides which releases there are")
+		return nil, errors.New("a secret decides which releases there are")
 	}
 	return second.Files[i].Releases[slices.Index(r.File.Releases, r)], nil
 }

@@ -47,7 +47,6 @@ func TestFunctionsThatFail(t *testing.T) {
 		`{{ setValueAtPath "absent.a" 1 .Values }}`:           "absent.a: its parent is not a map",
 		`{{ required "no host" .Values.db.host }}`:            "no host",
 		`{{ requiredEnv "HULL_TEST_UNSET" }}`:                 "the variable HULL_TEST_UNSET is not set",
-		`{{ fetchSecretValue "ref+echo://a" }}`:               "hull does not resolve ref+ addresses",
 		`{{ set .Values "a" .Values }}`:                       "it puts a map into itself",
 		`{{ set .Values.db "a" (list .Values) }}`:             "it puts a map into itself",
 		`{{ merge .Values (dict "a" .Values) }}`:              "it puts a map into itself",

@@ -1,12 +1,15 @@
 package helmfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/values"
 	"hull.dev/hull/internal/values/sops"
@@ -46,21 +49,31 @@ func (r *inputReader) overrides(ctx context.Context, grammar values.Grammar) ([]
 	for _, file := range append(plain, secret...) {
 		overrides = append(overrides, values.Override{Flag: values.File, Arg: file.name, Content: file.text})
 	}
-	set, setErr := grammar.Read(r.setFlags(grammar), func(name string) (values.Opened, error) {
-		data, err := r.File.machine.bytesOf(ctx, name, &r.encrypted)
+	flags, err := r.setFlags(ctx, grammar)
+	if err != nil {
+		return nil, fmt.Errorf("set: %w", err)
+	}
+	set, err := grammar.Read(flags, func(name string) (values.Opened, error) {
+		data, err := r.File.machine.bytesOf(ctx, name, r.referrer())
 		return values.Opened{Data: data, Name: name}, err
 	})
-	overrides = append(overrides, set...)
-	for _, o := range overrides {
-		if err := checkReferences(o); err != nil {
-			return nil, err
+	for _, o := range set {
+		if o.Flag == values.SetFile {
+			o.Arg = r.File.machine.Named(o.Arg)
 		}
+		overrides = append(overrides, o)
 	}
-	return overrides, setErr
+	return overrides, err
 }
 
+func (r *inputReader) referrer() referrer { return referrer{r.File.Dir(), &r.encrypted} }
+
 // namedText is a file's text, or a map of the helmfile as YAML. The name is for messages.
-type namedText struct{ name, text string }
+type namedText struct {
+	name, text string
+	// literal says that a ref+ address in it is not to be resolved.
+	literal bool
+}
 
 // readSecrets reads the entries of secrets as if each were in values, with the prefix that says that it must be encrypted.
 func (r *inputReader) readSecrets(ctx context.Context) ([]namedText, error) {
@@ -75,58 +88,91 @@ func (r *inputReader) readSecrets(ctx context.Context) ([]namedText, error) {
 	return r.readEntries(ctx, "secrets", entries)
 }
 
-// readEntries reads a field that lists paths and maps.
+// readEntries reads a field that lists paths and maps. It resolves ref+ addresses where helmfile does: in each
+// file, and under values also in the paths and the maps.
+// See https://github.com/helmfile/helmfile/blob/v1.5.2/pkg/state/state.go#L4393.
 func (r *inputReader) readEntries(ctx context.Context, field string, entries []any) (texts []namedText, err error) {
+	isValues := field == "values"
 	for i, entry := range entries {
-		if pattern, isPath := entry.(string); isPath {
-			files, err := r.readFiles(ctx, pattern)
+		pattern, isPath := entry.(string)
+		if !isPath {
+			text, err := toYAML(entry)
 			if err != nil {
 				return nil, err
 			}
-			texts = append(texts, files...)
+			texts = append(texts, namedText{name: fmt.Sprintf("%s[%d] of %s", field, i, r.Name), text: text, literal: !isValues})
 			continue
 		}
-		text, err := toYAML(entry)
+		if isValues {
+			if pattern, err = r.resolvePath(ctx, pattern); err != nil {
+				return nil, err
+			}
+		}
+		files, err := r.readFiles(ctx, pattern)
 		if err != nil {
 			return nil, err
 		}
-		texts = append(texts, namedText{fmt.Sprintf("%s[%d] of %s", field, i, r.Name), text})
+		texts = append(texts, files...)
 	}
-	return texts, nil
+	err = r.File.machine.resolveFiles(ctx, r.referrer(), texts)
+	return texts, err
+}
+
+// resolvePath refuses a stand-in, since it names no file, and a missingFileHandler would then hide the real file's values.
+func (r *inputReader) resolvePath(ctx context.Context, written string) (string, error) {
+	m := r.File.machine
+	path, err := m.resolveText(ctx, r.referrer(), written)
+	if m.Keyless && mask.HoldsStandIn(document.NewString(path)) {
+		return "", m.refuse("take the path of a file of values from a secret")
+	}
+	return path, err
 }
 
 func (r *inputReader) readFiles(ctx context.Context, pattern string) (texts []namedText, err error) {
 	m := r.File.machine
 	pattern, mustBeEncrypted := strings.CutPrefix(pattern, sops.Prefix)
-	paths, err := m.find(r.File.Dir(), r.ValuesPathPrefix+pattern, r.Handler)
+	paths, err := m.find(ctx, r.File.Dir(), r.ValuesPathPrefix+pattern, r.or(r.File.state.MissingFile))
 	if err != nil {
 		return nil, err
 	}
 	for _, path := range paths {
-		text, err := m.textOf(ctx, valuesFile{path: path, mustBeEncrypted: mustBeEncrypted, scope: r.scope}, &r.encrypted)
+		text, err := m.textOf(ctx, valuesFile{path: path, mustBeEncrypted: mustBeEncrypted, scope: r.scope}, r.referrer())
 		if err != nil {
 			return nil, err
 		}
-		texts = append(texts, namedText{path, text})
+		texts = append(texts, namedText{name: m.Named(path), text: text})
 	}
 	return texts, nil
 }
 
 // setFlags spells set and setString as the flags that helmfile passes to Helm, so that their values get the same types.
 // See https://github.com/helmfile/helmfile/blob/v1.5.2/pkg/state/state.go#L4745 for what it escapes.
-func (r *Release) setFlags(grammar values.Grammar) (flags values.Flags) {
+func (r *inputReader) setFlags(ctx context.Context, grammar values.Grammar) (flags values.Flags, err error) {
+	var written []any
+	for _, s := range slices.Concat(r.Set, r.SetString) {
+		written = append(written, s.Value, strings.Join(s.Values, " "))
+	}
+	secrets, err := r.File.machine.secretsFor(ctx, r.referrer(), written)
+	if err != nil {
+		return flags, err
+	}
 	escape := strings.NewReplacer(",", `\,`).Replace
 	if grammar.ManyFiles { // That is Helm's grammar, in which braces can be escaped too.
 		escape = strings.NewReplacer(",", `\,`, "{", `\{`, "}", `\}`).Replace
 	}
+	spell := func(value string) string {
+		text, failed := secrets.ExpandText(value)
+		err = cmp.Or(err, failed)
+		return escape(text)
+	}
 	add := func(into *[]string, s setting) {
 		var items []string
 		for _, item := range s.Values {
-			items = append(items, escape(item))
+			items = append(items, spell(item))
 		}
 		switch {
 		case s.Value != "":
-			*into = append(*into, escape(s.Name)+"="+escape(s.Value))
+			*into = append(*into, escape(s.Name)+"="+spell(s.Value))
 		case s.File != "":
 			flags.SetFile = append(flags.SetFile, escape(s.Name)+"="+within(r.File.Dir(), s.File))
 		case items != nil:
@@ -139,5 +185,5 @@ func (r *Release) setFlags(grammar values.Grammar) (flags values.Flags) {
 	for _, s := range r.SetString {
 		add(&flags.SetString, s)
 	}
-	return flags
+	return flags, err
 }

@@ -63,16 +63,8 @@ func (r Remote) Checkout(ctx context.Context, ref, into string) (commit string, 
 	if _, err := run(ctx, into, own, "init", "--quiet"); err != nil {
 		return "", err
 	}
-	wanted := "FETCH_HEAD"
-	if _, shallowErr := run(ctx, into, own, "fetch", "--quiet", "--depth=1", "--", r.URL, cmp.Or(ref, "HEAD")); shallowErr != nil {
-		// No server hands out a commit by an abbreviated hash, and some do not by the full one. So fetch everything, and look there.
-		if _, err := run(ctx, into, own, "fetch", "--quiet", "--tags", "--", r.URL, "+refs/heads/*:refs/remotes/origin/*"); err != nil {
-			return "", shallowErr
-		}
-		wanted = ref
-	}
-	if commit, err = run(ctx, into, own, "rev-parse", "--verify", "--quiet", "--end-of-options", wanted+"^{commit}"); err != nil {
-		return "", fmt.Errorf("it has no branch, tag or commit %q", ref)
+	if commit, err = r.fetch(ctx, ref, into, own); err != nil {
+		return "", err
 	}
 	if _, err := run(ctx, into, own, "-c", "core.autocrlf=false", "checkout", "--quiet", "--detach", commit); err != nil {
 		return "", err
@@ -85,6 +77,37 @@ func (r Remote) Checkout(ctx context.Context, ref, into string) (commit string, 
 	}
 	return commit, nil
 }
+
+// fetch brings a ref into the repository at dir, and returns its commit.
+func (r Remote) fetch(ctx context.Context, ref, dir string, env []string) (commit string, err error) {
+	names := []string{"FETCH_HEAD"}
+	_, shallowErr := run(ctx, dir, env, "fetch", "--quiet", "--depth=1", "--", r.URL, cmp.Or(ref, "HEAD"))
+	if shallowErr != nil {
+		// No server hands out a commit by an abbreviated hash, and a plain web server makes no
+		// shallow copy at all. So fetch everything, and look there.
+		wanted := "+refs/heads/*:refs/remotes/origin/*"
+		if ref == "" {
+			wanted = "+HEAD:refs/remotes/origin/HEAD"
+		}
+		if _, err := run(ctx, dir, env, "fetch", "--quiet", "--tags", "--", r.URL, wanted); err != nil {
+			return "", shallowErr
+		}
+		names = []string{ref, "origin/" + strings.TrimPrefix(cmp.Or(ref, "HEAD"), "refs/heads/")}
+	}
+	for _, name := range names {
+		commit, err = run(ctx, dir, env, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+		if err == nil || ctx.Err() != nil {
+			return commit, err
+		}
+	}
+	return "", fmt.Errorf("%s %q", missingRef, ref)
+}
+
+const missingRef = "it has no branch, tag or commit"
+
+// IsMissingRef reports whether a repository has answered, and lacks the ref. It goes by the error's
+// text, since callers flatten the error to take logins out of it.
+func IsMissingRef(err error) bool { return err != nil && strings.Contains(err.Error(), missingRef) }
 
 func (r Remote) checkOutSubmodules(ctx context.Context, into string, env []string) error {
 	if _, err := os.Stat(filepath.Join(into, ".gitmodules")); err != nil {
