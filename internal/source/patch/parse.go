@@ -31,6 +31,9 @@ func parse(file release.Patch) ([]patch, error) {
 			return nil, err
 		}
 		for _, entry := range entries {
+			if file.Helmfile && entry.IsZero() {
+				continue
+			}
 			p, err := parseEntry(entry)
 			if err != nil {
 				return nil, err
@@ -39,7 +42,7 @@ func parse(file release.Patch) ([]patch, error) {
 			patches = append(patches, p)
 		}
 	}
-	if len(patches) == 0 {
+	if len(patches) == 0 && !file.Helmfile { // A helmfile's template may have nothing to patch in this environment.
 		return nil, fmt.Errorf("%s holds no patch", file.File)
 	}
 	return patches, nil

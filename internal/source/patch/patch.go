@@ -81,11 +81,15 @@ func (p patch) applyTo(rendered *source.Rendered, namespace string) (err error) 
 		}
 		*hooks = slices.DeleteFunc(*hooks, func(hook release.Hook) bool { return len(hook.Objects) == 0 })
 	}
-	if !matched {
+	if !matched && !p.mayMatchNothing() {
 		return fmt.Errorf("this patch matches no object: there is no %s", p.target)
 	}
 	return err
 }
+
+// mayMatchNothing is true for a helmfile's JSON patch, since one list of them often serves every environment.
+// kustomize, which applies them for helmfile, lets it pass too.
+func (p patch) mayMatchNothing() bool { return p.ofHelmfile && p.body.Is(document.List) }
 
 // apply returns the zero Object for one that the patch deletes.
 func (p patch) apply(o object.Object, warn func(error)) (changed object.Object, err error) {
