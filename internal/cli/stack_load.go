@@ -14,7 +14,6 @@ import (
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/stack"
 	"hull.dev/hull/internal/stack/helmfile"
-	"hull.dev/hull/internal/values"
 	"hull.dev/hull/internal/values/sops"
 )
 
@@ -74,13 +73,7 @@ func (s *stackFlags) completeOptions(app *App, access inspect.SecretAccess) erro
 	if err != nil {
 		return err
 	}
-	overrides, err := values.Own.Read(values.Flags{Set: s.set, SetString: s.setString}, app.localFiles)
-	if err != nil {
-		return err
-	}
-	if s.Values, err = values.Own.Apply(nil, overrides); err != nil {
-		return err
-	}
+	s.Set, s.SetString = s.set, s.setString
 	s.Namespace = app.namespace
 	s.KubeContext = app.cluster.CurrentContext
 	s.Follow(fromEnvironment)

@@ -27,7 +27,7 @@ func TestLayersOfStateValues(t *testing.T) {
 		"a file from a flag beats the environment": {
 			text: "environments: {default: {values: [{a: 1, b: 1}]}}\n---\n{}", others: files{"v.yaml": "a: 2"}, valueFiles: []string{"v.yaml"}, want: "{a: 2, b: 1}",
 		},
-		"a flag beats all, item by item": {text: "environments: {default: {values: [{a: 1, l: [1, 2]}]}}", set: "{a: 2, l: [3]}", want: "{a: 2, l: [3, 2]}"},
+		"a flag beats all, item by item": {text: "environments: {default: {values: [{a: 1, l: [1, 2]}]}}", set: "a=2,l[0]=3", want: "{a: 2, l: [3, 2]}"},
 		"fallback lets the first win": {
 			text:   "environments: {default: {mergeStrategy: fallback, values: [{a: 1}, v.yaml.gotmpl]}}",
 			others: files{"v.yaml.gotmpl": "a: 2\nb: {{ .Values.a }}"}, want: "{a: 1, b: 1}",
@@ -49,7 +49,7 @@ func TestLayersOfStateValues(t *testing.T) {
 			}
 			options := Options{ValueFiles: c.valueFiles}
 			if c.set != "" {
-				options.Values = parseYAML(t, c.set)
+				options.Set = []string{c.set}
 			}
 			text, err := toYAML(mustRead(t, all, options).Files[0].env.merged())
 			if err != nil {

@@ -23,10 +23,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-
-	"go.yaml.in/yaml/v3"
-
-	"hull.dev/hull/internal/data/document"
 )
 
 // defaultEnvironment is the only environment that a file need not define.
@@ -41,9 +37,8 @@ type Options struct {
 	// Namespace and KubeContext take the place of each release's own.
 	Namespace, KubeContext string
 	Selectors              []string
-	// ValueFiles and Values are state values. Values is the parsed --state-values-set.
-	ValueFiles []string
-	Values     *document.Node
+	// These are the arguments of --state-values-file, --state-values-set and --state-values-set-string.
+	ValueFiles, Set, SetString []string
 
 	byVariable byVariable
 }
@@ -76,11 +71,9 @@ func Load(ctx context.Context, options Options) (*Stack, error) {
 	for _, file := range options.ValueFiles {
 		first.Values = append(first.Values, file)
 	}
-	var flags tree
-	if !options.Values.IsZero() {
-		if err := yaml.Unmarshal(options.Values.YAML(), &flags); err != nil {
-			return nil, err
-		}
+	flags, err := stateFlags(options.Set, options.SetString, l.Warn)
+	if err != nil {
+		return nil, err
 	}
 	if err := l.loadChild(first, "", flags); err != nil {
 		return nil, err

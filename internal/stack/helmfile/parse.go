@@ -25,7 +25,8 @@ func parse(path, text string) (*state, error) {
 	for {
 		var one state
 		var nodes struct {
-			Releases []yaml.Node `yaml:"releases"`
+			Releases  []yaml.Node `yaml:"releases"`
+			Helmfiles []yaml.Node `yaml:"helmfiles"`
 		}
 		err := strict.Decode(&one)
 		if errors.Is(err, io.EOF) {
@@ -36,6 +37,11 @@ func parse(path, text string) (*state, error) {
 		}
 		if err != nil {
 			return nil, parseError(path, text, err)
+		}
+		for i := range min(len(one.Helmfiles), len(nodes.Helmfiles)) {
+			if err := one.Helmfiles[i].check(); err != nil {
+				return nil, fmt.Errorf("%s:%d: %w", path, nodes.Helmfiles[i].Line, err)
+			}
 		}
 		for i := range min(len(one.Releases), len(nodes.Releases)) {
 			one.Releases[i].At = fmt.Sprintf("%s:%d", path, nodes.Releases[i].Line)

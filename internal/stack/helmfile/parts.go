@@ -22,6 +22,9 @@ func (l *loader) readParts(f *File, path string, given environment) error {
 	if strings.TrimSpace(text) == "" {
 		l.skip(path)
 	}
+	if err := l.checkLayout(path, text); err != nil {
+		return err
+	}
 	linesBefore := 0
 	for part := range strings.SplitSeq(text, partSeparator) {
 		padded := strings.Repeat("\n", linesBefore) + part // So a line number in an error is that of the whole file.
@@ -48,6 +51,7 @@ func (l *loader) readPart(f *File, path, text string, seen environment) (err err
 	if err != nil {
 		return err
 	}
+	l.checkHandlers(path, part)
 	if part, err = l.withBases(f, path, part, seen); err != nil {
 		return err
 	}

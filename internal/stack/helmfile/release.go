@@ -80,6 +80,8 @@ func (r *Release) resolve(ctx context.Context, selectors []string) error {
 		return err
 	}
 
+	r.followKubedog()
+
 	r.Alternative = r.alternative()
 	r.Namespace = cmp.Or(s.Namespace, r.Namespace)
 	r.KubeContext = cmp.Or(s.KubeContext, r.KubeContext)
@@ -87,12 +89,28 @@ func (r *Release) resolve(ctx context.Context, selectors []string) error {
 		r.Needs[i] = r.idOfNeed(need)
 	}
 	maps.Copy(r.Labels, map[string]string{"name": r.Name, "namespace": r.Namespace, "chart": path.Base(r.Chart)})
+	r.Chart = cmp.Or(s.Chart, r.Chart)
 
 	if r.Enabled, err = condition(r.Condition, r.File.env.merged()); err != nil {
 		return err
 	}
 	r.Selected, err = selects(selectors, r.Labels)
 	return err
+}
+
+// followKubedog turns kubedog's settings into hull's own. kubedog waits whatever wait says, though
+// only with trackFailOnError does the result count. And hull must not undo a release sooner than kubedog would give up.
+// See https://github.com/helmfile/helmfile/blob/v1.5.2/pkg/state/helmx.go#L245.
+func (r *Release) followKubedog() {
+	if r.TrackMode != "kubedog" {
+		return
+	}
+	if r.TrackFailOnError {
+		r.Wait = new(true)
+	}
+	if r.TrackTimeout > *cmp.Or(r.Timeout, new(0)) {
+		r.Timeout = new(r.TrackTimeout)
+	}
 }
 
 // withDefaults fills in what a release takes from its file before its fields are rendered. Common labels beat its own.

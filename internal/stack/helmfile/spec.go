@@ -24,6 +24,7 @@ type state struct {
 
 	KubeContext string   `yaml:"kubeContext"`
 	Namespace   string   `yaml:"namespace"`
+	Chart       string   `yaml:"chart"`
 	APIVersions []string `yaml:"apiVersions"`
 	KubeVersion string   `yaml:"kubeVersion"`
 	LockFile    string   `yaml:"lockFilePath"`
@@ -137,7 +138,7 @@ type Spec struct {
 	Condition   string            `yaml:"condition"`
 	Needs       []string          `yaml:"needs"`
 	Hooks       []Hook            `yaml:"hooks"`
-	Inherit     []inheritance     `yaml:"inherit"`
+	Inherit     inheritances      `yaml:"inherit"`
 
 	Values           []any     `yaml:"values"`
 	ValuesTemplate   []any     `yaml:"valuesTemplate"`
@@ -157,12 +158,15 @@ type Spec struct {
 	Switches          `yaml:",inline"`
 	MissingFile       `yaml:",inline"`
 
+	Kubedog `yaml:",inline"`
+
 	// These steer only helm-diff and helm-unittest.
 	DisableValidationOnInstall *bool    `yaml:"disableValidationOnInstall"`
 	SuppressDiff               *bool    `yaml:"suppressDiff"`
 	UnitTests                  []string `yaml:"unitTests"`
 
 	// These are refused once the release is opened, so that it can still be listed.
+	ChartPath      string   `yaml:"chartPath"`
 	Dependencies   []any    `yaml:"dependencies"`
 	Transformers   []any    `yaml:"transformers"`
 	Adopt          []string `yaml:"adopt"`
@@ -170,6 +174,36 @@ type Spec struct {
 	ForceNamespace string   `yaml:"forceNamespace"`
 	ForceGoGetter  bool     `yaml:"forceGoGetter"`
 	UpdateStrategy string   `yaml:"updateStrategy"`
+}
+
+// Kubedog has the settings of the library with which helmfile waits under trackMode: kubedog.
+type Kubedog struct {
+	TrackTimeout     int  `yaml:"trackTimeout"`
+	TrackFailOnError bool `yaml:"trackFailOnError"`
+
+	// hull waits for every object, and shows the logs of those that fail.
+	TrackLogs      bool     `yaml:"trackLogs"`
+	TrackKinds     []string `yaml:"trackKinds"`
+	SkipKinds      []string `yaml:"skipKinds"`
+	TrackResources []struct {
+		Kind      string `yaml:"kind"`
+		Name      string `yaml:"name"`
+		Namespace string `yaml:"namespace"`
+	} `yaml:"trackResources"`
+	KubedogQPS   float32 `yaml:"kubedogQPS"`
+	KubedogBurst int     `yaml:"kubedogBurst"`
+}
+
+// inheritances is a list, or in older files one entry by itself.
+type inheritances []inheritance
+
+// UnmarshalYAML has the older signature, for the same reason as that of child.
+func (i *inheritances) UnmarshalYAML(decode func(any) error) error {
+	if decode(&tree{}) != nil {
+		return decode((*[]inheritance)(i))
+	}
+	*i = make(inheritances, 1)
+	return decode(&(*i)[0])
 }
 
 // inheritance is an entry of inherit.

@@ -12,6 +12,7 @@ func (r *Release) checkSupported() error {
 		used bool
 	}{
 		{"adopt", r.Adopt != nil},
+		{"chartPath", r.ChartPath != ""},
 		{"dependencies", r.Dependencies != nil},
 		{"env", r.Env != nil},
 		{"forceGoGetter", r.ForceGoGetter},
@@ -27,7 +28,7 @@ func (r *Release) checkSupported() error {
 			return fmt.Errorf("hull does not support %s", field.name)
 		}
 	}
-	return nil
+	return r.checkValueEntries()
 }
 
 // checkAllowed refuses the fields that reach beyond an untrusted checkout.
