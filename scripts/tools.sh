@@ -5,7 +5,7 @@
 #                              (VERSION defaults to $HULL_KUBE_VERSION, then 1.34.3)
 #   tools.sh pods              what runs real pods: containerd, runc, the CNI plugins, nft and busybox, through apt
 #   tools.sh helm3             Helm 3
-#   tools.sh stories           what the stories in testdata/ run: Python, OpenSSL, jq, helmfile, sops, age and cosign
+#   tools.sh stories           what the stories in testdata/ run: Python, OpenSSL, jq, helmfile, kustomize, sops, age and cosign
 #   tools.sh lint              golangci-lint
 #   tools.sh registry          the CNCF distribution registry: docker-registry on PATH, or else built by Go
 #   tools.sh vals              vals, built by Go, which takes several minutes
@@ -28,7 +28,7 @@ kube)
 	;;
 pods) name=pods from=apt packages=(containerd runc containernetworking-plugins nftables busybox-static) ;;
 helm3) name=helm-3.19.0 packages=(kubernetes-helm=3.19.0) ;;
-stories) name=stories packages=(python pyyaml openssl jq helmfile=1.5.2 go-sops age cosign) ;;
+stories) name=stories packages=(python pyyaml openssl jq helmfile=1.5.2 kustomize=5.8.1 go-sops age cosign) ;;
 lint) name=lint packages=(golangci-lint=2.12.2) ;;
 registry)
 	if found=$(command -v docker-registry); then
