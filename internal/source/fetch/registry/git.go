@@ -79,7 +79,7 @@ func (c *Client) chooseRef(ctx context.Context, remote git.Remote, named string,
 	if err != nil {
 		return "", err
 	}
-	versions := slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return !isVersion(tag) })
+	versions := slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return !IsVersion(tag) })
 	return Highest(versions, request.Version)
 }
 

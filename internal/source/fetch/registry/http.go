@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"hull.dev/hull/internal/data/document"
@@ -66,7 +67,7 @@ func (e *statusError) Error() string {
 
 // hasLoginFor is false for any origin but the repository's own, since an index can list archives on any host.
 func (r Repository) hasLoginFor(address *url.URL) bool {
-	if r.Username+r.Password == "" {
+	if !r.hasLogin() {
 		return false
 	}
 	own, err := url.Parse(r.URL)
@@ -124,7 +125,7 @@ func (c *Client) indexFor(ctx context.Context, r Repository, byAddress bool, nam
 		return c.freshIndex(ctx, r)
 	}
 	index, err := c.Index(ctx, r)
-	if err != nil || byAddress {
+	if err != nil {
 		return index, err
 	}
 	if _, err := index.find(name, version); err != nil {
@@ -145,10 +146,17 @@ func (c *Client) fetchArchive(ctx context.Context, r Repository, reference strin
 	if err := c.checkAllowed(address.String()); err != nil {
 		return Fetched{}, err
 	}
+	if r, err = c.serving(r, address); err != nil {
+		return Fetched{}, err
+	}
+	withheld := r.hasLogin() && !r.hasLoginFor(address)
 	file := path.Base(address.Path)
 	fetched, found := c.cached(digests[0])
 	if !found || checkDigest(fetched.Digest, digests...) != nil {
 		response, err := r.send(ctx, http.MethodGet, address, nil)
+		if withheld && refusesAccess(err) {
+			err = fmt.Errorf("%w; a repository's login goes to no other host, so add this one as a repository of its own", err)
+		}
 		if err != nil {
 			return Fetched{}, err
 		}
@@ -166,6 +174,26 @@ func (c *Client) fetchArchive(ctx context.Context, r Repository, reference strin
 	}
 	err = c.Trust.Check(&fetched, file)
 	return fetched, err
+}
+
+// serving returns the repository whose settings are for an archive that r lists. That is r, unless
+// the archive is on another host, and in a repository that has a login of its own.
+func (c *Client) serving(r Repository, archive *url.URL) (Repository, error) {
+	own, err := url.Parse(r.URL)
+	if err != nil || sameOrigin(own, archive) {
+		return r, err
+	}
+	other, _, err := c.knownRepository(archive.String())
+	if err != nil || !other.hasLogin() {
+		return r, err
+	}
+	other.TLS = other.over(c.TLS)
+	return other, nil
+}
+
+func refusesAccess(err error) bool {
+	status, ok := errors.AsType[*statusError](err)
+	return ok && slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden}, status.code)
 }
 
 // Get returns a small file from an http or https address, such as one of values.

@@ -117,7 +117,7 @@ func (c *Client) listTags(ctx context.Context, address string) (Listing, error) 
 func SplitTag(address string) (repository, version string) {
 	repository = placeOf(address)
 	tag, _, _ := strings.Cut(strings.TrimPrefix(address, repository), "@")
-	if version = tagToVersion(strings.TrimPrefix(tag, ":")); !isVersion(version) {
+	if version = tagToVersion(strings.TrimPrefix(tag, ":")); !IsVersion(version) {
 		version = ""
 	}
 	return repository, version

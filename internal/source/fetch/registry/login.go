@@ -25,10 +25,13 @@ func (c *Client) stores() (helms, dockers credentials.Store, err error) {
 	return helms, dockers, nil
 }
 
-// credentialFor prefers the command line's login, and then Helm's, as Helm does.
-func (c *Client) credentialFor(host string) (auth.CredentialFunc, error) {
+// credentialFor prefers the command line's login, then a given one, and then Helm's, as Helm does.
+func (c *Client) credentialFor(host string, given Given) (auth.CredentialFunc, error) {
 	if c.Login.isFor(host) {
 		return auth.StaticCredential(host, auth.Credential{Username: c.Login.Username, Password: c.Login.Password}), nil
+	}
+	if given.hasLogin() {
+		return auth.StaticCredential(host, auth.Credential{Username: given.Username, Password: given.Password}), nil
 	}
 	if c.guarded() {
 		return auth.StaticCredential(host, auth.EmptyCredential), nil

@@ -29,14 +29,15 @@ const (
 	helmsProvenance = "application/vnd.cncf.helm.chart.provenance.v1.prov"
 )
 
-// connect returns a client for a registry, and whether to use plain HTTP.
+// connect returns a client for HOST[/PATH] in a registry, and whether to use plain HTTP.
 // Like Docker, it falls back to that for a registry on loopback that does not speak TLS.
-func (c *Client) connect(ctx context.Context, host string) (client *auth.Client, plainHTTP bool, err error) {
-	base, err := c.TLS.client()
+func (c *Client) connect(ctx context.Context, address string) (client *auth.Client, plainHTTP bool, err error) {
+	host, given := HostOf(address), c.givenRegistry(address)
+	base, err := c.TLS.over(given.TLS).client()
 	if err != nil {
 		return nil, false, err
 	}
-	credential, err := c.credentialFor(host)
+	credential, err := c.credentialFor(host, given)
 	if err != nil {
 		return nil, false, err
 	}
@@ -44,8 +45,9 @@ func (c *Client) connect(ctx context.Context, host string) (client *auth.Client,
 	client.SetUserAgent("hull")
 
 	mayFallBack := isLoopback(host) && !c.guarded()
-	if c.PlainHTTP || !mayFallBack {
-		return client, c.PlainHTTP, nil
+	plainHTTP = c.PlainHTTP || given.PlainHTTP
+	if plainHTTP || !mayFallBack {
+		return client, plainHTTP, nil
 	}
 	probe, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+host+"/v2/", nil)
 	if err != nil {
@@ -79,7 +81,7 @@ func (c *Client) repositoryAt(ctx context.Context, address string) (*remote.Repo
 	if err != nil {
 		return nil, err
 	}
-	repository.Client, repository.PlainHTTP, err = c.connect(ctx, repository.Reference.Registry)
+	repository.Client, repository.PlainHTTP, err = c.connect(ctx, repository.Reference.Registry+"/"+repository.Reference.Repository)
 	return repository, err
 }
 
@@ -127,7 +129,7 @@ func (c *Client) fetchOCI(ctx context.Context, request Request) (fetched Fetched
 		return fetched, err
 	}
 	file := "" // A tag such as latest does not say under which name the archive was signed.
-	if version := tagToVersion(tag); isVersion(version) {
+	if version := tagToVersion(tag); IsVersion(version) {
 		file = path.Base(repository.Reference.Repository) + "-" + version + ".tgz"
 	}
 	err = c.Trust.Check(&fetched, file)
@@ -174,7 +176,7 @@ func (c *Client) chooseTag(ctx context.Context, repository *remote.Repository, r
 // checkTagMeets refuses a tag that is a version outside a constraint. Any other tag passes.
 func checkTagMeets(tag, constraint string) error {
 	version := tagToVersion(tag)
-	if constraint == "" || !isVersion(version) {
+	if constraint == "" || !IsVersion(version) {
 		return nil
 	}
 	if !Meets(version, constraint) {

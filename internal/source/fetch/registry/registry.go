@@ -27,6 +27,8 @@ type Client struct {
 	PlainHTTP bool
 	Login     Login
 	Helm      HelmFiles
+	// Given come before the repositories and logins that this machine has stored. Of two with one name, the first counts.
+	Given []Given
 	// ArchiveDir, if set, takes the place of the cache's folder of archives.
 	ArchiveDir string
 	// KeepIndexes takes an index from the cache even for a repository that is known only by its address.
@@ -53,7 +55,7 @@ func (c *Client) Clone() *Client {
 	return &Client{
 		CacheDir: c.CacheDir, ConfigDir: c.ConfigDir, TLS: c.TLS, PlainHTTP: c.PlainHTTP, Login: c.Login, Helm: c.Helm,
 		ArchiveDir: c.ArchiveDir, KeepIndexes: c.KeepIndexes, Progress: c.Progress, Trust: c.Trust,
-		WithProvenance: c.WithProvenance, Only: c.Only,
+		WithProvenance: c.WithProvenance, Only: c.Only, Given: c.Given,
 	}
 }
 

@@ -87,20 +87,44 @@ var ErrNoRepository = errors.New("no such repository")
 
 // Repository finds a repository by its name or address. For an address that is not set up, it returns one with no stored settings.
 func (c *Client) Repository(nameOrURL string) (Repository, error) {
-	all, err := c.Repositories()
-	if err != nil {
+	r, found, err := c.knownRepository(nameOrURL)
+	switch {
+	case err != nil:
 		return Repository{}, err
-	}
-	for _, r := range all {
-		if r.matches(nameOrURL) {
-			return c.withFlags(r), nil
-		}
-	}
-	if !IsRemote(nameOrURL) {
+	case found:
+		return c.withFlags(r), nil
+	case !IsRemote(nameOrURL):
 		return Repository{}, fmt.Errorf("%w: %s", ErrNoRepository, nameOrURL)
 	}
-	r, err := withUser(Repository{URL: nameOrURL})
+	r, err = withUser(Repository{URL: nameOrURL})
 	return c.withFlags(r), err
+}
+
+// knownRepository looks among the given repositories, and then among the stored ones.
+// A given one takes the login and the certificates that it lacks from a stored one with its address.
+func (c *Client) knownRepository(nameOrURL string) (r Repository, found bool, err error) {
+	stored, err := c.Repositories()
+	if err != nil {
+		return r, false, err
+	}
+	given, isGiven := c.givenRepository(nameOrURL)
+	if isGiven {
+		nameOrURL = given.URL
+	}
+	if i := slices.IndexFunc(stored, func(r Repository) bool { return r.matches(nameOrURL) }); i >= 0 {
+		r, found = stored[i], true
+	}
+	if !isGiven {
+		return r, found, nil
+	}
+	if parsed, err := withUser(given.Repository); err == nil { // That of an OCI registry has no user.
+		given.Repository = parsed
+	}
+	if !given.hasLogin() {
+		given.Username, given.Password = r.Username, r.Password
+	}
+	given.TLS = given.over(r.TLS)
+	return given.Repository, true, given.Err
 }
 
 // matches reports whether a text is the repository's name, its address, or the address of an archive in it.

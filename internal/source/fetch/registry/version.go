@@ -41,8 +41,8 @@ func Meets(version, constraint string) bool {
 	return err == nil && wanted.Check(parsed)
 }
 
-// isVersion is false for a tag such as 4815162 or 2026.12, which a looser reading would take for a very high version.
-func isVersion(tag string) bool {
+// IsVersion is false for a tag such as 4815162 or 2026.12, which a looser reading would take for a very high version.
+func IsVersion(tag string) bool {
 	_, err := semver.StrictNewVersion(strings.TrimPrefix(tag, "v"))
 	return err == nil
 }
@@ -56,7 +56,7 @@ func tagToVersion(tag string) string     { return strings.ReplaceAll(tag, "_", "
 func versionsIn(tags []string) []string {
 	var versions []string
 	for _, tag := range tags {
-		if version := tagToVersion(tag); isVersion(version) {
+		if version := tagToVersion(tag); IsVersion(version) {
 			versions = append(versions, version)
 		}
 	}
