@@ -156,7 +156,7 @@ state and the cluster differ. It reads Helm's releases as they are, and takes mo
 	group("Drift", newDrift(app), newWatch(app), newReconcile(app))
 	group("Change a release", newInstall(app), newUpgrade(app), newPlan(app), newApply(app), newRollback(app),
 		newUninstall(app), newAdopt(app))
-	group("Many releases", newStack(app))
+	group("Many releases", app.withSkipFlags(newStack(app)))
 	group("Look at releases", newList(app), newOutdated(app), newStatus(app), newHistory(app), newGet(app), newTest(app))
 	group("Work on a package", newCreate(app), newLint(app), newTemplate(app), newValues(app), newDiff(app), newDependency(app))
 	group("Share packages", newPackage(app), newPush(app), newPull(app), newVerify(app), newShow(app), newSearch(app), newRepo(app),

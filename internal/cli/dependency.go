@@ -63,3 +63,11 @@ func newDependencyStep(app *App, name, short string, step func(context.Context, 
 	addTableOutput(cmd, &output)
 	return cmd
 }
+
+// withSkipFlags gives hull stack the two flags with which helmfile leaves dependencies and indexes as they are.
+func (app *App) withSkipFlags(stack *cobra.Command) *cobra.Command {
+	flags := stack.PersistentFlags()
+	flags.BoolVar(&app.finder.SkipBuilds, "skip-deps", false, "take the subcharts of local charts from charts/ as they are")
+	flags.BoolVar(&app.finder.KeepIndexes, "skip-refresh", false, "use the cached indexes of repositories")
+	return stack
+}

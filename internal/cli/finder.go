@@ -11,7 +11,7 @@ import (
 )
 
 func newFinder(c *console) load.Finder {
-	return load.Finder{Client: &registry.Client{
+	return load.Finder{OnWarning: c.Warn, Client: &registry.Client{
 		CacheDir: ownDir(os.UserCacheDir), ConfigDir: ownDir(os.UserConfigDir), Progress: c.downloading,
 	}}
 }

@@ -83,6 +83,7 @@ func (app *App) openSource(ctx context.Context, path string, fetchMissing bool) 
 		return app.manifestsFromStdin()
 	}
 	spec := app.packageAt(path)
+	spec.Subcharts = load.CheckedSubcharts
 	if fetchMissing {
 		spec.FetchMissing = new(source.Newest)
 	}

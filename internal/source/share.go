@@ -46,12 +46,10 @@ const (
 type Supplier interface {
 	// FetchSource returns a remote package, and what was fetched for it.
 	FetchSource(ctx context.Context, request registry.Request) (Source, registry.Fetched, error)
-	// FetchArtifact returns a remote package as an archive.
-	FetchArtifact(ctx context.Context, request registry.Request) (registry.Artifact, error)
-	// LocalArtifact returns the package at a path as an archive.
-	LocalArtifact(ctx context.Context, path, version string) (registry.Artifact, error)
 	// Repository returns the repository that has a name or an address.
 	Repository(name string) (registry.Repository, error)
+	// Warn tells the user of something that does not stop the work.
+	Warn(text string)
 }
 
 // Dependency is a layer, a required package or a subchart. Its JSON is a public format.

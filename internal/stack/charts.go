@@ -27,6 +27,7 @@ type chartKey struct {
 	helmfile.Address
 	version     string
 	prereleases bool
+	skipDeps    bool
 }
 
 // chartOf opens a release's chart, once for all the releases that share it.
@@ -36,11 +37,11 @@ func (s *Runner) chartOf(ctx context.Context, r *helmfile.Release) (source.Sourc
 		return nil, err
 	}
 	key := chartKeyOf(r, address, s.Keyring)
-	return s.charts.Get(key, func() (source.Source, error) { return s.openChart(ctx, key, r) })
+	return s.charts.Get(key, func() (source.Source, error) { return s.openChart(ctx, key) })
 }
 
 func chartKeyOf(r *helmfile.Release, address helmfile.Address, defaultKeyring string) chartKey {
-	key := chartKey{Address: address}
+	key := chartKey{Address: address, skipDeps: r.SkipsDependencies()}
 	if verifies := *cmp.Or(r.Verify, &address.Repository.Verify); verifies {
 		named := cmp.Or(r.Keyring, address.Repository.Keyring)
 		key.keyring = cmp.Or(r.File.Resolve(named), defaultKeyring)
@@ -56,7 +57,7 @@ func chartKeyOf(r *helmfile.Release, address helmfile.Address, defaultKeyring st
 	return key
 }
 
-func (s *Runner) openChart(ctx context.Context, key chartKey, r *helmfile.Release) (source.Source, error) {
+func (s *Runner) openChart(ctx context.Context, key chartKey) (source.Source, error) {
 	finder, _ := s.finders.Get(key.access, func() (load.Finder, error) { return s.finderFor(key.access), nil })
 	var spec load.Spec
 	var err error
@@ -66,12 +67,16 @@ func (s *Runner) openChart(ctx context.Context, key chartKey, r *helmfile.Releas
 	case s.Machine.Checkout != nil:
 		spec, err = untrustedSpec(s.Machine, key)
 	default:
-		spec = localSpec(finder, key, helmfile.On(r.SkipDeps))
+		spec = localSpec(finder, key)
 	}
 	if err != nil {
 		return nil, err
 	}
 	spec.Manifests = true
+	spec.Subcharts = load.CurrentSubcharts
+	if key.skipDeps {
+		spec.Subcharts = load.CheckedSubcharts
+	}
 	return finder.Open(ctx, spec)
 }
 
@@ -97,21 +102,20 @@ func untrustedSpec(machine *helmfile.Machine, key chartKey) (load.Spec, error) {
 	return load.Spec{Address: key.Path, Confined: &load.Confined{FS: machine.Files(), Path: filepath.ToSlash(inside)}}, nil
 }
 
-func localSpec(finder load.Finder, key chartKey, skipDependencies bool) load.Spec {
+func localSpec(finder load.Finder, key chartKey) load.Spec {
 	spec := load.Spec{Address: key.Path, Signed: key.keyring != ""}
 	if finder.IsRemote(key.Path) { // A folder that is missing must not be taken for REPO/NAME.
 		spec.Address, _ = filepath.Abs(key.Path)
 	}
-	if !skipDependencies {
-		spec.FetchMissing = new(source.Locked)
-	}
 	return spec
 }
 
-// finderFor gives each repository a client of its own, so that no other repository gets its login.
+// finderFor gives each repository a client of its own, so that its settings are first for its charts.
+// Each client knows the other repositories of the run too, and sends each login only to its own host.
 func (s *Runner) finderFor(a access) load.Finder {
 	repository := a.repository
 	client := s.Finder.Clone()
+	client.Given = s.Repositories()
 	client.Login = registry.Login{Username: repository.Username, Password: repository.Password, Host: registry.HostOf(repository.URL)}
 	client.Trust.Keyring = cmp.Or(client.Trust.Keyring, a.keyring) // The file cannot replace the command line's keyring.
 	client.TLS.CAFile = cmp.Or(repository.CAFile, client.TLS.CAFile)
@@ -123,5 +127,7 @@ func (s *Runner) finderFor(a access) load.Finder {
 	if a.insecure || repository.SkipTLSVerify {
 		client.TLS.Insecure = true
 	}
-	return load.Finder{Client: client}
+	finder := s.Finder
+	finder.Client = client
+	return finder
 }

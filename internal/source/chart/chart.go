@@ -47,9 +47,17 @@ type parsedFiles = parallel.Memo[file, []helm.Document]
 
 // Load reads a chart through its location's file system, and no other.
 func Load(at fetch.Location) (source.Source, error) {
+	runner.prestart()
+	c, err := open(at)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func open(at fetch.Location) (*Chart, error) {
 	silenceHelm()
 	c := &Chart{name: at.Name, from: at.From, parsedCRDs: &parsedFiles{}, upstream: at.Upstream}
-	runner.prestart()
 	if err := c.read(at); err != nil {
 		return nil, fmt.Errorf("%s: %w", at.Name, err)
 	}

@@ -3,12 +3,16 @@ package chart
 import (
 	"crypto/sha256"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
 	jsonv1 "github.com/go-json-experiment/json/v1"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"sigs.k8s.io/yaml"
+
+	"hull.dev/hull/internal/sys/atomicfile"
 )
 
 // lockFile names the file that pins the chart's dependencies.
@@ -19,59 +23,22 @@ func (c *Chart) lockFile() string {
 	return "Chart.lock"
 }
 
-// subchart is an entry of dependencies in Chart.yaml.
-type subchart struct {
-	Name, Version, Repository string
-	// Locked is the version in Chart.lock, and Present those in charts/.
-	Locked  string
-	Present []string
+// dependenciesFile names the file that lists them.
+func (c *Chart) dependenciesFile() string {
+	const old = "requirements.yaml"
+	if slices.ContainsFunc(c.files, func(file archive.BufferedFile) bool { return file.Name == old }) {
+		return old
+	}
+	return Manifest
 }
 
-// subcharts returns them in the order of Chart.yaml.
-func (c *Chart) subcharts() ([]subchart, error) {
-	loaded, err := c.load()
-	if err != nil {
-		return nil, err
+// writeLock writes the lock of the chart in dir, if it changes.
+func (c *Chart) writeLock(dir string, resolved []subchart) error {
+	lock, err := c.lock(resolved, time.Now())
+	if err != nil || lock == nil {
+		return err
 	}
-	locked := lockedIn(loaded)
-	all := make([]subchart, len(loaded.Metadata.Dependencies))
-	for i, d := range loaded.Metadata.Dependencies {
-		all[i] = subchart{Name: d.Name, Version: d.Version, Repository: d.Repository}
-		// One chart may be listed under several aliases, so each entry of the lock serves once.
-		if j := slices.IndexFunc(locked, func(l *helmchart.Dependency) bool { return l.Name == d.Name }); j >= 0 {
-			all[i].Locked = locked[j].Version
-			locked = slices.Delete(locked, j, j+1)
-		}
-		for _, sub := range loaded.Dependencies() {
-			if sub.Name() == d.Name {
-				all[i].Present = append(all[i].Present, sub.Metadata.Version)
-			}
-		}
-		slices.Sort(all[i].Present)
-	}
-	return all, nil
-}
-
-func lockedIn(loaded *helmchart.Chart) []*helmchart.Dependency {
-	if loaded.Lock == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(loaded.Lock.Dependencies), func(d *helmchart.Dependency) bool { return d == nil })
-}
-
-// lockedArchives names the files in charts/ that the lock says were fetched.
-func (c *Chart) lockedArchives() ([]string, error) {
-	loaded, err := c.load()
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, d := range lockedIn(loaded) {
-		if d.Repository != "" {
-			names = append(names, d.Name+"-"+d.Version+".tgz")
-		}
-	}
-	return names, nil
+	return atomicfile.Write(filepath.Join(dir, c.lockFile()), lock, 0o644)
 }
 
 // lock returns a Chart.lock that Helm accepts, or nil if the chart needs no new one.

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -45,10 +46,11 @@ func (c *Chart) read(at fetch.Location) error {
 			name := path.Join(queue[0], entry.Name())
 			info, err := fs.Stat(fsys, path.Join(dir, name))
 			switch {
+			// A mounted ConfigMap holds each file a second time, under ..data. A file that hull is writing has such a name too.
+			case strings.HasPrefix(entry.Name(), ".."), wasReplaced(name, entry, err):
 			case err != nil:
 				return err
-			// A mounted ConfigMap holds each file a second time, under ..data.
-			case rules.Ignore(name, info), strings.HasPrefix(entry.Name(), ".."):
+			case rules.Ignore(name, info):
 			case info.IsDir():
 				queue = append(queue, name)
 				c.dirs = append(c.dirs, name)
@@ -57,18 +59,33 @@ func (c *Chart) read(at fetch.Location) error {
 			case info.Size() > bytesLeft:
 				return fmt.Errorf("it is larger than the limit of %d MiB", archive.MaxDecompressedChartSize>>20)
 			default:
-				bytesLeft -= info.Size()
-				if err := c.addFile(fsys, dir, name, info.Size()); err != nil {
+				size, err := c.addFile(fsys, dir, name, bytesLeft)
+				bytesLeft -= size
+				if err != nil && !wasReplaced(name, entry, err) {
 					return err
 				}
 			}
 		}
 	}
-	// Helm walks depth first, and that decides the order of templates and crds/.
+	c.sortFiles()
+	return nil
+}
+
+// wasReplaced reports whether an error means that an archive of charts/ has gone since it was listed.
+// Another release or run that has built the chart's dependencies deletes the old ones.
+func wasReplaced(name string, entry fs.DirEntry, err error) bool {
+	isArchive, _ := path.Match("charts/*.tgz", name)
+	if !isArchive || !entry.Type().IsRegular() {
+		return false
+	}
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// sortFiles puts the files in the order of Helm's walk, which is depth first. That decides the order of templates and crds/.
+func (c *Chart) sortFiles() {
 	slices.SortFunc(c.files, func(a, b archive.BufferedFile) int {
 		return slices.Compare(strings.Split(a.Name, "/"), strings.Split(b.Name, "/"))
 	})
-	return nil
 }
 
 // ignoreRules returns the rules of .helmignore. An archive has none, since Helm loads every file in one.
@@ -86,23 +103,25 @@ func ignoreRules(at fetch.Location) (*ignore.Rules, error) {
 	return rules, nil
 }
 
-func (c *Chart) addFile(fsys fs.FS, dir, name string, size int64) error {
+// addFile returns how many bytes it has read. It reads up to the limit, since an archive may have been replaced by a longer one.
+func (c *Chart) addFile(fsys fs.FS, dir, name string, limit int64) (int64, error) {
 	file, err := fsys.Open(path.Join(dir, name))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, size))
+	data, err := io.ReadAll(io.LimitReader(file, limit))
 	if err != nil {
-		return err
+		return 0, err
 	}
+	size := int64(len(data))
 	if isParsedByHelm(name) {
 		if data, err = decodeAndCheck(name, data); err != nil {
-			return err
+			return 0, err
 		}
 	}
 	c.files = append(c.files, archive.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\ufeff"))})
-	return nil
+	return size, nil
 }
 
 // isParsedByHelm tells the files that Helm parses, in a chart or a subchart, from those that are only data to the templates.

@@ -45,20 +45,6 @@ func (f Finder) openWithArchive(ctx context.Context, spec Spec) (source.Source, 
 	return src, original, err
 }
 
-// LocalArtifact returns the package at a path as an archive.
-func (f Finder) LocalArtifact(ctx context.Context, path, version string) (registry.Artifact, error) {
-	return f.Artifact(ctx, Spec{Address: path, Version: version})
-}
-
-// FetchArtifact returns a remote package as an archive.
-func (f Finder) FetchArtifact(ctx context.Context, request registry.Request) (registry.Artifact, error) {
-	src, fetched, err := f.FetchSource(ctx, request)
-	if err != nil {
-		return registry.Artifact{}, err
-	}
-	return artifactOf(src, fetched.Archive)
-}
-
 // Sign gives an archive its provenance file.
 func Sign(a registry.Artifact, signer signature.Signer) (registry.Artifact, error) {
 	metadata := document.NewMap().With("name", document.NewString(a.Name)).With("version", document.NewString(a.Version))

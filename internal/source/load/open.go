@@ -18,27 +18,24 @@ import (
 // Finder finds packages on this machine and beyond it. For a confined package it needs no client.
 type Finder struct {
 	*registry.Client
+	// SkipBuilds makes [CurrentSubcharts] mean [CheckedSubcharts].
+	SkipBuilds bool
+	// OnWarning, if set, gets each warning.
+	OnWarning func(text string)
+}
+
+// Warn passes a warning on.
+func (f Finder) Warn(text string) {
+	if f.OnWarning != nil {
+		f.OnWarning(text)
+	}
 }
 
 // Open loads the package of a spec. If only its version is wrong, it returns the package with the error.
 func (f Finder) Open(ctx context.Context, spec Spec) (source.Source, error) {
-	src, err := f.openAsItIs(ctx, spec)
-	if err != nil || !spec.mayFetchMissing() {
-		return src, err
+	if spec.mayFetchMissing() {
+		return f.openAndFetchMissing(ctx, spec)
 	}
-	if !lacksDependency(src) {
-		return src, nil
-	}
-	if err := f.Resolve(ctx, spec.Address, *spec.FetchMissing); err != nil {
-		return nil, err
-	}
-	return f.openAsItIs(ctx, spec)
-}
-
-// mayFetchMissing is false for a confined package, whose dependencies could be anywhere on this machine.
-func (s Spec) mayFetchMissing() bool { return s.FetchMissing != nil && s.Confined == nil }
-
-func (f Finder) openAsItIs(ctx context.Context, spec Spec) (source.Source, error) {
 	at, err := f.Locate(ctx, spec)
 	if err != nil {
 		return nil, err
@@ -51,8 +48,14 @@ func (f Finder) openAsItIs(ctx context.Context, spec Spec) (source.Source, error
 	if err != nil {
 		return nil, err
 	}
-	return src, cmp.Or(checkSignedTag(src.Package()), spec.checkVersion(src.Package().Version))
+	if err := cmp.Or(checkSignedTag(src.Package()), spec.checkVersion(src.Package().Version)); err != nil {
+		return src, err
+	}
+	return f.withSubcharts(ctx, src, at, spec.Subcharts)
 }
+
+// mayFetchMissing is false for a confined package, whose dependencies could be anywhere on this machine.
+func (s Spec) mayFetchMissing() bool { return s.FetchMissing != nil && s.Confined == nil }
 
 // FetchSource downloads a package and opens it.
 func (f Finder) FetchSource(ctx context.Context, request registry.Request) (source.Source, registry.Fetched, error) {

@@ -36,10 +36,24 @@ type Spec struct {
 	// FetchMissing, if set, fetches the dependencies that a local package lacks, in these versions.
 	// That writes to the package's directory.
 	FetchMissing *source.Versions
+	// Subcharts is for a chart in a folder.
+	Subcharts Subcharts
 
 	// upstream is where Fetched came from, if that is known.
 	upstream fetch.Upstream
 }
+
+// Subcharts says what to do about a charts/ folder that may be out of date.
+type Subcharts int
+
+const (
+	// AnySubcharts takes what is there.
+	AnySubcharts Subcharts = iota
+	// CheckedSubcharts takes what is there too, as Helm does, and warns of what is stale.
+	CheckedSubcharts
+	// CurrentSubcharts builds the dependencies, as helmfile does. It downloads even for a confined chart, and then writes nothing.
+	CurrentSubcharts
+)
 
 // Confined is a path in a file system. The package there can read nothing outside that file system, and
 // fetch nothing. Use the FS of an [os.Root], since [os.DirFS] follows links that lead out of it.

@@ -50,7 +50,7 @@ func (f Finder) OpenRecorded(ctx context.Context, pkg release.Package) (source.S
 	if client.Login.Host == "" {    // Whoever wrote the record has chosen the host, so it gets no login that is for any host.
 		client.Login = registry.Login{}
 	}
-	at, err := Finder{client}.locateSoon(ctx, registry.RequestFor(pkg.Source), pkg.Name)
+	at, err := Finder{Client: client}.locateSoon(ctx, registry.RequestFor(pkg.Source), pkg.Name)
 	if err != nil {
 		return nil, err
 	}

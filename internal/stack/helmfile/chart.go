@@ -12,7 +12,7 @@ import (
 )
 
 // Address is where a release's chart is. It is one of three things: a Path on this machine, a Name in a Repository
-// of the file, or a Name alone, which is a URL or a chart of a repository that was added on this machine.
+// of the stack, or a Name alone, which is a URL or a chart of a repository that was added on this machine.
 type Address struct {
 	Path       string
 	Repository Repository
@@ -26,11 +26,7 @@ func (r *Release) Address() (Address, error) {
 	}
 	m := r.File.machine
 	if repository, name := r.repository(); repository != nil {
-		completed, err := m.completeRepository(*repository, r.File.Dir())
-		if err != nil {
-			return Address{}, err
-		}
-		return Address{Repository: completed, Name: name}, nil
+		return r.File.addressIn(*repository, name)
 	}
 	if registry.IsRemote(r.Chart) {
 		address := strings.Replace(r.Chart, ".git@", ".git//", 1) // helmfile names a folder of a repository with @.
@@ -45,7 +41,33 @@ func (r *Release) Address() (Address, error) {
 	if info != nil || looksLikePath(r.Chart) {
 		return Address{Path: path}, nil
 	}
+	for _, f := range r.File.stack.Files {
+		if repository, name := f.repositoryOf(r.Chart); repository != nil {
+			return f.addressIn(*repository, name)
+		}
+	}
 	return Address{Name: r.Chart}, nil
+}
+
+// addressIn returns the address of a chart in one of the file's repositories.
+func (f *File) addressIn(repository Repository, name string) (Address, error) {
+	completed, err := f.machine.completeRepository(repository, f.Dir())
+	if err != nil {
+		return Address{}, err
+	}
+	return Address{Repository: completed, Name: name}, nil
+}
+
+// SkipsDependencies reports whether the release takes its chart's charts/ folder as it is. helmfile builds a file's
+// charts before it renders any, so skipDeps has no effect where another release of the file has that chart built.
+func (r *Release) SkipsDependencies() bool {
+	return On(r.SkipDeps) && !slices.ContainsFunc(r.File.Releases, func(other *Release) bool {
+		if On(other.SkipDeps) || r.File.Resolve(other.Chart) != r.File.Resolve(r.Chart) {
+			return false
+		}
+		takesPart := other.Enabled && other.Selected
+		return takesPart && other.Wanted()
+	})
 }
 
 // checkNotLocalGit keeps an untrusted checkout from reading another one through git, which the Checkout does not confine.
@@ -58,15 +80,37 @@ func (m *Machine) checkNotLocalGit(address string) error {
 
 func looksLikePath(chart string) bool { return strings.HasPrefix(chart, ".") || filepath.IsAbs(chart) }
 
-// repository splits a chart REPO/NAME, if the file has that repository. Of two with one name, the later counts.
-func (r *Release) repository() (*Repository, string) {
-	prefix, name, _ := strings.Cut(r.Chart, "/")
-	for _, repository := range slices.Backward(r.File.state.Repositories) {
+// repository splits a chart REPO/NAME, if the release's own file has that repository. A file's lock is only for those.
+func (r *Release) repository() (*Repository, string) { return r.File.repositoryOf(r.Chart) }
+
+// repositoryOf splits a chart REPO/NAME, if the file has that repository. Of two with one name, the later counts.
+func (f *File) repositoryOf(chart string) (*Repository, string) {
+	prefix, name, _ := strings.Cut(chart, "/")
+	for _, repository := range slices.Backward(f.state.Repositories) {
 		if repository.Name == prefix && name != "" {
 			return &repository, name
 		}
 	}
 	return nil, ""
+}
+
+// Repositories returns those of all the files, with their logins. Of those with one name, the one that counts is first:
+// helmfile adds each name once in a run, from the first file that has it.
+// See https://github.com/helmfile/helmfile/blob/v1.5.2/pkg/app/context.go#L20.
+func (s *Stack) Repositories() []registry.Given {
+	var all []registry.Given
+	for _, f := range s.Files {
+		for _, written := range slices.Backward(f.state.Repositories) {
+			r, err := f.machine.completeRepository(written, f.Dir())
+			tls := registry.TLS{CAFile: r.CAFile, CertFile: r.CertFile, KeyFile: r.KeyFile, Insecure: r.SkipTLSVerify}
+			all = append(all, registry.Given{
+				Repository: registry.Repository{Name: r.Name, URL: r.URL, Username: r.Username, Password: r.Password, TLS: tls},
+				PlainHTTP:  r.PlainHTTP,
+				Err:        err,
+			})
+		}
+	}
+	return all
 }
 
 // completeRepository gives a repository its full URL, the paths of its certificates, and its login.

@@ -16,7 +16,8 @@ func Write(name string, data []byte, mode fs.FileMode) error {
 	if err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", name)
 	}
-	file, err := os.CreateTemp(filepath.Dir(name), "."+filepath.Base(name)+".*")
+	// Whatever reads a package meanwhile skips a name that starts with two dots.
+	file, err := os.CreateTemp(filepath.Dir(name), ".."+filepath.Base(name)+".*")
 	if err != nil {
 		return err
 	}
