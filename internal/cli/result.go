@@ -146,6 +146,7 @@ func objectLine(r *deploy.Result, o deploy.ObjectResult) string {
 	did := map[plan.Action]verb{
 		plan.Create: {"created", "create"}, plan.Update: {"updated", "update"}, plan.Replace: {"replaced", "replace"},
 		plan.Delete: {"deleted", "delete"}, plan.Keep: {"kept", "keep"}, plan.Disown: {"left", "leave"},
+		plan.Move: {"left", "leave"},
 	}[o.Action].tense(r)
 	return strings.TrimSuffix(fmt.Sprintf("%-8s %s: %s", did, o.Ref, o.Reason), ": ")
 }

@@ -28,6 +28,7 @@ import (
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/risk"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
@@ -82,8 +83,8 @@ type Options struct {
 	Adopt bool
 	// Ahead are the objects that other releases will create before this one. A dry run assumes that they exist.
 	Ahead []object.Object
-	// MovingTo has the objects that move to other releases of the same stack, each with that release's name. They are not pruned.
-	MovingTo map[object.ID]string
+	// Handover has the objects that move between this release and others of its stack. See [Deployer.FinishHandover].
+	Handover plan.Handover
 	// Released is the user's word that the program which ran Helm for this release, such as Flux, no longer does.
 	Released bool
 	// Lenient has the server drop an unknown field with a warning, where it would otherwise refuse the object.

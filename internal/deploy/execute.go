@@ -110,6 +110,9 @@ func awaitDeletions(ctx context.Context, r *Run, c Change) error {
 // prune deletes the objects that the package has dropped. It first reads them and decides again,
 // since one may have found another owner during the wait.
 func prune(ctx context.Context, r *Run, c Change, j *Journal) error {
+	if c.Options.Handover.AwaitsReceivers() {
+		j.Steps = j.Steps.PostponingDeletions()
+	}
 	if len(j.Steps.Only(plan.Delete)) == 0 {
 		return nil
 	}

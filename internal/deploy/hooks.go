@@ -50,7 +50,9 @@ func (c Change) hookObjects(phases ...string) []object.Object {
 
 // hookSituation describes some hook objects for the planner. [planHook] adds what is running.
 func (c Change) hookSituation(objects []object.Object) plan.HookSituation {
-	s := plan.HookSituation{Owner: c.History.Owner, Objects: objects, TakeOwnership: c.Options.TakeOwnership}
+	s := plan.HookSituation{
+		Owner: c.History.Owner, Objects: objects, TakeOwnership: c.Options.TakeOwnership, Arriving: c.Options.Handover.Arriving,
+	}
 	if c.Action != release.Uninstall {
 		s.Regular = c.Content.Objects
 	}

@@ -12,7 +12,6 @@ import (
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/risk"
-	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/release"
 )
@@ -31,23 +30,12 @@ func objectRisks(ctx context.Context, r *Run, c Change, dryRuns apply.DryRunResu
 	return report
 }
 
-// UninstallRisks returns what an uninstall would destroy, ready to be shown. It writes nothing.
-func (d *Deployer) UninstallRisks(ctx context.Context, target inspect.Target, options Options) (risk.Report, error) {
-	options.DryRun, options.Adopt = ClientDryRun, true
-	return performDespiteLoss(ctx, d.silent(), func(ctx context.Context, r *Run) (risk.Report, error) {
-		h, err := openToUninstall(ctx, r, target, options)
-		if err != nil {
-			return risk.Report{}, err
-		}
-		c := onDeployed(release.Uninstall, h, options)
-		if c.Steps, err = planUninstall(ctx, r, c); err != nil {
-			return risk.Report{}, err
-		}
-		report := situationOfRisks(ctx, r, c, stepChanges(r, c, apply.DryRunResults{})).Assess()
-		// The pods go too, so the end of a network policy lays nothing open.
-		report.Risks = slices.DeleteFunc(report.Risks, func(found risk.Risk) bool { return found.Kind != risk.Destroy })
-		return report.Finished(h.Owner, options.Risks.Policy, r.Masker), nil
-	})
+// uninstallRisks returns what an uninstall would destroy, ready to be shown.
+func uninstallRisks(ctx context.Context, r *Run, c Change) risk.Report {
+	report := situationOfRisks(ctx, r, c, stepChanges(r, c, apply.DryRunResults{})).Assess()
+	// The pods go too, so the end of a network policy lays nothing open.
+	report.Risks = slices.DeleteFunc(report.Risks, func(found risk.Risk) bool { return found.Kind != risk.Destroy })
+	return report.Finished(c.History.Owner, c.Options.Risks.Policy, r.Masker)
 }
 
 // stepChanges says what becomes of each object that has a step.

@@ -39,8 +39,10 @@ type Planned struct {
 	Saved *SavedPlan
 	// Brings is as in Result.
 	Brings []object.Object
-	// Takes are the objects that the run would take over.
-	Takes []object.Ref
+	// TakesOver says that the run would take objects over, or that a run which did not finish may have begun to.
+	TakesOver bool
+	// Survey is set for a release of a stack.
+	Survey *Survey
 	// NothingToDo says that the run would neither write nor wait.
 	NothingToDo bool
 	// Outdated says of an uninstall that Argo CD or Flux has taken objects over, which stay.
@@ -80,6 +82,11 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 		c, planned, err := makePlan(ctx, r, c, request.Request)
 		if err != nil {
 			return nil, err
+		}
+		if r.IsForStack() {
+			if planned.Survey, err = surveyOf(ctx, r, c); err != nil {
+				return nil, err
+			}
 		}
 		if request.Save && planned.Refusal == nil {
 			planned.Saved, err = savePlan(ctx, r, c)
@@ -125,10 +132,10 @@ func checkPlan(ctx context.Context, r *Run, c Change) (_ Change, dryRuns apply.D
 func plannedOf(ctx context.Context, r *Run, c Change, src source.Source) *Planned {
 	adopted := c.Steps.Where(func(s *plan.Step) bool { return s.Adopts })
 	planned := &Planned{
-		Preview: previewOf(ctx, r, c, src),
-		Refusal: r.Masker.Error(apply.Join(c.Refusals)),
-		Brings:  newObjectsAndCRDs(c.Steps),
-		Takes:   object.Refs(adopted.Running()),
+		Preview:   previewOf(ctx, r, c, src),
+		Refusal:   r.Masker.Error(apply.Join(c.Refusals)),
+		Brings:    newObjectsAndCRDs(c.Steps),
+		TakesOver: len(adopted) > 0 || c.History.Unfinished(),
 	}
 	if len(c.Required) > 0 {
 		planned.Changed = true
@@ -143,17 +150,14 @@ func previewOf(ctx context.Context, r *Run, c Change, src source.Source) plan.Pr
 		Revision: c.History.deployed.Revision.Number, Package: c.Package, Hooks: []plan.Hook{}, Uncompared: c.uncompared,
 		From: c.History.deployed.Revision.Package,
 	}
-	refused := map[*plan.Step]string{}
-	for _, refusal := range c.Refusals {
-		refused[refusal.Step] = refusal.Cause()
-	}
+	steps, refused := showingReplacements(c)
 	typeOf := func(o object.Object) *schema.Type {
 		t, _ := r.Client.Type(ctx, o.APIVersion(), o.Kind()) // Without one, lists are compared by their content.
 		return t
 	}
 	options := r.driftOptions(c)
 	sources := valueSources(r, c, src)
-	p.Describe(c.Steps, options, refused, sources)
+	p.Describe(steps, options, refused, sources)
 	p.DescribeHooks(&c.History.deployed.Content, &c.Content, typeOf, options, sources)
 	if c.KeepsRevision {
 		return p

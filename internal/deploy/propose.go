@@ -62,7 +62,7 @@ func proposeDeployedRevision(ctx context.Context, r *Run, h *History, request Re
 	if err != nil {
 		return Change{}, err
 	}
-	if len(c.Required) > 0 || !sameRender(c.Content, recorded) {
+	if len(c.Required) > 0 || !sameRender(c.Content, recorded.Without(recorded.Held)) {
 		return c, nil
 	}
 	inputsChanged := !sameInputs(c.Content, recorded, request.Source.Grammar())
@@ -83,12 +83,12 @@ func proposeDeployedRevision(ctx context.Context, r *Run, h *History, request Re
 		return c, nil
 	}
 	c, err = planSteps(ctx, r, c, plan.Repair)
-	c.KeepsRevision = c.Steps.Idle() // Undoing drift takes a new revision.
+	c.KeepsRevision = c.Steps.Idle() && holdsTheSame(c) // Undoing drift takes a new revision.
 	return c, err
 }
 
 func proposeNewRevision(ctx context.Context, r *Run, h *History, request Request, in source.Input) (Change, error) {
-	rendered, err := renderNewRevision(ctx, r, h, request.Source, in)
+	rendered, err := renderNewRevision(ctx, r, h, request, in)
 	if err != nil {
 		return Change{}, err
 	}
@@ -97,11 +97,15 @@ func proposeNewRevision(ctx context.Context, r *Run, h *History, request Request
 		return c, err
 	}
 	c.takeBundle = bundleOf(request.Source, rendered.Used)
-	unconfirmedManifests := c.Package.Manifests && !request.ToManifests
+	confirmed := request.ToManifests || len(request.Handover.Leaving) > 0
+	unconfirmedManifests := c.Package.Manifests && !confirmed
 	if unconfirmedManifests && sharesNothing(h.deployed.Content.Objects, c.Content.Objects) {
 		return Change{}, fmt.Errorf("release %s has none of these objects: %w", request.Name, ErrToManifests)
 	}
-	return planSteps(ctx, r, c, plan.Make)
+	if c, err = planSteps(ctx, r, c, plan.Make); err != nil {
+		return c, err
+	}
+	return c, checkGeneratedValues(ctx, r, c)
 }
 
 // changeOf turns a render into a Change that has no steps yet.
@@ -154,6 +158,9 @@ func planSteps(ctx context.Context, r *Run, c Change, makePlan planner) (Change,
 		}
 	}
 
+	for _, arrival := range c.Options.Handover.Arriving {
+		r.LearnRelease(ctx, arrival.From.Release.Owner)
+	}
 	c.Steps, err = makePlan(situation)
 	adopted := c.Steps.Where(func(s *plan.Step) bool { return s.Adopts })
 	r.LearnOwners(ctx, adopted.Running()...)

@@ -40,7 +40,7 @@ func newRevision(r *Run, c Change, status release.Status, content release.Blob) 
 func recordPending(ctx context.Context, r *Run, w *store.Writer, c Change) error {
 	ctx, cancel := uninterruptible(ctx)
 	defer cancel()
-	blob, err := w.PutWithin(ctx, c.Content, c.Options.HistoryMax)
+	blob, err := w.PutWithin(ctx, contentOnRecord(c), c.Options.HistoryMax)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func recordDeployed(ctx context.Context, r *Run, w *store.Writer, c Change, done
 	isSkipped := func(o object.Object) bool {
 		return slices.ContainsFunc(done.Skipped, func(refusal *apply.Refusal) bool { return refusal.Step.Ref.ID() == o.ID() })
 	}
-	applied := slices.DeleteFunc(slices.Clone(c.Content.Objects), isSkipped)
+	applied := slices.DeleteFunc(slices.Clone(contentOnRecord(c).Objects), isSkipped)
 	place := sync.OnceValues(func() (release.BundleRef, bool) { return bundleWithoutBlob(ctx, r, c) })
 	go place() // It only reads, so it need not wait for the outcome.
 	outcome, err := storeOutcomeBlob(ctx, r, w, c, release.Outcome{

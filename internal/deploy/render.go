@@ -32,13 +32,22 @@ func renderInput(ctx context.Context, r *Run, h *History, request Request) (sour
 	return in, nil
 }
 
-// renderNewRevision renders the revision that is to be made. Templates see every install as revision 1, as they do under Helm:
+// asNextRevision returns the input for the revision that is to be made. Templates see every install as revision 1, as they do under Helm:
 // https://github.com/helm/helm/blob/v4.3.2/pkg/action/install.go#L373
-func renderNewRevision(ctx context.Context, r *Run, h *History, src source.Source, in source.Input) (*source.Rendered, error) {
+func asNextRevision(h *History, in source.Input) source.Input {
 	in.Revision = 1
 	in.IsUpgrade = h.isDeployed()
 	if in.IsUpgrade {
 		in.Revision = h.NextNumber()
+	}
+	return in
+}
+
+func renderNewRevision(ctx context.Context, r *Run, h *History, request Request, in source.Input) (*source.Rendered, error) {
+	src := request.Source
+	in = asNextRevision(h, in)
+	if !r.UsesStandIns() {
+		in = withArrivingValues(in, request.Handover)
 	}
 	render := func(ctx context.Context, in source.Input) (*source.Rendered, error) {
 		rendered, err := src.Render(ctx, in)
@@ -48,6 +57,9 @@ func renderNewRevision(ctx context.Context, r *Run, h *History, src source.Sourc
 		kept, err := keptSecrets(ctx, r, h, in, rendered)
 		if err != nil {
 			return nil, err
+		}
+		if len(rendered.Random) > 0 {
+			kept = withArrivingObjects(kept, request.Handover)
 		}
 		return source.ReusePasswords(ctx, src, in, rendered, kept)
 	}

@@ -11,6 +11,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/release"
@@ -135,7 +136,7 @@ func requestFor(parent Request, required source.Requirement, secrets []string) (
 	if slices.Contains(request.requiredBy, required.Name) {
 		return Request{}, fmt.Errorf("releases require each other in a cycle: %s requires %s", parent.Name, required.Name)
 	}
-	request.Labels, request.Order = nil, nil
+	request.Labels, request.Order, request.Handover = nil, nil, plan.Handover{}
 	request.Description = requiredMark(parent.Name)
 
 	var masker mask.Masker

@@ -58,6 +58,8 @@ type ObjectResult struct {
 	object.Ref
 	Action plan.Action `json:"action"`
 	Reason string      `json:"reason,omitempty"`
+	// MovesFrom is as in a plan.
+	MovesFrom string `json:"movesFrom,omitempty"`
 	// Fields are the paths that a dry run would change. Their values are for a plan to show.
 	Fields []string `json:"fields,omitempty"`
 }
@@ -71,6 +73,9 @@ func resultOf(r *Run, c Change, revision int, steps plan.Plan) *Result {
 	writesFields := slices.Contains([]release.Action{release.Install, release.Upgrade, release.Rollback, release.Reconcile}, c.Action)
 	for _, step := range steps.Where(func(s *plan.Step) bool { return s.Action != plan.None }) {
 		o := ObjectResult{Ref: step.Ref, Action: step.Action, Reason: r.Masker.Text(step.Reason)}
+		if step.From != "" {
+			o.MovesFrom, o.Reason = step.From, step.MoveReason()
+		}
 		if result.DryRun && writesFields {
 			o.Fields = step.ChangedPaths(r.driftOptions(c))
 		}

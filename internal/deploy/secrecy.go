@@ -24,6 +24,9 @@ var errStandIns = errors.New("a render with stand-ins for its secrets is never a
 // A run that read no encrypted file leaves the record as it is.
 func knowsMoreSecrets(c Change, forStack bool) bool {
 	deployed := &c.History.deployed.Content
+	if len(deployed.Held) > 0 { // The render knows nothing of the secrets in those objects.
+		return false
+	}
 	// Helm's record does not say which values came from encrypted files, so all count as secret until a helmfile tells.
 	if forStack && hasHelmsValues(deployed) {
 		return !hasHelmsValues(&c.Content)

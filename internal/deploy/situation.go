@@ -85,7 +85,7 @@ func readSituation(
 		Downgrade:     isOlder(c.Package, state.Revision.Package),
 		Rewrite:       c.History.needsRewrite(),
 		TakeOwnership: c.Options.TakeOwnership,
-		MovingTo:      c.Options.MovingTo,
+		Handover:      c.Options.Handover,
 		Outdated:      outdated,
 		DeleteData:    c.Options.DeleteData,
 		Drift:         r.driftOptions(c),

@@ -21,35 +21,75 @@ import (
 // What Argo CD or Flux has taken over stays, and no hook runs then, since the application lives on.
 func (d *Deployer) Uninstall(ctx context.Context, target inspect.Target, options Options) (*Result, error) {
 	return performDespiteLoss(ctx, d, func(ctx context.Context, r *Run) (*Result, error) {
-		h, err := openToUninstall(ctx, r, target, options)
+		c, takeover, err := proposeUninstall(ctx, r, target, options)
 		if err != nil {
 			return nil, err
 		}
-		// The content is there for the delete hooks, and only a deployed revision has made what those need.
-		c := onDeployed(release.Uninstall, h, options)
-		c.Package = h.newest.Revision.Package
-		if c.Steps, err = planUninstall(ctx, r, c); err != nil {
-			return nil, err
-		}
-		takeover := drift.TakeoverOf(c.Steps.Views())
-		if takeover != nil {
-			c.Options.NoHooks = true
-			r.Note("The record of %s is outdated: %s. Those stay, and no hook runs.", h.Name, takeover)
-		}
-		if err := checkUninstall(ctx, r, c); err != nil {
-			return nil, err
-		}
-
 		j := newJournal(c)
 		if !options.isDryRun() {
 			if err := executeUninstall(ctx, r, c, j); err != nil {
 				return nil, err
 			}
 		}
-		result := resultOf(r, c, h.deployed.Revision.Number, j.Steps)
+		result := resultOf(r, c, c.History.deployed.Revision.Number, j.Steps)
 		result.OutdatedBy = takeover
 		return result, nil
 	})
+}
+
+// PlanUninstall works out an uninstall, even of a release that is Helm's, and writes nothing.
+func (d *Deployer) PlanUninstall(ctx context.Context, request PlanRequest) (*Planned, error) {
+	request.DryRun, request.Adopt = ClientDryRun, true
+	return performDespiteLoss(ctx, d.silent(), func(ctx context.Context, r *Run) (*Planned, error) {
+		c, takeover, err := proposeUninstall(ctx, r, request.Target, request.Options)
+		if err != nil {
+			return nil, err
+		}
+		revision := c.History.latest().Revision
+		planned := &Planned{Outdated: takeover != nil, Preview: plan.Preview{
+			Name: request.Name, Namespace: request.Namespace, ManagedBy: c.History.Tool, Action: release.Uninstall, Changed: true,
+			Revision: revision.Number, Package: revision.Package, Hooks: []plan.Hook{}, HookChanges: []plan.Resource{},
+		}}
+		for _, step := range c.Steps {
+			planned.Resources = append(planned.Resources, plan.Resource{Ref: step.Ref, Action: step.Action, Reason: r.Masker.Text(step.Reason)})
+			if step.Action == plan.Delete {
+				planned.Summary.Destroy++
+				planned.MatchesFailOn = planned.MatchesFailOn || request.Drift.FailOn.Covers(step.Ref)
+			}
+		}
+		if !request.ForApply {
+			planned.Report = uninstallRisks(ctx, r, c)
+		}
+		c.Content = release.Content{}
+		planned.Survey, err = surveyOf(ctx, r, c)
+		return planned, err
+	})
+}
+
+// proposeUninstall reads the release, plans its uninstall and checks that. takeover is nil unless Argo CD or Flux has objects of it.
+func proposeUninstall(ctx context.Context, r *Run, target inspect.Target, options Options) (c Change, takeover *drift.Takeover, err error) {
+	h, err := openToUninstall(ctx, r, target, options)
+	if err != nil {
+		return c, nil, err
+	}
+	// The content is there for the delete hooks, and only a deployed revision has made what those need.
+	c = onDeployed(release.Uninstall, h, options)
+	c.Package = h.newest.Revision.Package
+	if c.Steps, err = planUninstall(ctx, r, c); err != nil {
+		return c, nil, err
+	}
+	takeover = drift.TakeoverOf(c.Steps.Views())
+	hasHooks := len(c.hooksOf("pre-delete", "post-delete")) > 0
+	hasSuccessor := r.IsForStack() && livesOn(c.Steps, h.Marks())
+	switch {
+	case takeover != nil:
+		c.Options.NoHooks = true
+		r.Note("The record of %s is outdated: %s. Those stay, and no hook runs.", h.Name, takeover)
+	case hasHooks && hasSuccessor:
+		c.Options.NoHooks = true
+		r.Warn("its delete hooks do not run, since they could harm the workloads or the data that another release now has")
+	}
+	return c, takeover, checkUninstall(ctx, r, c)
 }
 
 // openToUninstall is [openToChange], but adopts a Helm release that Argo CD or Flux has taken over even without --adopt.

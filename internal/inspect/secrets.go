@@ -68,6 +68,11 @@ func (s *Session) LearnOwners(ctx context.Context, running ...object.Object) {
 	}
 }
 
+// LearnRelease teaches the masker the secrets of another release.
+func (s *Session) LearnRelease(ctx context.Context, other object.Owner) {
+	s.learnNeighbour(ctx, Target{Namespace: other.Namespace, Name: other.Name})
+}
+
 // learnNeighbour calls learnReleases once for each target. If that fails for untrusted templates, it masks everything.
 func (s *Session) learnNeighbour(ctx context.Context, target Target) {
 	_, _ = s.neighbours.Get(target, func() (struct{}, error) {

@@ -15,6 +15,8 @@ type Content struct {
 	Hooks   []Hook          `json:"hooks,omitzero"`
 	Tests   []Hook          `json:"tests,omitzero"`
 	Notes   string          `json:"notes,omitzero"`
+	// Held are those of Objects that the package no longer renders. The release keeps them until another of its stack has them.
+	Held []object.Ref `json:"held,omitzero"`
 
 	Inputs Inputs `json:"inputs"`
 	// Given is the overrides folded into one tree.
@@ -41,6 +43,22 @@ func (c *Content) Lists() [][]object.Object {
 		lists = append(lists, hook.Objects)
 	}
 	return lists
+}
+
+// Without returns the content without some of its objects.
+func (c *Content) Without(refs []object.Ref) Content {
+	rest := *c
+	isLeftOut := func(ref object.Ref) bool {
+		return slices.ContainsFunc(refs, func(other object.Ref) bool { return other.ID() == ref.ID() })
+	}
+	if len(refs) > 0 {
+		rest.Objects = slices.DeleteFunc(slices.Clone(c.Objects), func(o object.Object) bool { return isLeftOut(o.Ref()) })
+		rest.Held = slices.DeleteFunc(slices.Clone(c.Held), isLeftOut)
+	}
+	if len(rest.Held) == 0 {
+		rest.Held = nil
+	}
+	return rest
 }
 
 // HookObjects returns the objects of the hooks and the tests.

@@ -126,6 +126,7 @@ var (
 		plan.Delete:  {markup.Red, "- destroy"},
 		plan.Keep:    {markup.Cyan, "= keep"},
 		plan.Disown:  {markup.Cyan, "= leave"},
+		plan.Move:    {markup.Cyan, "> move"},
 	}
 	hookHeadings = map[plan.Action]actionHeading{
 		plan.Create: {markup.Green, "+ new hook"},
@@ -135,7 +136,11 @@ var (
 )
 
 func (l layout) planned(r plan.Resource, headings map[plan.Action]actionHeading) block {
-	b := l.block(headings[r.Action].color, headings[r.Action].label, r.Ref)
+	heading := headings[r.Action]
+	if r.Action == plan.Update && r.MovesFrom != "" {
+		heading = headings[plan.Move]
+	}
+	b := l.block(heading.color, heading.label, r.Ref)
 	remark := func(c markup.Color, text string) {
 		b.entries = append(b.entries, pathIndent+l.Paint(c, document.Printable(text))+"\n")
 	}

@@ -18,17 +18,28 @@ type secretKey struct {
 	key    string
 }
 
-// secretData returns the data of all the Secrets of a render, in base64.
-func secretData(r *Rendered, namespace string) map[secretKey]string {
+// entriesOf returns the data of all the Secrets of a render, and the texts of its other objects that exist already, in base64.
+func (p passwordReuse) entriesOf(r *Rendered) map[secretKey]string {
 	data := map[secretKey]string{}
 	for _, o := range r.AllObjects() {
-		if object.Secret.Is(o) {
-			for _, f := range manifest.Normalize(o, nil).Get("data").Entries() {
-				data[secretKey{refIn(o, namespace).ID(), f.Key}] = f.Value.Text
-			}
+		id := refIn(o, p.in.Namespace).ID()
+		if object.Secret.Is(o) || p.existing[id].Exists() {
+			addEntries(data, id, o)
 		}
 	}
 	return data
+}
+
+func addEntries(data map[secretKey]string, id object.ID, o object.Object) {
+	if object.Secret.Is(o) {
+		for _, f := range manifest.Normalize(o, nil).Get("data").Entries() {
+			data[secretKey{id, f.Key}] = f.Value.Text
+		}
+		return
+	}
+	for path, text := range TextFields(o) {
+		data[secretKey{id, path}] = encode(text)
+	}
 }
 
 // entry holds three versions of the value under one key of a Secret, each in base64.

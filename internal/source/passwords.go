@@ -40,6 +40,8 @@ func refIn(o object.Object, namespace string) object.Ref {
 // rendered Secret, and whatever the existing Secret has in its place is replayed.
 // Every use of the password then gets the old one, and so does a checksum of it.
 //
+// An existing object of another kind, such as one that moves here from another release, counts with its [TextFields].
+//
 // A password is never guessed: it counts only if it is under the same key of the same
 // Secret, between the same text. If a new password would replace an old one, that is an error.
 func ReusePasswords(ctx context.Context, src Source, in Input, first *Rendered, existing []object.Object) (*Rendered, error) {
@@ -73,7 +75,7 @@ func ReusePasswords(ctx context.Context, src Source, in Input, first *Rendered, 
 type passwordReuse struct {
 	src Source
 	in  Input
-	// existing are the Secrets that the cluster has already.
+	// existing are the objects that the cluster has already.
 	existing map[object.ID]object.Object
 }
 
@@ -86,17 +88,21 @@ func (p passwordReuse) render(ctx context.Context, replay map[string]string, gen
 // changedEntries returns the entries of a render that would overwrite an existing one. A new key
 // counts too if its Secret loses another key, since that may be the same password under a new name.
 func (p passwordReuse) changedEntries(r *Rendered) (entries []entry) {
-	data := secretData(r, p.in.Namespace)
+	data := p.entriesOf(r)
+	existing := map[secretKey]string{}
+	for id, o := range p.existing {
+		addEntries(existing, id, o)
+	}
 	for at, rendered := range data {
 		secret := p.existing[at.secret]
 		isDropped := func(f document.Field) bool {
 			_, stays := data[secretKey{at.secret, f.Key}]
 			return !stays
 		}
-		old := secret.GetText("data", at.key)
+		old := existing[at]
 		changed := old != rendered
 		if old == "" {
-			changed = slices.ContainsFunc(secret.Get("data").Entries(), isDropped)
+			changed = object.Secret.Is(secret) && slices.ContainsFunc(secret.Get("data").Entries(), isDropped)
 		}
 		if changed {
 			entries = append(entries, entry{secretKey: at, rendered: rendered, existing: old})
@@ -114,7 +120,7 @@ func (p passwordReuse) changedEntriesWithRepeat(ctx context.Context, rendered *R
 		return nil, err
 	}
 	entries := p.changedEntries(rendered)
-	data := secretData(repeat, p.in.Namespace)
+	data := p.entriesOf(repeat)
 	for i, e := range entries {
 		entries[i].repeated = data[e.secretKey]
 	}
@@ -140,7 +146,7 @@ func (p passwordReuse) substitutesFor(
 		if err != nil {
 			return nil, err
 		}
-		samples = append(samples, secretData(sample, p.in.Namespace))
+		samples = append(samples, p.entriesOf(sample))
 	}
 	unrecovered := maps.Clone(replayed)
 	maps.DeleteFunc(unrecovered, func(key, _ string) bool { return recovered[key] != "" })

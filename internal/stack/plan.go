@@ -9,7 +9,6 @@ import (
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/deploy"
-	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/stack/helmfile"
@@ -35,8 +34,15 @@ type step struct {
 	err     error
 	// follows says that an earlier release or hook will change the cluster, so that this plan may be outdated by its turn.
 	follows bool
-	// movingTo has the objects that it would delete, and that another release takes over, each with that release's name.
-	movingTo map[object.ID]string
+	// isOpen says that the request is complete, and moved is as in its [Rendering].
+	isOpen, moved bool
+
+	// late marks an uninstall that comes after the deploys, since objects move out of the release or of one that needs it.
+	late bool
+	// staysFor, unless it is empty, is why this run leaves the uninstall out.
+	staysFor string
+	// ended says that the release has had its turn, and putOff that a part of its work waits for the receivers of its objects.
+	ended, failed, putOff bool
 }
 
 // plannedIn reports whether the step has a plan, and is in a kubeconfig context.
@@ -71,72 +77,49 @@ func newStep(r *helmfile.Release, earlier []*step, how planning) *step {
 	return next
 }
 
-// planMoves plans again each release that loses an object to another, so that it leaves the object alone.
-// Otherwise it could delete the object before the other takes it over, and a Service would lose its address.
-func (s *Runner) planMoves(ctx context.Context, steps []*step) []*step {
-	for _, step := range steps {
-		step.movingTo = takenOverFrom(step, steps)
-		if len(step.movingTo) > 0 {
-			step.err = s.planOne(ctx, step)
-		}
-	}
-	return steps
-}
-
-// takenOverFrom returns the objects that a step would delete and that another takes over, each with the name of that release.
-func takenOverFrom(from *step, steps []*step) map[object.ID]string {
-	takers := map[object.ID]string{}
-	if from.planned == nil {
-		return takers
-	}
-	for _, other := range steps {
-		if !other.plannedIn(from.Context()) {
-			continue
-		}
-		for _, taken := range other.planned.Takes {
-			deletes := func(r plan.Resource) bool { return r.Action == plan.Delete && r.ID() == taken.ID() }
-			if slices.ContainsFunc(from.planned.Resources, deletes) {
-				takers[taken.ID()] = other.Name
-			}
-		}
-	}
-	return takers
-}
-
 // planOne fills in a step's request and plan.
 func (s *Runner) planOne(ctx context.Context, step *step) error {
 	d, target, err := s.deployer(ctx, step.Release)
 	if err != nil {
 		return err
 	}
-	if step.check != nil {
-		d.Witness = step.check.witness
-	}
 	step.request = deploy.Request{Target: target, Install: true, Upgrade: true}
 	step.request.Options, err = s.options(step.Release)
 	if err != nil {
 		return err
 	}
-	step.request.MovingTo = step.movingTo
 	if err := s.checkNotDeployedElsewhere(ctx, d, step); err != nil {
 		return err
 	}
-	if s.removes(step.Release) {
-		step.planned, err = planRemoval(ctx, d, step.request)
-		if step.planned != nil && !step.forApply {
-			step.planned.Report, err = d.UninstallRisks(ctx, target, step.request.Options)
+	if !s.removes(step.Release) {
+		opened, err := s.openStep(ctx, d, step)
+		if err != nil {
+			return err
 		}
-		return err
+		step.moved = opened.moved
 	}
-	opened, err := s.openStep(ctx, d, step)
+	step.isOpen = true
+	return s.planRequest(ctx, step)
+}
+
+// planRequest fills in the plan of a step that has its request.
+func (s *Runner) planRequest(ctx context.Context, step *step) error {
+	d, _, err := s.deployer(ctx, step.Release)
 	if err != nil {
 		return err
 	}
+	if step.check != nil {
+		d.Witness = step.check.witness
+	}
 	request := deploy.PlanRequest{Request: step.request, ForApply: step.forApply}
+	if s.removes(step.Release) {
+		step.planned, err = s.planRemoval(ctx, d, request)
+		return err
+	}
 	request.Ahead = step.ahead
 	step.planned, err = d.Plan(ctx, request)
 	rendered := err == nil || errors.Is(err, deploy.ErrToManifests)
-	if opened.moved && rendered {
+	if step.moved && rendered {
 		err = cmp.Or(checkObjectsStay(ctx, d, request, step.planned), err)
 	}
 	if err != nil {
@@ -146,8 +129,8 @@ func (s *Runner) planOne(ctx context.Context, step *step) error {
 	return step.planned.Refusal
 }
 
-// planRemoval plans the uninstall of a release, by a dry run. It returns nil for one that is not installed.
-func planRemoval(ctx context.Context, d *deploy.Deployer, request deploy.Request) (*deploy.Planned, error) {
+// planRemoval plans the uninstall of a release. It returns nil for one that is not installed.
+func (s *Runner) planRemoval(ctx context.Context, d *deploy.Deployer, request deploy.PlanRequest) (*deploy.Planned, error) {
 	record, err := d.Record(ctx, request.Target, 0)
 	switch {
 	case inspect.IsNotFound(err):
@@ -157,28 +140,16 @@ func planRemoval(ctx context.Context, d *deploy.Deployer, request deploy.Request
 	case record.Release.Newest().Status == release.Uninstalled:
 		return nil, nil
 	}
-	own, theirs := request.Labels[nameLabel], record.Release.Labels[nameLabel]
-	bothNamed := own != noLabel && theirs != ""
-	if bothNamed && theirs != own {
-		return nil, fmt.Errorf("it is to be uninstalled, but belongs to the stack %s", theirs)
+	if other := s.otherStackOf(record.Release.Labels); other != "" {
+		return nil, fmt.Errorf("it is to be uninstalled, but belongs to the stack %s", other)
 	}
-	p := plan.Preview{
-		Name: request.Name, Namespace: request.Namespace, ManagedBy: record.Release.Tool, Action: release.Uninstall, Changed: true,
-		Revision: record.Revision.Number, Package: record.Revision.Package, Hooks: []plan.Hook{}, HookChanges: []plan.Resource{},
+	return d.PlanUninstall(ctx, request)
+}
+
+// otherStackOf returns the stack that a record's labels name, if this one has another name.
+func (s *Runner) otherStackOf(labels map[string]string) string {
+	if s.Identity.Name == "" || labels[nameLabel] == s.Identity.Name {
+		return ""
 	}
-	request.DryRun = deploy.ClientDryRun
-	request.Adopt = true // The plan shows what would be deleted even if the release is Helm's.
-	d.Observer = inspect.Silent{}
-	result, err := d.Uninstall(ctx, request.Target, request.Options)
-	if err != nil {
-		return nil, err
-	}
-	for _, o := range result.Objects {
-		p.Resources = append(p.Resources, plan.Resource{Ref: o.Ref, Action: o.Action, Reason: o.Reason})
-		if o.Action == plan.Delete {
-			p.Summary.Destroy++
-			p.MatchesFailOn = p.MatchesFailOn || request.Drift.FailOn.Covers(o.Ref)
-		}
-	}
-	return &deploy.Planned{Preview: p, Outdated: result.OutdatedBy != nil}, nil
+	return labels[nameLabel]
 }

@@ -51,6 +51,7 @@ func (s *Runner) uninstallOrphan(ctx context.Context, o orphan, shown *helmfile.
 	d := *o.cluster.Deployer
 	d.Observer = s.Progress.Of(shown)
 	d.KeepsDiscovery = false
+	d.ForStack = true
 	options := s.Options
 	options.Wait = true
 	s.Progress.Begin(shown)

@@ -67,6 +67,7 @@ type Runner struct {
 	Identity Identity
 
 	shared
+	handovers handovers
 }
 
 // shared holds what the releases of one stage share. Clusters and indexes are by context.

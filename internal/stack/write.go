@@ -18,17 +18,36 @@ type Outcome struct {
 
 // writeFile uninstalls and deploys the releases of one file.
 func (s *Runner) writeFile(ctx context.Context, releases []*helmfile.Release, steps map[*helmfile.Release]*step) error {
-	// The uninstalls come first, because another release may need the names of their objects.
-	stays := func(r *helmfile.Release) bool { return !s.removes(r) }
-	uninstallErr := s.writeAll(ctx, newSchedule(filter(releases, s.removes), needsLast), steps)
-	deployErr := s.writeAll(ctx, newSchedule(filter(releases, stays), needsFirst), steps)
-	return errors.Join(uninstallErr, deployErr)
+	if err := s.adoptGivers(ctx, releases); err != nil {
+		return err
+	}
+	// The uninstalls come first, since their objects may hold a port or a quota. Those that give objects away come last.
+	var uninstalls, deploys []*helmfile.Release
+	for _, r := range releases {
+		switch step := steps[r]; {
+		case step.staysFor != "":
+			s.Progress.End(Outcome{Release: r})
+		case step.late:
+			step.putOff = true
+		case s.removes(r):
+			uninstalls = append(uninstalls, r)
+		default:
+			deploys = append(deploys, r)
+		}
+	}
+	uninstallErr := s.writeAll(ctx, newSchedule(uninstalls, needsLast), steps)
+	deployErr := s.writeAll(ctx, newSchedule(deploys, needsFirst), steps)
+	err := errors.Join(uninstallErr, deployErr)
+	return errors.Join(err, s.finishMoves(ctx, err != nil))
 }
 
 // writeAll runs a schedule, and tells Progress each outcome. So its own error only counts the failures.
 func (s *Runner) writeAll(ctx context.Context, order schedule, steps map[*helmfile.Release]*step) error {
 	ran := make([]bool, len(order.releases))
 	errs := order.run(ctx, s.Concurrency, func(i int, r *helmfile.Release) error {
+		if err := s.handovers.checkReceivers(steps[r]); err != nil {
+			return err
+		}
 		ran[i] = true
 		result, err := s.write(ctx, steps[r])
 		s.Progress.End(Outcome{Release: r, Result: result, Err: err})
@@ -36,6 +55,7 @@ func (s *Runner) writeAll(ctx context.Context, order schedule, steps map[*helmfi
 	})
 	failed := 0
 	for i, err := range errs {
+		s.endTurn(steps[order.releases[i]], err)
 		if err != nil {
 			failed++
 		}

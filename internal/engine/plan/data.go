@@ -43,7 +43,7 @@ func pvcRef(namespace, name string) object.Ref {
 // protectData returns the plan without the deletions that would harm data which stays.
 // Each part depends on the result of the one before it.
 func (s Situation) protectData(steps Plan) Plan {
-	dropped := len(steps.Only(Delete, Keep, Disown)) + len(s.DroppedStatefulSets) + len(s.HookPVCs)
+	dropped := len(steps.Only(Delete, Keep, Disown, Move)) + len(s.DroppedStatefulSets) + len(s.HookPVCs)
 	if dropped == 0 {
 		return steps
 	}
@@ -102,7 +102,7 @@ func (s Situation) mustStay(step *Step) bool {
 	if step.Package.Exists() || s.markedKeep(step.Views) {
 		return true
 	}
-	return step.Action == Disown && step.Running.Exists()
+	return step.leaves() && step.Running.Exists()
 }
 
 // statefulSetPVCs returns a step for each PVC that outlives its StatefulSet, and that has no step yet.
@@ -111,7 +111,7 @@ func (s Situation) statefulSetPVCs(steps Plan) Plan {
 	for _, set := range s.DroppedStatefulSets {
 		setStep := steps.Find(set.ID())
 		setIsDeleted := setStep == nil || setStep.Action == Delete
-		setIsDisowned := setStep != nil && setStep.Action == Disown
+		setIsDisowned := setStep != nil && setStep.leaves()
 		// With whenDeleted: Delete, the StatefulSet owns its PVCs, and the garbage collector deletes them with it.
 		mayDeletePVCs := s.DeleteData && !set.hasPVCMarkedKeep()
 		deletesOwnedPVCs := setIsDeleted && mayDeletePVCs

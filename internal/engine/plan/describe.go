@@ -88,6 +88,10 @@ func (d *describer) fields(r *Resource, step *Step) (matchesFailOn bool) {
 	if step.Adopts {
 		r.Reason = "it is taken over"
 	}
+	if step.From != "" {
+		r.MovesFrom = step.From
+		r.Reason = step.MoveReason()
+	}
 	findings := step.unmaskedFindings(options)
 	matchesFailOn = findings.MatchesFailOn
 	changesTemplate := false

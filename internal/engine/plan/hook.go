@@ -25,6 +25,8 @@ type HookSituation struct {
 	Others []object.Object
 
 	TakeOwnership bool
+	// Arriving are the objects that move here from other releases.
+	Arriving map[object.ID]Arrival
 }
 
 // HookPlan creates a hook's objects, in place of those that its last run left.
@@ -49,7 +51,10 @@ func MakeHook(s HookSituation) (HookPlan, error) {
 		v.Running = s.asOwnLeftover(id, v.Running)
 		views[id] = v
 	}
-	steps, err := Make(Situation{Owner: s.Owner, Objects: s.Objects, Views: views, Rewrite: true, TakeOwnership: s.TakeOwnership})
+	steps, err := Make(Situation{
+		Owner: s.Owner, Objects: s.Objects, Views: views, Rewrite: true,
+		TakeOwnership: s.TakeOwnership, Handover: Handover{Arriving: s.Arriving},
+	})
 
 	regular, others := object.Index(s.Regular), object.Index(s.Others)
 	p.Plan = steps.mapSteps(func(step *Step) *Step {

@@ -31,7 +31,7 @@ func (p Plan) InventoryDuring(before []release.InventoryEntry) []release.Invento
 // InventoryAfter returns the inventory once the plan has been carried out.
 func (p Plan) InventoryAfter() []release.InventoryEntry {
 	var inventory []release.InventoryEntry
-	for _, step := range p.Only(Create, Update, Replace, None, Keep).Where((*Step).inInventory) {
+	for _, step := range p.Only(Create, Update, Replace, None, Keep, Move).Where((*Step).inInventory) {
 		entry := step.entry
 		entry.Ref = step.Ref
 		inventory = append(inventory, entry)

@@ -8,6 +8,7 @@
 //   - write.go: is an object of the package created, updated or left alone?
 //   - removal.go: is an object that the package dropped deleted or kept?
 //   - data.go and secrets.go: what else must stay, because a PVC stays?
+//   - handover.go: how does an object move to another release?
 //   - undo.go and restore.go: how is a failed upgrade taken back?
 //
 // A step is never edited once it is in a plan. When a run learns something on

@@ -74,6 +74,8 @@ type Resource struct {
 	object.Ref
 	Action Action `json:"action"`
 	Reason string `json:"reason,omitempty"`
+	// MovesFrom names the release of the same stack that hands the object over to this one.
+	MovesFrom string `json:"movesFrom,omitempty"`
 	// Template is the file and line that render the object.
 	Template string `json:"template,omitempty"`
 	// Restarts says that the workload's pods would be replaced.

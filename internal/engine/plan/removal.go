@@ -19,7 +19,10 @@ func (s Situation) planRemovals() Plan {
 	var steps Plan
 	for _, entry := range s.Inventory {
 		views := s.Views[entry.ID()]
-		if wanted[entry.ID()].Exists() || !mayExist(views) {
+		// An object that is leaving may be absent only because its receiver is replacing it.
+		_, leaves := s.Handover.Leaving[entry.ID()]
+		isGone := !mayExist(views) && !leaves
+		if wanted[entry.ID()].Exists() || isGone {
 			continue
 		}
 		step := &Step{Ref: entry.Ref, Views: views, DeletesPVCs: s.DeleteData, entry: entry}
@@ -39,7 +42,10 @@ func (s Situation) decideRemoval(v drift.Views, entry release.InventoryEntry) (A
 	outside, confined := errors.AsType[*kube.OutsideError](v.Unreadable)
 	isHookSecret := entry.Hook && object.Secret.Is(v.Running)
 	holdsRecord := object.Namespace.Is(v.Running) && entry.Name == s.Owner.Namespace
+	departure, leaves := s.Handover.Leaving[entry.ID()]
 	switch {
+	case leaves: // Whatever its marks say: a receiver that has written them may still be undone.
+		return Move, departure.reason()
 	case confined:
 		return Disown, outside.Error()
 	case v.Unreadable != nil:
@@ -52,8 +58,6 @@ func (s Situation) decideRemoval(v drift.Views, entry release.InventoryEntry) (A
 		return Disown, "someone else created it"
 	case entry.Borrowed:
 		return Disown, "it was there before the release"
-	case s.MovingTo[entry.ID()] != "":
-		return Keep, "the release " + s.MovingTo[entry.ID()] + " takes it over"
 	case s.Outdated && isHookSecret:
 		return Keep, "a hook made it, and the application that Argo CD or Flux now runs may need it"
 	case s.markedKeep(v):
@@ -65,6 +69,9 @@ func (s Situation) decideRemoval(v drift.Views, entry release.InventoryEntry) (A
 		return Keep, "it may hold data, and --delete-data was not given"
 	case holdsRecord && !s.DropsRecord:
 		return Keep, "it holds the release's record"
+	}
+	if workload, found := s.stayingWorkload(); found {
+		return Keep, workload.String() + " has not moved yet, and may need it"
 	}
 	return Delete, ""
 }

@@ -29,8 +29,8 @@ type Situation struct {
 	Rewrite bool
 	// TakeOwnership takes over objects that are not the release's.
 	TakeOwnership bool
-	// MovingTo has the objects that another release is about to take over, each with that release's name.
-	MovingTo map[object.ID]string
+	// Handover has the objects that move between this release and others of its stack.
+	Handover Handover
 	// Outdated says that Argo CD or Flux has taken the application over.
 	Outdated bool
 	// DeleteData deletes CRDs, Namespaces and PVCs like anything else.

@@ -24,6 +24,8 @@ const (
 	Keep Action = "keep"
 	// Disown is for an object that the package dropped, and that is not the release's to delete. It leaves the inventory.
 	Disown Action = "disown"
+	// Move is for an object that the package dropped, and that another release receives. It stays on record until then.
+	Move Action = "move"
 )
 
 // Step is what becomes of one object. Its Package view is the manifest to apply.
@@ -37,6 +39,8 @@ type Step struct {
 	Shared bool
 	// Adopts marks an object that is taken over from another owner, or from none.
 	Adopts bool
+	// From names the release of the same stack that such an object moves here from, if there is one.
+	From string
 	// DeletesPVCs allows a StatefulSet's retention policy to delete its PVCs with it.
 	// Without it, the PVCs are detached from the StatefulSet before that is deleted.
 	DeletesPVCs bool
@@ -86,6 +90,9 @@ func (s *Step) Stateful() bool {
 
 // Replaceable reports whether hull may delete the object in order to create it again.
 func (s *Step) Replaceable() bool {
+	if s.From != "" && object.PersistentVolume.Is(s.Running) { // Even with no PVC, its storage may hold the giver's data.
+		return false
+	}
 	markedKeep := s.Running.HasKeepPolicy() || s.Package.HasKeepPolicy()
 	return !s.HoldsData() && !markedKeep
 }
@@ -100,3 +107,6 @@ func (s *Step) contains(inner *Step) bool {
 	}
 	return false
 }
+
+// leaves reports whether the object lives on outside the release.
+func (s *Step) leaves() bool { return s.Action == Disown || s.Action == Move }

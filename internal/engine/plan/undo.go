@@ -124,6 +124,7 @@ func (s UndoSituation) planCleanup() (Plan, error) {
 	// Whatever the failed run was allowed to do, its undo deletes no data and takes over nothing.
 	cleanup.DeleteData = false
 	cleanup.TakeOwnership = false
+	cleanup.Handover = Handover{}
 	// Plan as after any run that broke off: apply every object, since the run may have added fields to it,
 	// and keep the Secrets of each PVC that stays, since no deployed revision says which belong together.
 	cleanup.Rewrite = true

@@ -66,6 +66,10 @@ func (s Situation) decideCreation(v drift.Views) (Action, string) {
 
 // decideUpdate is for an object that exists. It refuses one that is not the release's, unless the user asked to take it over.
 func (s Situation) decideUpdate(step *Step) error {
+	if arrival, moves := s.arrival(step.Views); moves {
+		step.receive(arrival)
+		return nil
+	}
 	if owner, foreign := s.foreignOwner(step.Views); foreign {
 		if !s.TakeOwnership {
 			return &ForeignError{step.Ref, owner}
