@@ -70,9 +70,7 @@ func (app *App) open(ctx context.Context, name, path string, flags *valueFlags) 
 		return nil, err
 	}
 	stages.Patches = s.values.Patches != nil && len(*s.values.Patches) > 0
-	if s.Source, err = stages.Over(src); err != nil {
-		return nil, err
-	}
+	s.Source = stages.Over(src)
 	s.env, err = src.Environment(textOf(flags.environment))
 	return s, err
 }

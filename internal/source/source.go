@@ -50,6 +50,12 @@ type Source interface {
 	Probes(ctx context.Context, render Renderer, in Input, rendered *Rendered) []object.Object
 }
 
+// SecretHolder is a source whose own text may have secrets in it, as have the manifests that a helmfile has rendered.
+type SecretHolder interface {
+	// HeldSecrets returns their texts. A secret may also decide what is rendered and leave no text, so held is the test.
+	HeldSecrets() (texts []string, held bool)
+}
+
 // Renderer is a source's Render, or a function that wraps it, such as a post-renderer.
 type Renderer func(ctx context.Context, in Input) (*Rendered, error)
 
@@ -105,6 +111,8 @@ type Input struct {
 	// Fixed makes the random functions and the clock give fixed results.
 	// Such a render is never deployed, and is only compared with another.
 	Fixed bool
+	// StandIns makes a [SecretHolder] use stand-ins for its secrets.
+	StandIns bool
 	// Edits change single values after the overrides, to see what each does. One with no value takes the user's own back.
 	Edits []values.Entry
 }
@@ -134,6 +142,8 @@ type Rendered struct {
 	Templates map[object.ID]string
 	Requires  []Requirement
 	Warnings  []error
+	// Patched is how many of the input's patches have been applied.
+	Patched int
 	// Used is what a [Bundler] needs to know of this render.
 	Used release.Used
 

@@ -1,8 +1,10 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"hull.dev/hull/internal/inspect"
@@ -10,6 +12,7 @@ import (
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/load"
 	"hull.dev/hull/internal/source/manifests"
+	"hull.dev/hull/internal/source/patch"
 	"hull.dev/hull/internal/stack/helmfile"
 )
 
@@ -48,19 +51,39 @@ func (s *Runner) withChart(ctx context.Context, r *helmfile.Release, chart sourc
 	if err != nil {
 		return Rendering{}, err
 	}
+	wrapping := manifests.Helmfile{Namespace: r.Namespace}
+	templates := manifests.Templates(chart)
+	if wrapping.Rendered, err = r.RenderManifests(ctx, templates, &in); err != nil {
+		return Rendering{}, err
+	}
 	if s.Command != Template { // Its output is never masked, so it need not know what is secret.
 		r.MarkSecrets(ctx, chart.Grammar(), &in)
+		wrapping.Secrecy = r.SecrecyOfManifests(ctx, templates, wrapping.Rendered, in)
 	}
-	src, err := load.Stages{
-		Namespace:        r.Namespace,
+	if manifests.IsKustomization(chart) {
+		if in.Overrides, err = s.kustomizationValues(r, in.Overrides); err != nil {
+			return Rendering{}, err
+		}
+	}
+	if namespace := s.defaultNamespace(r, chart); namespace != "" {
+		in.Patches = slices.Insert(in.Patches, 0, patch.DefaultNamespace("forceNamespace of "+r.Name, namespace))
+	}
+	src := load.Stages{
 		PostRenderer:     programPath(r.File.Dir(), r.PostRenderer),
 		PostRendererArgs: r.PostRendererArgs,
 		Patches:          len(in.Patches) > 0,
-	}.Over(chart)
-	if err != nil {
-		return Rendering{}, err
-	}
+	}.Over(manifests.InHelmfile(chart, wrapping))
 	return Rendering{Release: r, Source: src, Values: valuesOf(r, in), moved: r.Namespace != "" && manifests.IsKustomization(chart)}, nil
+}
+
+// defaultNamespace is for the objects that name none. helmfile also writes the release's own into plain
+// manifests. A deploy does that anyway, so only template needs it, whose output may go to kubectl.
+func (s *Runner) defaultNamespace(r *helmfile.Release, chart source.Source) string {
+	isPlain := chart.Package().Manifests && !manifests.IsKustomization(chart)
+	if isPlain && s.Command == Template {
+		return cmp.Or(r.ForceNamespace, r.Namespace)
+	}
+	return r.ForceNamespace
 }
 
 // valuesOf sets every field, even to nothing. The file is the whole truth, so no value may come from the release's record.

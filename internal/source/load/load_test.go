@@ -48,7 +48,7 @@ subjects: [{kind: ServiceAccount, name: web}, {kind: ServiceAccount, name: stran
 		check := func(src source.Source, err error) {
 			t.Helper()
 			if err == nil {
-				src, err = load.Stages{Namespace: namespace}.Over(src)
+				src = manifests.InHelmfile(src, manifests.Helmfile{Namespace: namespace})
 			}
 			got := object.Index(objectsOf(t, src, err))
 			for _, n := range want.Items {
@@ -70,7 +70,7 @@ func TestPostRendererIsReadAsManifests(t *testing.T) {
 	} {
 		src, err := manifests.FromText("stdin", []byte(head+`"a"}}`))
 		if err == nil {
-			src, err = load.Stages{PostRenderer: "printf", PostRendererArgs: []string{"%s", output}}.Over(src)
+			src = load.Stages{PostRenderer: "printf", PostRendererArgs: []string{"%s", output}}.Over(src)
 		}
 		got := sourcetest.List(objectsOf(t, src, err))
 		if got.String() != want {

@@ -2,14 +2,11 @@ package load
 
 import (
 	"hull.dev/hull/internal/source"
-	"hull.dev/hull/internal/source/manifests"
 	"hull.dev/hull/internal/source/patch"
 )
 
 // Stages are what one release does to the objects that its package renders. They run in the order of these fields.
 type Stages struct {
-	// Namespace, if set, is where a kustomization's objects are moved. Other kinds of source ignore it.
-	Namespace string
 	// PostRenderer, if set, is a program that reads the objects and prints those to use.
 	PostRenderer     string
 	PostRendererArgs []string
@@ -19,16 +16,12 @@ type Stages struct {
 }
 
 // Over returns a source that renders src and then runs the stages. It does not change src.
-func (s Stages) Over(src source.Source) (source.Source, error) {
-	src, err := manifests.InNamespace(src, s.Namespace)
-	if err != nil {
-		return nil, err
-	}
+func (s Stages) Over(src source.Source) source.Source {
 	if s.PostRenderer != "" {
-		src = postRendered{Source: src, program: s.PostRenderer, args: s.PostRendererArgs}
+		src = postRendered{Source: patch.NamespaceOver(src), program: s.PostRenderer, args: s.PostRendererArgs}
 	}
 	if s.Patches {
 		src = patch.Over(src)
 	}
-	return src, nil
+	return src
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // mount is where kustomize sees a confined file system. At "/" it could not be the base of
-// the namespace overlay, since kustomize takes a base above its overlay for a cycle.
+// an overlay, since kustomize takes a base above its overlay for a cycle.
 // See errIfArgEqualOrHigher in https://github.com/kubernetes-sigs/kustomize/blob/api/v0.21.2/api/internal/loader/fileloader.go.
 const mount = "/checkout"
 

@@ -23,7 +23,8 @@ func isKustomization(name string) bool { return slices.Contains(kustomizations, 
 var building sync.Mutex
 
 // kustomize builds with the library's defaults: no plugins, and no file outside a kustomization's own folder.
-func kustomize(at fetch.Location, namespace string, decrypt func(name string, data []byte) ([]byte, error)) ([]byte, error) {
+// Fields, if there are any, are those of an overlay to build on it.
+func kustomize(at fetch.Location, fields *document.Node, decrypt func(name string, data []byte) ([]byte, error)) ([]byte, error) {
 	building.Lock()
 	defer building.Unlock()
 	guard, err := newGuard(at, decrypt)
@@ -31,8 +32,8 @@ func kustomize(at fetch.Location, namespace string, decrypt func(name string, da
 		return nil, err
 	}
 	files, dir := filesys.FileSystem(guard), guard.root
-	if namespace != "" {
-		files, dir = overlay{guard, guard.root, namespace}, overlayDir
+	if !fields.IsZero() {
+		files, dir = overlay{guard, guard.root, fields}, overlayDir
 	}
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, dir)
 	if err := cmp.Or(guard.err, err); err != nil {
@@ -43,15 +44,16 @@ func kustomize(at fetch.Location, namespace string, decrypt func(name string, da
 
 // These paths exist only in the overlay.
 var (
-	overlayDir  = filepath.FromSlash("/hull-namespace-overlay")
+	overlayDir  = filepath.FromSlash("/hull-overlay")
 	overlayFile = filepath.Join(overlayDir, kustomizations[0])
 	overlayBase = filepath.Join(overlayDir, "base")
 )
 
-// overlay adds a kustomization that only sets the namespace of another. It reaches that base as through a symbolic link.
+// overlay adds a kustomization whose only resource is another. It reaches that base as through a symbolic link.
 type overlay struct {
 	filesys.FileSystem
-	base, namespace string
+	base   string
+	fields *document.Node
 }
 
 func (o overlay) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
@@ -71,5 +73,5 @@ func (o overlay) ReadFile(name string) ([]byte, error) {
 		return o.FileSystem.ReadFile(name)
 	}
 	resources := document.NewList(document.NewString(filepath.Base(overlayBase)))
-	return document.NewMap().With("namespace", document.NewString(o.namespace)).With("resources", resources).YAML(), nil
+	return o.fields.With("resources", resources).YAML(), nil
 }

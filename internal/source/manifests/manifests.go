@@ -20,6 +20,7 @@ import (
 	"hull.dev/hull/internal/release/helm"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/fetch"
+	"hull.dev/hull/internal/sys/parallel"
 	"hull.dev/hull/internal/values"
 	"hull.dev/hull/internal/values/sops"
 )
@@ -27,17 +28,20 @@ import (
 // ErrNoFile means that there is nothing that could be a manifest.
 var ErrNoFile = errors.New("there is no YAML or JSON file")
 
-const templateEnding = ".gotmpl"
-
 // Manifests are objects that are written out.
 type Manifests struct {
 	name string
 	at   fetch.Location
 	// kustomization is the name of that file, if there is one.
 	kustomization string
-	// read reads the files. If one is encrypted, each render calls it again with its own keys. Otherwise plain caches its result.
+	// read reads the files. plain caches its result, unless that depends on a render's keys or a helmfile's values.
 	read  func(*reader) error
 	plain *reader
+	// overlaid caches the builds of a kustomization that has such a result, by the fields of their overlay.
+	overlaid *parallel.Memo[string, *reader]
+	// templates are the files that only a helmfile can render, and helmfile is nil outside one.
+	templates map[string]string
+	helmfile  *Helmfile
 }
 
 // Load reads a file, a kustomization, or a folder with those below it.
@@ -52,12 +56,12 @@ func Load(at fetch.Location) (source.Source, error) {
 		return Load(at)
 	case !info.IsDir():
 		m.name = strings.TrimSuffix(m.name, path.Ext(m.name))
-		return m.load(at, func(r *reader) error { return r.addFiles([]string{"."}) })
+		return m.loadFiles(at, []string{"."})
 	}
 	for _, name := range kustomizations {
 		if found, _ := at.Stat(name); found != nil && !found.IsDir() {
 			m.kustomization = name
-			return m.load(at, func(r *reader) error { return r.addKustomization(name, "") })
+			return m.load(at, func(r *reader) error { return r.addKustomization(name) })
 		}
 	}
 	names, err := at.List(".", func(name string, _ bool) bool { return !strings.HasPrefix(path.Base(name), ".") })
@@ -69,6 +73,15 @@ func Load(at fetch.Location) (source.Source, error) {
 		return nil, cmp.Or(err, ErrNoFile)
 	}
 	slices.Sort(names)
+	return m.loadFiles(at, names)
+}
+
+func (m *Manifests) loadFiles(at fetch.Location, names []string) (source.Source, error) {
+	m.at = at
+	names, err := m.readTemplates(names)
+	if err != nil {
+		return nil, err
+	}
 	return m.load(at, func(r *reader) error { return r.addFiles(names) })
 }
 
@@ -76,17 +89,6 @@ func Load(at fetch.Location) (source.Source, error) {
 func IsKustomization(src source.Source) bool {
 	m, isManifests := src.(*Manifests)
 	return isManifests && m.kustomization != ""
-}
-
-// InNamespace builds a kustomization as the base of one that sets a namespace, as helmfile does. Its objects
-// move there, and so do the subjects of its bindings. Any other source is returned as it is.
-func InNamespace(src source.Source, namespace string) (source.Source, error) {
-	if !IsKustomization(src) || namespace == "" {
-		return src, nil
-	}
-	base := src.(*Manifests)
-	moved := &Manifests{name: base.name, kustomization: base.kustomization}
-	return moved.load(base.at, func(r *reader) error { return r.addKustomization(base.kustomization, namespace) })
 }
 
 // FromText reads a stream of documents.
@@ -97,6 +99,9 @@ func FromText(name string, text []byte) (source.Source, error) {
 // load reads the files once, so that their errors show early. It needs no key, since encrypted values get stand-ins.
 func (m *Manifests) load(at fetch.Location, read func(*reader) error) (source.Source, error) {
 	m.at, m.read = at, read
+	if len(m.templates) > 0 {
+		return m, nil
+	}
 	encrypted := false
 	r := m.newReader(context.Background(), func(ctx context.Context, f *sops.File) (sops.Plain, error) {
 		encrypted = true
@@ -108,12 +113,14 @@ func (m *Manifests) load(at fetch.Location, read func(*reader) error) (source.So
 	case err != nil:
 		return nil, err
 	case len(r.documents) == 0:
-		return nil, fmt.Errorf("%s holds no object", at.Name)
+		return nil, m.holdsNothing()
 	default:
-		m.plain = r
+		m.plain, m.overlaid = r, &parallel.Memo[string, *reader]{}
 	}
 	return m, nil
 }
+
+func (m *Manifests) holdsNothing() error { return fmt.Errorf("%s holds no object", m.at.Name) }
 
 func (m *Manifests) newReader(ctx context.Context, decrypt sops.Decrypter) *reader {
 	return &reader{ctx: ctx, at: m.at, decrypt: decrypt, files: map[object.ID]string{}}
@@ -147,13 +154,8 @@ func (m *Manifests) lacks(what string) error {
 // CheckInstallable refuses nothing.
 func (m *Manifests) CheckInstallable(string) error { return nil }
 
-// Grammar is hull's own, though no override is taken.
+// Grammar is hull's own, though only a kustomization takes overrides.
 func (m *Manifests) Grammar() values.Grammar { return values.Own }
-
-// Values returns an error, since manifests have none.
-func (m *Manifests) Values(context.Context, source.Input) (*document.Node, []*document.Node, error) {
-	return nil, nil, m.lacks("values")
-}
 
 // Tracer finds no value.
 func (m *Manifests) Tracer(*release.Content, *document.Node) source.Tracer {
@@ -163,23 +165,60 @@ func (m *Manifests) Tracer(*release.Content, *document.Node) source.Tracer {
 // Render sorts the documents into objects, hooks and tests.
 // Helm's hook annotations count, since piped input often comes from helm template.
 func (m *Manifests) Render(ctx context.Context, in source.Input) (*source.Rendered, error) {
-	if len(in.Overrides) > 0 || in.Profile != "" {
-		return nil, m.lacks("values")
+	if in.Profile != "" {
+		return nil, m.lacks("profiles")
 	}
-	r := m.plain
-	if r == nil {
-		r = m.newReader(ctx, m.at.Decrypter(in.Decrypter()))
-		if err := m.read(r); err != nil {
+	out := &source.Rendered{Content: release.Content{Inputs: in.Inputs}}
+	if len(in.Overrides) > 0 {
+		given, _, err := m.Values(ctx, in)
+		if err != nil {
 			return nil, err
 		}
+		out.Given, out.Values = given, given
 	}
-	out := &source.Rendered{Content: release.Content{Inputs: in.Inputs}, Templates: r.files, Warnings: slices.Clone(r.warnings)}
+	r, err := m.readFor(ctx, in, out.Given)
+	if err != nil {
+		return nil, err
+	}
+	out.Templates, out.Warnings, out.Digest = m.fileNames(r.files), slices.Clone(r.warnings), r.digest
 	documents := slices.Clone(r.documents)
 	for i := range documents {
 		documents[i].Objects = slices.Clone(documents[i].Objects) // The caller edits them in place.
 	}
 	helm.Sort(documents, &out.Content)
 	return out, nil
+}
+
+// readFor returns the reading of the files for one render, whose values are given.
+func (m *Manifests) readFor(ctx context.Context, in source.Input, given *document.Node) (_ *reader, err error) {
+	h := cmp.Or(m.helmfile, &Helmfile{})
+	r := m.newReader(ctx, m.at.Decrypter(in.Decrypter()))
+	r.rendered = h.Rendered
+	if in.StandIns && h.Secrecy != nil {
+		r.rendered, r.digest = h.Secrecy.Rendered, h.Secrecy.Digest
+	}
+	if r.overlay, err = overlayOf(given); err != nil {
+		return nil, err
+	}
+	if m.kustomization != "" {
+		r.overlay = withText(r.overlay, "namespace", h.Namespace)
+	}
+	read := func() (*reader, error) {
+		if err := m.read(r); err != nil {
+			return nil, err
+		}
+		if len(r.documents) == 0 {
+			return nil, m.holdsNothing()
+		}
+		return r, nil
+	}
+	switch {
+	case m.plain == nil:
+		return read()
+	case r.overlay.IsZero():
+		return m.plain, nil
+	}
+	return m.overlaid.Get(string(r.overlay.JSON()), read)
 }
 
 // RenderLike only renders, since manifests have no random values.

@@ -191,7 +191,7 @@ func TestAnyFolderName(t *testing.T) {
 		for _, namespace := range []string{"", "shop"} {
 			src, err := manifests.Load(at)
 			if err == nil {
-				_, err = manifests.InNamespace(src, namespace)
+				_, err = manifests.InHelmfile(src, manifests.Helmfile{Namespace: namespace}).Render(t.Context(), source.Input{})
 			}
 			if err != nil {
 				t.Errorf("%s: %v", name, err)

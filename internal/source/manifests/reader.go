@@ -19,6 +19,11 @@ type reader struct {
 	ctx     context.Context
 	at      fetch.Location
 	decrypt sops.Decrypter
+	// overlay has the fields that are laid over a kustomization.
+	overlay *document.Node
+	// rendered has the text of each template, and digest says what went into those.
+	rendered map[string]string
+	digest   string
 
 	documents []helm.Document
 	files     map[object.ID]string
@@ -31,15 +36,22 @@ func (r *reader) addFiles(names []string) error {
 		if isKustomization(name) {
 			return fmt.Errorf("%s is a kustomization; name its own folder", spelt)
 		}
+		file := name
+		if name == "." {
+			file = path.Base(spelt)
+		}
+		rendered, isRendered := r.rendered[spelt]
 		text, err := r.at.Read(name)
 		switch {
 		case err != nil:
+		case isRendered: // It may have nothing for this environment.
+			err = r.add(spelt+" (rendered)", file, []byte(rendered))
 		case strings.HasSuffix(spelt, templateEnding):
-			err = fmt.Errorf("%s is a template, and plain manifests are not rendered; make the folder a chart", spelt)
+			err = fmt.Errorf("%s is a template, which only hull stack renders, with the state values of a helmfile", spelt)
 		case name != "." && document.IsBlank(text):
 			err = blankFile(spelt)
 		default:
-			err = r.add(spelt, path.Base(spelt), text)
+			err = r.add(spelt, file, text)
 		}
 		if err != nil {
 			return err
@@ -52,15 +64,15 @@ func blankFile(spelt string) error {
 	return fmt.Errorf("%s is empty, perhaps because the command that wrote it failed; delete it, or put a comment in it", spelt)
 }
 
-func (r *reader) addKustomization(name, namespace string) error {
-	text, err := kustomize(r.at, namespace, r.decryptForKustomize)
+func (r *reader) addKustomization(name string) error {
+	text, err := kustomize(r.at, r.overlay, r.decryptForKustomize)
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.at.Spell(name), err)
 	}
 	return r.add(r.at.Spell(name)+" (built)", name, text)
 }
 
-// add parses one file. spelt is its name in messages, and file its name in Rendered.Templates.
+// add parses one file. spelt is its name in messages, and file its path in the folder.
 func (r *reader) add(spelt, file string, text []byte) error {
 	repeated := func(warning error) { r.warnings = append(r.warnings, fmt.Errorf("%w; the last value counts", warning)) }
 	nodes, err := document.ParseManifests(spelt, text, document.Options{Duplicate: repeated})

@@ -70,6 +70,9 @@ func isObject(n *document.Node) bool {
 var errNoPatch = errors.New("a patch is an object with its kind and name, or a map with target and patch")
 
 func parseEntry(entry *document.Node) (p patch, err error) {
+	if entry.Get(namespaceKey) != nil && !isObject(entry) {
+		return parseNamespace(entry)
+	}
 	p = patch{at: entry.Position(), body: entry}
 	var selection *document.Node
 	// An object of a custom kind may have a field called target or patch. With both, it is taken for a patch with a target.

@@ -29,11 +29,16 @@ func Over(src source.Source) source.Source {
 type patched struct{ source.Source }
 
 func (p patched) Render(ctx context.Context, in source.Input) (*source.Rendered, error) {
-	rendered, err := p.Source.Render(ctx, in)
+	return renderPatched(ctx, p.Source, in, len(in.Patches))
+}
+
+// renderPatched renders, and applies those of the first count patches that no stage under it has applied.
+func renderPatched(ctx context.Context, src source.Source, in source.Input, count int) (*source.Rendered, error) {
+	rendered, err := src.Render(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	for _, file := range in.Patches {
+	for _, file := range in.Patches[rendered.Patched:count] {
 		patches, err := parse(file)
 		if err != nil {
 			return nil, err
@@ -44,6 +49,7 @@ func (p patched) Render(ctx context.Context, in source.Input) (*source.Rendered,
 			}
 		}
 	}
+	rendered.Patched = count
 	return rendered, nil
 }
 
@@ -56,10 +62,16 @@ type patch struct {
 	options *document.Node
 	// ofHelmfile says that it comes from a helmfile, which would have kustomize apply it.
 	ofHelmfile bool
+	// namespace is set, with no target and no body, in a patch that [DefaultNamespace] makes.
+	namespace string
 }
 
 // applyTo patches each selected CRD, object, hook and test. A patch that selects nothing is an error, since that is likely a typo.
 func (p patch) applyTo(rendered *source.Rendered, namespace string) (err error) {
+	if p.namespace != "" {
+		setNamespace(rendered, p.namespace)
+		return nil
+	}
 	content := &rendered.Content
 	warn := func(warning error) { rendered.Warnings = append(rendered.Warnings, warning) }
 	matched := false

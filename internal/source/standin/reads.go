@@ -21,7 +21,11 @@ type reads struct {
 	texts          []string
 	askedForSecret bool
 	found          parallel.Memo[object.Ref, *document.Node]
+	// held says that the source had secrets before it was rendered.
+	held bool
 }
+
+func (r *reads) hasSecrets() bool { return r.held || len(r.files) > 0 }
 
 // watch returns in with a Decrypt and a Lookup that record their use.
 // Lookups are cached too, so that every render gets the same answers from the cluster.

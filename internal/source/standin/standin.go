@@ -39,6 +39,10 @@ type Tracer struct {
 // Render calls render for the real render of in, and fills in the result's Secrecy.
 func (t Tracer) Render(ctx context.Context, in source.Input, render source.Renderer) (*source.Rendered, error) {
 	var reads reads
+	if holder, isHolder := t.Source.Bare().(source.SecretHolder); isHolder {
+		texts, held := holder.HeldSecrets()
+		reads.texts, reads.held = slices.Clone(texts), held
+	}
 	in = reads.watch(in)
 	rendered, err := render(ctx, in)
 	t.Masker.LearnTexts(slices.Concat(in.Secrets(), reads.texts)...)
@@ -56,7 +60,7 @@ func (t Tracer) Render(ctx context.Context, in source.Input, render source.Rende
 func (t Tracer) trace(ctx context.Context, in source.Input, rendered *source.Rendered, reads *reads) release.Secrecy {
 	secrecy := release.Secrecy{Texts: reads.texts}
 	inputs, differ, err := withStandIns(in.Inputs)
-	decrypted := differ || len(reads.files) > 0
+	decrypted := differ || reads.hasSecrets()
 	generated := t.AlsoGenerated && len(rendered.Generated) > 0
 	usesSecrets := decrypted || generated
 	if !usesSecrets && !reads.askedForSecret {
@@ -127,7 +131,7 @@ func (t Tracer) renderWithStandIns(ctx context.Context, in source.Input, first *
 		plain, err := decrypt(ctx, f)
 		return sops.Plain{Text: f.StandIn(plain.Text)}, err
 	}
-	in.Fixed, in.SkipSchema = true, true
+	in.Fixed, in.StandIns, in.SkipSchema = true, true, true
 	in.Generated = cmp.Or(t.Deployed.Secrecy.StandIns, &release.StandInRender{}).Generated
 	in.Deployed, in.Regenerate, in.Replay = nil, nil, nil
 	if lookup == nil {

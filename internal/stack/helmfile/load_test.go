@@ -172,7 +172,6 @@ func TestErrorsSayWhere(t *testing.T) {
 		"helmfile.yaml:3: release b: the condition a.on does not end in":                       second("condition: a.on"),
 		"helmfile.yaml:3: release b: the condition a.enabled names no map":                     second("condition: a.enabled"),
 		"the condition day.wall.enabled names no map":                                          plain("values: [{day: 2001-01-01}]\nreleases: [{name: a, chart: ./c, condition: day.wall.enabled}]"),
-		"helmfile.yaml:3: release b: hull does not support forceNamespace":                     second("forceNamespace: shop"),
 		"helmfile.yaml:3: release b: v.yaml does not exist":                                    second("values: [v.yaml]"),
 		"helmfile.yaml:3: release b: an entry of secrets must be the path":                     second("secrets: [{a: b}]"),
 	} {

@@ -152,6 +152,9 @@ type Spec struct {
 	APIVersions      []string  `yaml:"apiVersions"`
 	KubeVersion      string    `yaml:"kubeVersion"`
 
+	// ForceNamespace is for the objects that name no namespace. The record stays in the release's own.
+	ForceNamespace string `yaml:"forceNamespace"`
+
 	InstalledTemplate string `yaml:"installedTemplate"`
 	WaitTemplate      string `yaml:"waitTemplate"`
 	VerifyTemplate    string `yaml:"verifyTemplate"`
@@ -171,7 +174,6 @@ type Spec struct {
 	Transformers   []any    `yaml:"transformers"`
 	Adopt          []string `yaml:"adopt"`
 	Env            []any    `yaml:"env"`
-	ForceNamespace string   `yaml:"forceNamespace"`
 	ForceGoGetter  bool     `yaml:"forceGoGetter"`
 	UpdateStrategy string   `yaml:"updateStrategy"`
 }

@@ -16,7 +16,6 @@ func (r *Release) checkSupported() error {
 		{"dependencies", r.Dependencies != nil},
 		{"env", r.Env != nil},
 		{"forceGoGetter", r.ForceGoGetter},
-		{"forceNamespace", r.ForceNamespace != ""},
 		{"helmDefaults.args", len(defaults.Args) > 0},
 		{"helmDefaults.syncArgs", len(defaults.SyncArgs) > 0},
 		{"recreatePods", On(r.RecreatePods)},
