@@ -12,12 +12,14 @@ import (
 
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/stack"
+	"hull.dev/hull/internal/stack/helmfile"
 )
 
 type stackTemplateFlags struct {
 	*stackFlags
-	includeCRDs, skipTests bool
-	kubeVersion            string
+	includeCRDs, skipTests    bool
+	kubeVersion               string
+	outputDir, outputTemplate string
 }
 
 func (s *stackFlags) newTemplate(app *App) *cobra.Command {
@@ -26,43 +28,65 @@ func (s *stackFlags) newTemplate(app *App) *cobra.Command {
 		Use:   "template",
 		Short: "Render the releases of the helmfile, with no cluster",
 		Example: `  hull stack template -e production
-  hull stack template -l name=shop --include-crds`,
-		Annotations: commonFlags("file environment selector include-crds skip-tests kube-version"),
+  hull stack template -l name=shop --include-crds
+  hull stack template --output-dir out --output-dir-template '{{.OutputDir}}/{{.Release.Name}}'`,
+		Annotations: commonFlags("file environment selector include-crds skip-tests kube-version output-dir"),
 	}, func(ctx context.Context, r *stack.Runner) error { return t.run(ctx, app, r) })
 	cmd.Flags().BoolVar(&t.includeCRDs, "include-crds", false, "also print the CRDs in crds/")
 	cmd.Flags().BoolVar(&t.skipTests, "skip-tests", false, "leave the charts' tests out")
 	cmd.Flags().StringVar(&t.kubeVersion, "kube-version", "", "the Kubernetes `version` that templates see")
+	cmd.Flags().StringVar(&t.outputDir, "output-dir", "", "write each release to a folder in this `directory`, relative to the helmfile")
+	cmd.Flags().StringVar(&t.outputTemplate, "output-dir-template", "",
+		"a `template` for the path of each release's folder, such as {{.OutputDir}}/{{.Release.Name}}")
 	return cmd
 }
 
-// run renders the releases in parallel, and prints them in the order of the helmfile.
 func (t *stackTemplateFlags) run(ctx context.Context, app *App, runner *stack.Runner) error {
-	var mu sync.Mutex
-	texts := map[int][]byte{}
-	defaultNamespace := sync.OnceValue(func() string { return cmp.Or(variable("NAMESPACE"), app.contextNamespace(source.Environment{})) })
-	err := runner.Template(ctx, func(i int, r stack.Rendering) error {
-		namespace := r.Namespace
-		if namespace == "" {
-			namespace = defaultNamespace()
+	var layout *helmfile.Output
+	if t.outputDir != "" || t.outputTemplate != "" {
+		var err error
+		if layout, err = helmfile.NewOutput(t.outputDir, t.outputTemplate); err != nil {
+			return usagef("--output-dir-template: %v", err)
 		}
-		text, err := t.render(ctx, app, r, namespace)
-		mu.Lock()
-		defer mu.Unlock()
-		texts[i] = text
-		return err
-	})
+	}
+	releases, err := t.renderAll(ctx, app, runner)
 	if err != nil { // Print nothing, because the output may be piped to kubectl apply.
 		return err
 	}
+	if layout != nil {
+		return t.writeFolders(app, layout, releases)
+	}
 	var all bytes.Buffer
-	for _, i := range slices.Sorted(maps.Keys(texts)) {
-		all.Write(texts[i])
+	for _, r := range releases {
+		all.Write(joinDocuments(r.documents))
 	}
 	_, err = all.WriteTo(app.Stdout)
 	return err
 }
 
-func (t *stackTemplateFlags) render(ctx context.Context, app *App, r stack.Rendering, namespace string) ([]byte, error) {
+// renderAll renders the releases in parallel, and returns them in the order of the helmfile.
+func (t *stackTemplateFlags) renderAll(ctx context.Context, app *App, runner *stack.Runner) (releases []renderedRelease, err error) {
+	var mu sync.Mutex
+	byPlace := map[int]renderedRelease{}
+	defaultNamespace := sync.OnceValue(func() string { return cmp.Or(variable("NAMESPACE"), app.contextNamespace(source.Environment{})) })
+	err = runner.Template(ctx, func(i int, r stack.Rendering) error {
+		namespace := r.Namespace
+		if namespace == "" {
+			namespace = defaultNamespace()
+		}
+		documents, err := t.render(ctx, app, r, namespace)
+		mu.Lock()
+		defer mu.Unlock()
+		byPlace[i] = renderedRelease{r, documents}
+		return err
+	})
+	for _, i := range slices.Sorted(maps.Keys(byPlace)) {
+		releases = append(releases, byPlace[i])
+	}
+	return releases, err
+}
+
+func (t *stackTemplateFlags) render(ctx context.Context, app *App, r stack.Rendering, namespace string) ([]source.Document, error) {
 	one := &openedPackage{Source: r.Source, release: r.Name, values: r.Values, env: source.Environment{Namespace: namespace}}
 	capabilities := source.Capabilities{KubeVersion: cmp.Or(t.kubeVersion, r.KubeVersion), APIVersions: r.APIVersions}
 	in, err := app.offlineInput(one, source.Input{Capabilities: capabilities})
@@ -79,5 +103,5 @@ func (t *stackTemplateFlags) render(ctx context.Context, app *App, r stack.Rende
 		return nil, err
 	}
 	unwanted := map[source.Role]bool{source.CRD: !t.includeCRDs, source.Test: t.skipTests}
-	return joinDocuments(slices.DeleteFunc(documents, func(d source.Document) bool { return unwanted[d.Role] })), nil
+	return slices.DeleteFunc(documents, func(d source.Document) bool { return unwanted[d.Role] }), nil
 }

@@ -119,10 +119,13 @@ func (l *loader) loadChild(c child, valuesDir string, flags tree) error {
 			return err
 		}
 		err = l.loadFile(path, c.Selectors, given)
-		if errors.Is(err, errNoEnvironment) {
+		switch {
+		case errors.Is(err, errNoEnvironment):
 			l.skip(path)
-		} else if err != nil {
+		case err != nil:
 			return err
+		default:
+			l.stack.Files[len(l.stack.Files)-1].state.oneOfSeveral = len(paths) > 1
 		}
 	}
 	return nil

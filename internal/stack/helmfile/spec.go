@@ -33,6 +33,9 @@ type state struct {
 	// These name programs that hull does not run.
 	HelmBinary      string `yaml:"helmBinary"`
 	KustomizeBinary string `yaml:"kustomizeBinary"`
+
+	// oneOfSeveral says that the file was read with others, as part of a folder.
+	oneOfSeveral bool
 }
 
 // MissingFile says what to do about a file that is named but absent.
