@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,7 +32,7 @@ func TestLikeHelmfile(t *testing.T) {
 			term.env = append(term.env, "PATH="+strings.Join([]string{term.cluster.Bin, tools, os.Getenv("PATH")}, string(os.PathListSeparator)))
 			d := drawer{rand.New(rand.NewPCG(uint64(seed), 0))}
 			files := d.files()
-			maps.Copy(files, d.wrappedFiles(hasKustomize(tools)))
+			maps.Copy(files, d.wrappedFiles())
 			for name, text := range files {
 				term.write(name, text)
 			}
@@ -79,13 +78,6 @@ func compareFolders(term *terminal, tools string, flags []string, layout string)
 	if want, got := read("theirs"), read("ours"); !maps.Equal(got, want) || len(want) == 0 {
 		term.t.Errorf("%v writes\n%v\nand helmfile\n%v", args("ours"), got, want)
 	}
-}
-
-// hasKustomize reports whether helmfile can patch, and build a kustomization. It runs that program for both.
-func hasKustomize(tools string) bool {
-	_, inTools := exec.LookPath(filepath.Join(tools, "kustomize"))
-	_, inPath := exec.LookPath("kustomize")
-	return inTools == nil || inPath == nil
 }
 
 func sortedDocuments(t testing.TB, text string) string {
@@ -167,22 +159,20 @@ state: {{ toYaml .Values | nindent 2 }}
 }
 
 // wrappedFiles are those of the releases that helmfile wraps in a chart of its own making.
-func (d drawer) wrappedFiles(withKustomize bool) map[string]string {
+func (d drawer) wrappedFiles() map[string]string {
 	object := func(kind, metadata string) string {
 		return "apiVersion: v1\nkind: " + kind + "\nmetadata: {" + metadata + "}\n"
 	}
 	pod := object("Pod", "name: web") + "spec: {containers: [{name: a, image: 'web:1'}, {name: b, image: db}]}\n"
 	place := func() string { return d.maybe(", namespace: shop") + d.maybe(", forceNamespace: forced") }
 	releases := "releases:\n- {name: manifests, chart: ./manifests" + place() + "}\n- {name: bare, chart: ./bare" + place() + "}\n"
-	if withKustomize {
-		releases += "- {name: built, chart: ./built" + place() + ", values: [{images: [{name: db, newTag: early}], nameSuffix: -a}, {" +
-			d.maybe("namePrefix: x-, ") + d.maybe("namespace: valued, ") + d.maybe("shared: 1, ") + "images: [" +
-			d.one("{name: web, newTag: 2}", "{name: 'web:3'}", "{name: web, newName: 'localhost:5000/web:4'}", "{name: web, digest: 'sha256:ab'}",
-				"{name: web, newName: db}, {name: db, newTag: '5'}", "{name: web, newTag: a}, {name: web, newName: b}") + "]}]}\n"
-		releases += "- {name: patched, chart: ./bare" + place() + ", jsonPatches: [{target: {kind: " + d.one("Pod", "Ingress") + "}, " +
-			"patch: [{op: replace, path: /spec/containers/0/image, value: new}]}], strategicMergePatches: [" +
-			"{apiVersion: v1, kind: Pod, metadata: {name: web, namespace: own}, spec: {containers: [{name: c, image: proxy}]}}]}\n"
-	}
+	releases += "- {name: built, chart: ./built" + place() + ", values: [{images: [{name: db, newTag: early}], nameSuffix: -a}, {" +
+		d.maybe("namePrefix: x-, ") + d.maybe("namespace: valued, ") + d.maybe("shared: 1, ") + "images: [" +
+		d.one("{name: web, newTag: 2}", "{name: 'web:3'}", "{name: web, newName: 'localhost:5000/web:4'}", "{name: web, digest: 'sha256:ab'}",
+			"{name: web, newName: db}, {name: db, newTag: '5'}", "{name: web, newTag: a}, {name: web, newName: b}") + "]}]}\n"
+	releases += "- {name: patched, chart: ./bare" + place() + ", jsonPatches: [{target: {kind: " + d.one("Pod", "Ingress") + "}, " +
+		"patch: [{op: replace, path: /spec/containers/0/image, value: new}]}], strategicMergePatches: [" +
+		"{apiVersion: v1, kind: Pod, metadata: {name: web, namespace: own}, spec: {containers: [{name: c, image: proxy}]}}]}\n"
 	return map[string]string{
 		"wrapped.yaml":             releases,
 		"built/kustomization.yaml": "resources: [pod.yaml]\n" + d.maybe("namespace: written"),

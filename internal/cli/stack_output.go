@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/stack"
 	"hull.dev/hull/internal/stack/helmfile"
@@ -21,11 +22,18 @@ import (
 
 // writeFolders writes each release into a folder of its own. It checks all the folders before it writes to any.
 func (t *stackTemplateFlags) writeFolders(app *App, layout *helmfile.Output, releases []renderedRelease) error {
+	workingDir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
 	byTop := map[string][]output.Release{}
 	for _, r := range releases {
 		top, inside, err := layout.FolderOf(r.Release)
 		if err != nil {
 			return r.WrapError(err)
+		}
+		if relative, _ := filepath.Rel(workingDir, top); filepath.IsLocal(relative) { // That is shorter in messages.
+			top = relative
 		}
 		byTop[top] = append(byTop[top], output.Release{Name: path.Join(r.Namespace, r.Name), Dir: filepath.ToSlash(inside), Files: r.files()})
 	}
@@ -63,7 +71,9 @@ func (t *stackTemplateFlags) changeFolder(app *App, top string, change output.Ch
 		return err
 	}
 	defer folder.Close()
-	return change.Apply(folder, func(deed, file string) error { return app.say("%s %s", deed, filepath.Join(top, file)) })
+	return change.Apply(folder, func(deed, file string) error {
+		return app.say("%s %s", deed, document.Printable(filepath.Join(top, file)))
+	})
 }
 
 // openFolder opens a folder inside an untrusted checkout through that, since the folder may be a link that its author has made.

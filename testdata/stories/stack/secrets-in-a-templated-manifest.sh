@@ -28,7 +28,6 @@ quiet status_is 2 hull stack drift --detailed-exitcode -o json || wrong "a new p
 quiet hull stack apply || wrong "the second apply fails"
 setup kubectl patch configmap/web -p '{"data": {"url": "edited", "sum": "edited"}}'
 quiet status_is 2 hull drift web --detailed-exitcode || wrong "the record alone shows no drift"
-quiet hull get manifest web
 quiet hull rollback web && is configmap/web .data.url db://app:k7Qx2mVb9TzL@db || wrong "the rollback fails"
 quiet status_is 1 hull upgrade web ./app && grep -q 'only hull stack renders' said || wrong "hull upgrade does not refuse the template"
 

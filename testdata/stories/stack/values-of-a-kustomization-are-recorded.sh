@@ -20,7 +20,7 @@ quiet hull stack apply && is deployment/live-web ..image shop:K7QX2MVB9TZL || wr
 quiet hull stack plan --detailed-exitcode || wrong "a second plan is not empty"
 SOPS_AGE_KEY_FILE=absent quiet hull stack plan --untrusted --detailed-exitcode || wrong "a plan without the key is not empty"
 quiet hull drift web ./app --detailed-exitcode || wrong "hull drift forgets the values"
-quiet hull get values web && grep -q live- said || wrong "the values are not on record"
+hull get values web | grep -q live- || wrong "the values are not on record"
 quiet hull stack apply --state-values-set image=till && is deployment/live-web ..image till:K7QX2MVB9TZL || wrong "a new value is not applied"
 quiet hull rollback web --no-wait && is deployment/live-web ..image shop:K7QX2MVB9TZL || wrong "the rollback fails"
 
