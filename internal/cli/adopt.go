@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"hull.dev/hull/internal/deploy"
-	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/kube/offer"
 )
@@ -31,12 +30,14 @@ but hidden from Helm until you pass --undo.`,
   hull adopt ingress -n ingress --dry-run
   hull adopt ingress -n ingress
   # Give it back to Helm.
-  hull adopt ingress -n ingress --undo`,
+  hull adopt ingress -n ingress --undo
+  # Give every release of a namespace back.
+  hull adopt --undo --all -n ingress`,
 		Annotations: commonFlags("dry-run undo all all-namespaces released take-ownership namespace"),
 		Args:        arguments(0, 1),
 		RunE:        func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), app, args) },
 	}
-	cmd.Flags().BoolVar(&a.undo, "undo", false, "give a chart's release back to Helm, with all its revisions")
+	cmd.Flags().BoolVar(&a.undo, "undo", false, "give the release back to Helm, with all its revisions")
 	cmd.Flags().BoolVar(&a.dryRun, "dry-run", false, "check everything, and write nothing")
 	cmd.Flags().BoolVar(&a.Released, "released", false, "confirm that Flux, Fleet, k3s or Terraform no longer manages it")
 	cmd.Flags().BoolVar(&a.TakeOwnership, "take-ownership", false, "adopt it even though Argo CD or Flux has applied its objects since")
@@ -48,7 +49,7 @@ but hidden from Helm until you pass --undo.`,
 
 func (a *adoptFlags) validate(args []string) error {
 	const oneOrMany = "name one release, or pass --all or -A"
-	hasSingleReleaseFlag := anyTrue(a.undo, a.Released, a.TakeOwnership)
+	hasSingleReleaseFlag := anyTrue(a.Released, a.TakeOwnership)
 	switch {
 	case a.LockTimeout < 0:
 		return usagef("--lock-timeout cannot be negative")
@@ -57,7 +58,7 @@ func (a *adoptFlags) validate(args []string) error {
 	case !a.many() && len(args) == 0:
 		return usagef(oneOrMany)
 	case a.many() && hasSingleReleaseFlag:
-		return usagef("--undo, --released and --take-ownership take one release")
+		return usagef("--released and --take-ownership take one release")
 	case a.undo && a.TakeOwnership:
 		return usagef("--take-ownership cannot go with --undo")
 	}
@@ -76,8 +77,7 @@ func (a *adoptFlags) run(ctx context.Context, app *App, args []string) error {
 		return err
 	}
 	if a.many() {
-		adoptions, err := c.AdoptAll(ctx, a.namespaceIn(c), a.Options)
-		return errors.Join(a.report(app, c.Offer, adoptions), err)
+		return a.runMany(ctx, app, c)
 	}
 	workflow := c.Adopt
 	if a.undo {
@@ -90,22 +90,35 @@ func (a *adoptFlags) run(ctx context.Context, app *App, args []string) error {
 	return app.printResult(result, a.output)
 }
 
-// report prints the outcome of adopting many releases. One that hull skips on purpose is a warning, and not an error.
-func (a *adoptFlags) report(app *App, target offer.Target, adoptions []deploy.Adoption) error {
-	if len(adoptions) == 0 {
-		app.console.Warn("Helm has no release here")
+func (a *adoptFlags) runMany(ctx context.Context, app *App, c *cluster) error {
+	workflow, holder := c.AdoptAll, "Helm"
+	if a.undo {
+		workflow, holder = c.UndoAllAdoptions, "hull"
 	}
+	adoptions, err := workflow(ctx, a.namespaceIn(c), a.Options)
+	if len(adoptions) == 0 && err == nil {
+		app.console.Warn(holder + " has no release here")
+	}
+	return errors.Join(a.report(app, c.Offer, adoptions), err)
+}
+
+// report prints the outcome for many releases. One that hull skips on purpose is a warning, and not an error.
+func (a *adoptFlags) report(app *App, target offer.Target, adoptions []deploy.Adoption) error {
 	results := []*deploy.Result{}
 	var failures []error
 	for _, one := range adoptions {
+		byName, verb := []string{"adopt", one.Name}, "adopt"
+		if a.undo {
+			byName, verb = append(byName, "--undo"), "give back"
+		}
 		switch {
 		case is[*kube.OutsideError](one.Err):
 			app.console.Warn("skipped a release that has objects outside its namespace; if you trust its record, run: " +
-				target.In(one.Namespace).Line("hull", "adopt", one.Name))
-		case is[*deploy.DrivenError](one.Err), is[*inspect.OutdatedError](one.Err):
+				target.In(one.Namespace).Line("hull", byName...))
+		case one.PassedOver():
 			app.console.Warn("skipped: " + one.Err.Error())
 		case one.Err != nil:
-			failures = append(failures, fmt.Errorf("adopt %s in namespace %s: %w", one.Name, one.Namespace, one.Err))
+			failures = append(failures, fmt.Errorf("%s %s in namespace %s: %w", verb, one.Name, one.Namespace, one.Err))
 		default:
 			results = append(results, one.Result)
 		}

@@ -43,7 +43,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	defer r.metrics.timePass(time.Now())
 
 	p := &pass{reconciler: r, object: object, memo: r.memoOf(object)}
-	p.deployer = r.deployerFor(r.cluster, r.tenantOf(object), "HullRelease "+request.String())
+	p.deployer = r.deployerFor(r.cluster, r.tenantOf(object), deploy.ControllerActor+request.String())
 	wait, err := p.run(ctx)
 	if err != nil {
 		if !isHarmless(ctx, err) {

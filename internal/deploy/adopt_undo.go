@@ -7,6 +7,7 @@ import (
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/apply"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/release"
@@ -14,9 +15,27 @@ import (
 	"hull.dev/hull/internal/release/store"
 )
 
-// UndoAdoption gives a release of a chart to Helm, with the revisions that hull has made of it.
-// Run again, it finishes what it began.
+// NotForHelmError refuses to give Helm a release of a hull package, which Helm could not upgrade.
+type NotForHelmError struct {
+	inspect.Target
+	Revision int
+}
+
+func (e *NotForHelmError) Error() string {
+	return fmt.Sprintf("release %s in namespace %s cannot go to Helm: revision %d is not of a Helm chart, but of a hull package",
+		e.Name, e.Namespace, e.Revision)
+}
+
+// UndoAdoption gives a release to Helm, with the revisions that hull has made of it. Plain manifests and
+// kustomizations can go too, since helmfile makes charts of them. Run again, it finishes what it began.
 func (d *Deployer) UndoAdoption(ctx context.Context, target inspect.Target, options Options) (*Result, error) {
+	return d.undoAdoption(ctx, target, options, func(*History, plan.Plan) error { return nil })
+}
+
+// undoCheck may refuse a release before anything is written. The plan has the objects that would get Helm's marks.
+type undoCheck func(*History, plan.Plan) error
+
+func (d *Deployer) undoAdoption(ctx context.Context, target inspect.Target, options Options, check undoCheck) (*Result, error) {
 	return perform(ctx, d, func(ctx context.Context, r *Run) (*Result, error) {
 		h, err := openOwnHistory(ctx, r, target, options)
 		if err != nil {
@@ -33,15 +52,15 @@ func (d *Deployer) UndoAdoption(ctx context.Context, target inspect.Target, opti
 			return nil, fmt.Errorf("%w; finish that first", inspect.NotDeployed(h.Release))
 		}
 		current := cmp.Or(h.Deployed(), h.Newest())
-		if !current.Package.Chart {
-			return nil, fmt.Errorf("release %s cannot go to Helm: revision %d is not of a Helm chart", target.Name, current.Number)
+		if !current.Package.Chart && !current.Package.Manifests {
+			return nil, &NotForHelmError{target, current.Number}
 		}
 		c.Package = current.Package
-		return giveToHelm(ctx, r, c, current.Number)
+		return giveToHelm(ctx, r, c, current.Number, check)
 	})
 }
 
-func giveToHelm(ctx context.Context, r *Run, c Change, revision int) (*Result, error) {
+func giveToHelm(ctx context.Context, r *Run, c Change, revision int, check undoCheck) (*Result, error) {
 	h := c.History
 	records, err := readAllRevisions(ctx, r, h)
 	if err != nil {
@@ -49,6 +68,9 @@ func giveToHelm(ctx context.Context, r *Run, c Change, revision int) (*Result, e
 	}
 	steps, err := planMove(ctx, r, h.Owner, h.deployed, h.newest.Inventory())
 	if err != nil {
+		return nil, err
+	}
+	if err := check(h, steps); err != nil {
 		return nil, err
 	}
 	result := resultOf(r, c, revision, steps)
