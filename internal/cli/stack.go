@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -39,7 +40,7 @@ func newStack(app *App) *cobra.Command {
 	flags.BoolVar(&s.untrusted, "untrusted", false,
 		"refuse the helmfile's commands, variables and files outside the checkout, and use stand-ins for secrets")
 	cmd.AddCommand(s.newList(app), s.newTemplate(app), s.newPlan(app), s.newApply(app), s.newSync(app), s.newDrift(app),
-		s.newOutdated(app), s.newDestroy(app))
+		s.newStatus(app), s.newOutdated(app), s.newDeps(app), s.newDestroy(app))
 	return cmd
 }
 
@@ -50,7 +51,11 @@ func (s *stackFlags) command(app *App, cmd *cobra.Command, run func(context.Cont
 	name := cmd.Name()
 	cmd.Args = arguments(0, 0)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		runner, err := s.load(cmd.Context(), app, s.secretAccess(name))
+		access := s.secretAccess(name)
+		if name == "status" { // It needs only the releases' names and places, as list does.
+			access = s.secretAccess("list")
+		}
+		runner, err := s.load(cmd.Context(), app, access)
 		if err != nil {
 			return err
 		}
@@ -61,7 +66,7 @@ func (s *stackFlags) command(app *App, cmd *cobra.Command, run func(context.Cont
 		cmd.Flags().BoolVar(&s.needs, "include-needs", false, "also select the releases that the selected ones need")
 		cmd.Flags().BoolVar(&s.allNeeds, "include-transitive-needs", false, "like --include-needs, but follow needs to any depth")
 	}
-	if name != "list" && name != "destroy" {
+	if !slices.Contains([]string{"list", "status", "destroy"}, name) { // Those open no chart.
 		app.registerTransport(cmd.Flags())
 		app.trust.register(cmd.Flags())
 	}

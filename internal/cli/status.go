@@ -22,6 +22,8 @@ import (
 type releaseStatus struct {
 	releaseSummary
 	helmRevision
+	// Context is set only in a stack, for a release whose helmfile names one.
+	Context string `json:"context,omitempty"`
 	// failed is the revision that Reason is about: the one that was asked for if that failed, and otherwise the newest.
 	failed release.Revision
 	// Reason says why it failed, even if it was undone.
@@ -62,16 +64,22 @@ func newStatus(app *App) *cobra.Command {
 	flags := cmd.Flags()
 	flags.IntVar(&s.revision, "revision", 0, "show the objects of this revision `number` (default the current one)")
 	flags.StringArrayVarP(&s.files, "file", "f", nil, "judge the objects in this `file` or -, with no cluster (repeatable)")
-	flags.BoolVar(&s.detailedExitCode, "detailed-exitcode", false, "exit with 2 unless the last change succeeded and every object is ready")
 	s.register(flags)
 	s.registerHealthPolicy(flags)
-	addHideLogs(flags, &s.noLogs)
 	rarely(flags, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&s.showDescription, "show-desc", false, "print the revision's description first")
 		addAlways(flags, "show-resources", "status lists the objects; hull list does not")
 	})
-	addTableOutput(cmd, &s.output)
+	s.registerReport(cmd)
 	return cmd
+}
+
+// registerReport adds the flags that hull stack status has too.
+func (s *statusFlags) registerReport(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&s.detailedExitCode, "detailed-exitcode", false,
+		"exit with 2 unless the last change succeeded and every object is ready")
+	addHideLogs(cmd.Flags(), &s.noLogs)
+	addTableOutput(cmd, &s.output)
 }
 
 func (s *statusFlags) run(ctx context.Context, app *App, args []string) error {
@@ -98,8 +106,12 @@ func (s *statusFlags) run(ctx context.Context, app *App, args []string) error {
 		if err != nil && len(all) == 0 {
 			return err
 		}
-		printErr := s.printAll(app, all)
-		return cmp.Or(printErr, err, s.exitError(all...))
+		rows := make([]releaseStatus, len(all))
+		for i, status := range all {
+			rows[i] = s.statusOf(status)
+		}
+		printErr := s.printAll(app, rows)
+		return cmp.Or(printErr, err, s.exitError(rows...))
 	}
 	status, err := c.Status(ctx, c.target(args[0]), s.revision)
 	if err != nil {
@@ -110,35 +122,42 @@ func (s *statusFlags) run(ctx context.Context, app *App, args []string) error {
 			return err
 		}
 	}
-	if err := app.printStatus(s.statusOf(status), s.output); err != nil {
+	shown := s.statusOf(status)
+	if err := app.printStatus(shown, s.output); err != nil {
 		return err
 	}
-	return s.exitError(status)
+	return s.exitError(shown)
 }
 
 // exitError returns errFindings if hull is to exit with 2.
-func (s *statusFlags) exitError(all ...*inspect.Status) error {
-	if s.detailedExitCode && slices.ContainsFunc(all, func(status *inspect.Status) bool { return !status.Healthy() }) {
+func (s *statusFlags) exitError(all ...releaseStatus) error {
+	if s.detailedExitCode && slices.ContainsFunc(all, func(status releaseStatus) bool { return !status.Healthy }) {
 		return errFindings
 	}
 	return nil
 }
 
-func (s *statusFlags) printAll(app *App, all []*inspect.Status) error {
-	rows := make([]releaseStatus, len(all))
-	for i, status := range all {
-		rows[i] = s.statusOf(status)
-	}
+func (s *statusFlags) printAll(app *App, rows []releaseStatus) error {
 	header := []string{"NAME", "NAMESPACE", "REVISION", "STATUS", "MANAGED BY", "READY", "DETAIL"}
-	return printTable(app, s.output, rows, header, func(s releaseStatus) []string {
-		notReady := (&inspect.Status{Objects: s.Objects}).NotReady()
-		detail := ""
-		if len(notReady) > 0 {
-			detail = notReady[0].Ref.String() + ": " + cmp.Or(notReady[0].Message, string(notReady[0].State))
-		}
-		readyCount := fmt.Sprintf("%d/%d", len(s.Objects)-len(notReady), len(s.Objects))
-		return []string{s.Name, s.Namespace, strconv.Itoa(s.Revision), string(s.Status), s.ManagedBy.Name, readyCount, detail}
+	if !slices.ContainsFunc(rows, func(row releaseStatus) bool { return row.Context != "" }) {
+		return printTable(app, s.output, rows, header, releaseStatus.cells)
+	}
+	return printTable(app, s.output, rows, slices.Insert(header, 2, "CONTEXT"), func(row releaseStatus) []string {
+		return slices.Insert(row.cells(), 2, row.Context)
 	})
+}
+
+func (s releaseStatus) cells() []string {
+	if s.Revision == 0 { // It is a release of a stack, and has no record that could be read.
+		return []string{s.Name, s.Namespace, "", string(s.Status), "", "", ""}
+	}
+	notReady := (&inspect.Status{Objects: s.Objects}).NotReady()
+	detail := ""
+	if len(notReady) > 0 {
+		detail = notReady[0].Ref.String() + ": " + cmp.Or(notReady[0].Message, string(notReady[0].State))
+	}
+	readyCount := fmt.Sprintf("%d/%d", len(s.Objects)-len(notReady), len(s.Objects))
+	return []string{s.Name, s.Namespace, strconv.Itoa(s.Revision), string(s.Status), s.ManagedBy.Name, readyCount, detail}
 }
 
 func (s *statusFlags) statusOf(status *inspect.Status) releaseStatus {

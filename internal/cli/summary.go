@@ -18,7 +18,10 @@ type releaseSummary struct {
 	ManagedBy object.Tool     `json:"managedBy"`
 }
 
-const uninstalling release.Status = "uninstalling"
+const (
+	uninstalling release.Status = "uninstalling"
+	unreadable   release.Status = "unreadable"
+)
 
 // summarize describes one revision. For the current one, a state of the whole release overrides its status.
 func summarize(head *release.Release, revision release.Revision) releaseSummary {
@@ -30,7 +33,7 @@ func summarize(head *release.Release, revision release.Revision) releaseSummary 
 		return summary
 	}
 	if head.Unreadable != nil {
-		summary.Status = "unreadable"
+		summary.Status = unreadable
 	} else if head.Uninstalling {
 		summary.Status = uninstalling
 	}
