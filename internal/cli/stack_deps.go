@@ -73,7 +73,8 @@ func (app *App) printLocks(locks []*helmfile.Renewal, output report.Format) erro
 			return nil
 		}
 	}
-	return printTable(app, output, rows, []string{"NAME", "NAMESPACE", "CHART", "WANTED", "LOCKED", "PREVIOUS"}, func(row lockedRow) []string {
+	header := []string{"NAME", "NAMESPACE", "CHART", "WANTED", "LOCKED", "PREVIOUS"}
+	return printTable(app, output, rows, header, func(row lockedRow) []string {
 		return []string{row.Name, row.Namespace, row.Chart, row.Wanted, row.Locked, row.Previous}
 	})
 }

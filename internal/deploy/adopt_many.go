@@ -102,7 +102,8 @@ const ControllerActor = "HullRelease "
 // record may reach an object outside its namespace only if that object says that it is the release's.
 func checkUnnamedUndo(h *History, steps plan.Plan) error {
 	if by := h.Newest().By; strings.HasPrefix(by, ControllerActor) {
-		return &DrivenError{h.Owner, release.Driver{Title: by, HowToRelease: "delete it with deletionPolicy: Keep, and then name the release"}}
+		driver := release.Driver{Title: by, HowToRelease: "delete it with deletionPolicy: Keep, and then name the release"}
+		return &DrivenError{h.Owner, driver}
 	}
 	for _, o := range steps.Running() {
 		_, marked := o.Owner()

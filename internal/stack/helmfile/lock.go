@@ -37,14 +37,14 @@ func IgnoreLocks() { locksIgnored = true }
 
 // applyLock gives each chart from one of the file's repositories the version in the file's lock, if there is a lock.
 func (f *File) applyLock() error {
-	pins := f.pins()
-	if len(pins) == 0 || locksIgnored {
+	if locksIgnored {
 		return nil
 	}
 	const advice = "renew it with hull stack deps, or delete it"
 	path := f.lockPath()
 	text, found, err := f.machine.readLock(path)
-	if !found {
+	pins := f.pins()
+	if !found || len(pins) == 0 {
 		return err
 	}
 	var locked lock
