@@ -13,6 +13,7 @@ import (
 
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/kube/manifest"
 	"hull.dev/hull/internal/release"
@@ -48,7 +49,8 @@ func withGeneratedOf(generated map[string]*document.Node, ref object.Ref, conten
 
 // probesOf returns an object as a chart renders it with fixed random values, if it has any. A probe may lack its namespace.
 func probesOf(ref object.Ref, content *release.Content) []object.Object {
-	return slices.DeleteFunc(slices.Clone(content.Probes), func(o object.Object) bool { return o.Kind() != ref.Kind || o.Name() != ref.Name })
+	isOther := func(o object.Object) bool { return o.Kind() != ref.Kind || o.Name() != ref.Name }
+	return slices.DeleteFunc(slices.Clone(content.Probes), isOther)
 }
 
 // withArrivingObjects adds the giver's manifest of each arriving object that is not among the running Secrets, for its random values.
@@ -68,9 +70,10 @@ func checkGeneratedValues(ctx context.Context, r *Run, c Change) error {
 		return nil
 	}
 	var errs []error
-	for _, step := range c.Steps.Where(func(s *plan.Step) bool { return s.From != "" }) {
+	arriving := c.Steps.Where(func(s *plan.Step) bool { return s.From != "" })
+	for _, step := range append(arriving, arrivingHooks(c)...) {
 		giver := c.Options.Handover.Arriving[step.Ref.ID()].From
-		field := lostField(step.Running, step.Package, generatedWords(step.State, &giver.Content))
+		field := lostField(step.Running, step.Package, generatedWordsOf(step.Ref, &giver.Content))
 		if field == "" {
 			field = regeneratedField(step, &c.Content)
 		}
@@ -78,11 +81,23 @@ func checkGeneratedValues(ctx context.Context, r *Run, c Change) error {
 			field = lostField(step.Running, step.Package, earlierGeneratedWords(ctx, r, step, giver))
 		}
 		if field != "" {
-			errs = append(errs, document.Errorf(step.Package.Position(), generatedValueIsLost, step.Ref, step.From, document.Printable(field)))
+			err := document.Errorf(step.Package.Position(), generatedValueIsLost, step.Ref, step.From, document.Printable(field))
+			errs = append(errs, err)
 		}
 		errs = append(errs, checkPasswordStays(c, step))
 	}
 	return errors.Join(errs...)
+}
+
+// arrivingHooks describes the objects that move to the change's hooks, which have no steps yet.
+func arrivingHooks(c Change) (steps plan.Plan) {
+	for _, o := range object.Distinct(c.hookObjects(c.prePhase(), c.postPhase())) {
+		if arrival, moves := c.Options.Handover.Arriving[o.ID()]; moves && arrival.Running.Exists() {
+			views := drift.Views{Package: o, Running: arrival.Running}
+			steps = append(steps, &plan.Step{Ref: o.Ref(), From: arrival.From.Release.Name, Views: views})
+		}
+	}
+	return steps
 }
 
 const generatedValueIsLost = "%s moves here from the release %s, and would lose the generated value in %s; " +
@@ -121,9 +136,10 @@ func sharedKey(a, b object.Object) string {
 	return ""
 }
 
-// generatedWords returns the words of a recorded object that came from random functions.
-func generatedWords(o object.Object, content *release.Content) map[string]bool {
+// generatedWordsOf returns the words that random functions have put into one of some content's objects.
+func generatedWordsOf(ref object.Ref, content *release.Content) map[string]bool {
 	words := map[string]bool{}
+	o := object.Index(content.AllObjects())[ref.ID()]
 	if !o.Exists() {
 		return words
 	}
@@ -155,7 +171,7 @@ func earlierGeneratedWords(ctx context.Context, r *Run, step *plan.Step, giver *
 		if err != nil { // The giver may have trimmed its history since.
 			continue
 		}
-		for word, generated := range generatedWords(object.Index(record.Content.Objects)[step.Ref.ID()], &record.Content) {
+		for word, generated := range generatedWordsOf(step.Ref, &record.Content) {
 			words[word] = words[word] || generated
 		}
 	}
@@ -176,7 +192,7 @@ func lostField(o, next object.Object, words map[string]bool) string {
 
 // regeneratedField returns a field of the running object that would get a new random value, such as a certificate, or "".
 func regeneratedField(step *plan.Step, content *release.Content) string {
-	generated, old := generatedWords(step.Package, content), allWords(step.Running)
+	generated, old := generatedWordsOf(step.Ref, content), allWords(step.Running)
 	running, fields := source.TextFields(step.Running), source.TextFields(step.Package)
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
 		isNew := func(word string) bool { return generated[word] && !old[word] }
@@ -203,9 +219,15 @@ var notGenerated = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // wordsIn leaves out the words that are short enough to be in two texts by accident.
+// A text with no other, such as a password full of symbols, is one word.
 func wordsIn(text string) []string {
 	const shortest = 4
 	isPunctuation := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	words := strings.FieldsFunc(notGenerated().ReplaceAllString(text, " "), isPunctuation)
-	return slices.DeleteFunc(words, func(word string) bool { return len(word) < shortest })
+	isShort := func(word string) bool { return len(word) < shortest }
+	rest := notGenerated().ReplaceAllString(text, " ")
+	words := slices.DeleteFunc(strings.FieldsFunc(rest, isPunctuation), isShort)
+	if len(words) == 0 && rest == text {
+		return slices.DeleteFunc([]string{text}, isShort)
+	}
+	return words
 }

@@ -109,7 +109,7 @@ func droppedFrom(inventory []release.InventoryEntry, content release.Content) []
 func droppedOf(h *History, entry release.InventoryEntry, v drift.Views, step *plan.Step) (Dropped, bool) {
 	dropped := Dropped{
 		Ref: entry.Ref, Holder: h.Marks(), Hook: entry.Hook,
-		Arrival: plan.Arrival{From: h.deployed, State: v.State, Accepted: v.Accepted},
+		Arrival: plan.Arrival{From: h.deployed, State: v.State, Accepted: v.Accepted, Running: v.Running},
 	}
 	if step == nil { // A replacement may have been killed half-way, and then only the record has the password.
 		return dropped, object.Secret.Is(v.State)

@@ -51,7 +51,8 @@ func (d *Deployer) PlanUninstall(ctx context.Context, request PlanRequest) (*Pla
 			Revision: revision.Number, Package: revision.Package, Hooks: []plan.Hook{}, HookChanges: []plan.Resource{},
 		}}
 		for _, step := range c.Steps {
-			planned.Resources = append(planned.Resources, plan.Resource{Ref: step.Ref, Action: step.Action, Reason: r.Masker.Text(step.Reason)})
+			resource := plan.Resource{Ref: step.Ref, Action: step.Action, Reason: r.Masker.Text(step.Reason)}
+			planned.Resources = append(planned.Resources, resource)
 			if step.Action == plan.Delete {
 				planned.Summary.Destroy++
 				planned.MatchesFailOn = planned.MatchesFailOn || request.Drift.FailOn.Covers(step.Ref)

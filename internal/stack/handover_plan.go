@@ -109,7 +109,8 @@ func (s *Runner) surveySteps(ctx context.Context, steps []*step) {
 		chosen, _ := s.Chosen() // The run has got this far, so that has succeeded.
 		for _, r := range releasesOf(s.Files) {
 			p := &party{name: r.Name, release: r, chosen: slices.Contains(chosen, r)}
-			p.receives = r.Wanted() && (r.Enabled || p.chosen)
+			isEnabled := r.Enabled || p.chosen
+			p.receives = r.Wanted() && isEnabled
 			s.handovers.parties = append(s.handovers.parties, p)
 		}
 	}
@@ -156,7 +157,8 @@ func (s *Runner) surveyOthers(ctx context.Context, steps []*step) {
 // losesObjects is false for a step that only goes on keeping what an earlier revision has dropped.
 func (s *Runner) losesObjects(step *step) bool {
 	survey := s.handovers.partyOf(step.Release).survey
-	return survey != nil && slices.ContainsFunc(survey.Drops, func(d deploy.Dropped) bool { return d.Deleted || d.State.Exists() })
+	isLost := func(d deploy.Dropped) bool { return d.Deleted || d.State.Exists() }
+	return survey != nil && slices.ContainsFunc(survey.Drops, isLost)
 }
 
 func meetsOthersObjects(step *step) bool {
@@ -262,7 +264,7 @@ func (s *Runner) warnOfUnseen(steps []*step) {
 	for _, p := range s.handovers.parties {
 		isUnseen := p.receives && p.err != nil
 		if isUnseen && !p.chosen {
-			s.Machine.Warn(fmt.Sprintf("cannot tell whether objects that this run deletes move to %s, which is not selected: %v", p.name, p.err))
+			s.Machine.Warn(fmt.Sprintf("cannot tell whether %s, which is not selected, wants objects that are deleted: %v", p.name, p.err))
 		}
 	}
 }

@@ -30,6 +30,8 @@ type Arrival struct {
 	// From is that release's deployed revision. State and Accepted are what it has of the object.
 	From            *release.Record
 	State, Accepted object.Object
+	// Running is the object as it was before the run.
+	Running object.Object
 	// KeptFor are the PVCs that a Secret must outlive.
 	KeptFor []object.Ref
 	// SecretsBehind are the manifests of the Secrets which that release has dropped, and which move nowhere.

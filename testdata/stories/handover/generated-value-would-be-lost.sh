@@ -22,3 +22,9 @@ releases 'old, installed: false' "new, values: [{password: '$(base64 -d <<<"$pas
 refused Secret/tls
 setup kubectl delete secret/tls
 hull stack apply && is secret/db .data.password "$password" || wrong "the password cannot be given as a value"
+
+hook() { secret hooked "$1" | sed 's/name: "hooked"/&, annotations: {helm.sh\/hook: "pre-install,pre-upgrade"}/'; }
+settings third; hook 'randAlphaNum 16' >third/templates/hooked.yaml
+releases third; setup hull stack apply
+rm -r old; settings old; hook '"changeme"' >old/templates/hooked.yaml; releases 'third, installed: false' old
+! hull stack apply 2>said && grep -q 'Secret/hooked moves here' said || wrong "a hook's password is lost: $(cat said)"
