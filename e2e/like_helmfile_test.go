@@ -29,7 +29,8 @@ func TestLikeHelmfile(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			term := newTerminal(t)
 			term.env = append(term.env, "HELMFILE_UPGRADE_NOTICE_DISABLED=1", "TAG=1.20")
-			term.env = append(term.env, "PATH="+strings.Join([]string{term.cluster.Bin, tools, os.Getenv("PATH")}, string(os.PathListSeparator)))
+			path := []string{term.cluster.Bin, tools, os.Getenv("PATH")} // helmfile runs kustomize.
+			term.env = append(term.env, "PATH="+strings.Join(path, string(os.PathListSeparator)))
 			d := drawer{rand.New(rand.NewPCG(uint64(seed), 0))}
 			files := d.files()
 			maps.Copy(files, d.wrappedFiles())
@@ -108,7 +109,8 @@ func (d drawer) values() string {
 }
 
 func (d drawer) release(name string) string {
-	text := "- name: " + name + "\n  " + d.one("inherit: [{template: base}]", "inherit: {template: more}", "inherit: [{template: more, except: [values]}]",
+	text := "- name: " + name + "\n  " + d.one("inherit: [{template: base}]", "inherit: {template: more}",
+		"inherit: [{template: more, except: [values]}]",
 		"chart: ./app") + "\n"
 	for _, field := range []string{
 		"namespace: " + d.one("shop", "\"{{`{{ .Release.Name }}`}}\""), "labels: {tier: " + d.one("a", "b") + "}",
@@ -168,8 +170,10 @@ func (d drawer) wrappedFiles() map[string]string {
 	releases := "releases:\n- {name: manifests, chart: ./manifests" + place() + "}\n- {name: bare, chart: ./bare" + place() + "}\n"
 	releases += "- {name: built, chart: ./built" + place() + ", values: [{images: [{name: db, newTag: early}], nameSuffix: -a}, {" +
 		d.maybe("namePrefix: x-, ") + d.maybe("namespace: valued, ") + d.maybe("shared: 1, ") + "images: [" +
-		d.one("{name: web, newTag: 2}", "{name: 'web:3'}", "{name: web, newName: 'localhost:5000/web:4'}", "{name: web, digest: 'sha256:ab'}",
-			"{name: web, newName: db}, {name: db, newTag: '5'}", "{name: web, newTag: a}, {name: web, newName: b}") + "]}]}\n"
+		d.one("{name: web, newTag: 2}", "{name: 'web:3'}", "{name: web, newName: 'localhost:5000/web:4'}",
+			"{name: web, digest: 'sha256:ab'}",
+			"{name: web, newName: db}, {name: db, newTag: '5'}",
+			"{name: web, newTag: a}, {name: web, newName: b}") + "]}]}\n"
 	releases += "- {name: patched, chart: ./bare" + place() + ", jsonPatches: [{target: {kind: " + d.one("Pod", "Ingress") + "}, " +
 		"patch: [{op: replace, path: /spec/containers/0/image, value: new}]}], strategicMergePatches: [" +
 		"{apiVersion: v1, kind: Pod, metadata: {name: web, namespace: own}, spec: {containers: [{name: c, image: proxy}]}}]}\n"
@@ -182,7 +186,7 @@ func (d drawer) wrappedFiles() map[string]string {
 		"bare/templates/pod.yaml":          strings.Replace(pod, "name: web", "name: web, namespace: own", 1),
 		"bare/templates/more.yaml":         object("Service", "name: web") + "---\n" + object("Namespace", "name: made"),
 		"bare/templates/hook.yaml":         object("Secret", "name: hook, annotations: {helm.sh/hook: pre-install}"),
-		"bare/crds/thing.yaml":             strings.Replace(object("CustomResourceDefinition", "name: things"), "v1", "apiextensions.k8s.io/v1", 1),
+		"bare/crds/thing.yaml":             "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a}}",
 		"bare/charts/sub/Chart.yaml":       "{apiVersion: v2, name: sub, version: 1.0.0}",
 		"bare/charts/sub/templates/a.yaml": object("ConfigMap", "name: sub"),
 		"manifests/plain.yaml":             object("ConfigMap", "name: plain"+d.maybe(", namespace: own")),

@@ -44,11 +44,13 @@ releases: [{name: web, chart: ./app, labels: {values: {{ printf "%#v" .Values | 
 }
 
 func (d drawer) stateFlags() []string {
-	flags := []string{"-f", d.one("helmfile.yaml.gotmpl", "helmfile.yaml.gotmpl", "helmfile.yaml.gotmpl", "sub/helmfile.yaml.gotmpl", "parent.yaml")}
+	const usual = "helmfile.yaml.gotmpl"
+	flags := []string{"-f", d.one(usual, usual, usual, "sub/"+usual, "parent.yaml")}
 	for range 1 + d.IntN(3) {
 		var pairs []string
 		for range 1 + d.IntN(3) {
-			key := d.one("a", "b", "c", "m.x", "m.y.z", `m.d\.e`, "l[0].x", "l[1].y", "l[2]", "l[4]", "k[1][2]", "k[]", "c d", "e.", ".f", `g\`)
+			key := d.one("a", "b", "c", "m.x", "m.y.z", `m.d\.e`, "l[0].x", "l[1].y", "l[2]", "l[4]",
+				"k[1][2]", "k[]", "c d", "e.", ".f", `g\`)
 			value := d.one("True", "false", "NULL", "nil", "0", "007", "-5", "+5", "1.20", "1e3", "99999999999999999999",
 				"", "x=y", "a b", "[p]", `"q"`, `'q'r`, "é", d.one(`"p,q"`, `p\,q`))
 			pairs = append(pairs, fmt.Sprint(key, "=", value))

@@ -35,7 +35,8 @@ func (t *stackTemplateFlags) writeFolders(app *App, layout *helmfile.Output, rel
 		if relative, _ := filepath.Rel(workingDir, top); filepath.IsLocal(relative) { // That is shorter in messages.
 			top = relative
 		}
-		byTop[top] = append(byTop[top], output.Release{Name: path.Join(r.Namespace, r.Name), Dir: filepath.ToSlash(inside), Files: r.files()})
+		files := output.Release{Name: path.Join(r.Namespace, r.Name), Dir: filepath.ToSlash(inside), Files: r.files()}
+		byTop[top] = append(byTop[top], files)
 	}
 	tops := slices.Sorted(maps.Keys(byTop))
 	changes := map[string]output.Change{}

@@ -34,7 +34,7 @@ func overlayOf(given *document.Node) (*document.Node, error) {
 	for _, f := range given.Entries() {
 		switch {
 		case !slices.Contains(ValueKeys, f.Key):
-			return nil, errorAt(f.Value, "a kustomization has no values but %s; change the rest with a patch", strings.Join(ValueKeys, ", "))
+			return nil, errorAt(f.Value, "a kustomization has no values but %s; use a patch instead", strings.Join(ValueKeys, ", "))
 		case f.Key == "images":
 			images, err := imagesOf(f.Value)
 			if err != nil {

@@ -47,7 +47,7 @@ func TestMistakesThatHelmfileRefuses(t *testing.T) {
 		release("values: [null]"):                                                 "values[0] is neither a path nor a map",
 		release("missingFileHandler: error, values: [v.yaml]"):                    "v.yaml does not exist",
 		"environments: {default: {missingFileHandler: Fail, values: [v.yaml]}}":   "v.yaml does not exist",
-		release("inherit: {tempalte: x}"):                                         "helmfile.yaml:1: hull does not know the field tempalte",
+		release("inherit: {from: x}"):                                             "helmfile.yaml:1: hull does not know the field from",
 		release("chartPath: ./d"):                                                 "hull does not support chartPath",
 	} {
 		t.Chdir(files{"helmfile.yaml": text}.Write(t))
@@ -63,7 +63,8 @@ func TestKubedogsSettings(t *testing.T) {
 		"wait: true, trackMode: kubedog, trackTimeout: 30, trackLogs: true, trackKinds: [Job], skipKinds: [Pod], " +
 			"trackResources: [{kind: Job, name: a, namespace: b}], kubedogQPS: 0.5, kubedogBurst: 2": "true 60",
 	} {
-		stack := mustRead(t, files{"helmfile.yaml": "helmDefaults: {timeout: 60}\nreleases: [{name: a, chart: ./c, " + fields + "}]"}, Options{})
+		text := "helmDefaults: {timeout: 60}\nreleases: [{name: a, chart: ./c, " + fields + "}]"
+		stack := mustRead(t, files{"helmfile.yaml": text}, Options{})
 		if got := show(stack, func(r *Release) string { return fmt.Sprint(*r.Wait, *r.Timeout) }); got != want {
 			t.Errorf("%s gives %s, want %s", fields, got, want)
 		}
@@ -78,7 +79,8 @@ func TestTheChartOfAFileReplacesEachReleases(t *testing.T) {
 }
 
 func TestJSONPatchesComeFirst(t *testing.T) {
-	stack := mustRead(t, files{"helmfile.yaml": "releases: [{name: a, chart: ./c, strategicMergePatches: [{}], jsonPatches: [{}]}]"}, Options{})
+	const text = "releases: [{name: a, chart: ./c, strategicMergePatches: [{}], jsonPatches: [{}]}]"
+	stack := mustRead(t, files{"helmfile.yaml": text}, Options{})
 	in, err := stack.Files[0].Releases[0].Inputs(t.Context(), values.Own)
 	if err != nil || in.Patches[0].File != "jsonPatches[0] of a" {
 		t.Errorf("got %v and %v", in.Patches, err)

@@ -9,7 +9,11 @@ import (
 
 func TestStateFlags(t *testing.T) {
 	for _, c := range []struct{ set, setString, want, warning string }{
-		{set: "a=True,b=FALSE,c=Null,d=0,e=-12,f=007,g=1.5,h=", want: `{a: true, b: false, c: null, d: 0, e: -12, f: "007", g: "1.5", h: ""}`},
+		{
+			set:  "a=True,b=FALSE,c=Null,d=0,e=-12,f=007,g=1.5",
+			want: `{a: true, b: false, c: null, d: 0, e: -12, f: "007", g: "1.5"}`,
+		},
+		{set: "a=", want: `{a: ""}`},
 		{set: `a.b\.c=x=y,l[1]=[p]`, want: `{a: {b.c: x=y}, l: [null, "[p]"]}`},
 		{set: "l[1].a=1,l[0].a=0,l[2]=x", want: "{l: [{a: 0}, {a: 1}, x]}"},
 		{set: "l[0].a=0,l[1].a=1", want: "{l: [{a: 0}]}", warning: "l[1].a: hull drops this value"},

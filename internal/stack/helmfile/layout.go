@@ -32,10 +32,11 @@ func (l *loader) checkLayout(path, text string) error {
 		case key == "---":
 			separated = environments > 0
 			if line != key && environments > 0 {
-				l.Warn(fmt.Sprintf("%s:%d: a --- with space after it starts no new part, so no new state values are seen below it", path, number))
+				l.Warn(fmt.Sprintf("%s:%d: a --- with space after it starts no new part, so what follows sees no new values", path, number))
 			}
 		case key != "releases" && releases > 0:
-			return fmt.Errorf("%s:%d: %s must come before the releases of line %d, or those cannot see its values", path, number, key, releases)
+			return fmt.Errorf("%s:%d: %s must come before the releases of line %d, so that those see its values",
+				path, number, key, releases)
 		case key == "environments" && environments == 0:
 			environments = number
 		case key != "releases" || releases > 0:

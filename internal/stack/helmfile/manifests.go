@@ -30,7 +30,7 @@ func (r *Release) RenderManifests(ctx context.Context, templates map[string]stri
 			return nil, r.File.machine.secrets.Error(err)
 		}
 		if strings.Contains(text, noValue) && !strings.Contains(templates[name], noValue) {
-			return nil, fmt.Errorf("%s prints a value that is absent, as %s; set it in the state values, or give it a default", name, noValue)
+			return nil, fmt.Errorf("%s prints a value that is absent, as %s; set that state value, or give it a default", name, noValue)
 		}
 		rendered[name] = text
 	}

@@ -48,8 +48,8 @@ func Plan(folder fs.FS, releases []Release) (Change, error) {
 			}
 			file := path.Join(r.Dir, name)
 			if other, taken := writers[file]; taken {
-				return Change{}, fmt.Errorf("the releases %s and %s would both write %s; give each a folder of its own with --output-dir-template",
-					other, r.Name, file)
+				const advice = "give each a folder of its own with --output-dir-template"
+				return Change{}, fmt.Errorf("the releases %s and %s would both write %s; %s", other, r.Name, file, advice)
 			}
 			if err := checkReplaceable(folder, file); err != nil {
 				return Change{}, err
