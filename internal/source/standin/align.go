@@ -76,6 +76,7 @@ func uncomparedFiles(rendered, recorded *release.Content) (files []release.Uncom
 // aligner is one call of Align.
 type aligner struct {
 	namespace string
+	recorded  map[object.ID]object.Object
 	// recordHasStandIns says that the record has a render with the same stand-ins as today's.
 	recordHasStandIns bool
 	// hasOpaqueFile says that a file is encrypted as one text, or with its object's name. Without the key, its structure is unknown.

@@ -12,10 +12,13 @@ import (
 // pair is an object, and the same object as rendered with stand-ins. Either may be absent.
 type pair struct{ actual, standIn object.Object }
 
-// idOf is the same before and after an object is given the release's namespace.
+// idOf is the same before and after an object is given the release's namespace, or loses one because it is cluster-scoped.
 func (a *aligner) idOf(ref object.Ref) object.ID {
-	if ref.Namespace == a.namespace {
-		ref.Namespace = ""
+	bare := ref
+	bare.Namespace = ""
+	isClusterScoped := a.recorded[bare.ID()].Exists() && !a.recorded[ref.ID()].Exists()
+	if ref.Namespace == a.namespace || isClusterScoped {
+		return bare.ID()
 	}
 	return ref.ID()
 }
@@ -46,6 +49,7 @@ func (a *aligner) pairsOf(content *release.Content) (pairs []pair) {
 
 // alignObjects aligns the CRDs, objects, hooks and tests of rendered, in place.
 func (a *aligner) alignObjects(rendered, recorded *release.Content) {
+	a.recorded = object.Index(objectsOf(recorded))
 	today := a.pairsOf(rendered)
 	counterparts, unpaired := a.findCounterparts(today, recorded)
 	aligned := map[object.ID]object.Object{}
