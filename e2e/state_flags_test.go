@@ -52,7 +52,7 @@ func (d drawer) stateFlags() []string {
 			key := d.one("a", "b", "c", "m.x", "m.y.z", `m.d\.e`, "l[0].x", "l[1].y", "l[2]", "l[4]",
 				"k[1][2]", "k[]", "c d", "e.", ".f", `g\`)
 			value := d.one("True", "false", "NULL", "nil", "0", "007", "-5", "+5", "1.20", "1e3", "99999999999999999999",
-				"", "x=y", "a b", "[p]", `"q"`, `'q'r`, "é", d.one(`"p,q"`, `p\,q`))
+				"", "x=y", "a b", "{p}", "[p]", `"q"`, `'q'r`, "é", d.one(`"p,q"`, `p\,q`, "{p,q}"))
 			pairs = append(pairs, fmt.Sprint(key, "=", value))
 		}
 		flags = append(flags, d.one("--state-values-set", "--state-values-set-string"), strings.Join(pairs, ","))

@@ -14,7 +14,6 @@ import (
 // stackFlags say which helmfile to read, and how.
 type stackFlags struct {
 	helmfile.Options
-	set, setString  []string
 	needs, allNeeds bool
 	untrusted       bool
 	name            string
@@ -34,8 +33,8 @@ func newStack(app *App) *cobra.Command {
 		"the helmfile's `path` (default $HELMFILE_FILE_PATH, then helmfile.yaml, helmfile.yaml.gotmpl or helmfile.d)")
 	flags.StringVarP(&s.Environment, "environment", "e", "", "the environment's `name` (default $HELMFILE_ENVIRONMENT, then default)")
 	flags.StringArrayVarP(&s.Selectors, "selector", "l", nil, "select releases by `labels`, as in k=v,k!=v; repeat it to select more")
-	flags.StringArrayVar(&s.set, "state-values-set", nil, "set state values: `key=value`,key2=value2 (repeatable)")
-	flags.StringArrayVar(&s.setString, "state-values-set-string", nil, "set a state value to a string: `key=text` (repeatable)")
+	flags.StringArrayVar(&s.Set, "state-values-set", nil, "set state values: `key=value`,key2=value2 (repeatable)")
+	flags.StringArrayVar(&s.SetString, "state-values-set-string", nil, "set state values to strings: `key=text`,key2=text2 (repeatable)")
 	flags.StringArrayVar(&s.ValueFiles, "state-values-file", nil, "a `file` of state values, relative to the helmfile (repeatable)")
 	flags.BoolVar(&s.untrusted, "untrusted", false,
 		"refuse the helmfile's commands, variables and files outside the checkout, and use stand-ins for secrets")

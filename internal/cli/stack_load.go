@@ -73,7 +73,6 @@ func (s *stackFlags) completeOptions(app *App, access inspect.SecretAccess) erro
 	if err != nil {
 		return err
 	}
-	s.Set, s.SetString = s.set, s.setString
 	s.Namespace = app.namespace
 	s.KubeContext = app.cluster.CurrentContext
 	s.Follow(fromEnvironment)

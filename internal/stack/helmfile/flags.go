@@ -41,7 +41,7 @@ type flagValues struct {
 
 // addTyped cuts at every comma. No quote or backslash protects one.
 func (f flagValues) addTyped(arg string) error {
-	for pair := range strings.SplitSeq(bracedList().ReplaceAllStringFunc(arg, asItems), ",") {
+	for pair := range strings.SplitSeq(arg, ",") {
 		key, text, found := strings.Cut(pair, "=")
 		if !found {
 			return fmt.Errorf("%s takes KEY=VALUE between commas, and one has no =; put a list or a text with a comma into a file", f.flag)
@@ -51,19 +51,6 @@ func (f flagValues) addTyped(arg string) error {
 		}
 	}
 	return nil
-}
-
-// bracedList matches KEY={a,b}, which is hull's own way to write a list.
-var bracedList = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^=,]+=\{[\w,-]+\}`) })
-
-// asItems spells such a list as KEY[0]=a,KEY[1]=b.
-func asItems(pair string) string {
-	key, list, _ := strings.Cut(pair, "=")
-	items := strings.Split(strings.Trim(list, "{}"), ",")
-	for i, item := range items {
-		items[i] = fmt.Sprintf("%s[%d]=%s", key, i, item)
-	}
-	return strings.Join(items, ",")
 }
 
 // textPair matches KEY=TEXT at the start or after a comma. Quotes protect a comma, and stay in the text.

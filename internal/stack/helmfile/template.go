@@ -44,6 +44,7 @@ func scopeOf(e environment, namespace string) scope {
 func (r *Release) scope() scope {
 	data := scopeOf(r.File.env, r.File.state.Namespace)
 	data.KubeContext = r.File.state.KubeContext
+	data.Chart = r.File.state.Chart
 	data.Environment.Values = copyTree(r.File.env.Values) // Here helmfile leaves --state-values-set out.
 	data.Release = releaseScope{
 		Name: r.Name, Namespace: r.Namespace, KubeContext: r.KubeContext, Labels: r.Labels,
