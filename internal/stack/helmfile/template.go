@@ -88,15 +88,32 @@ func (r *renderer) render(name, text string, data any) (string, error) {
 
 func (r *renderer) parseAndExecute(name, text string, data any) (string, error) {
 	t := template.New(name).Option("missingkey=error")
-	t.Funcs(commonFunctions()).Funcs(r.ownFunctions(t))
 	if err := r.addHelpers(t); err != nil {
 		return "", err
 	}
-	if _, err := t.Parse(text); err != nil {
+	if err := r.parse(t, name, text); err != nil {
 		return "", err
 	}
 	bounded.AddCheckpoints(t)
 	return r.execute(t, name, data)
+}
+
+// parse adds a text to t, with the functions whose names it has. To add all of them takes longer than most templates run.
+func (r *renderer) parse(t *template.Template, name, text string) error {
+	named := template.FuncMap{}
+	for _, functions := range []template.FuncMap{commonFunctions(), r.ownFunctions(t)} {
+		for name, function := range functions {
+			if strings.Contains(text, name) {
+				named[name] = function
+			}
+		}
+	}
+	t.Funcs(named)
+	if name != t.Name() {
+		t = t.New(name)
+	}
+	_, err := t.Parse(text)
+	return err
 }
 
 // commonFunctions are those that are the same for every template.
@@ -129,7 +146,7 @@ func (r *renderer) addHelpers(t *template.Template) error {
 		if err != nil {
 			return err
 		}
-		if _, err := t.New(helper).Parse(definitions); err != nil {
+		if err := r.parse(t, helper, definitions); err != nil {
 			return err
 		}
 	}

@@ -17,6 +17,7 @@ Y
   kill "-$1" $!
   wait $!
   [ $? = 1 ] && grep -q 'stopped by a signal' log || wrong "$*: $(cat log)"
+  [ -n "${3:-}" ] && return # As in helmfile, no cleanup follows a prepare hook that has failed.
   [ -e cleaned ] || wrong "$*: the cleanup hook has not run"
 }
 stopped TERM "$loop"
