@@ -130,7 +130,7 @@ func (m *Machine) resolveFiles(ctx context.Context, by referrer, files []namedTe
 		if err != nil {
 			return withLineOfAddress(err, files[i:])
 		}
-		if files[i].text, err = joinYAML(expanded.([]any)); err != nil {
+		if files[i].text, err = joinYAML(copyValue(expanded)); err != nil {
 			return fmt.Errorf("%s: %w", files[i].name, err)
 		}
 	}
@@ -159,7 +159,7 @@ func documentsWithAddresses(file namedText) (documents []any, err error) {
 }
 
 // joinYAML writes with hull's own encoder, since the library's damages a text that starts with a space or an empty line.
-func joinYAML(documents []any) (string, error) {
+func joinYAML(documents any) (string, error) {
 	nodes, err := document.FromNative(documents)
 	if err != nil {
 		return "", err
@@ -219,6 +219,6 @@ func (r *renderer) expandSecretRefs(values tree) (tree, error) {
 		return nil, err
 	}
 	clear(values)
-	maps.Copy(values, expanded.(tree))
+	maps.Copy(values, copyTree(expanded.(tree))) // A copy, since other templates get the same secrets.
 	return values, nil
 }

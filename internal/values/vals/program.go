@@ -124,6 +124,6 @@ func failure(addresses []Address, message string) error {
 var loginOrQuery = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://)[^/\s]*@|\?[^\s"]*=[^\s"]*`) })
 
 func withoutSecrets(message string) error {
-	message = revealingErrors().ReplaceAllString(message, "${1}the secret has no text, whole number or boolean under that key")
+	message = revealingErrors().ReplaceAllString(message, "${1}the secret has no usable value under that key")
 	return fmt.Errorf("vals: %s", loginOrQuery().ReplaceAllString(message, "$1"))
 }

@@ -102,7 +102,7 @@ func isMerge(key string, value any) bool {
 	return isMap && addressPattern().MatchString(key)
 }
 
-// Secrets are what addresses have given: strings, numbers, booleans, or nil for a key that a secret does not have.
+// Secrets are what addresses have given, with their types in YAML. A key that a secret does not have gives nil.
 type Secrets map[Address]any
 
 // Expand returns a copy of a text or a parsed document, with the secrets in place of their addresses.
@@ -175,8 +175,9 @@ func (s Secrets) Texts() (texts []string) {
 		case string:
 			texts = append(append(texts, secret), sops.SecretsOfOpaque([]byte(secret))...)
 		default:
-			tree, _ := document.FromNative(secret) // It was read from YAML.
-			texts = append(texts, mask.Texts(tree)...)
+			text, _ := yaml.Marshal(secret) // It was read from YAML.
+			trees, _ := document.ParseYAML("", text, document.Options{})
+			texts = append(texts, mask.Texts(document.NewList(trees...))...)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(texts)))

@@ -61,7 +61,7 @@ func TestAFailureQuotesNoSecret(t *testing.T) {
 	addresses := []Address{"ref+file://a.yaml#/b", "ref+store://me:hunter2@host/a?token=hunter2#/b", "ref+file://ref+echo://inner"}
 	for message, want := range map[string]string{
 		"expand file://a.yaml#/b: open a.yaml: no such file":            "ref+file://a.yaml#/b: vals: open a.yaml: no such file",
-		"expand file://a.yaml#/b: yaml: errors:\n `hunter2` into a map": "ref+file://a.yaml#/b: vals: the secret has no text",
+		"expand file://a.yaml#/b: yaml: errors:\n `hunter2` into a map": "ref+file://a.yaml#/b: vals: the secret has no usable",
 		"expand file://hunter2: open hunter2: no such file":             "ref+file://...: vals has failed on a nested address",
 
 		"expand store://me:hunter2@host/a?token=hunter2#/b: get https://me:hunter2@host?token=hunter2 failed": "ref+store://host/a#/b: vals: get",
