@@ -45,6 +45,9 @@ func TestDocs(t *testing.T) {
 			if strings.Contains(string(text), "$ age-keygen") {
 				term.offerTools()
 			}
+			if filepath.Base(page) == "vals.md" {
+				term.offerVals()
+			}
 			var second *exec.Cmd
 			for _, block := range fencedBlock.FindAllStringSubmatch(string(text), -1) {
 				info, body := block[1], block[2]

@@ -40,6 +40,9 @@ func TestStories(t *testing.T) {
 				t.Skip("an autoscaler's tolerance came with Kubernetes 1.33")
 			}
 			term := newTerminal(t)
+			if filepath.Base(filepath.Dir(story)) == "vals" {
+				term.offerVals()
+			}
 			// A file, since what a story starts in the background would hold a pipe open.
 			log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 			term.check(err)

@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -113,6 +115,18 @@ func (term *terminal) offerTools() string {
 	term.check(err)
 	term.env = append(term.env, term.env[0]+string(os.PathListSeparator)+tools, "SOPS_DISABLE_VERSION_CHECK=1")
 	return tools
+}
+
+var valsFolder = sync.OnceValues(func() (string, error) { return sandbox.Tools(context.Background(), "vals") })
+
+// offerVals puts the real vals on PATH. Go takes minutes to build it, so the test is skipped unless that is asked for.
+func (term *terminal) offerVals() {
+	if os.Getenv("HULL_TEST_VALS") == "" {
+		term.t.Skip("it runs vals, which needs HULL_TEST_VALS=1")
+	}
+	folder, err := valsFolder()
+	term.check(err)
+	term.env = append(term.env, term.env[0]+string(os.PathListSeparator)+folder)
 }
 
 // proxy sends the terminal's requests through a new proxy.

@@ -22,6 +22,8 @@ type console struct {
 	// masker is the last filter of every line. It knows the secrets that this run decrypted or was given.
 	// The workflows have already masked those of each release.
 	masker mask.Masker
+	// named, if set, replaces each path into a cache with the address that the file came from.
+	named func(text string) string
 
 	mu sync.Mutex
 	// progressLines is the number of lines at the bottom that the next output overwrites.
@@ -89,6 +91,9 @@ func (c *console) print(text string) {
 // println and erase expect the caller to hold the mutex.
 func (c *console) println(text string) {
 	c.erase()
+	if c.named != nil {
+		text = c.named(text)
+	}
 	fmt.Fprintln(c.out, printableLines(c.masker.Text(text)))
 }
 

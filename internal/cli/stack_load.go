@@ -68,7 +68,7 @@ func (s *stackFlags) load(ctx context.Context, app *App, access inspect.SecretAc
 
 // completeOptions fills in the helmfile's options from the global flags, the state values and helmfile's variables.
 func (s *stackFlags) completeOptions(app *App, access inspect.SecretAccess) error {
-	s.Machine = &helmfile.Machine{Warn: app.console.Warn, Log: app.console.Note, Decrypt: app.decrypterFor(access)}
+	s.Machine = app.newMachine(access)
 	fromEnvironment, err := helmfile.ReadVariables(os.Getenv)
 	if err != nil {
 		return err
@@ -119,6 +119,9 @@ func (s *stackFlags) identity(checkout, rootFile string) stack.Identity {
 	absolute, _ := filepath.Abs(rootFile)
 	relative, _ := filepath.Rel(checkout, absolute)
 	identity := stack.Identity{Name: s.name, Root: filepath.ToSlash(relative), Environment: s.Environment}
+	if address := s.Named(rootFile); address != rootFile { // It is in git, and was read from the cache.
+		identity.Root = address
+	}
 	if s.Namespace != "" { // One file may be installed in several namespaces, and each is a stack of its own.
 		identity.Environment += " in " + s.Namespace
 	}

@@ -62,6 +62,8 @@ var (
 type Uncompared struct {
 	Fields []UncomparedField `json:"notCompared,omitempty"`
 	Files  []UncomparedFile  `json:"encryptedFiles,omitempty"`
+	// Unresolved says that the release may depend on ref+ addresses, whose secrets can change with no edit of a file.
+	Unresolved bool `json:"unresolvedAddresses,omitempty"`
 }
 
 // UncomparedField depends on a stand-in. It has no path if that holds for the whole object.

@@ -53,11 +53,14 @@ func planSummary(p plan.Preview) (lines []summaryLine) {
 }
 
 func stackSummary(stack plan.Stack) []summaryLine {
-	var unchanged, undecided, managedByHelm, left []string
+	var unchanged, undecided, unresolved, managedByHelm, left []string
 	for _, p := range stack.Releases {
-		if p.Undecided() {
+		switch {
+		case p.Undecided():
 			undecided = append(undecided, p.Name)
-		} else if !p.Changed {
+		case p.Unresolved:
+			unresolved = append(unresolved, p.Name)
+		case !p.Changed:
 			unchanged = append(unchanged, p.Name)
 		}
 		if p.ManagedBy.Foreign {
@@ -70,6 +73,7 @@ func stackSummary(stack plan.Stack) []summaryLine {
 	lines := slices.DeleteFunc([]summaryLine{
 		{"Not covered, because of an error", stack.Unplanned},
 		{"Not fully compared, for lack of keys", undecided},
+		{"Compared without the secrets of their ref+ addresses", unresolved},
 		{"Unchanged", unchanged},
 		{"Managed by Helm, so apply needs --adopt", managedByHelm},
 		{"No longer in the file, so apply --prune would uninstall", left},

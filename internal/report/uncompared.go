@@ -20,6 +20,9 @@ func (l layout) uncompared(u release.Uncompared) (blocks []block) {
 	for _, f := range u.Files {
 		blocks = append(blocks, block{heading: l.heading(markup.Yellow, "? encrypted file", UncomparedFile(f))})
 	}
+	if u.Unresolved {
+		blocks = append(blocks, block{heading: l.heading(markup.Yellow, "? not resolved", "ref+ addresses may give other secrets by now")})
+	}
 	return blocks
 }
 

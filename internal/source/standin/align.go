@@ -31,6 +31,8 @@ func Align(rendered, recorded *release.Content, namespace string, m *mask.Masker
 	// Values, notes and patches are not part of any object, but a change in one also makes a new revision.
 	now = cmp.Or(now, &release.StandInRender{Notes: rendered.Notes, Given: rendered.Given})
 	then = cmp.Or(then, &release.StandInRender{Notes: recorded.Notes, Given: recorded.Given})
+	hasStandIns := len(a.found.Fields) > 0 || !document.Equal(rendered.Given, now.Given)
+	a.found.Unresolved = hasStandIns && slices.Contains(rendered.Inputs.Encrypted, release.References)
 	rendered.Given = a.unreported(versions{rendered.Given, now.Given, then.Given, recorded.Given})
 	rendered.Notes = a.unreported(versionsOf(rendered.Notes, now.Notes, then.Notes, recorded.Notes)).Text
 	rendered.Inputs.Patches = slices.Clone(rendered.Inputs.Patches)

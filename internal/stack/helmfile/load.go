@@ -65,6 +65,7 @@ func Load(ctx context.Context, options Options) (*Stack, error) {
 	}
 	l.rootDir = filepath.Dir(root)
 	l.stack = &Stack{Root: root, withStandIns: sync.OnceValues(func() (*Stack, error) { return loadWithStandIns(ctx, options) })}
+	l.ctx = withReferrer(ctx, referrer{used: &l.stack.encrypted})
 
 	// The command line includes the first file much as one file includes another.
 	first := child{Path: root, Selectors: options.Selectors}
@@ -86,7 +87,7 @@ func Load(ctx context.Context, options Options) (*Stack, error) {
 
 func (l *loader) findRoot() (string, error) {
 	if l.Path != "" {
-		return l.Path, nil
+		return l.locateRoot(l.ctx, l.Path)
 	}
 	var found []string
 	for _, name := range []string{"helmfile.yaml", "helmfile.yaml.gotmpl", "helmfile.d"} {

@@ -47,7 +47,7 @@ func (l *loader) readPart(f *File, path, text string, seen environment) (err err
 			return err
 		}
 	}
-	part, err := parse(path, text)
+	part, err := parse(l.Named(path), text)
 	if err != nil {
 		return err
 	}

@@ -150,7 +150,8 @@ func documentsWithAddresses(file namedText) (documents []any, err error) {
 		if errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, yamlError(file.name, err)
+			_, explained := document.ParseYAML(file.name, []byte(file.text), document.Options{}) // It knows more causes, such as a tab.
+			return nil, cmp.Or(explained, yamlError(file.name, err))
 		}
 		if one != nil {
 			documents = append(documents, copyValue(one))
@@ -187,7 +188,7 @@ func (m *Machine) resolveText(ctx context.Context, by referrer, text string) (st
 	if err != nil {
 		return "", err
 	}
-	return secrets.ExpandText(text)
+	return secrets.ExpandText(text), nil
 }
 
 // referrerKey is how a template's functions learn the referrer, through any depth of include and tpl.

@@ -116,6 +116,14 @@ func (m *Machine) locate(ctx context.Context, dir, pattern string) (string, erro
 	return filepath.Join(checkout, filepath.FromSlash(address.file)), nil
 }
 
+// locateRoot is locate for the path that the command line gives.
+func (m *Machine) locateRoot(ctx context.Context, path string) (string, error) {
+	if !isRemote(path) {
+		return path, nil
+	}
+	return m.locate(ctx, "", path)
+}
+
 // repositories are the checkouts of one run.
 type repositories struct {
 	// fetched is by repository and ref, without the login, for which the second reading may have a stand-in.

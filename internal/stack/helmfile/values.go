@@ -1,7 +1,6 @@
 package helmfile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -160,11 +159,7 @@ func (r *inputReader) setFlags(ctx context.Context, grammar values.Grammar) (fla
 	if grammar.ManyFiles { // That is Helm's grammar, in which braces can be escaped too.
 		escape = strings.NewReplacer(",", `\,`, "{", `\{`, "}", `\}`).Replace
 	}
-	spell := func(value string) string {
-		text, failed := secrets.ExpandText(value)
-		err = cmp.Or(err, failed)
-		return escape(text)
-	}
+	spell := func(value string) string { return escape(secrets.ExpandText(value)) }
 	add := func(into *[]string, s setting) {
 		var items []string
 		for _, item := range s.Values {
@@ -185,5 +180,5 @@ func (r *inputReader) setFlags(ctx context.Context, grammar values.Grammar) (fla
 	for _, s := range r.SetString {
 		add(&flags.SetString, s)
 	}
-	return flags, err
+	return flags, nil
 }

@@ -20,8 +20,8 @@ import (
 type Resolver func(ctx context.Context, dir string, addresses []Address) (Secrets, error)
 
 // Program returns a Resolver that runs vals, once for all the addresses of a call that no earlier call has had.
-// So an address gives one secret for the whole run. With strict, a key that a secret lacks is an error, and not nil.
-func Program(strict bool) Resolver {
+// So an address gives one secret for the whole run.
+func Program() Resolver {
 	type place struct {
 		dir     string
 		address Address
@@ -34,7 +34,7 @@ func Program(strict bool) Resolver {
 		mu.Lock()
 		defer mu.Unlock()
 		var fresh []Address
-		run := sync.OnceValues(func() (Secrets, error) { return eval(ctx, dir, fresh, strict) })
+		run := sync.OnceValues(func() (Secrets, error) { return eval(ctx, dir, fresh) })
 		for _, address := range addresses {
 			at := place{dir, address}
 			if runs[at] == nil {
@@ -61,18 +61,18 @@ func Program(strict bool) Resolver {
 var errNotInstalled = errors.New("it needs the program vals, which is not installed; see https://github.com/helmfile/vals")
 
 // eval runs vals with the addresses on its standard input, so that they are in no command line and no file.
-func eval(ctx context.Context, dir string, addresses []Address, strict bool) (Secrets, error) {
-	numbered := map[string]string{}
+func eval(ctx context.Context, dir string, addresses []Address) (Secrets, error) {
+	questions := map[string]question{}
 	for i, address := range addresses {
-		numbered[strconv.Itoa(i)] = string(address)
+		questions[strconv.Itoa(i)] = question{Typed: string(address), Text: textPrefix + string(address)}
 	}
-	input, err := yaml.Marshal(numbered)
+	input, err := yaml.Marshal(questions)
 	if err != nil {
 		return nil, err
 	}
 	var stderr bytes.Buffer
 	// -s turns off the providers' logs, which can hold credentials. The output is YAML, since JSON would damage binary secrets.
-	cmd := exec.CommandContext(ctx, "vals", "eval", "-s", "-f", "-", "-fail-on-missing-key-in-map="+strconv.FormatBool(strict))
+	cmd := exec.CommandContext(ctx, "vals", "eval", "-s", "-f", "-")
 	cmd.Dir = dir
 	cmd.Stdin = bytes.NewReader(input)
 	cmd.Stderr = &stderr
@@ -87,13 +87,35 @@ func eval(ctx context.Context, dir string, addresses []Address, strict bool) (Se
 		return nil, failure(addresses, cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
 	}
 
-	var answers map[string]any
-	if yaml.Unmarshal(output, &answers) != nil || len(answers) != len(addresses) { // The library's error would quote a secret.
+	return secretsIn(output, addresses)
+}
+
+// question has one address twice, and vals fetches it once. Alone, it gives the secret with its type. But vals' own YAML
+// then drops the empty line that a text starts with, so a text is taken from behind a prefix.
+// See https://github.com/helmfile/vals/blob/v0.44.0/vals.go#L744.
+type question struct {
+	Typed any
+	Text  string
+}
+
+const textPrefix = "="
+
+// secretsIn reads the output of vals.
+func secretsIn(output []byte, addresses []Address) (Secrets, error) {
+	var answers map[string]question
+	if yaml.Unmarshal(output, &answers) != nil { // The library's error would quote a secret.
 		return nil, &Error{addresses[0], errors.New("vals has printed something other than the secrets")}
 	}
 	secrets := Secrets{}
 	for i, address := range addresses {
-		secrets[address] = answers[strconv.Itoa(i)]
+		switch answer := answers[strconv.Itoa(i)]; answer.Typed.(type) {
+		case nil: // helmfile refuses a null too. Inside a text it would be deployed as "<nil>".
+			return nil, &Error{address, errors.New("the secret has no value under that key")}
+		case string:
+			secrets[address] = strings.TrimPrefix(answer.Text, textPrefix)
+		default:
+			secrets[address] = answer.Typed
+		}
 	}
 	return secrets, nil
 }
@@ -101,7 +123,7 @@ func eval(ctx context.Context, dir string, addresses []Address, strict bool) (Se
 // revealingErrors matches the errors of vals that go on to quote a secret: one of an unexpected type, or one that is not YAML.
 // See https://github.com/helmfile/vals/blob/v0.44.0/vals.go#L486.
 var revealingErrors = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)(^| )(unexpected type of value|unsupported type for key|yaml: |json: |invalid character).*`)
+	return regexp.MustCompile(`(?s)(^| )(unexpected type of value|unsupported type for key|yaml: |json: |invalid character ').*`)
 })
 
 // failure finds the address that an error of vals is about, and takes the secrets out of that error.

@@ -102,7 +102,7 @@ func isMerge(key string, value any) bool {
 	return isMap && addressPattern().MatchString(key)
 }
 
-// Secrets are what addresses have given, with their types in YAML. A key that a secret does not have gives nil.
+// Secrets are what addresses have given, with their types in YAML.
 type Secrets map[Address]any
 
 // Expand returns a copy of a text or a parsed document, with the secrets in place of their addresses.
@@ -113,7 +113,7 @@ func (s Secrets) Expand(parsed any) (_ any, err error) {
 		if secret, isWhole := s[Address(parsed)]; isWhole {
 			return secret, nil
 		}
-		return s.ExpandText(parsed)
+		return s.ExpandText(parsed), nil
 	case []any:
 		items := make([]any, len(parsed))
 		for i, item := range parsed {
@@ -128,16 +128,9 @@ func (s Secrets) Expand(parsed any) (_ any, err error) {
 	return parsed, nil
 }
 
-// ExpandText is Expand for a text that must stay one. It refuses a missing key, for which vals would write "<nil>".
-func (s Secrets) ExpandText(text string) (expanded string, err error) {
-	expanded = addressPattern().ReplaceAllStringFunc(text, func(found string) string {
-		secret := s[Address(found)]
-		if secret == nil {
-			err = &Error{Address(found), errors.New("the secret has no value under that key")}
-		}
-		return fmt.Sprint(secret)
-	})
-	return expanded, err
+// ExpandText is Expand for a text that must stay one.
+func (s Secrets) ExpandText(text string) string {
+	return addressPattern().ReplaceAllStringFunc(text, func(found string) string { return fmt.Sprint(s[Address(found)]) })
 }
 
 func (s Secrets) expandMap(parsed map[string]any) (_ map[string]any, err error) {
@@ -157,9 +150,9 @@ func (s Secrets) expandMap(parsed map[string]any) (_ map[string]any, err error) 
 }
 
 func (s Secrets) mergeInto(merged map[string]any, key string) error {
-	text, err := s.ExpandText(key)
-	if err != nil || mask.HoldsStandIn(document.NewString(text)) { // A stand-in does not know the map's keys, so it adds none.
-		return err
+	text := s.ExpandText(key)
+	if mask.HoldsStandIn(document.NewString(text)) { // A stand-in does not know the map's keys, so it adds none.
+		return nil
 	}
 	if yaml.Unmarshal([]byte(text), &merged) != nil { // The library's error would quote the secret.
 		return &Error{Address(addressPattern().FindString(key)), errors.New("it is a key, and so must give a map in YAML or JSON")}
@@ -171,7 +164,7 @@ func (s Secrets) mergeInto(merged map[string]any, key string) error {
 func (s Secrets) Texts() (texts []string) {
 	for _, secret := range s {
 		switch secret := secret.(type) {
-		case nil, bool:
+		case bool:
 		case string:
 			texts = append(append(texts, secret), sops.SecretsOfOpaque([]byte(secret))...)
 		default:

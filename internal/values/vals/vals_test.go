@@ -33,13 +33,11 @@ func TestWhereAnAddressEnds(t *testing.T) {
 }
 
 func TestExpand(t *testing.T) {
-	secrets := Secrets{"ref+s://port": 80, "ref+s://port+": 80, "ref+s://map": "a: 1\nb: 2", "ref+s://text": "hunter2", "ref+s://none": nil}
+	secrets := Secrets{"ref+s://port": 80, "ref+s://port+": 80, "ref+s://map": "a: 1\nb: 2", "ref+s://text": "hunter2"}
 	for written, want := range map[string]string{
 		`["ref+s://port", "host:ref+s://port+/", 1]`: `[]interface {}{80, "host:80/", 1}`,
 		`{"ref+s://map": {}, a: 0, c: 3}`:            `map[string]interface {}{"a":1, "b":2, "c":3}`,
 		`{"ref+s://map": 1}`:                         `map[string]interface {}{"ref+s://map":1}`,
-		`"ref+s://none"`:                             `<nil>`,
-		`"is ref+s://none"`:                          "ref+s://none: the secret has no value under that key",
 		`{"ref+s://text": {}}`:                       "ref+s://text: it is a key, and so must give a map in YAML or JSON",
 	} {
 		var parsed any
