@@ -92,7 +92,7 @@ func (p *planFlags) print(app *App, preview plan.Preview) error {
 
 // savePlan replaces the file and does not write into it, because a plan holds secrets and the old file may be
 // readable by others.
-func savePlan(name string, saved *deploy.SavedPlan) error {
+func savePlan(name string, saved interface{ Encode() ([]byte, error) }) error {
 	data, err := saved.Encode()
 	if err != nil {
 		return err

@@ -15,11 +15,16 @@ import (
 type stackFlags struct {
 	helmfile.Options
 	needs, allNeeds bool
+	allowNoMatch    bool
 	untrusted       bool
+	interactive     bool
 	name            string
 	concurrency     int
 	options         deploy.Options
 	policyFlag
+	// planFile is --plan, and saved what it holds.
+	planFile string
+	saved    *stack.SavedPlan
 }
 
 func newStack(app *App) *cobra.Command {
@@ -33,6 +38,9 @@ func newStack(app *App) *cobra.Command {
 		"the helmfile's `path` (default $HELMFILE_FILE_PATH, then helmfile.yaml, helmfile.yaml.gotmpl or helmfile.d)")
 	flags.StringVarP(&s.Environment, "environment", "e", "", "the environment's `name` (default $HELMFILE_ENVIRONMENT, then default)")
 	flags.StringArrayVarP(&s.Selectors, "selector", "l", nil, "select releases by `labels`, as in k=v,k!=v; repeat it to select more")
+	flags.BoolVar(&s.allowNoMatch, "allow-no-matching-release", false, "succeed even if the selector takes no release")
+	// helmfile's users write it before the subcommand, so it is a flag of the group.
+	flags.BoolVarP(&s.interactive, "interactive", "i", false, "show the plan, and ask before any write (default $HELMFILE_INTERACTIVE)")
 	flags.StringArrayVar(&s.Set, "state-values-set", nil, "set state values: `key=value`,key2=value2 (repeatable)")
 	flags.StringArrayVar(&s.SetString, "state-values-set-string", nil, "set state values to strings: `key=text`,key2=text2 (repeatable)")
 	flags.StringArrayVar(&s.ValueFiles, "state-values-file", nil, "a `file` of state values, relative to the helmfile (repeatable)")

@@ -93,13 +93,14 @@ func (b *board) indexOf(r *helmfile.Release) int {
 	return slices.IndexFunc(b.lines, func(l *boardLine) bool { return l.release == r })
 }
 
-// printChange prints a release's headline, and only the objects that may surprise: those kept, and those pruned.
+// printChange prints a release's headline, and only the objects that may surprise: those kept, pruned or moved here.
 // It ignores errors, because a closed output must not stop a stack half-way.
 func (b *board) printChange(result *deploy.Result, took string) {
 	_ = b.app.say("%s%s", headline(result), took)
 	for _, object := range result.Objects {
 		pruned := object.Action == plan.Delete && result.Action != release.Uninstall
-		if pruned || object.Action == plan.Keep {
+		surprises := pruned || object.Action == plan.Keep
+		if surprises || object.MovesFrom != "" {
 			_ = b.app.say("  %s", objectLine(result, object))
 		}
 	}

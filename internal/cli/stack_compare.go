@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -22,16 +23,23 @@ func (s *stackFlags) newPlan(app *App) *cobra.Command {
 	var findings findingFlags
 	var risks riskFlags
 	var output report.Format
-	cmd := s.command(app, &cobra.Command{
+	var out string
+	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Show what \"hull stack apply\" would do",
 		Example: `  hull stack plan -e production
   # Write a comment for a pull request whose helmfile you do not trust.
-  hull stack plan -e production -o markdown --untrusted >comment.md`,
-		Annotations: commonFlags("file environment selector untrusted fail-if fail-on detailed-exitcode output"),
-	}, func(ctx context.Context, r *stack.Runner) error {
+  hull stack plan -e production -o markdown --untrusted >comment.md
+  # Save the plan for "hull stack apply --plan".
+  hull stack plan -e production --out stack.plan`,
+		Annotations: commonFlags("file environment selector untrusted out fail-if fail-on detailed-exitcode output"),
+	}
+	s.command(app, cmd, func(ctx context.Context, r *stack.Runner) error {
+		if out != "" && s.untrusted {
+			return usagef("--out cannot go with --untrusted, since a plan with stand-ins for its secrets must not be applied")
+		}
 		r.Options.Risks = risks.riskOptions(app)
-		planned, err := r.Plan(ctx)
+		planned, saved, err := r.Plan(ctx, out != "")
 		if planned == nil {
 			return err
 		}
@@ -55,6 +63,12 @@ func (s *stackFlags) newPlan(app *App) *cobra.Command {
 		if err := errors.Join(writeErr, err); err != nil {
 			return err
 		}
+		if saved != nil {
+			if err := writePlan(out, saved, cmd.Flags()); err != nil {
+				return fmt.Errorf("save the plan: %w", err)
+			}
+			app.console.Note("Saved. Apply it with: " + applyLine(app, *planned, out))
+		}
 		return worstExit(risks.riskExitError(all), findings.exitError(comparison{
 			differs: planned.Changed || len(planned.Left) > 0, undecided: planned.Undecided(),
 			hasFailOn: len(r.Options.Drift.FailOn) > 0, matchesFailOn: planned.MatchesFailOn,
@@ -65,6 +79,7 @@ func (s *stackFlags) newPlan(app *App) *cobra.Command {
 	risks.registerRisks(cmd.Flags())
 	s.registerName(cmd)
 	addForceReplace(cmd.Flags(), &s.options.ForceReplace)
+	cmd.Flags().StringVar(&out, "out", "", "save the plan in this `file`, for hull stack apply; it holds the releases' secrets")
 	addIgnore(cmd.Flags(), &s.options.Drift)
 	addOutput(cmd, &output, report.Text, report.JSON, report.Markdown, report.HTML)
 	return cmd

@@ -35,7 +35,7 @@ func (s *stackFlags) load(ctx context.Context, app *App, access inspect.SecretAc
 			return nil, err
 		}
 	}
-	loaded, err := helmfile.Load(ctx, s.Options)
+	loaded, err := s.readStack(ctx, app)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,8 @@ func (s *stackFlags) load(ctx context.Context, app *App, access inspect.SecretAc
 		Stack: loaded, Identity: s.identity(checkout, loaded.Root), Machine: s.Machine,
 		Finder: app.finder, Keyring: app.trust.keyringFile(), Secrets: access,
 		Context: s.KubeContext, Connect: app.connectForStack, Progress: newBoard(app),
-		Options: options, Selective: len(s.Selectors) > 0, Concurrency: cmp.Or(s.concurrency, defaultConcurrency),
+		Options: options, Selective: len(s.Selectors) > 0, AllowNoMatch: s.allowNoMatch,
+		Concurrency: cmp.Or(s.concurrency, defaultConcurrency),
 	}
 	if s.allNeeds {
 		runner.Needs = stack.AllNeeds

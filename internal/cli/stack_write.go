@@ -1,16 +1,15 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/report"
 	"hull.dev/hull/internal/stack"
 )
 
@@ -21,6 +20,12 @@ func (s *stackFlags) registerWrites(cmd *cobra.Command, yes *bool) {
 	addNoLogs(flags, &s.options.NoLogs)
 	s.registerPolicy(flags)
 	flags.BoolVarP(yes, "yes", "y", false, "uninstall without asking")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if *yes && s.interactive {
+			return usagef("--yes cannot go with --interactive")
+		}
+		return nil
+	}
 }
 
 func (s *stackFlags) newApply(app *App) *cobra.Command {
@@ -48,18 +53,25 @@ func (s *stackFlags) newSync(app *App) *cobra.Command {
 // applyCommand completes apply or sync, which differ only in the hooks that they run.
 func (s *stackFlags) applyCommand(app *App, cmd *cobra.Command) *cobra.Command {
 	var prune, yes bool
-	cmd.Annotations = commonFlags("file environment selector adopt name prune yes concurrency")
+	cmd.Annotations = commonFlags("file environment selector adopt interactive plan name prune yes concurrency")
 	s.command(app, cmd, func(ctx context.Context, r *stack.Runner) error {
-		if s.Variables.Interactive && !yes {
-			return errors.New("HELMFILE_INTERACTIVE is set, but hull cannot ask before each apply; " +
-				"read hull stack plan, and then pass --yes")
+		if s.saved != nil {
+			if err := s.followPlan(r, cmd.Flags()); err != nil {
+				return err
+			}
 		}
-		if prune && s.name == "" {
+		if prune && r.Identity.Name == "" {
 			return usagef("--prune needs --name")
+		}
+		if !cmd.Flags().Changed("interactive") {
+			s.interactive = s.Variables.Interactive && !yes
+		}
+		if s.interactive {
+			r.Ask = func(planned plan.Stack) error { return app.askToApply(ctx, planned) }
 		}
 		var confirm stack.Confirm // Without one, Apply prunes nothing.
 		if prune {
-			confirm = app.confirmer(yes)
+			confirm = app.confirmer(ctx, yes)
 		}
 		return r.Progress.(*board).finish(r.Apply(ctx, confirm))
 	})
@@ -68,6 +80,7 @@ func (s *stackFlags) applyCommand(app *App, cmd *cobra.Command) *cobra.Command {
 	s.registerName(cmd)
 	addIgnore(cmd.Flags(), &s.options.Drift)
 	cmd.Flags().BoolVar(&prune, "prune", false, "uninstall the releases that left the helmfile; needs --name")
+	cmd.Flags().StringVar(&s.planFile, "plan", "", "apply the `file` that hull stack plan --out wrote, and not the helmfile")
 	return cmd
 }
 
@@ -80,14 +93,14 @@ func (s *stackFlags) newDestroy(app *App) *cobra.Command {
   hull stack destroy -e staging -l name=shop --yes`,
 		Annotations: commonFlags("file environment selector yes adopt"),
 	}, func(ctx context.Context, r *stack.Runner) error {
-		return r.Progress.(*board).finish(r.Destroy(ctx, app.confirmer(yes)))
+		return r.Progress.(*board).finish(r.Destroy(ctx, app.confirmer(ctx, yes)))
 	})
 	s.registerWrites(cmd, &yes)
 	return cmd
 }
 
 // confirmer returns a function that lists the releases to be uninstalled, and asks before that unless yes is set.
-func (app *App) confirmer(yes bool) stack.Confirm {
+func (app *App) confirmer(ctx context.Context, yes bool) stack.Confirm {
 	return func(releases []plan.Left) error {
 		app.console.Note("These releases would be uninstalled:")
 		for _, r := range releases {
@@ -100,11 +113,37 @@ func (app *App) confirmer(yes bool) stack.Confirm {
 		if yes {
 			return nil
 		}
-		app.console.Note("Type yes to go on.")
-		answer, _ := bufio.NewReader(app.Stdin).ReadString('\n') // The end of the input counts as no.
-		if !slices.Contains([]string{"yes", "y"}, strings.ToLower(strings.TrimSpace(answer))) {
-			return errors.New("nothing was changed; --yes goes on without asking")
+		if err := app.ask(ctx); err != nil {
+			return fmt.Errorf("%w; --yes goes on without asking", err)
 		}
 		return nil
+	}
+}
+
+// askToApply prints a plan, and asks before it is applied.
+func (app *App) askToApply(ctx context.Context, planned plan.Stack) error {
+	if err := report.StackPlan(app.Stdout, planned, report.Text, (&findingFlags{}).color(app)); err != nil {
+		return err
+	}
+	return app.ask(ctx)
+}
+
+// ask reads one line and no more, since a run may ask again. The end of the input counts as no.
+func (app *App) ask(ctx context.Context) error {
+	app.console.Note("Type yes to go on.")
+	answers := make(chan string, 1)
+	go func() {
+		var answer string
+		_, _ = fmt.Fscanln(app.Stdin, &answer)
+		answers <- strings.ToLower(answer)
+	}()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case answer := <-answers:
+		if answer == "yes" || answer == "y" {
+			return nil
+		}
+		return errors.New("the answer was not yes")
 	}
 }

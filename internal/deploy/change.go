@@ -37,8 +37,6 @@ type Change struct {
 	before snapshot
 	// oldHooks are the objects that the hooks of earlier revisions have left in the cluster.
 	oldHooks []release.InventoryEntry
-	// approved is what a saved plan showed its reviewers, or nil. The change is refused if it would do anything else.
-	approved map[string]string
 	// uncompared is what a render with stand-ins for its secrets cannot compare.
 	uncompared release.Uncompared
 	// fieldManager, unless it is empty, is the name to write under in place of the installer's own.

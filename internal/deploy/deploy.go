@@ -85,6 +85,11 @@ type Options struct {
 	Ahead []object.Object
 	// Handover has the objects that move between this release and others of its stack. See [Deployer.FinishHandover].
 	Handover plan.Handover
+	// Saved, unless it is nil, is the plan that reviewers saw. The run is refused if it would do anything else.
+	Saved *SavedPlan
+	// SavedIsChecked says that a stack has checked that plan before its first write. Earlier releases and hooks
+	// have changed the cluster since, as they were meant to. So only a deletion that was not shown is refused.
+	SavedIsChecked bool
 	// Released is the user's word that the program which ran Helm for this release, such as Flux, no longer does.
 	Released bool
 	// Lenient has the server drop an unknown field with a warning, where it would otherwise refuse the object.

@@ -50,12 +50,14 @@ func adoptFirst(ctx context.Context, r *Run, h *History, options Options) error 
 	if err != nil {
 		return fmt.Errorf("take %s over from Helm: %w", h.Name, err)
 	}
-	if options.isDryRun() {
-		r.Note("Release %s would be taken over from Helm first.", h.Name)
-		return nil
+	if !options.isDryRun() {
+		r.Note("Took release %s over from Helm.", h.Name)
+		return inspect.ErrStartOver
 	}
-	r.Note("Took release %s over from Helm.", h.Name)
-	return inspect.ErrStartOver
+	if !r.deployer.ForStack { // A stack's dry run is only a check before the real one.
+		r.Note("Release %s would be taken over from Helm first.", h.Name)
+	}
+	return nil
 }
 
 // installerAtWork is the error for another installer's release whose newest revision is pending.

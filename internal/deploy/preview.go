@@ -57,9 +57,12 @@ func (d *Deployer) Plan(ctx context.Context, request PlanRequest) (*Planned, err
 	request.Install, request.Upgrade = true, true
 	request.DryRun = ServerDryRun
 	request.Search = false // The upgrade would not look in other namespaces either.
+	if request.Saved != nil {
+		return d.planSaved(ctx, request.Options)
+	}
 	request.reportsUnserved = !request.ForApply
 	open := openHistory
-	if request.Save {
+	if request.Save && !d.ForStack { // A stack's plan leaves the adoption to its apply.
 		open = openToChange
 	}
 
@@ -185,6 +188,9 @@ func (c Change) allViews() []drift.Views {
 // valueSources returns what tells, for a changed field, which values file or flag it comes from.
 // A --set flag is named without its value if that value goes into a masked field or into any Secret.
 func valueSources(r *Run, c Change, src source.Source) plan.Sources {
+	if src == nil { // A saved plan has none.
+		return noSources
+	}
 	changedInputsOf := src.Tracer(&c.Content, c.History.deployed.Content.Given)
 	feedsSecret := inputsOfSecrets(c.Content, src)
 	return func(rendered *document.Node, masked bool) []plan.Value {

@@ -76,14 +76,15 @@ func DecodePlan(file string, data []byte) (*SavedPlan, error) {
 	if p.Format > PlanFormat { // A newer format is the better explanation of a plan that does not parse.
 		return nil, fmt.Errorf("%s is a plan of format %d, and this hull reads up to %d; upgrade hull", file, p.Format, PlanFormat)
 	}
-	if err != nil || !p.isWhole() {
-		return nil, fmt.Errorf("%s is not a whole plan; hull plan --out writes one", file)
+	if err != nil || !p.IsWhole() {
+		return nil, fmt.Errorf("%s is not a whole plan; hull plan --out writes one, and a stack's is for hull stack apply", file)
 	}
 	return p, nil
 }
 
-// isWhole reports whether the members are there that every plan has.
-func (p *SavedPlan) isWhole() bool {
-	hasHeader := p.Format >= 1 && p.Name != ""
-	return hasHeader && p.Shown != nil
+// IsWhole reports whether this program reads the plan's format, and the members are there that every plan has.
+func (p *SavedPlan) IsWhole() bool {
+	isKnown := p.Format >= 1 && p.Format <= PlanFormat
+	hasMembers := p.Name != "" && p.Shown != nil
+	return isKnown && hasMembers
 }

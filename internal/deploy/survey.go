@@ -47,6 +47,9 @@ func (d *Deployer) Survey(ctx context.Context, request Request) (*Survey, error)
 		if err != nil {
 			return nil, err
 		}
+		if saved := request.Saved; saved != nil {
+			return surveyOf(ctx, r, installOrUpgrade(h, saved.Package, saved.Content, request.Options))
+		}
 		if request.Source == nil {
 			return surveyOf(ctx, r, Change{Action: release.Uninstall, History: h, Options: request.Options})
 		}

@@ -25,6 +25,9 @@ func (d *Deployer) Uninstall(ctx context.Context, target inspect.Target, options
 		if err != nil {
 			return nil, err
 		}
+		if err := checkSavedUninstall(ctx, r, c); err != nil {
+			return nil, err
+		}
 		j := newJournal(c)
 		if !options.isDryRun() {
 			if err := executeUninstall(ctx, r, c, j); err != nil {
@@ -61,7 +64,13 @@ func (d *Deployer) PlanUninstall(ctx context.Context, request PlanRequest) (*Pla
 		if !request.ForApply {
 			planned.Report = uninstallRisks(ctx, r, c)
 		}
+		planned.Refusal = checkSavedUninstall(ctx, r, c)
 		c.Content = release.Content{}
+		if request.Save {
+			if planned.Saved, err = savePlan(ctx, r, c); err != nil {
+				return nil, err
+			}
+		}
 		planned.Survey, err = surveyOf(ctx, r, c)
 		return planned, err
 	})

@@ -3,6 +3,7 @@ package stack
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/stack/helmfile"
@@ -15,16 +16,14 @@ type Confirm func(releases []plan.Left) error
 // If prune is set and all releases succeed, it then uninstalls those that have left the file.
 func (s *Runner) Apply(ctx context.Context, prune Confirm) error {
 	var orphans []orphan
-	var steps map[*helmfile.Release]*step
+	steps := map[*helmfile.Release]*step{}
 	err := s.eachFile(ctx, func(t turn) (err error) {
-		if t.beginsStage {
-			if steps, err = s.planStage(ctx, t); err != nil {
-				return err
-			}
+		if err := s.planStage(ctx, t, steps); err != nil {
+			return err
 		}
 		if t.first {
 			if orphans, err = s.confirmPrune(ctx, prune); err != nil {
-				return err
+				return nothingChanged(t, err)
 			}
 		}
 		return s.endOfFile(t, s.applyFile(ctx, t.releases, steps))
@@ -35,22 +34,49 @@ func (s *Runner) Apply(ctx context.Context, prune Confirm) error {
 	return s.prune(ctx, orphans)
 }
 
-// planStage plans the stage that a file begins, and fails if one of its releases is sure to.
-func (s *Runner) planStage(ctx context.Context, t turn) (map[*helmfile.Release]*step, error) {
-	steps, err := s.preflight(ctx, t.stage)
+// planStage adds the steps of the stage that a file begins, if it begins one. It fails if one of them is sure to.
+func (s *Runner) planStage(ctx context.Context, t turn, steps map[*helmfile.Release]*step) error {
+	releases := t.stage
+	if s.saved != nil { // No chart is opened, so there is no need to wait for a prepare hook.
+		releases = nil
+	}
+	if s.saved != nil && t.first {
+		releases = slices.Concat(t.releases, t.rest)
+	}
+	if len(releases) == 0 {
+		return nil
+	}
+	var planned []*step
+	var err error
+	if s.Ask != nil {
+		planned, err = s.reviewed(ctx, releases)
+	} else {
+		planned, err = s.preflight(ctx, releases, planning{forApply: true})
+	}
+	for _, step := range planned {
+		steps[step.Release] = step
+	}
+	return nothingChanged(t, err)
+}
+
+// nothingChanged adds to an error from before a stage's first write how much of the run has happened.
+func nothingChanged(t turn, err error) error {
 	switch {
 	case err == nil:
-		return steps, nil
+		return nil
 	case t.first:
-		return nil, fmt.Errorf("%w\nNothing was changed", err)
+		return fmt.Errorf("%w\nNothing was changed", err)
 	}
-	return nil, fmt.Errorf("%w\nNothing was changed for %s or a later file", err, t.file.Path)
+	return fmt.Errorf("%w\nNothing was changed for %s or a later file", err, t.file.Path)
 }
 
 // confirmPrune returns the releases to prune, once the user has agreed.
 func (s *Runner) confirmPrune(ctx context.Context, confirm Confirm) ([]orphan, error) {
 	orphans, err := s.toPrune(ctx, confirm)
 	if err != nil || len(orphans) == 0 {
+		return nil, err
+	}
+	if err := s.checkLeft(orphans); err != nil {
 		return nil, err
 	}
 	return orphans, confirm(namesOf(orphans))
@@ -85,15 +111,13 @@ func (s *Runner) endOfFile(t turn, err error) error {
 
 // Destroy uninstalls the releases, each before those that it needs. It takes the files from the last to the first.
 func (s *Runner) Destroy(ctx context.Context, confirm Confirm) error {
-	var steps map[*helmfile.Release]*step
-	return s.eachFile(ctx, func(t turn) (err error) {
-		if t.beginsStage {
-			if steps, err = s.planStage(ctx, t); err != nil {
-				return err
-			}
-			if err := confirmDestroy(inOrder(t.stage, needsLast), steps, confirm); err != nil {
-				return err
-			}
+	steps := map[*helmfile.Release]*step{}
+	return s.eachFile(ctx, func(t turn) error {
+		if err := s.planStage(ctx, t, steps); err != nil {
+			return err
+		}
+		if err := confirmDestroy(inOrder(t.stage, needsLast), steps, confirm); err != nil {
+			return nothingChanged(t, err)
 		}
 		absent := filter(t.releases, func(r *helmfile.Release) bool { return steps[r].planned == nil })
 		s.cleanUp(ctx, absent, deleteWord)

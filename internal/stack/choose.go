@@ -23,8 +23,8 @@ func (s *Runner) Chosen() ([]*helmfile.Release, error) {
 	for _, file := range s.Files {
 		chosen = append(chosen, chosenIn(file, s.Needs)...)
 	}
-	hasSelector := slices.ContainsFunc(s.Files, func(f *helmfile.File) bool { return f.Selective })
-	if len(chosen) == 0 && hasSelector {
+	needsMatch := !s.AllowNoMatch && slices.ContainsFunc(s.Files, func(f *helmfile.File) bool { return f.Selective })
+	if len(chosen) == 0 && needsMatch {
 		return nil, errors.New("no release meets the selector")
 	}
 	return chosen, checkNeeds(s.Files)

@@ -23,6 +23,9 @@ func (s *Runner) openStep(ctx context.Context, d *deploy.Deployer, step *step) (
 
 // deploy installs or upgrades a release on its turn.
 func (s *Runner) deploy(ctx context.Context, d *deploy.Deployer, step *step) (*deploy.Result, error) {
+	if saved := step.request.Saved; saved != nil {
+		return d.Apply(ctx, saved, step.request.Options)
+	}
 	// helmfile reads a release's values on its turn, so they may come from what an earlier release or hook has made.
 	if step.follows {
 		if _, err := s.openStep(ctx, d, step); err != nil {

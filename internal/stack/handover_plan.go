@@ -189,10 +189,14 @@ func (s *Runner) survey(ctx context.Context, r *helmfile.Release, request *deplo
 	if err != nil {
 		return nil, err
 	}
+	if request == nil && s.saved != nil { // It is not selected, and no object of a saved plan moves to or from such a release.
+		return nil, nil
+	}
 	if request == nil {
 		request = &deploy.Request{Target: target, Options: s.Options}
 	}
-	if request.Source == nil && r.Wanted() {
+	lacksSource := request.Source == nil && r.Wanted()
+	if request.Saved == nil && lacksSource {
 		opened, err := s.open(ctx, r)
 		if err != nil {
 			return nil, err

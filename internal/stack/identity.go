@@ -11,10 +11,10 @@ import (
 
 // Identity tells one stack from another. The name is not enough: two environments, or two files, may share it and a cluster.
 type Identity struct {
-	Name string
+	Name string `json:"name"`
 	// Root is the first file's path in its checkout.
-	Root        string
-	Environment string
+	Root        string `json:"root"`
+	Environment string `json:"environment"`
 }
 
 const (

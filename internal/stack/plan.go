@@ -18,6 +18,8 @@ import (
 type planning struct {
 	// forApply says that the run goes on to write, so that nobody reads the plan.
 	forApply bool
+	// save asks for a plan that can be applied later.
+	save bool
 	// check, unless it is nil, collects what --fail-on is checked against.
 	check *failOnCheck
 }
@@ -33,7 +35,8 @@ type step struct {
 	planned *deploy.Planned
 	err     error
 	// follows says that an earlier release or hook will change the cluster, so that this plan may be outdated by its turn.
-	follows bool
+	// afterHooks says that a hook is among those.
+	follows, afterHooks bool
 	// isOpen says that the request is complete, and moved is as in its [Rendering].
 	isOpen, moved bool
 
@@ -67,7 +70,8 @@ func (s *Runner) planAfter(ctx context.Context, done []*step, releases []*helmfi
 
 // newStep returns the step of a release that runs after some others.
 func newStep(r *helmfile.Release, earlier []*step, how planning) *step {
-	next := &step{Release: r, planning: how, follows: hooksRunBefore(r, earlier)}
+	next := &step{Release: r, planning: how, afterHooks: hooksRunBefore(r, earlier)}
+	next.follows = next.afterHooks
 	for _, e := range earlier {
 		if e.plannedIn(r.Context()) {
 			next.ahead = append(next.ahead, e.planned.Brings...)
@@ -87,6 +91,9 @@ func (s *Runner) planOne(ctx context.Context, step *step) error {
 	step.request.Options, err = s.options(step.Release)
 	if err != nil {
 		return err
+	}
+	if s.saved != nil {
+		return s.planSaved(ctx, step)
 	}
 	if err := s.checkNotDeployedElsewhere(ctx, d, step); err != nil {
 		return err
@@ -111,10 +118,13 @@ func (s *Runner) planRequest(ctx context.Context, step *step) error {
 	if step.check != nil {
 		d.Witness = step.check.witness
 	}
-	request := deploy.PlanRequest{Request: step.request, ForApply: step.forApply}
+	request := deploy.PlanRequest{Request: step.request, ForApply: step.forApply, Save: step.save}
 	if s.removes(step.Release) {
 		step.planned, err = s.planRemoval(ctx, d, request)
-		return err
+		if err == nil && step.planned != nil {
+			err = step.planned.Refusal
+		}
+		return cmp.Or(err, s.checkPresence(step))
 	}
 	request.Ahead = step.ahead
 	step.planned, err = d.Plan(ctx, request)

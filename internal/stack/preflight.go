@@ -3,6 +3,8 @@ package stack
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"os/exec"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -15,12 +17,12 @@ import (
 )
 
 // preflight plans each release, and fails if any would fail whatever the releases before it do.
-func (s *Runner) preflight(ctx context.Context, chosen []*helmfile.Release) (map[*helmfile.Release]*step, error) {
-	steps := map[*helmfile.Release]*step{}
+func (s *Runner) preflight(ctx context.Context, chosen []*helmfile.Release, how planning) ([]*step, error) {
+	steps := s.planMoves(ctx, s.planAfter(ctx, nil, chosen, how))
 	var errs []error
-	for _, step := range s.planMoves(ctx, s.planAfter(ctx, nil, chosen, planning{forApply: true})) {
-		steps[step.Release] = step
+	for _, step := range steps {
 		switch {
+		case s.valuesMayCome(step, chosen[0].File):
 		case isSureToFail(step):
 			errs = append(errs, step.WrapError(step.err))
 		case needsAdoption(step):
@@ -28,6 +30,19 @@ func (s *Runner) preflight(ctx context.Context, chosen []*helmfile.Release) (map
 		}
 	}
 	return steps, errors.Join(errs...)
+}
+
+// valuesMayCome reports whether a release could not be opened for want of what an earlier one, or its hook, may yet provide.
+// That is where helmfile would not have read its values by now: under sync, and in any file but the first.
+func (s *Runner) valuesMayCome(step *step, first *helmfile.File) bool {
+	isReadLater := s.Command == Sync || step.File != first
+	if step.isOpen || !isReadLater {
+		return false
+	}
+	if _, commandFailed := errors.AsType[*exec.ExitError](step.err); commandFailed {
+		return step.follows
+	}
+	return step.afterHooks && errors.Is(step.err, fs.ErrNotExist)
 }
 
 // isSureToFail reports whether a release's plan has an error that nothing earlier in the run can fix.

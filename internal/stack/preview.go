@@ -11,15 +11,16 @@ import (
 )
 
 // Plan works out what Apply would do. A release that cannot be planned is an error, and the others are still reported.
-func (s *Runner) Plan(ctx context.Context) (*plan.Stack, error) {
+// With save, it also returns what a later run can apply, unless there is an error.
+func (s *Runner) Plan(ctx context.Context, save bool) (*plan.Stack, *SavedPlan, error) {
 	var check failOnCheck
 	var steps []*step
 	hookErr := s.withHooks(ctx, func(stage []*helmfile.Release) error {
-		steps = append(steps, s.planAfter(ctx, steps, stage, planning{check: &check})...)
+		steps = append(steps, s.planAfter(ctx, steps, stage, planning{check: &check, save: save})...)
 		return nil
 	})
 	if !sawAll(hookErr) {
-		return nil, hookErr
+		return nil, nil, hookErr
 	}
 	steps = s.planMoves(ctx, steps)
 	left, orphanErr := s.findOrphans(ctx)
@@ -29,9 +30,13 @@ func (s *Runner) Plan(ctx context.Context) (*plan.Stack, error) {
 	err := errors.Join(orphanErr, errorsOf(steps), hookErr)
 	failOnErr := s.checkFailOn(&check)
 	if causes := refusedFor(steps); causes != nil && cmp.Or(orphanErr, hookErr, failOnErr) == nil {
-		return preview, &RefusedError{err, causes}
+		return preview, nil, &RefusedError{err, causes}
 	}
-	return preview, cmp.Or(err, failOnErr)
+	if err := cmp.Or(err, failOnErr); err != nil || !save {
+		return preview, nil, err
+	}
+	saved, err := s.save(steps, preview.Left)
+	return preview, saved, err
 }
 
 func previewOf(steps []*step) *plan.Stack {

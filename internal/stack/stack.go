@@ -54,6 +54,8 @@ type Runner struct {
 	Command  Command
 	// Selective is set if the command line has a selector.
 	Selective bool
+	// AllowNoMatch makes it no error if the selectors take no release.
+	AllowNoMatch bool
 	// Context is the kubeconfig context that the command line names.
 	Context string
 	Needs   Needs
@@ -65,6 +67,11 @@ type Runner struct {
 	Secrets inspect.SecretAccess
 	// Identity, if it has a name, is recorded with each release.
 	Identity Identity
+	// Ask, unless it is nil, is called before an apply writes anything.
+	Ask Ask
+
+	// saved is nil unless the run applies a saved plan.
+	saved *following
 
 	shared
 	handovers handovers

@@ -81,6 +81,7 @@ func (s *Runner) write(ctx context.Context, step *step) (result *deploy.Result, 
 		}
 		s.Progress.Begin(step.Release)
 		d.KeepsDiscovery = false // An earlier release may have brought new kinds.
+		step.request.SavedIsChecked = true
 		if s.removes(step.Release) {
 			result, err = d.Uninstall(ctx, target, step.request.Options)
 		} else {

@@ -3,7 +3,6 @@ package helmfile
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -46,7 +45,7 @@ func (m *Machine) run(ctx context.Context, c command) (string, error) {
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
-		err = errors.New(strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", c.program, err, stderr.String())))
+		err = fmt.Errorf("%s: %w%s", c.program, err, strings.TrimRight("\n"+stderr.String(), " \n"))
 	}
 	m.outputs.Store(c.key(), string(output))
 	return string(output), err

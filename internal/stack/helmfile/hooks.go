@@ -15,7 +15,7 @@ type Hook struct {
 	Events   []string          `yaml:"events"`
 	Command  string            `yaml:"command"`
 	Args     []string          `yaml:"args"`
-	Kubectl  map[string]string `yaml:"kubectlApply"`
+	Kubectl  map[string]string `yaml:"kubectlApply,omitempty"`
 	ShowLogs bool              `yaml:"showlogs"`
 }
 

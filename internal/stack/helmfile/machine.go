@@ -195,12 +195,19 @@ func (m *Machine) find(ctx context.Context, dir, pattern string, missing Missing
 	}
 	switch missing.Handler {
 	case "", "Error":
-		return nil, fmt.Errorf("%s does not exist", shownPath(dir, pattern))
+		return nil, missingError(shownPath(dir, pattern))
 	case "Warn":
 		m.Warn(fmt.Sprintf("skipped %s, which does not exist", shownPath(dir, pattern)))
 	}
 	return nil, nil
 }
+
+// missingError is the path of a file that is named but absent.
+type missingError string
+
+func (e missingError) Error() string { return string(e) + " does not exist" }
+
+func (missingError) Unwrap() error { return fs.ErrNotExist }
 
 func (m *Machine) matches(ctx context.Context, dir, pattern string) ([]string, error) {
 	path, err := m.locate(ctx, dir, pattern)
