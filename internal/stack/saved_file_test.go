@@ -33,7 +33,9 @@ func TestSavedPlansOpenWhole(t *testing.T) {
 			}
 		}
 	}
-	stateOf := func(text string) *document.Node { return must(document.ParseYAML("state", []byte(text), document.Options{}))[0] }
+	stateOf := func(text string) *document.Node {
+		return must(document.ParseYAML("state", []byte(text), document.Options{}))[0]
+	}
 
 	filled := map[string]bool{}
 	for _, file := range files {

@@ -14,15 +14,30 @@ import (
 
 	"github.com/Masterminds/sprig/v3"
 	"go.yaml.in/yaml/v3"
+
+	"hull.dev/hull/internal/sys/parallel"
 )
 
 // sprigFunctions are the functions under helmfile's own. Since helmfile has a get of its own, sprig's gets a second name.
 var sprigFunctions = sync.OnceValue(func() template.FuncMap {
 	functions := sprig.TxtFuncMap()
 	functions["sprigGet"] = functions["get"]
+	functions["derivePassword"] = remembered(functions["derivePassword"].(derivation))
 	refuseCycles(functions)
 	return functions
 })
+
+type derivation = func(counter uint32, kind, password, user, site string) string
+
+// remembered derives each password once. That is slow by design, and a stack renders its environment again for each file.
+func remembered(derive derivation) derivation {
+	var known parallel.Memo[string, string]
+	return func(counter uint32, kind, password, user, site string) string {
+		key := fmt.Sprintf("%d %q", counter, []string{kind, password, user, site})
+		derived, _ := known.Get(key, func() (string, error) { return derive(counter, kind, password, user, site), nil })
+		return derived
+	}
+}
 
 // functions returns helmfile's own functions for a template, and errors in place of those that this run forbids.
 func (r *renderer) functions(t *template.Template) template.FuncMap {
