@@ -62,6 +62,10 @@ func (d *Deployer) undoAdoption(ctx context.Context, target inspect.Target, opti
 
 func giveToHelm(ctx context.Context, r *Run, c Change, revision int, check undoCheck) (*Result, error) {
 	h := c.History
+	if held := h.deployed.Content.Held; len(held) > 0 { // Helm would delete it at the next upgrade.
+		return nil, fmt.Errorf("release %s still holds %s for another release of its stack; "+
+			"finish that move with hull stack apply, or revert it and apply", h.Name, held[0])
+	}
 	records, err := readAllRevisions(ctx, r, h)
 	if err != nil {
 		return nil, err

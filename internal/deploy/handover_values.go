@@ -112,13 +112,18 @@ func checkPasswordStays(c Change, step *plan.Step) error {
 		return nil
 	}
 	arrival := c.Options.Handover.Arriving[step.Ref.ID()]
-	for _, created := range c.Steps.Only(plan.Create) {
-		if !holdsRandomValues(created.Package, c.Content) || c.Options.Handover.Arriving[created.Ref.ID()].From != nil {
+	created := c.hookObjects(c.prePhase(), c.postPhase())
+	for _, s := range c.Steps.Only(plan.Create) {
+		created = append(created, s.Package)
+	}
+	for _, secret := range created {
+		if !holdsRandomValues(secret, c.Content) || c.Options.Handover.Arriving[secret.ID()].From != nil {
 			continue
 		}
+		// The old one need not look random. A lookup has hidden that since the first revision, and Helm's records never tell.
 		for _, old := range arrival.SecretsBehind {
-			if key := sharedKey(old, created.Package); key != "" && holdsRandomValues(old, arrival.From.Content) {
-				return document.Errorf(created.Package.Position(), passwordStaysBehind, step.Ref, step.From, old.Ref(), created.Ref)
+			if sharedKey(old, secret) != "" {
+				return document.Errorf(secret.Position(), passwordStaysBehind, step.Ref, step.From, old.Ref(), secret.Ref())
 			}
 		}
 	}

@@ -131,12 +131,16 @@ func handoverOf(p *party, moves []move) plan.Handover {
 	return h
 }
 
-// secretsBehind returns the manifests of the Secrets that a party drops, and that move nowhere.
+// secretsBehind returns the Secrets that a party drops, and that move nowhere.
 func secretsBehind(p *party, moves []move) (secrets []object.Object) {
 	for _, dropped := range p.survey.Drops {
 		moving := func(m move) bool { return m.from == p && m.Ref == dropped.Ref }
-		if object.Secret.Is(dropped.State) && !slices.ContainsFunc(moves, moving) {
-			secrets = append(secrets, dropped.State)
+		secret := dropped.State
+		if dropped.Hook { // It has no state.
+			secret = dropped.Running
+		}
+		if object.Secret.Is(secret) && !slices.ContainsFunc(moves, moving) {
+			secrets = append(secrets, secret)
 		}
 	}
 	return secrets

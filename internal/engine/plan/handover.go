@@ -34,7 +34,7 @@ type Arrival struct {
 	Running object.Object
 	// KeptFor are the PVCs that a Secret must outlive.
 	KeptFor []object.Ref
-	// SecretsBehind are the manifests of the Secrets which that release has dropped, and which move nowhere.
+	// SecretsBehind are the Secrets which that release has dropped, and which move nowhere.
 	SecretsBehind []object.Object
 }
 
