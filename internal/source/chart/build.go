@@ -123,8 +123,13 @@ func (w *building) isOutdated(v vendored, lock *helmchart.Lock) bool {
 		return false
 	}
 	return slices.ContainsFunc(lock.Dependencies, func(l *helmchart.Dependency) bool {
-		wasFetched := l != nil && l.Repository != ""
-		return wasFetched && v.entry == archiveName(l.Name, l.Version)
+		if l == nil || l.Repository == "" {
+			return false
+		}
+		if isFolder(l.Repository) { // A run packs its newest version, and leaves the lock as it is.
+			return v.name == l.Name
+		}
+		return v.entry == archiveName(l.Name, l.Version)
 	})
 }
 
@@ -141,6 +146,8 @@ func (w *building) drop(v vendored) {
 		w.supplier.Warn(fmt.Sprintf("%s is a second copy of the dependency %s, which comes from its repository; delete it", place, v.name))
 	}
 }
+
+func isFolder(repository string) bool { return strings.HasPrefix(repository, "file://") }
 
 func archiveName(chart, version string) string { return chart + "-" + version + ".tgz" }
 
@@ -275,7 +282,8 @@ func (w *building) addRemote(ctx context.Context, d *subchart, copies []vendored
 // hasMoved reports whether the lock has the dependency from another repository than Chart.yaml names now.
 func (d subchart) hasMoved() bool {
 	plain := func(address string) string { return strings.TrimSuffix(registry.Redacted(address), "/") }
-	return registry.IsRemote(d.LockedFrom) && plain(d.LockedFrom) != plain(d.Repository)
+	isAddress := registry.IsRemote(d.LockedFrom) || isFolder(d.LockedFrom)
+	return isAddress && plain(d.LockedFrom) != plain(d.Repository)
 }
 
 // isPinned reports whether the lock or Chart.yaml names the one version to take.

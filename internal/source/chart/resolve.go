@@ -97,6 +97,10 @@ func (c *Chart) save(dir string, b *built) error {
 	for _, name := range b.inPlace {
 		delete(archives, name)
 	}
+	// The lock vouches for the archives beside it. One from anywhere else would later pass for the one that it names.
+	if slices.ContainsFunc(b.resolved, subchart.hasMoved) {
+		return nil
+	}
 	outdated := slices.DeleteFunc(slices.Clone(b.dropped), func(v vendored) bool { return !b.lists(v.name) })
 	if err := replaceArchives(filepath.Join(dir, "charts"), archives, outdated); err != nil {
 		return err
