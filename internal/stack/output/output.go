@@ -14,6 +14,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 )
 
 // Release is the files of one release.
@@ -51,7 +52,9 @@ func Plan(folder fs.FS, releases []Release) (Change, error) {
 				const advice = "give each a folder of its own with --output-dir-template"
 				return Change{}, fmt.Errorf("the releases %s and %s would both write %s; %s", other, r.Name, file, advice)
 			}
-			if err := checkReplaceable(folder, file); err != nil {
+			chart, _, _ := strings.Cut(name, "/")
+			_, isOurs := old[file]
+			if err := checkReplaceable(folder, file, !isOurs && isChart(folder, path.Join(r.Dir, chart))); err != nil {
 				return Change{}, err
 			}
 			writers[file] = r.Name
@@ -78,7 +81,8 @@ func Plan(folder fs.FS, releases []Release) (Change, error) {
 const sourceComment = "# Source: "
 
 // checkReplaceable keeps a slip in a flag from overwriting a chart's own templates.
-func checkReplaceable(folder fs.FS, file string) error {
+// In a chart even the comment proves nothing, since a template may have been pasted from a render.
+func checkReplaceable(folder fs.FS, file string, inChart bool) error {
 	text, err := fs.ReadFile(folder, file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -86,10 +90,18 @@ func checkReplaceable(folder fs.FS, file string) error {
 	if err != nil {
 		return err
 	}
-	if len(text) > 0 && !bytes.Contains(text, []byte(sourceComment)) {
+	isRendered := !inChart && bytes.Contains(text, []byte(sourceComment))
+	if len(text) > 0 && !isRendered {
 		return fmt.Errorf("%s is not the output of a render, so hull does not overwrite it; delete it, or choose another folder", file)
 	}
 	return nil
+}
+
+func isChart(folder fs.FS, dir string) bool {
+	return slices.ContainsFunc([]string{"Chart.yaml", "hull.yaml"}, func(marker string) bool {
+		_, err := fs.Stat(folder, path.Join(dir, marker))
+		return err == nil
+	})
 }
 
 func digestOf(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(text)) }
