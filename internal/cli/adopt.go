@@ -95,9 +95,13 @@ func (a *adoptFlags) runMany(ctx context.Context, app *App, c *cluster) error {
 	if a.undo {
 		workflow, holder = c.UndoAllAdoptions, "hull"
 	}
-	adoptions, err := workflow(ctx, a.namespaceIn(c), a.Options)
+	namespace, place := a.namespaceIn(c), "in this cluster"
+	if namespace != "" {
+		place = "in namespace " + namespace + "; name another with -n, or all with -A"
+	}
+	adoptions, err := workflow(ctx, namespace, a.Options)
 	if len(adoptions) == 0 && err == nil {
-		app.console.Warn(holder + " has no release here")
+		app.console.Warn(holder + " has no release " + place)
 	}
 	return errors.Join(a.report(app, c.Offer, adoptions), err)
 }

@@ -39,7 +39,7 @@ func (d *deployFlags) registerInputs(cmd *cobra.Command) {
 
 func (d *deployFlags) registerUpgradeOnly(cmd *cobra.Command) {
 	d.registerRecorded(cmd)
-	d.registerDeleteData(cmd)
+	addDeleteData(cmd.Flags(), &d.DeleteData)
 	cmd.Flags().BoolVar(&d.request.NewRevision, "new-revision", false, "make a revision and run the hooks even if nothing has changed")
 	addSelectors(cmd.Flags(), &d.request.Regenerate, "regenerate", "generate new random values at these `paths` (repeatable)")
 	addIgnore(cmd.Flags(), &d.Drift)

@@ -105,6 +105,8 @@ func hintInWords(cmd *cobra.Command, err error) string {
 		return "a smaller --history-max makes room by dropping old revisions first"
 	case errors.Is(err, inspect.ErrSecretPatch):
 		return "--show-secrets prints the whole file; or keep the edit with -o values"
+	case is[*deploy.StaleError](err) && cmd.Parent().Name() == "stack":
+		return "make a new one with hull stack plan --out"
 	case is[*deploy.StaleError](err):
 		return "make a new one with hull plan --out"
 	case is[*store.HeldError](err):

@@ -83,8 +83,8 @@ func (r *runFlags) registerHistoryMax(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&r.HistoryMax, "history-max", defaultHistory, "how many revisions to keep; 0 keeps the maximum of 250")
 }
 
-func (r *runFlags) registerDeleteData(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&r.DeleteData, "delete-data", false, "also delete PVCs, CRDs and Namespaces, which hull keeps by default")
+func addDeleteData(flags *pflag.FlagSet, into *bool) {
+	flags.BoolVar(into, "delete-data", false, "also delete PVCs, CRDs and Namespaces, which hull keeps by default")
 }
 
 func addForceReplace(flags *pflag.FlagSet, into *bool) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -32,8 +33,11 @@ var ignoredByTemplate = []string{
 	"server-side", "take-ownership", "timeout", "wait", "wait-for-jobs",
 }
 
-// InsteadOfFlag says what to type in place of a flag of Helm's that a command lacks, or nothing.
+// InsteadOfFlag says what to type in place of a flag of Helm's or helmfile's that a command lacks, or nothing.
 func InsteadOfFlag(cmd *cobra.Command, flag string) string {
+	if cmd.HasParent() && cmd.Parent().Name() == "stack" {
+		return helmfileOnly[flag]
+	}
 	if cmd.Name() == "template" && slices.Contains(ignoredByTemplate, flag) {
 		return writesNothing
 	}
@@ -52,14 +56,14 @@ var helmCommands = map[string]string{
 	"search hub":    "search on artifacthub.io, and then use hull repo add",
 }
 
-// insteadOfCommand says what to type in place of a command of Helm's that hull lacks, or nothing.
+// insteadOfCommand says what to type in place of a command of Helm's or helmfile's that hull lacks, or nothing.
 // It runs before the flags are parsed, because an unknown flag of that command would otherwise be the error.
 func insteadOfCommand(root *cobra.Command, args []string) string {
 	cmd, rest, _ := root.Find(args)
 	for _, word := range rest {
 		typed := strings.TrimPrefix(cmd.CommandPath()+" "+word, root.Name()+" ")
-		advice, isHelms := helmCommands[typed]
-		if !isHelms {
+		advice := cmp.Or(helmCommands[typed], helmfileCommands[typed])
+		if advice == "" {
 			continue
 		}
 		// In "hull diff upgrade", the last word may also be a path to compare.

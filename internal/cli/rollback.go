@@ -49,7 +49,7 @@ defaults to the last good one. "hull history" lists them.`,
 	flags.register(cmd)
 	flags.registerNoAtomic(cmd)
 	flags.registerHistoryMax(cmd)
-	flags.registerDeleteData(cmd)
+	addDeleteData(cmd.Flags(), &flags.DeleteData)
 	addForceReplace(cmd.Flags(), &flags.ForceReplace)
 	flags.registerAdopt(cmd)
 	flags.registerTakeOwnership(cmd)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/stack"
@@ -15,12 +16,14 @@ import (
 type stackFlags struct {
 	helmfile.Options
 	needs, allNeeds bool
-	allowNoMatch    bool
+	noColor         bool
 	untrusted       bool
 	interactive     bool
 	name            string
 	concurrency     int
-	options         deploy.Options
+	// timeout is in seconds, as helmfile's is.
+	timeout int
+	options deploy.Options
 	policyFlag
 	// planFile is --plan, and saved what it holds.
 	planFile string
@@ -38,7 +41,7 @@ func newStack(app *App) *cobra.Command {
 		"the helmfile's `path` (default $HELMFILE_FILE_PATH, then helmfile.yaml, helmfile.yaml.gotmpl or helmfile.d)")
 	flags.StringVarP(&s.Environment, "environment", "e", "", "the environment's `name` (default $HELMFILE_ENVIRONMENT, then default)")
 	flags.StringArrayVarP(&s.Selectors, "selector", "l", nil, "select releases by `labels`, as in k=v,k!=v; repeat it to select more")
-	flags.BoolVar(&s.allowNoMatch, "allow-no-matching-release", false, "succeed even if the selector takes no release")
+	flags.BoolVar(&s.AllowNoMatch, "allow-no-matching-release", false, "succeed even if no release has the selector or the environment")
 	// helmfile's users write it before the subcommand, so it is a flag of the group.
 	flags.BoolVarP(&s.interactive, "interactive", "i", false, "show the plan, and ask before any write (default $HELMFILE_INTERACTIVE)")
 	flags.StringArrayVar(&s.Set, "state-values-set", nil, "set state values: `key=value`,key2=value2 (repeatable)")
@@ -46,6 +49,10 @@ func newStack(app *App) *cobra.Command {
 	flags.StringArrayVar(&s.ValueFiles, "state-values-file", nil, "a `file` of state values, relative to the helmfile (repeatable)")
 	flags.BoolVar(&s.untrusted, "untrusted", false,
 		"refuse the helmfile's commands, variables and files outside the checkout, and use stand-ins for secrets")
+	rarely(flags, func(flags *pflag.FlagSet) {
+		addAlways(flags, "sequential-helmfiles", "the files of helmfile.d run one after another")
+		flags.BoolVar(&s.noColor, "no-color", false, "never use colour")
+	})
 	cmd.AddCommand(s.newList(app), s.newTemplate(app), s.newPlan(app), s.newApply(app), s.newSync(app), s.newDrift(app),
 		s.newStatus(app), s.newOutdated(app), s.newDeps(app), s.newDestroy(app))
 	return cmd
@@ -67,17 +74,35 @@ func (s *stackFlags) command(app *App, cmd *cobra.Command, run func(context.Cont
 			return err
 		}
 		runner.Command = helmfileWord(name)
+		runner.Needs = s.needsOf(runner.Command)
 		return run(cmd.Context(), runner)
 	}
 	if name != "list" {
-		cmd.Flags().BoolVar(&s.needs, "include-needs", false, "also select the releases that the selected ones need")
-		cmd.Flags().BoolVar(&s.allNeeds, "include-transitive-needs", false, "like --include-needs, but follow needs to any depth")
+		cmd.Flags().BoolVar(&s.needs, "include-needs", false, "also select all that the selected releases need; with destroy, only their direct needs")
+		cmd.Flags().BoolVar(&s.allNeeds, "include-transitive-needs", false, "also select all that the selected releases need, at any depth")
 	}
+	if !slices.Contains([]string{"list", "deps", "outdated"}, name) {
+		cmd.Flags().IntVar(&s.concurrency, "concurrency", defaultConcurrency, "the `number` of releases to work on at once")
+	}
+	addHelmfileDefaults(cmd.Flags(), name)
 	if !slices.Contains([]string{"list", "status", "destroy"}, name) { // Those open no chart.
 		app.registerTransport(cmd.Flags())
 		app.trust.register(cmd.Flags())
 	}
 	return cmd
+}
+
+// needsOf follows what helmfile does, whose --include-needs goes to any depth though its manual says otherwise.
+// Its destroy has neither flag, and there the careful reading is the right one.
+// See https://github.com/helmfile/helmfile/blob/v1.5.2/pkg/app/app.go#L503.
+func (s *stackFlags) needsOf(command stack.Command) stack.Needs {
+	switch {
+	case !s.needs && !s.allNeeds:
+		return stack.SkipNeeds
+	case command == stack.Destroy && !s.allNeeds:
+		return stack.DirectNeeds
+	}
+	return stack.AllNeeds
 }
 
 // helmfileWord returns helmfile's name for a subcommand, which the file's hooks see.

@@ -23,6 +23,7 @@ type board struct {
 	mu        sync.Mutex
 	lines     []*boardLine
 	unchanged []string
+	changed   bool
 	// printed holds the messages so far. A stack plans each release and then applies it, and both give the same warnings.
 	printed map[string]bool
 }
@@ -77,6 +78,7 @@ func (b *board) End(o stack.Outcome) {
 		b.lines = slices.Delete(b.lines, i, i+1)
 	}
 	if o.Result != nil && o.Result.Changed {
+		b.changed = true
 		b.printChange(o.Result, took)
 	} else if o.Err == nil {
 		b.unchanged = append(b.unchanged, o.Name)

@@ -64,10 +64,10 @@ func (s *stackFlags) newPlan(app *App) *cobra.Command {
 			return err
 		}
 		if saved != nil {
-			if err := writePlan(out, saved, cmd.Flags()); err != nil {
+			if err := s.writePlan(out, saved, cmd.Flags()); err != nil {
 				return fmt.Errorf("save the plan: %w", err)
 			}
-			app.console.Note("Saved. Apply it with: " + applyLine(app, *planned, out))
+			app.console.Note("Saved. Apply it with: " + s.applyLine(app, *planned, out))
 		}
 		return worstExit(risks.riskExitError(all), findings.exitError(comparison{
 			differs: planned.Changed || len(planned.Left) > 0, undecided: planned.Undecided(),
@@ -79,6 +79,7 @@ func (s *stackFlags) newPlan(app *App) *cobra.Command {
 	risks.registerRisks(cmd.Flags())
 	s.registerName(cmd)
 	addForceReplace(cmd.Flags(), &s.options.ForceReplace)
+	addDeleteData(cmd.Flags(), &s.options.DeleteData)
 	cmd.Flags().StringVar(&out, "out", "", "save the plan in this `file`, for hull stack apply; it holds the releases' secrets")
 	addIgnore(cmd.Flags(), &s.options.Drift)
 	addOutput(cmd, &output, report.Text, report.JSON, report.Markdown, report.HTML)

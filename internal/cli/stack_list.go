@@ -56,7 +56,8 @@ func (app *App) listStack(r *stack.Runner, output report.Format) error {
 			}
 		}
 	}
-	if len(rows) == 0 && r.Selective {
+	needsMatch := r.Selective && !r.AllowNoMatch
+	if len(rows) == 0 && needsMatch {
 		return errors.New("no release meets the selector")
 	}
 	slices.SortStableFunc(rows, func(a, b stackRow) int {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -19,8 +20,8 @@ import (
 
 // load reads the helmfile, and returns the runner of its releases.
 func (s *stackFlags) load(ctx context.Context, app *App, access inspect.SecretAccess) (*stack.Runner, error) {
-	if len(validation.IsValidLabelValue(s.name)) > 0 || s.concurrency < 0 {
-		return nil, usagef("--name takes at most 63 letters, digits and dashes, and --concurrency is not negative")
+	if len(validation.IsValidLabelValue(s.name)) > 0 || min(s.concurrency, s.timeout) < 0 {
+		return nil, usagef("--name takes at most 63 letters, digits and dashes, and --concurrency and --timeout are not negative")
 	}
 	if err := s.completeOptions(app, access); err != nil {
 		return nil, err
@@ -52,19 +53,13 @@ func (s *stackFlags) load(ctx context.Context, app *App, access inspect.SecretAc
 		return nil, err
 	}
 	options.Risks.Policy = app.acceptedRisks
-	runner := &stack.Runner{
+	return &stack.Runner{
 		Stack: loaded, Identity: s.identity(checkout, loaded.Root), Machine: s.Machine,
 		Finder: app.finder, Keyring: app.trust.keyringFile(), Secrets: access,
 		Context: s.KubeContext, Connect: app.connectForStack, Progress: newBoard(app),
-		Options: options, Selective: len(s.Selectors) > 0, AllowNoMatch: s.allowNoMatch,
-		Concurrency: cmp.Or(s.concurrency, defaultConcurrency),
-	}
-	if s.allNeeds {
-		runner.Needs = stack.AllNeeds
-	} else if s.needs {
-		runner.Needs = stack.DirectNeeds
-	}
-	return runner, nil
+		Options: options, Selective: len(s.Selectors) > 0, AllowNoMatch: s.AllowNoMatch,
+		Concurrency: cmp.Or(s.concurrency, defaultConcurrency), Timeout: time.Duration(s.timeout) * time.Second,
+	}, nil
 }
 
 // completeOptions fills in the helmfile's options from the global flags, the state values and helmfile's variables.
@@ -77,7 +72,7 @@ func (s *stackFlags) completeOptions(app *App, access inspect.SecretAccess) erro
 	s.Namespace = app.namespace
 	s.KubeContext = app.cluster.CurrentContext
 	s.Follow(fromEnvironment)
-	if fromEnvironment.NoColor {
+	if fromEnvironment.NoColor || s.noColor {
 		app.color = "never"
 	}
 	return nil

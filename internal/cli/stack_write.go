@@ -15,7 +15,7 @@ import (
 
 func (s *stackFlags) registerWrites(cmd *cobra.Command, yes *bool) {
 	flags := cmd.Flags()
-	flags.IntVar(&s.concurrency, "concurrency", defaultConcurrency, "the `number` of releases to work on at once")
+	addDeleteData(flags, &s.options.DeleteData)
 	flags.BoolVar(&s.options.Adopt, "adopt", false, "first adopt the releases that Helm manages (default $HULL_ADOPT)")
 	addNoLogs(flags, &s.options.NoLogs)
 	s.registerPolicy(flags)
@@ -52,7 +52,7 @@ func (s *stackFlags) newSync(app *App) *cobra.Command {
 
 // applyCommand completes apply or sync, which differ only in the hooks that they run.
 func (s *stackFlags) applyCommand(app *App, cmd *cobra.Command) *cobra.Command {
-	var prune, yes bool
+	var prune, yes, detailedExitCode bool
 	cmd.Annotations = commonFlags("file environment selector adopt interactive plan name prune yes concurrency")
 	s.command(app, cmd, func(ctx context.Context, r *stack.Runner) error {
 		if s.saved != nil {
@@ -73,8 +73,19 @@ func (s *stackFlags) applyCommand(app *App, cmd *cobra.Command) *cobra.Command {
 		if prune {
 			confirm = app.confirmer(ctx, yes)
 		}
-		return r.Progress.(*board).finish(r.Apply(ctx, confirm))
+		progress := r.Progress.(*board)
+		if err := progress.finish(r.Apply(ctx, confirm)); err != nil {
+			return err
+		}
+		if detailedExitCode && progress.changed {
+			return errFindings
+		}
+		return nil
 	})
+	cmd.Flags().BoolVar(&detailedExitCode, "detailed-exitcode", false, "exit with 2 if a release was changed")
+	cmd.Flags().BoolVar(&s.options.Wait, "wait", false, "wait for readiness, even where the helmfile says wait: false")
+	cmd.Flags().BoolVar(&s.options.WaitForJobs, "wait-for-jobs", false, "wait for Jobs to finish, too")
+	cmd.Flags().IntVar(&s.timeout, "timeout", 0, "wait this many `seconds` for each release, whatever the helmfile says")
 	addForceReplace(cmd.Flags(), &s.options.ForceReplace)
 	s.registerWrites(cmd, &yes)
 	s.registerName(cmd)
@@ -91,7 +102,7 @@ func (s *stackFlags) newDestroy(app *App) *cobra.Command {
 		Short: "Uninstall each release, before those that it needs",
 		Example: `  hull stack destroy -e staging
   hull stack destroy -e staging -l name=shop --yes`,
-		Annotations: commonFlags("file environment selector yes adopt"),
+		Annotations: commonFlags("file environment selector yes adopt delete-data"),
 	}, func(ctx context.Context, r *stack.Runner) error {
 		return r.Progress.(*board).finish(r.Destroy(ctx, app.confirmer(ctx, yes)))
 	})

@@ -43,7 +43,7 @@ It lists what it keeps. Pass --delete-data to delete the data too.`,
 	}
 	u.registerWaits(cmd)
 	u.registerHooks(cmd)
-	u.registerDeleteData(cmd)
+	addDeleteData(cmd.Flags(), &u.DeleteData)
 	u.registerAdopt(cmd)
 	u.registerHealthPolicy(cmd.Flags())
 	cmd.Flags().Var(mapped[metav1.DeletionPropagation]{&u.Cascade, cascades}, "cascade",

@@ -39,6 +39,8 @@ type Planned struct {
 	Saved *SavedPlan
 	// Brings is as in Result.
 	Brings []object.Object
+	// Missed is what the templates have looked up, and not found.
+	Missed []object.Ref
 	// TakesOver says that the run would take objects over, or that a run which did not finish may have begun to.
 	TakesOver bool
 	// Survey is set for a release of a stack.
@@ -138,6 +140,7 @@ func plannedOf(ctx context.Context, r *Run, c Change, src source.Source) *Planne
 		Preview:   previewOf(ctx, r, c, src),
 		Refusal:   r.Masker.Error(apply.Join(c.Refusals)),
 		Brings:    newObjectsAndCRDs(c.Steps),
+		Missed:    r.Missed(),
 		TakesOver: len(adopted) > 0 || c.History.Unfinished(),
 	}
 	if len(c.Required) > 0 {

@@ -104,7 +104,7 @@ func proposeSaved(ctx context.Context, r *Run, options Options) (Change, error) 
 
 	c := withSavedBundle(installOrUpgrade(h, saved.Package, saved.Content, options), saved)
 	c.KeepsRevision = !saved.Changed
-	r.Client.Expect(slices.Concat(c.Content.HookObjects(), c.Content.CRDs, c.Content.Objects))
+	r.Client.Expect(slices.Concat(options.Ahead, c.Content.HookObjects(), c.Content.CRDs, c.Content.Objects))
 	if c.KeepsRevision {
 		return planSteps(ctx, r, c, plan.Repair)
 	}

@@ -17,6 +17,9 @@ import (
 // lookup implements the template function lookup. It returns one object, a list for a ref with no name, or nil.
 func (s *Session) lookup(ctx context.Context, ref object.Ref) (*document.Node, error) {
 	found, err := s.getOrList(ctx, ref)
+	if err == nil && len(found) == 0 {
+		s.missed.Store(ref, true)
+	}
 	if err != nil || found == nil {
 		return nil, err
 	}
@@ -35,6 +38,19 @@ func (s *Session) lookup(ctx context.Context, ref object.Ref) (*document.Node, e
 	}
 	return object.List(ref.APIVersion, ref.Kind, found), nil
 }
+
+// Missed returns what the templates have looked up, and not found.
+func (s *Session) Missed() (refs []object.Ref) {
+	for ref := range s.missed.Range {
+		refs = append(refs, ref.(object.Ref))
+	}
+	return refs
+}
+
+// MissedLookupError is that of a render in which a lookup found nothing. It may go away once the object exists.
+type MissedLookupError struct{ error }
+
+func (e *MissedLookupError) Unwrap() error { return e.error }
 
 // getOrList returns nil if the cluster has no such kind or object, and an empty list for a kind with no objects.
 func (s *Session) getOrList(ctx context.Context, ref object.Ref) ([]object.Object, error) {

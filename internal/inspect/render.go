@@ -18,14 +18,14 @@ func (s *Session) Render(ctx context.Context, src source.Source, in source.Input
 ) {
 	rendered, err := s.tracer(src, deployed).Render(ctx, in, render)
 	if err != nil {
-		return nil, s.explainStandIns(err, in)
+		return nil, s.explain(err, in)
 	}
 	if s.UsesStandIns() && mixesRandomAndSecret(rendered) {
 		// A new revision gets new random values, though no stand-in shows that. A second render finds the fields that have one.
 		in.Skew = 1 // The clock is moved, so that times differ too.
 		repeat, err := render(ctx, in)
 		if err != nil {
-			return nil, s.explainStandIns(err, in)
+			return nil, s.explain(err, in)
 		}
 		standin.CopyRandomFields(&rendered.Content, &repeat.Content)
 	}
@@ -48,14 +48,17 @@ func (s *Session) RenderLike(ctx context.Context, src source.Source, in source.I
 		return src.RenderLike(ctx, src.Render, in, &like)
 	})
 	if err != nil {
-		return nil, s.explainStandIns(err, in)
+		return nil, s.explain(err, in)
 	}
 	err = s.learnRender(rendered, deployed, in)
 	return rendered, err
 }
 
-// explainStandIns adds to a render's error that stand-ins may be its cause, so that nobody looks for a mistake in the real values.
-func (s *Session) explainStandIns(err error, in source.Input) error {
+// explain adds to a render's error that a lookup or stand-ins may be its cause, so that nobody looks for a mistake in the real values.
+func (s *Session) explain(err error, in source.Input) error {
+	if len(s.Missed()) > 0 {
+		err = &MissedLookupError{err}
+	}
 	if !s.UsesStandIns() || len(in.Encrypted) == 0 {
 		return err
 	}

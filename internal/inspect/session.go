@@ -29,6 +29,8 @@ type Session struct {
 	driverObjects *parallel.Memo[object.GroupKind, []object.Object]
 	// neighbours are the other releases, or whole namespaces, whose secrets Masker has learnt.
 	neighbours *parallel.Memo[Target, struct{}]
+	// missed has the ref of each lookup that has found nothing.
+	missed *sync.Map
 }
 
 // ErrStartOver is returned by a workflow that has itself changed what it was planning from. Perform then runs it again.
@@ -79,6 +81,7 @@ func (s *Session) WithMasker(m *mask.Masker) *Session {
 	other := *s
 	other.Masker = m
 	other.neighbours = &parallel.Memo[Target, struct{}]{}
+	other.missed = &sync.Map{}
 	return &other
 }
 

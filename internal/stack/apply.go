@@ -26,6 +26,11 @@ func (s *Runner) Apply(ctx context.Context, prune Confirm) error {
 				return nothingChanged(t, err)
 			}
 		}
+		if !t.beginsStage {
+			for _, r := range t.releases {
+				s.renewPlan(ctx, steps[r])
+			}
+		}
 		return s.endOfFile(t, s.applyFile(ctx, t.releases, steps))
 	})
 	if err != nil {
@@ -85,8 +90,8 @@ func (s *Runner) confirmPrune(ctx context.Context, confirm Confirm) ([]orphan, e
 // applyFile writes one file's releases, with the hooks that belong to the file's turn as a whole.
 // Under apply, a file in which nothing changes runs none of them.
 func (s *Runner) applyFile(ctx context.Context, releases []*helmfile.Release, steps map[*helmfile.Release]*step) error {
-	idle := filter(releases, func(r *helmfile.Release) bool { return !s.runsHooks(steps[r]) })
-	if s.Command == Apply && len(idle) == len(releases) {
+	isIdle := func(r *helmfile.Release) bool { return !s.runsHooks(steps[r]) }
+	if s.Command == Apply && len(filter(releases, isIdle)) == len(releases) {
 		return s.writeFile(ctx, releases, steps)
 	}
 	if s.Command == Apply {
@@ -94,8 +99,9 @@ func (s *Runner) applyFile(ctx context.Context, releases []*helmfile.Release, st
 			return err
 		}
 	}
-	defer s.cleanUp(ctx, idle, s.Command)
-	return s.writeFile(ctx, releases, steps)
+	err := s.writeFile(ctx, releases, steps)
+	s.cleanUp(ctx, filter(releases, isIdle), s.Command)
+	return err
 }
 
 // endOfFile returns a file's error. After one, it tells Progress that the releases of the later files are skipped.

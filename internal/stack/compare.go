@@ -43,7 +43,7 @@ func (s *Runner) Drift(ctx context.Context) (*drift.Report, error) {
 	err := s.withHooks(ctx, func(stage []*helmfile.Release) error {
 		compared := make([]drift.Release, len(stage))
 		errs := make([]error, len(stage))
-		_ = parallel.Some(concurrentReads, stage, func(i int, r *helmfile.Release) error {
+		_ = parallel.Some(s.concurrentReads(), stage, func(i int, r *helmfile.Release) error {
 			compared[i], errs[i] = s.driftOf(ctx, r, &check)
 			errs[i] = r.WrapError(errs[i])
 			return nil

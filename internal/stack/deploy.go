@@ -21,16 +21,45 @@ func (s *Runner) openStep(ctx context.Context, d *deploy.Deployer, step *step) (
 	return opened, nil
 }
 
+// reopen reads a release's values on its turn, as helmfile does. They may come from what an earlier release or hook has made.
+func (s *Runner) reopen(ctx context.Context, d *deploy.Deployer, step *step) error {
+	if !step.follows || step.isReviewed {
+		return nil
+	}
+	_, err := s.openStep(ctx, d, step)
+	return err
+}
+
+// renewPlan plans a release with hooks again, if it had no change before the earlier releases ran.
+// They may have changed what it renders, and an upgrade must not go without its hooks.
+func (s *Runner) renewPlan(ctx context.Context, step *step) {
+	isDeploy := s.saved == nil && !s.removes(step.Release)
+	mayChange := step.follows && len(step.Hooks) > 0
+	if !isDeploy || !mayChange {
+		return
+	}
+	if s.runsHooks(step) {
+		return
+	}
+	d, _, err := s.deployer(ctx, step.Release)
+	if err == nil {
+		err = s.reopen(ctx, d, step)
+	}
+	if err == nil {
+		err = s.planRequest(ctx, step)
+	}
+	if err != nil { // The workflow reports it, unless a hook puts it right.
+		step.planned, step.err = nil, err
+	}
+}
+
 // deploy installs or upgrades a release on its turn.
 func (s *Runner) deploy(ctx context.Context, d *deploy.Deployer, step *step) (*deploy.Result, error) {
 	if saved := step.request.Saved; saved != nil {
 		return d.Apply(ctx, saved, step.request.Options)
 	}
-	// helmfile reads a release's values on its turn, so they may come from what an earlier release or hook has made.
-	if step.follows {
-		if _, err := s.openStep(ctx, d, step); err != nil {
-			return nil, err
-		}
+	if err := s.reopen(ctx, d, step); err != nil {
+		return nil, err
 	}
 	// The plan has warned of them already, unless it had to wait for an earlier release.
 	step.request.WarnOfDeadValues = step.planned == nil

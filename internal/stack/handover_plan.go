@@ -51,7 +51,7 @@ func (s *Runner) planMoves(ctx context.Context, steps []*step) []*step {
 
 	order := newSchedule(releasesOfSteps(steps), needsFirst)
 	stepOf := func(i int) *step { return s.handovers.partyOf(order.releases[i]).step }
-	order.run(context.WithoutCancel(ctx), concurrentReads, func(i int, r *helmfile.Release) error {
+	order.run(context.WithoutCancel(ctx), s.concurrentReads(), func(i int, r *helmfile.Release) error {
 		var earlier []*step
 		for _, j := range order.before(i) {
 			earlier = append(earlier, stepOf(j))
@@ -114,7 +114,7 @@ func (s *Runner) surveySteps(ctx context.Context, steps []*step) {
 			s.handovers.parties = append(s.handovers.parties, p)
 		}
 	}
-	_ = parallel.Some(concurrentReads, steps, func(_ int, step *step) error {
+	_ = parallel.Some(s.concurrentReads(), steps, func(_ int, step *step) error {
 		p := s.handovers.partyOf(step.Release)
 		p.step, p.survey, p.err = step, nil, step.err
 		if step.planned != nil {
@@ -144,7 +144,7 @@ func (s *Runner) surveyOthers(ctx context.Context, steps []*step) {
 		isInReach := isNear || p.chosen
 		return !matters || !isInReach
 	})
-	_ = parallel.Some(concurrentReads, others, func(_ int, p *party) error {
+	_ = parallel.Some(s.concurrentReads(), others, func(_ int, p *party) error {
 		survey, err := s.survey(ctx, p.release, nil)
 		s.setSurvey(p, survey, err)
 		return nil

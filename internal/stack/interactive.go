@@ -8,35 +8,48 @@ import (
 
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/stack/helmfile"
+	"hull.dev/hull/internal/sys/parallel"
 )
 
 // Ask shows a plan, and asks whether to apply it. An error means no.
 type Ask func(plan.Stack) error
 
 // reviewed plans some releases for the user to read, and asks unless there is nothing to do.
-// An answer may take hours, so it then plans them again, and fails if that plan is not the one that was shown.
+// The steps keep the charts and values that were shown, whatever becomes of their files.
 func (s *Runner) reviewed(ctx context.Context, releases []*helmfile.Release) ([]*step, error) {
-	shown, err := s.preflight(ctx, releases, planning{})
+	steps, err := s.preflight(ctx, releases, planning{})
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(shown, s.hasWork) {
-		return shown, nil
+	for _, step := range steps {
+		step.isReviewed = step.planned != nil
 	}
-	if err := s.Ask(*previewOf(shown)); err != nil {
+	if !slices.ContainsFunc(steps, s.hasWork) {
+		return steps, nil
+	}
+	if err := s.Ask(*previewOf(steps)); err != nil {
 		return nil, err
 	}
-	current, err := s.preflight(ctx, releases, planning{forApply: true})
-	if err != nil {
-		return nil, err
+	return steps, parallel.Some(s.concurrentReads(), steps, func(_ int, step *step) error {
+		return step.WrapError(s.checkAsShown(ctx, step))
+	})
+}
+
+// checkAsShown plans a step again, since an answer may take hours. It fails if the cluster has changed under the plan.
+func (s *Runner) checkAsShown(ctx context.Context, step *step) error {
+	if !step.isReviewed || step.staysFor != "" {
+		return nil
 	}
-	var errs []error
-	for i, step := range current {
-		if !slices.Equal(outline(step), outline(shown[i])) {
-			errs = append(errs, step.WrapError(errors.New("its plan has changed while hull was waiting for the answer")))
-		}
+	shown := outline(step)
+	step.forApply = true
+	step.err = s.planRequest(ctx, step)
+	if isSureToFail(step) {
+		return step.err
 	}
-	return current, errors.Join(errs...)
+	if !slices.Equal(outline(step), shown) {
+		return errors.New("its plan has changed while hull was waiting for the answer")
+	}
+	return nil
 }
 
 // hasWork reports whether a step would change its release, adopt it, or run its hooks.

@@ -3,6 +3,7 @@ package stack
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -65,6 +66,10 @@ func (s *Runner) withChart(ctx context.Context, r *helmfile.Release, chart sourc
 			return Rendering{}, err
 		}
 	}
+	if isPlain(chart) && len(in.Overrides) > 0 { // helmfile ignores them too, and they often come from a template of all releases.
+		s.Machine.Warn(fmt.Sprintf("%s: release %s is plain manifests, so its values have no effect", r.At, r.Name))
+		in.Overrides = nil
+	}
 	if namespace := s.defaultNamespace(r, chart); namespace != "" {
 		in.Patches = slices.Insert(in.Patches, 0, patch.DefaultNamespace("forceNamespace of "+r.Name, namespace))
 	}
@@ -79,11 +84,14 @@ func (s *Runner) withChart(ctx context.Context, r *helmfile.Release, chart sourc
 // defaultNamespace is for the objects that name none. helmfile also writes the release's own into plain
 // manifests. A deploy does that anyway, so only template needs it, whose output may go to kubectl.
 func (s *Runner) defaultNamespace(r *helmfile.Release, chart source.Source) string {
-	isPlain := chart.Package().Manifests && !manifests.IsKustomization(chart)
-	if isPlain && s.Command == Template {
+	if isPlain(chart) && s.Command == Template {
 		return cmp.Or(r.ForceNamespace, r.Namespace)
 	}
 	return r.ForceNamespace
+}
+
+func isPlain(chart source.Source) bool {
+	return chart.Package().Manifests && !manifests.IsKustomization(chart)
 }
 
 // valuesOf sets every field, even to nothing. The file is the whole truth, so no value may come from the release's record.

@@ -27,15 +27,16 @@ func (s *Runner) options(r *helmfile.Release) (deploy.Options, error) {
 	o := s.Options
 	// To Helm, an upgrade that is undone on failure always waits.
 	// See https://github.com/helm/helm/blob/v4.3.2/pkg/action/upgrade.go#L185-L189.
-	o.Wait = unlessOff(r.Wait) || helmfile.On(r.Atomic)
-	o.WaitForJobs = helmfile.On(r.WaitForJobs)
+	fileWaits := unlessOff(r.Wait) || helmfile.On(r.Atomic)
+	o.Wait = o.Wait || fileWaits
+	o.WaitForJobs = o.WaitForJobs || helmfile.On(r.WaitForJobs)
 	o.NoAtomic = !unlessOff(r.Atomic)
 	o.CreateNamespace = unlessOff(r.CreateNamespace)
 	o.TakeOwnership = helmfile.On(r.TakeOwnership)
 	o.Lenient = helmfile.On(r.DisableOpenAPIValidation)
-	o.Description = r.Description
+	o.Description = s.Machine.WithoutSecrets(r.Description) // hull history prints it.
 	o.HistoryMax = *cmp.Or(r.HistoryMax, &o.HistoryMax)
-	o.Timeout = secondsOr(r.Timeout, o.Timeout)
+	o.Timeout = cmp.Or(s.Timeout, secondsOr(r.Timeout, o.Timeout))
 	o.Labels = s.labelsOf(r)
 	o.Order = s.orderOf(r)
 

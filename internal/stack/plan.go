@@ -39,6 +39,8 @@ type step struct {
 	follows, afterHooks bool
 	// isOpen says that the request is complete, and moved is as in its [Rendering].
 	isOpen, moved bool
+	// isReviewed says that the user has seen the plan, so that its values are not read again.
+	isReviewed bool
 
 	// late marks an uninstall that comes after the deploys, since objects move out of the release or of one that needs it.
 	late bool
@@ -56,7 +58,7 @@ func (s *step) plannedIn(context string) bool { return s.planned != nil && s.Con
 func (s *Runner) planAfter(ctx context.Context, done []*step, releases []*helmfile.Release, how planning) []*step {
 	order := newSchedule(releases, needsFirst)
 	steps := make([]*step, len(releases))
-	order.run(context.WithoutCancel(ctx), concurrentReads, func(i int, r *helmfile.Release) error {
+	order.run(context.WithoutCancel(ctx), s.concurrentReads(), func(i int, r *helmfile.Release) error {
 		earlier := slices.Clone(done)
 		for _, j := range order.before(i) {
 			earlier = append(earlier, steps[j])

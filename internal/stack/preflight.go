@@ -12,6 +12,7 @@ import (
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/engine/apply"
 	"hull.dev/hull/internal/engine/plan"
+	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/stack/helmfile"
 )
@@ -22,6 +23,8 @@ func (s *Runner) preflight(ctx context.Context, chosen []*helmfile.Release, how 
 	var errs []error
 	for _, step := range steps {
 		switch {
+		case s.saved != nil && step.err != nil: // It had none when it was saved.
+			errs = append(errs, step.WrapError(step.err))
 		case s.valuesMayCome(step, chosen[0].File):
 		case isSureToFail(step):
 			errs = append(errs, step.WrapError(step.err))
@@ -50,7 +53,9 @@ func isSureToFail(step *step) bool {
 	if step.err == nil {
 		return false
 	}
-	return !step.follows || !operatorCouldFix(step.err)
+	_, mayNeedObject := errors.AsType[*inspect.MissedLookupError](step.err)
+	couldBeFixed := mayNeedObject || operatorCouldFix(step.err)
+	return !step.follows || !couldBeFixed
 }
 
 // operatorCouldFix reports whether an error could go away once an earlier release's

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/deploy"
-	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/stack/helmfile"
 )
 
@@ -14,7 +14,7 @@ import (
 // now from its saved content, and a plan that is not the reviewed one is an error like any other, so nothing is written.
 
 // save returns the plan of some steps, none of which has an error.
-func (s *Runner) save(steps []*step, left []plan.Left) (*SavedPlan, error) {
+func (s *Runner) save(steps []*step, orphans []orphan) (*SavedPlan, error) {
 	for _, m := range s.handovers.moves {
 		for _, p := range []*party{m.from, m.to} {
 			if p.release != nil && !p.chosen {
@@ -26,16 +26,34 @@ func (s *Runner) save(steps []*step, left []plan.Left) (*SavedPlan, error) {
 	if err != nil {
 		return nil, err
 	}
-	saved := &SavedPlan{Format: PlanFormat, Identity: s.Identity, Selective: s.Selective, Context: s.Context, Left: left}
+	saved := &SavedPlan{Format: PlanFormat, Identity: s.Identity, Selective: s.Selective, Context: s.Context}
+	for _, o := range orphans {
+		saved.Left = append(saved.Left, o.saved())
+	}
 	for _, r := range chosen {
 		var one *deploy.SavedPlan
-		if planned := steps[slices.Index(releasesOfSteps(steps), r)].planned; planned != nil {
-			one = planned.Saved
+		if step := steps[slices.Index(releasesOfSteps(steps), r)]; step.planned != nil {
+			if err := checkLookups(step); err != nil {
+				return nil, r.WrapError(err)
+			}
+			one = step.planned.Saved
 		}
 		saved.Releases = append(saved.Releases, one)
 	}
 	saved.Helmfile, err = s.Stack.Save(chosen)
 	return saved, err
+}
+
+// checkLookups refuses to save what a template has made up, such as a password, for want of an object that an earlier release creates.
+func checkLookups(step *step) error {
+	for _, o := range step.ahead {
+		isMissed := func(ref object.Ref) bool { return ref.ID() == o.ID() }
+		if slices.ContainsFunc(step.planned.Missed, isMissed) {
+			return fmt.Errorf("it looks up %s, which an earlier release has yet to create, so its plan cannot be saved; "+
+				"apply that release first", o.Ref())
+		}
+	}
+	return nil
 }
 
 // Follow makes a saved plan what the run applies. The Runner's stack must have been restored from it.
@@ -67,7 +85,7 @@ func (s *Runner) Follow(saved *SavedPlan) error {
 type following struct {
 	// plans has nil for a release that is to be uninstalled, and was absent already.
 	plans map[*helmfile.Release]*deploy.SavedPlan
-	left  []plan.Left
+	left  []savedOrphan
 }
 
 // planSaved is planOne's part for a release of a saved plan, which is not opened.
@@ -96,14 +114,14 @@ func (s *Runner) checkPresence(step *step) error {
 	return &deploy.StaleError{Reason: "release " + step.Name + " has been uninstalled since"}
 }
 
-// checkLeft refuses to prune a release that a saved plan did not list.
+// checkLeft refuses to prune a release that a saved plan did not list as it is now.
 func (s *Runner) checkLeft(orphans []orphan) error {
 	if s.saved == nil {
 		return nil
 	}
 	for _, o := range orphans {
-		if !slices.Contains(s.saved.left, o.Left) {
-			return &deploy.StaleError{Reason: "release " + o.Name + " has joined the stack since, and --prune would uninstall it"}
+		if !slices.Contains(s.saved.left, o.saved()) {
+			return &deploy.StaleError{Reason: "--prune would uninstall release " + o.Name + ", which is new or has changed since"}
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package stack
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -29,7 +30,30 @@ type SavedPlan struct {
 	// Releases has the plan of each selected release, in the order of the files. That of one which stays absent is null.
 	Releases []*deploy.SavedPlan `json:"releases"`
 	// Left are the releases that --prune may uninstall.
-	Left []plan.Left `json:"left,omitzero"`
+	Left []savedOrphan `json:"left,omitzero"`
+}
+
+// savedOrphan is a release that has left the files, as the plan has seen it.
+type savedOrphan struct {
+	plan.Left
+	// Record is the UID of its record, which no other cluster has.
+	Record   string `json:"record"`
+	Revision int    `json:"revision"`
+}
+
+func (o orphan) saved() savedOrphan {
+	return savedOrphan{Left: o.Left, Record: o.head.Secret.UID(), Revision: o.head.Newest().Number}
+}
+
+// Secrets returns the texts that were decrypted or resolved for the plan.
+func (p *SavedPlan) Secrets() []string {
+	secrets := slices.Clone(p.Helmfile.Secrets)
+	for _, one := range p.Releases {
+		if one != nil {
+			secrets = append(secrets, one.Content.SecretTexts()...)
+		}
+	}
+	return secrets
 }
 
 var errNotWhole = errors.New("it is not a whole plan of a stack; hull stack plan --out writes one")
@@ -62,5 +86,5 @@ func (p *SavedPlan) isWhole() bool {
 			return false
 		}
 	}
-	return p.Format >= 1 && len(p.Helmfile.Files) > 0
+	return p.Format >= 1 && p.Helmfile.Files != nil
 }

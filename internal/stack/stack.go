@@ -13,6 +13,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/inspect"
@@ -21,9 +22,6 @@ import (
 	"hull.dev/hull/internal/stack/helmfile"
 	"hull.dev/hull/internal/sys/parallel"
 )
-
-// concurrentReads is how many releases are rendered and compared at once. Each is whole in memory meanwhile.
-const concurrentReads = 8
 
 // Cluster is a connection, and the namespace of the releases that name none.
 type Cluster struct {
@@ -59,8 +57,10 @@ type Runner struct {
 	// Context is the kubeconfig context that the command line names.
 	Context string
 	Needs   Needs
-	// Concurrency is how many releases are written to at once.
+	// Concurrency is how many releases are worked on at once.
 	Concurrency int
+	// Timeout, unless it is zero, takes the place of each release's own.
+	Timeout time.Duration
 	// Options are the defaults over which each release's own switches are laid.
 	Options deploy.Options
 	// Secrets says whether templates get the cluster's secrets, stand-ins for them, or an error.
@@ -85,13 +85,16 @@ type shared struct {
 	charts   parallel.Memo[chartKey, source.Source]
 }
 
+// concurrentReads is how many releases are rendered and compared at once. Each is whole in memory meanwhile.
+func (s *Runner) concurrentReads() int { return min(s.Concurrency, 8) }
+
 // Template opens each release that is to be installed, and calls render with it and its place in the order.
 // The calls run side by side, and one that fails does not stop the others.
 func (s *Runner) Template(ctx context.Context, render func(i int, r Rendering) error) error {
 	done := 0
 	return s.withHooks(ctx, func(stage []*helmfile.Release) error {
 		errs := make([]error, len(stage))
-		_ = parallel.Some(concurrentReads, inOrder(stage, needsFirst), func(i int, r *helmfile.Release) error {
+		_ = parallel.Some(s.concurrentReads(), inOrder(stage, needsFirst), func(i int, r *helmfile.Release) error {
 			if !r.Wanted() {
 				return nil
 			}

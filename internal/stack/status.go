@@ -27,7 +27,7 @@ func (s *Runner) Status(ctx context.Context) ([]Health, error) {
 		wanted := filter(stage, (*helmfile.Release).Wanted)
 		found := make([]Health, len(wanted))
 		errs := make([]error, len(wanted))
-		_ = parallel.Some(concurrentReads, wanted, func(i int, r *helmfile.Release) error {
+		_ = parallel.Some(s.concurrentReads(), wanted, func(i int, r *helmfile.Release) error {
 			health, err := s.healthOf(ctx, r)
 			health.Unreadable = err != nil
 			found[i], errs[i] = health, r.WrapError(err)

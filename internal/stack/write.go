@@ -71,6 +71,7 @@ func (s *Runner) writeAll(ctx context.Context, order schedule, steps map[*helmfi
 
 // write deploys or uninstalls one release. It returns no result for one that needs nothing.
 func (s *Runner) write(ctx context.Context, step *step) (result *deploy.Result, err error) {
+	s.renewPlan(ctx, step)
 	err = s.withWriteHooks(ctx, step, func() error {
 		if needsNothing(step) {
 			return nil

@@ -139,6 +139,9 @@ func (m *Masker) LearnDerived(derived []Derived) {
 	m.learn(func(k *knowledge) {
 		for _, d := range derived {
 			k.derived[line{d.Under, d.Line}] = d.shownPrefix()
+			if len(d.Words) > 1 { // The server quotes a value that it refuses, and each word alone may be an ordinary one.
+				k.add(d.Line, inQuotes)
+			}
 			for _, word := range d.Words {
 				if IsOrdinary(word) {
 					k.add(word, inQuotes)

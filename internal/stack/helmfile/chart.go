@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"hull.dev/hull/internal/source/fetch/registry"
 )
@@ -19,6 +21,9 @@ type Address struct {
 	Name       string
 }
 
+// folderMark matches a git address up to the @ with which helmfile names a folder, where hull has //. An @ before the path is a login's.
+var folderMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^?]*?\.git|git::[^?]*?[^/:]/[^/@?]+)@`) })
+
 // Address finds the release's chart. It first refuses a release that asks for what hull cannot do, or may not.
 func (r *Release) Address() (Address, error) {
 	if err := cmp.Or(r.checkSupported(), r.checkAllowed()); err != nil {
@@ -29,7 +34,7 @@ func (r *Release) Address() (Address, error) {
 		return r.File.addressIn(*repository, name)
 	}
 	if registry.IsRemote(r.Chart) {
-		address := strings.Replace(r.Chart, ".git@", ".git//", 1) // helmfile names a folder of a repository with @.
+		address := folderMark().ReplaceAllString(r.Chart, "$1//")
 		return Address{Name: address}, m.checkNotLocalGit(address)
 	}
 

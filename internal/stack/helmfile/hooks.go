@@ -1,7 +1,6 @@
 package helmfile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +72,7 @@ func (f *File) trigger(ctx context.Context, hooks []Hook, event Event, base func
 		data.Event.Error = event.Err
 		data.HelmfileCommand = event.Command
 		if err := f.runHook(ctx, hook, data); err != nil {
-			return fmt.Errorf("the %s hook %s: %w", event.Name, cmp.Or(hook.Name, hook.Command, "kubectlApply"), err)
+			return fmt.Errorf("%s: %w", strings.TrimSpace("the "+event.Name+" hook "+hook.Name), err)
 		}
 	}
 	return nil
@@ -104,7 +103,8 @@ func (f *File) runHook(ctx context.Context, hook Hook, data hookScope) error {
 		}
 	}
 	output, err := f.machine.run(ctx, command{dir: f.Dir(), program: words[0], args: words[1:]})
-	if shown := strings.TrimSpace(output); hook.ShowLogs && shown != "" {
+	shows := hook.ShowLogs || err != nil // A script often gives the reason for its failure on standard output.
+	if shown := strings.TrimSpace(output); shows && shown != "" {
 		f.machine.Log(shown)
 	}
 	return err

@@ -37,6 +37,8 @@ type Options struct {
 	// Namespace and KubeContext take the place of each release's own.
 	Namespace, KubeContext string
 	Selectors              []string
+	// AllowNoMatch makes it no error if no file defines the environment.
+	AllowNoMatch bool
 	// These are the arguments of --state-values-file, --state-values-set and --state-values-set-string.
 	ValueFiles, Set, SetString []string
 
@@ -79,8 +81,8 @@ func Load(ctx context.Context, options Options) (*Stack, error) {
 	if err := l.loadChild(first, "", flags); err != nil {
 		return nil, err
 	}
-	if len(l.stack.Files) == 0 {
-		return nil, fmt.Errorf("%s has no file that defines the environment %s", root, options.Environment)
+	if len(l.stack.Files) == 0 && !options.AllowNoMatch {
+		return nil, fmt.Errorf("%s does not define the environment %s", root, options.Environment)
 	}
 	return l.stack, nil
 }

@@ -48,6 +48,9 @@ type Machine struct {
 	actual *Machine
 }
 
+// WithoutSecrets masks all that has been decrypted or resolved so far in a text.
+func (m *Machine) WithoutSecrets(text string) string { return m.secrets.Text(text) }
+
 // refuse returns an error if the checkout is not trusted, and nil if it is. What is the deed, such as "run hooks".
 func (m *Machine) refuse(what string) error {
 	if m.Checkout == nil {

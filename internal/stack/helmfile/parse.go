@@ -62,12 +62,20 @@ func parseError(path, text string, err error) error {
 	return cmp.Or(syntaxErr, yamlError(path, err))
 }
 
+// expectedTypes has the words for the Go types in the library's errors, by a pattern for each. Any other is a map's.
+var expectedTypes = map[string]string{
+	`int`: "a whole number", `float32`: "a number", `bool`: "true or false, without quotes", `string`: "a text", `\[\].*`: "a list",
+}
+
 // yamlError rewrites an error of the YAML library as FILE:LINE: TEXT. It takes out
 // the names of Go's types, and the values that the library quotes, which may be secret.
 func yamlError(file string, err error) error {
 	text := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:\n  "), "yaml: ")
 	text = regexp.MustCompile(`field (\S+) not found in type .*`).ReplaceAllString(text, "hull does not know the field $1")
-	text = regexp.MustCompile(`cannot unmarshal !!(\w+).* into .*`).ReplaceAllString(text, "a $1 does not belong here")
+	for goType, expected := range expectedTypes {
+		text = regexp.MustCompile(`(?m)cannot unmarshal !!.* into `+goType+`$`).ReplaceAllString(text, "this field takes "+expected)
+	}
+	text = regexp.MustCompile(`cannot unmarshal !!.* into .*`).ReplaceAllString(text, "a map is expected here")
 	if !strings.HasPrefix(text, "line ") {
 		return fmt.Errorf("%s: %s", file, text)
 	}

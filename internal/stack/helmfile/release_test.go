@@ -76,11 +76,14 @@ func TestAddress(t *testing.T) {
 	t.Setenv("MY_CHARTS_PASSWORD", "from-variable")
 	const repositories = "repositories: [{name: my-charts, url: old.test}, {name: my-charts, url: charts.test, oci: true}]\n"
 	for chart, want := range map[string]Address{
-		"./absent":                         {Path: "sub/absent"},
-		"local/web":                        {Path: "sub/local/web"},
-		"added/web":                        {Name: "added/web"},
-		"git::https://git.test/a.git@path": {Name: "git::https://git.test/a.git//path"},
-		"my-charts/web":                    {Name: "web", Repository: Repository{Name: "my-charts", URL: "oci://charts.test", OCI: true, Password: "from-variable"}},
+		"./absent":                             {Path: "sub/absent"},
+		"local/web":                            {Path: "sub/local/web"},
+		"added/web":                            {Name: "added/web"},
+		"git::https://git.test/a.git@path":     {Name: "git::https://git.test/a.git//path"},
+		"git::ssh://me@git.test/a@b/c?ref=v@1": {Name: "git::ssh://me@git.test/a//b/c?ref=v@1"},
+		"git::ssh://me@git.test/a//b":          {Name: "git::ssh://me@git.test/a//b"},
+		"oci://charts.test/a/b@sha256:12":      {Name: "oci://charts.test/a/b@sha256:12"},
+		"my-charts/web":                        {Name: "web", Repository: Repository{Name: "my-charts", URL: "oci://charts.test", OCI: true, Password: "from-variable"}},
 	} {
 		f := files{"sub/a.yaml": repositories + "releases: [{name: a, chart: '" + chart + "'}]", "sub/local/web/Chart.yaml": ""}
 		got, err := mustRead(t, f, Options{Path: "sub/a.yaml"}).Files[0].Releases[0].Address()

@@ -62,10 +62,13 @@ func (s *Stack) Save(chosen []*Release) (Saved, error) {
 func (f *File) savedState(chosen []*Release) savedState {
 	saved := savedState{Namespace: f.state.Namespace, KubeContext: f.state.KubeContext, Hooks: f.state.Hooks}
 	for _, r := range f.Releases {
-		spec := r.withoutInputs()
+		spec := r.Spec
 		selected := slices.Contains(chosen, r)
 		if !selected {
 			spec.Hooks = nil
+		}
+		if len(spec.Hooks) == 0 { // A hook's templates see all the fields of their release.
+			spec = spec.withoutInputs()
 		}
 		saved.Releases = append(saved.Releases, savedRelease{At: r.At, Enabled: r.Enabled, Selected: selected, Spec: spec})
 	}
