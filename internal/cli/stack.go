@@ -78,7 +78,8 @@ func (s *stackFlags) command(app *App, cmd *cobra.Command, run func(context.Cont
 		return run(cmd.Context(), runner)
 	}
 	if name != "list" {
-		cmd.Flags().BoolVar(&s.needs, "include-needs", false, "also select all that the selected releases need; with destroy, only their direct needs")
+		cmd.Flags().BoolVar(&s.needs, "include-needs", false,
+			"also select all that the selected releases need; with destroy, only their direct needs")
 		cmd.Flags().BoolVar(&s.allNeeds, "include-transitive-needs", false, "also select all that the selected releases need, at any depth")
 	}
 	if !slices.Contains([]string{"list", "deps", "outdated"}, name) {

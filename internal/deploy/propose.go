@@ -83,8 +83,11 @@ func proposeDeployedRevision(ctx context.Context, r *Run, h *History, request Re
 		return c, nil
 	}
 	c, err = planSteps(ctx, r, c, plan.Repair)
+	if err != nil {
+		return Change{}, err
+	}
 	c.KeepsRevision = c.Steps.Idle() && holdsTheSame(c) // Undoing drift takes a new revision.
-	return c, err
+	return c, nil
 }
 
 func proposeNewRevision(ctx context.Context, r *Run, h *History, request Request, in source.Input) (Change, error) {

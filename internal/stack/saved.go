@@ -40,7 +40,7 @@ func (s *Runner) save(steps []*step, orphans []orphan) (*SavedPlan, error) {
 		}
 		saved.Releases = append(saved.Releases, one)
 	}
-	saved.Helmfile, err = s.Stack.Save(chosen)
+	saved.Helmfile, err = s.Save(chosen)
 	return saved, err
 }
 

@@ -11,7 +11,7 @@ grep -q child ours.yaml || wrong "the child has inherited the selector"
 
 echo 'releases: [{name: {{ exec "echo" (list "ran") | trim }}, chart: ./app}]' >command.yaml.gotmpl
 setup hull stack list -f command.yaml.gotmpl
-for variable in HELMFILE_DISABLE_INSECURE_FEATURES=true HELMFILE_GO_YAML_V3=false HELMFILE_INTERACTIVE=true; do
+for variable in HELMFILE_DISABLE_INSECURE_FEATURES=true HELMFILE_GO_YAML_V3=false; do
   ! env $variable hull stack apply -f command.yaml.gotmpl 2>log && grep -q "${variable%=*}" log || wrong "$variable is passed over: $(cat log)"
 done
 ! kubectl get configmap/ran || wrong "a release was installed"

@@ -49,7 +49,7 @@ export KEY=password
 like_helmfile
 grep -q 'user:plum-orchard-7@db:5432' ours.yaml || wrong "the addresses were not resolved"
 
-sed -i /set.pem/d team/helmfile.yaml.gotmpl # With patches, helmfile splits a flag at its spaces.
+sed -i '/set.pem/d; /setString/d' team/helmfile.yaml.gotmpl # With patches, helmfile splits a flag at its spaces, and drops setString.
 echo '    strategicMergePatches: [patch.yaml]' >>team/helmfile.yaml.gotmpl
 like_helmfile
 grep -q 'patched: "\?in-a-file' ours.yaml || wrong "an address in a patch's file is not resolved"
