@@ -57,7 +57,7 @@ func is[E error](err error) bool {
 func (app *App) hint(cmd *cobra.Command, err error) string {
 	foreign, isForeign := errors.AsType[*deploy.ForeignReleaseError](err)
 	isHelms := isForeign && foreign.Tool == object.Helm
-	if isHelms && cmd.Parent().Name() == "stack" {
+	if isHelms && isStackCommand(cmd) {
 		return "--adopt takes Helm's releases over, with no restart"
 	}
 	// A stack's errors may come from several clusters. A command to paste must name the cluster of the error that it is for.
@@ -105,7 +105,7 @@ func hintInWords(cmd *cobra.Command, err error) string {
 		return "a smaller --history-max makes room by dropping old revisions first"
 	case errors.Is(err, inspect.ErrSecretPatch):
 		return "--show-secrets prints the whole file; or keep the edit with -o values"
-	case is[*deploy.StaleError](err) && cmd.Parent().Name() == "stack":
+	case is[*deploy.StaleError](err) && isStackCommand(cmd):
 		return "make a new one with hull stack plan --out"
 	case is[*deploy.StaleError](err):
 		return "make a new one with hull plan --out"

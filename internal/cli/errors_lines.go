@@ -81,7 +81,7 @@ func outdatedHint(outdated *inspect.OutdatedError, cmd *cobra.Command, target of
 	tool := outdated.Takeover.Tool.Title
 	const effect = "takes back the objects that the package still has"
 	switch {
-	case cmd.Parent().Name() == "stack":
+	case isStackCommand(cmd):
 		return "take the release out of the file; or set takeOwnership: true, which " + effect
 	case cmd.Name() == "adopt":
 		return fmt.Sprintf("leave the release to %s; or, once that has let go of it, pass --take-ownership", tool)

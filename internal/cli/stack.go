@@ -58,6 +58,10 @@ func newStack(app *App) *cobra.Command {
 	return cmd
 }
 
+func isStackCommand(cmd *cobra.Command) bool {
+	return cmd.HasParent() && cmd.Parent().Name() == "stack"
+}
+
 const defaultConcurrency = 16
 
 // command completes a subcommand: it adds the shared flags, and loads the helmfile before it calls run.

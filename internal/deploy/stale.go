@@ -92,12 +92,12 @@ func checkApproved(r *Run, c Change) error {
 		return nil
 	}
 	approved := c.Options.Saved.Shown
-	current := stepDigests(c.Steps, r.driftOptions(c))
-	keys := slices.Concat(slices.Sorted(maps.Keys(current)), slices.Sorted(maps.Keys(approved)))
+	steps, expected := c.Steps, slices.Sorted(maps.Keys(approved))
 	if c.Options.SavedIsChecked {
-		keys = slices.Sorted(maps.Keys(stepDigests(c.Steps.Only(plan.Delete, plan.Replace), r.driftOptions(c))))
+		steps, expected = c.Steps.Only(plan.Delete, plan.Replace), nil
 	}
-	for _, key := range keys {
+	current := stepDigests(steps, r.driftOptions(c))
+	for _, key := range slices.Concat(slices.Sorted(maps.Keys(current)), expected) {
 		if current[key] != approved[key] {
 			parts := strings.Split(key+"///", "/") // The file may have been edited, and a key cut short.
 			kind, name := parts[1], parts[3]

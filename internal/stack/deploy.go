@@ -32,14 +32,15 @@ func (s *Runner) reopen(ctx context.Context, d *deploy.Deployer, step *step) err
 
 // renewPlan plans a release with hooks again, if it had no change before the earlier releases ran.
 // They may have changed what it renders, and an upgrade must not go without its hooks.
-func (s *Runner) renewPlan(ctx context.Context, step *step) {
+// It reports whether it has just found the release unchanged again.
+func (s *Runner) renewPlan(ctx context.Context, step *step) (unchanged bool) {
 	isDeploy := s.saved == nil && !s.removes(step.Release)
 	mayChange := step.follows && len(step.Hooks) > 0
 	if !isDeploy || !mayChange {
-		return
+		return false
 	}
 	if s.runsHooks(step) {
-		return
+		return false
 	}
 	d, _, err := s.deployer(ctx, step.Release)
 	if err == nil {
@@ -51,6 +52,7 @@ func (s *Runner) renewPlan(ctx context.Context, step *step) {
 	if err != nil { // The workflow reports it, unless a hook puts it right.
 		step.planned, step.err = nil, err
 	}
+	return !s.runsHooks(step)
 }
 
 // deploy installs or upgrades a release on its turn.

@@ -35,7 +35,7 @@ func (s *Runner) Plan(ctx context.Context, save bool) (*plan.Stack, *SavedPlan, 
 	if err := cmp.Or(err, failOnErr); err != nil || !save {
 		return preview, nil, err
 	}
-	saved, err := s.save(steps, left)
+	saved, err := s.save(left)
 	return preview, saved, err
 }
 

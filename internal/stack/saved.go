@@ -13,8 +13,8 @@ import (
 // A saved plan takes the place of the helmfile and its charts. The run is otherwise the same: it plans each release again,
 // now from its saved content, and a plan that is not the reviewed one is an error like any other, so nothing is written.
 
-// save returns the plan of some steps, none of which has an error.
-func (s *Runner) save(steps []*step, orphans []orphan) (*SavedPlan, error) {
+// save returns the run's plan, in which no step has an error.
+func (s *Runner) save(orphans []orphan) (*SavedPlan, error) {
 	for _, m := range s.handovers.moves {
 		for _, p := range []*party{m.from, m.to} {
 			if p.release != nil && !p.chosen {
@@ -32,7 +32,7 @@ func (s *Runner) save(steps []*step, orphans []orphan) (*SavedPlan, error) {
 	}
 	for _, r := range chosen {
 		var one *deploy.SavedPlan
-		if step := steps[slices.Index(releasesOfSteps(steps), r)]; step.planned != nil {
+		if step := s.handovers.partyOf(r).step; step.planned != nil {
 			if err := checkLookups(step); err != nil {
 				return nil, r.WrapError(err)
 			}

@@ -71,7 +71,10 @@ func (s *Runner) writeAll(ctx context.Context, order schedule, steps map[*helmfi
 
 // write deploys or uninstalls one release. It returns no result for one that needs nothing.
 func (s *Runner) write(ctx context.Context, step *step) (result *deploy.Result, err error) {
-	s.renewPlan(ctx, step)
+	unchanged := s.renewPlan(ctx, step)
+	if unchanged { // Nothing runs between that plan and its workflow.
+		step.follows = false
+	}
 	err = s.withWriteHooks(ctx, step, func() error {
 		if needsNothing(step) {
 			return nil

@@ -57,7 +57,11 @@ func parseError(path, text string, err error) error {
 	if strings.Contains(text, "{{") && !strings.HasSuffix(path, templateEnding) {
 		return fmt.Errorf("%w; only a file that ends in .gotmpl is a template", yamlError(path, err))
 	}
-	// hull's own parser explains more syntax errors, such as a tab or a Markdown fence.
+	return explainYAML(path, text, err)
+}
+
+// explainYAML prefers the error of hull's own parser, which knows more causes, such as a tab or a Markdown fence.
+func explainYAML(path, text string, err error) error {
 	_, syntaxErr := document.ParseYAML(path, []byte(text), document.Options{})
 	return cmp.Or(syntaxErr, yamlError(path, err))
 }

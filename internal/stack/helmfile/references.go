@@ -150,8 +150,7 @@ func documentsWithAddresses(file namedText) (documents []any, err error) {
 		if errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			_, explained := document.ParseYAML(file.name, []byte(file.text), document.Options{}) // It knows more causes, such as a tab.
-			return nil, cmp.Or(explained, yamlError(file.name, err))
+			return nil, explainYAML(file.name, file.text, err)
 		}
 		if one != nil {
 			documents = append(documents, copyValue(one))

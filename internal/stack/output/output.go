@@ -15,6 +15,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"hull.dev/hull/internal/source/load"
 )
 
 // Release is the files of one release.
@@ -98,7 +100,7 @@ func checkReplaceable(folder fs.FS, file string, inChart bool) error {
 }
 
 func isChart(folder fs.FS, dir string) bool {
-	return slices.ContainsFunc([]string{"Chart.yaml", "hull.yaml"}, func(marker string) bool {
+	return slices.ContainsFunc(load.MarkerFiles(), func(marker string) bool {
 		_, err := fs.Stat(folder, path.Join(dir, marker))
 		return err == nil
 	})

@@ -1,16 +1,7 @@
 # A saved plan may use a kind that it brings, but is stale if one has gone. Its hooks see their release, and print no secret.
 settings first; settings second
 group=$NS.example
-cat >first/templates/crd.yaml <<Y
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: widgets.$group}
-spec:
-  group: $group
-  scope: Namespaced
-  names: {plural: widgets, kind: Widget}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
-Y
+crd_of "$group" Widget >first/templates/crd.yaml
 later "kubectl delete crd widgets.$group --wait=false"
 echo "{apiVersion: $group/v1, kind: Widget, metadata: {name: one}}" >second/templates/widget.yaml
 echo 'pin: quince-meadow-9' >secrets.yaml; encrypt secrets.yaml
