@@ -12,7 +12,8 @@ releases: [{name: web, chart: ./app, values: [values.yaml.gotmpl]}]
 Y
   echo "$2" >values.yaml.gotmpl
   rm -f started cleaned
-  timeout --kill-after 20 50 hull stack template 2>log &
+  # Without --foreground, timeout also signals its whole group, and that can hit the cleanup hook.
+  timeout --foreground --kill-after 20 50 hull stack template 2>log &
   setup await 30 test -e started
   kill "-$1" $!
   wait $!
