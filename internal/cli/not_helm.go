@@ -35,7 +35,7 @@ var ignoredByTemplate = []string{
 
 // InsteadOfFlag says what to type in place of a flag of Helm's or helmfile's that a command lacks, or nothing.
 func InsteadOfFlag(cmd *cobra.Command, flag string) string {
-	if isStackCommand(cmd) {
+	if isStackCommand(cmd) && helmfileOnly[flag] != "" {
 		return helmfileOnly[flag]
 	}
 	if cmd.Name() == "template" && slices.Contains(ignoredByTemplate, flag) {

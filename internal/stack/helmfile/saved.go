@@ -29,6 +29,7 @@ type savedFile struct {
 type savedState struct {
 	Namespace   string         `yaml:"namespace,omitempty"`
 	KubeContext string         `yaml:"kubeContext,omitempty"`
+	Chart       string         `yaml:"chart,omitempty"`
 	Hooks       []Hook         `yaml:"hooks,omitempty"`
 	Environment environment    `yaml:"environment,omitempty"`
 	Releases    []savedRelease `yaml:"releases"`
@@ -60,7 +61,7 @@ func (s *Stack) Save(chosen []*Release) (Saved, error) {
 }
 
 func (f *File) savedState(chosen []*Release) savedState {
-	saved := savedState{Namespace: f.state.Namespace, KubeContext: f.state.KubeContext, Hooks: f.state.Hooks}
+	saved := savedState{Namespace: f.state.Namespace, KubeContext: f.state.KubeContext, Chart: f.state.Chart, Hooks: f.state.Hooks}
 	for _, r := range f.Releases {
 		spec := r.Spec
 		selected := slices.Contains(chosen, r)
@@ -104,7 +105,7 @@ func (s Saved) Restore(machine *Machine) (*Stack, error) {
 		}
 		f := &File{
 			Path: file.Path, stack: stack, machine: machine, env: saved.Environment, context: file.Context,
-			state: &state{Namespace: saved.Namespace, KubeContext: saved.KubeContext, Hooks: saved.Hooks},
+			state: &state{Namespace: saved.Namespace, KubeContext: saved.KubeContext, Chart: saved.Chart, Hooks: saved.Hooks},
 		}
 		for _, written := range saved.Releases {
 			r := &Release{Spec: written.Spec, File: f, Enabled: written.Enabled, Selected: written.Selected}

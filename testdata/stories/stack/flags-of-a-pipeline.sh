@@ -16,6 +16,7 @@ hull stack apply --detailed-exitcode || wrong "no change does not exit with 0"
 setup hull stack destroy --yes -l name=web --include-needs
 kubectl get configmap/db || wrong "destroy has followed the needs to any depth"
 hull stack apply --set a=b 2>&1 | grep -q 'hint: put it into the release' || wrong "--set gets no advice"
+hull stack plan --certificate-identity me 2>&1 | grep -q 'hint: .*keyless' || wrong "cosign's flag gets no advice"
 hull stack repos 2>&1 | grep -q 'drop it' || wrong "repos gets no advice"
 
 workload Deployment slow broken >app/templates/slow.yaml

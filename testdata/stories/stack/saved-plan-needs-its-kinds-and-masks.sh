@@ -24,3 +24,8 @@ setup hull stack plan --out stack.plan >/dev/null
 setup kubectl delete crd "widgets.$group"
 setup await 20 sh -c "! kubectl get --raw /apis/$group/v1"
 status_is 1 hull stack apply --plan stack.plan && ! kubectl get configmap/first || wrong "a part of a stale plan was applied"
+
+# The file's own chart is among what a hook sees.
+echo "{chart: ./first, releases: [{name: third, chart: ./second, hooks: [{events: [presync], showlogs: true, command: echo, args: ['of {{ .Chart }}']}]}]}" >helmfile.yaml
+setup hull stack plan --out stack.plan >/dev/null
+hull stack apply --plan stack.plan >log 2>&1 && grep -q 'of ./first' log || wrong "the hook has printed: $(cat log)"
