@@ -17,7 +17,10 @@ const (
 	propsDefinition = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.JSONSchemaProps"
 )
 
-const embeddedResource = "x-kubernetes-embedded-resource"
+const (
+	embeddedResource = "x-kubernetes-embedded-resource"
+	preserveUnknown  = "x-kubernetes-preserve-unknown-fields"
+)
 
 // definitions finds the OpenAPI schema behind a $ref, or nil.
 type definitions func(name string) *document.Node
@@ -164,7 +167,7 @@ func (t *Type) expand() {
 	switch {
 	case element.Is(document.Map):
 		t.element = t.child("*", element)
-	case t.kind == Any, t.kind == Map, element.IsTrue(), schema.Get("x-kubernetes-preserve-unknown-fields").IsTrue():
+	case t.kind == Any, t.kind == Map, element.IsTrue(), schema.Get(preserveUnknown).IsTrue():
 		t.element = untyped
 	}
 }

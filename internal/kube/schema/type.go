@@ -88,9 +88,32 @@ func (t *Type) Item() *Type {
 	return t.element
 }
 
-// Prunes reports whether t is a struct that has no place for key, so that the
-// server drops or refuses it.
-func (t *Type) Prunes(key string) bool { return t.Kind() == Struct && t.Field(key) == nil }
+// Declares reports whether t is a struct that has a field of that name.
+func (t *Type) Declares(key string) bool { return t.Field(key) != nil && t.fields[key] != nil }
+
+// Prunes reports whether t has no place for key, so that the server drops or refuses it.
+func (t *Type) Prunes(key string) bool {
+	if t.Kind() == Map {
+		return t.isBareObject()
+	}
+	return t.Kind() == Struct && t.Field(key) == nil
+}
+
+// isBareObject reports whether a CRD says no more of a map than type: object. The server then prunes all that is in it:
+// https://github.com/kubernetes/apiextensions-apiserver/blob/v0.34.0/pkg/apiserver/schema/pruning/algorithm.go
+func (t *Type) isBareObject() bool {
+	// Kubernetes' own types that hold any JSON look the same, and so does a whole kind that has no schema. Those are definitions.
+	if t.source.definition != "" || t.source.schema.Get("additionalProperties") != nil {
+		return false
+	}
+	// A list passes x-kubernetes-preserve-unknown-fields on to its items.
+	for ; !t.source.schema.Get(preserveUnknown).IsTrue(); t = t.parent {
+		if t.parent.Kind() != List {
+			return true
+		}
+	}
+	return false
+}
 
 // Atomic reports whether server-side apply replaces a list, map or struct whole.
 // It is false for Any: the value's own kind decides, and a list is atomic.
