@@ -19,6 +19,10 @@ func explainYAML(file string, text []byte, err error) error {
 		line = lineAt(text, max(bytes.Index(text, []byte("*"+name)), 0))
 		return Errorf(Position{file, line}, "invalid YAML: an alias has no anchor; a value that starts with * needs quotes")
 	}
+	// The library reads * as the start of an alias, and & as that of an anchor, and has found no name after it.
+	if strings.Contains(cause, "expected alphabetic or numeric character") {
+		return Errorf(Position{file, line}, "invalid YAML: a value that starts with * or & needs quotes")
+	}
 	if strings.Contains(cause, "exceeded max depth") {
 		return tooDeep(Position{file, line})
 	}
