@@ -16,6 +16,7 @@ import (
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/report"
 	"hull.dev/hull/internal/source/fetch/registry"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 // printKeepFile serves -o values and -o patch. It prints a file with which the package renders what is running,
@@ -60,6 +61,13 @@ func (d *driftFlags) printKeepFile(ctx context.Context, app *App, args []string)
 	}
 	for _, finding := range kept.Restarts {
 		app.console.Note(fmt.Sprintf("The upgrade also changes %s.", finding))
+	}
+	for _, finding := range kept.SideEffects {
+		verb := "change"
+		if finding.Creates {
+			verb = "create"
+		}
+		app.console.Warn(fmt.Sprintf("these values also %s %s", verb, finding))
 	}
 	_, path := releaseAndPackage(args)
 	comment := d.upgradeLine(app, request, kept, path)
@@ -122,6 +130,9 @@ func (d *driftFlags) otherChanges(request inspect.DriftRequest, kept *inspect.Ke
 	installer, summary := kept.Findings.ManagedBy, kept.Findings.Summary
 	if installer.Recordless {
 		return ""
+	}
+	if n := len(kept.SideEffects); n > 0 {
+		return fmt.Sprintf("the package derives %s from these values", markup.Count(n, "other change"))
 	}
 	notKept := kept.NotKept()
 	if slices.Contains(notKept, "") { // No selector fits that edit alone, so --ignore cannot spare it.

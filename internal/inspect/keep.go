@@ -51,9 +51,12 @@ func (n *Inspector) KeepAsValues(ctx context.Context, request DriftRequest) (*Ke
 		if state.Release.Deployed() == nil {
 			return nil, NotDeployed(state.Release)
 		}
-		merged, _, err := request.Source.Values(ctx, source.Input{Inputs: state.Content.Inputs, Decrypt: n.Decrypt})
+		merged, defaults, err := request.Source.Values(ctx, source.Input{Inputs: state.Content.Inputs, Decrypt: n.Decrypt})
 		if err != nil {
 			return nil, err
+		}
+		for _, file := range defaults {
+			merged = keep.WithBlanks(merged, file)
 		}
 		try := func(overlay *document.Node) ([]keep.Finding, error) {
 			trial := request
@@ -144,11 +147,11 @@ func (c Comparison) differencesFrom(manifests []object.Object) []keep.Finding {
 		case manifest.Exists() && v.Running.Exists():
 			found = append(found, c.fieldDifferences(v, manifest)...)
 		case manifest.Exists() != v.Running.Exists() && !c.mayBeAbsent(v):
-			found = append(found, keep.Finding{Ref: v.Ref()})
+			found = append(found, keep.Finding{Ref: v.Ref(), Creates: manifest.Exists()})
 		}
 	}
 	for _, manifest := range unmatched {
-		found = append(found, keep.Finding{Ref: manifest.Ref()})
+		found = append(found, keep.Finding{Ref: manifest.Ref(), Creates: true})
 	}
 	return found
 }

@@ -18,6 +18,8 @@ type Finding struct {
 	Rendered, Running *document.Node
 	// Order says that they are the keys of a list's items.
 	Order bool
+	// Creates says of a whole object that only the render has it.
+	Creates bool
 }
 
 func (f Finding) String() string {
@@ -36,6 +38,24 @@ func (f Finding) isChecksum() bool {
 	isDigest := len(text) >= shortestDigest && strings.Trim(text, "0123456789abcdef") == ""
 	return isDigest && slices.ContainsFunc(f.Path, func(s diff.Step) bool { return s.Key == "annotations" })
 }
+
+func (f Finding) isReplicasOrImage() bool {
+	return f.Path.Is("spec", "replicas") || f.Path.Last().Key == "image"
+}
+
+// mayBring reports whether the value that keeps an edit may have these side effects. Charts derive a lot from replicas
+// and an image, such as a PodDisruptionBudget, leader election or a version label. But the value must not
+// delete an object, nor scale another workload or change its image.
+func (f Finding) mayBring(effects []Finding) bool {
+	return f.isReplicasOrImage() && !slices.ContainsFunc(effects, func(effect Finding) bool {
+		deletes := len(effect.Path) == 0 && !effect.Creates
+		spreads := effect.isReplicasOrImage() && effect.ID() != f.ID()
+		return deletes || spreads
+	})
+}
+
+// isCloserThan reports whether more of the rendered text is right than in an earlier form of the finding.
+func (f Finding) isCloserThan(earlier Finding) bool { return f.commonPrefix() > earlier.commonPrefix() }
 
 // commonPrefix returns how many bytes of the rendered text are right, counted from its start.
 func (f Finding) commonPrefix() (n int) {

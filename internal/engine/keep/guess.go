@@ -41,6 +41,19 @@ func guess(merged *document.Node, f Finding) []setting {
 	return g.found
 }
 
+// WithBlanks returns the merged values with each key that the defaults leave blank, as in "tag:". Helm's merge drops those.
+func WithBlanks(merged, defaults *document.Node) *document.Node {
+	for _, f := range defaults.Entries() {
+		switch value := merged.Get(f.Key); {
+		case value == nil && f.Value.Is(document.Null):
+			merged = merged.With(f.Key, f.Value)
+		case value.Is(document.Map):
+			merged = merged.With(f.Key, WithBlanks(value, f.Value))
+		}
+	}
+	return merged
+}
+
 type guesser struct {
 	Finding
 	// words are the finding's kind, name and path, in lower case.
@@ -117,8 +130,15 @@ func (g *guesser) isNamedAfterField(path diff.Path) bool {
 func replacements(rendered, running, part string) (texts []string) {
 	for at := range len(rendered) {
 		after, found := strings.CutPrefix(rendered[at:], part)
+		if !found {
+			continue
+		}
 		rest, agrees := strings.CutPrefix(running, rendered[:at])
-		if !found || !agrees {
+		if !agrees {
+			// The part has gone with the character before it, as an image's digest does with its @.
+			if running == rendered[:at-1]+after {
+				texts = append(texts, "")
+			}
 			continue
 		}
 		if text, fits := strings.CutSuffix(rest, after); fits {
@@ -126,8 +146,8 @@ func replacements(rendered, running, part string) (texts []string) {
 			continue
 		}
 		// What follows differs too, so take the text up to the character that follows part, such as the colon after an image's name.
-		if end := strings.IndexByte(rest, after[0]); end >= 0 && rest[:end] != part {
-			texts = append(texts, rest[:end])
+		if text, _, _ := strings.Cut(rest, after[:1]); text != part {
+			texts = append(texts, text)
 		}
 	}
 	return texts

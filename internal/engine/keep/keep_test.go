@@ -135,6 +135,14 @@ func TestValues(t *testing.T) {
 			"image: {name: caddy, tag: new}", "",
 		},
 		{
+			"a new tag, with the digest gone",
+			chart{
+				"Pod", container(`image: "nginx:<.image.tag><with .image.digest>@<.><end>"`), `image: {tag: old, digest: "sha256:ab"}`,
+				container(`image: "nginx:new"`),
+			},
+			`image: {tag: new, digest: ""}`, "",
+		},
+		{
 			"an empty tag for which the template has a default",
 			chart{"Pod", container(`image: "nginx:<or .image.tag "v1">"`), `image: {tag: ""}`, container(`image: "nginx:v2"`)},
 			"image: {tag: v2}", "",
@@ -194,6 +202,42 @@ func TestChecksumMayChangeToo(t *testing.T) {
 	}
 }
 
+func TestWhatReplicasMayBring(t *testing.T) {
+	ref := func(kind, name string) object.Ref { return object.Ref{APIVersion: "v1", Kind: kind, Name: name} }
+	replicas := diff.Fields("spec", "replicas")
+	scaled := Finding{Ref: ref("Deployment", "web"), Path: replicas, Rendered: document.NewNumber("1"), Running: document.NewNumber("3")}
+	for _, c := range []struct {
+		about  string
+		effect Finding
+		kept   bool
+	}{
+		{"a new object", Finding{Ref: ref("PodDisruptionBudget", "web"), Creates: true}, true},
+		{"a setting", Finding{Ref: ref("ConfigMap", "web"), Path: diff.Fields("data", "elect")}, true},
+		{"a deletion", Finding{Ref: ref("Service", "web")}, false},
+		{"the replicas of another workload", Finding{Ref: ref("Deployment", "admin"), Path: replicas}, false},
+	} {
+		got := must(Values(parse(t, "count: 1"), []Finding{scaled}, func(overlay *document.Node) ([]Finding, error) {
+			if overlay.GetText("count") == "3" {
+				return []Finding{c.effect}, nil
+			}
+			return []Finding{scaled}, nil
+		}, nothingIsSecret))
+		if kept := got.Values.Get("count") != nil; kept != c.kept || kept != (len(got.SideEffects) == 1) {
+			t.Errorf("%s: got %s and the side effects %v", c.about, got.Values.JSON(), got.SideEffects)
+		}
+	}
+}
+
+func TestValueWithNoSideEffectWins(t *testing.T) {
+	got := chart{
+		"Pod", "metadata: {labels: {size: n<.replicas>}}, spec: {replicas: <or .override.replicas .replicas>}",
+		"replicas: 1, override: {replicas: null}", "metadata: {labels: {size: n1}}, spec: {replicas: 3}",
+	}.search(t, nothingIsSecret)
+	if !document.Equal(got.Values, parse(t, "override: {replicas: 3}")) || len(got.SideEffects) > 0 {
+		t.Errorf("got %s and the side effects %v", got.Values.JSON(), got.SideEffects)
+	}
+}
+
 func TestSecretValueIsWithheld(t *testing.T) {
 	var judged []string
 	c := chart{"ConfigMap", "data: {a: <.login.user>, b: <.login.password>}", "login: {user: ann, password: old}", "data: {a: bob, b: new}"}
@@ -240,6 +284,13 @@ func TestLikeliestGuessComesFirst(t *testing.T) {
 	}
 	if want := []string{"service.port=90", "z=90", "q.x=90", "digit=9"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestWithBlanks(t *testing.T) {
+	got := WithBlanks(parse(t, "image: {name: a}, set: x"), parse(t, "image: {name: b, tag: null}, set: null, removed: y"))
+	if want := parse(t, "image: {name: a, tag: null}, set: x"); !document.Equal(got, want) {
+		t.Errorf("got %s", got.JSON())
 	}
 }
 

@@ -26,6 +26,8 @@ type Outcome struct {
 	Unreached, Withheld []Finding
 	// Restarts are the checksum annotations that the values change too, which restarts pods.
 	Restarts []Finding
+	// SideEffects are what else they change. Only the value for a workload's replicas or image may have some.
+	SideEffects []Finding
 }
 
 // maxTrials is how many guesses are rendered for one value of one finding.
@@ -56,7 +58,8 @@ func Values(merged *document.Node, wanted []Finding, try Trial, isSecret func(Fi
 	// The value for a later finding may have cleared an earlier one too.
 	out.Unreached = slices.DeleteFunc(out.Unreached, func(f Finding) bool { return !best.has(f) })
 	out.Values = best.overlay
-	out.Restarts = best.newSince(start)
+	out.Restarts = slices.DeleteFunc(best.newSince(start), func(f Finding) bool { return !f.isChecksum() })
+	out.SideEffects = best.sideEffectsSince(start)
 	return out, nil
 }
 
@@ -90,6 +93,10 @@ func (c candidate) newSince(earlier candidate) []Finding {
 	return slices.DeleteFunc(slices.Clone(c.findings), earlier.has)
 }
 
+func (c candidate) sideEffectsSince(earlier candidate) []Finding {
+	return slices.DeleteFunc(c.newSince(earlier), Finding.isChecksum)
+}
+
 // clear adds values until the finding is gone. One text may need several, such as an image's name and its tag.
 func (c candidate) clear(want Finding, try Trial) (_ candidate, cleared bool) {
 	for {
@@ -106,7 +113,9 @@ func (c candidate) clear(want Finding, try Trial) (_ candidate, cleared bool) {
 }
 
 // improve adds the first guess that clears a finding or brings its text closer, and that changes nothing else but checksums.
+// Failing that, it takes the first whose side effects may follow from the edit.
 func (c candidate) improve(f Finding, try Trial) (_ candidate, improved bool) {
+	fallback := c
 	guesses := guess(c.merged, f)
 	for _, g := range guesses[:min(len(guesses), maxTrials)] {
 		next := c.with(g)
@@ -115,15 +124,18 @@ func (c candidate) improve(f Finding, try Trial) (_ candidate, improved bool) {
 			continue
 		}
 		next.findings = findings
-		hasSideEffect := slices.ContainsFunc(next.newSince(c), func(other Finding) bool { return !other.isChecksum() })
-		if hasSideEffect {
+		if i := slices.IndexFunc(findings, f.Same); i >= 0 && !findings[i].isCloserThan(f) {
 			continue
 		}
-		if i := slices.IndexFunc(findings, f.Same); i < 0 || findings[i].commonPrefix() > f.commonPrefix() {
+		effects := next.sideEffectsSince(c)
+		if len(effects) == 0 {
 			return next, true
 		}
+		if !improved && f.mayBring(effects) {
+			fallback, improved = next, true
+		}
 	}
-	return c, false
+	return fallback, improved
 }
 
 // with sets one value. A file of values cannot change one item of a list, so it gets the whole list.
