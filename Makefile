@@ -1,11 +1,11 @@
 .DEFAULT_GOAL := help
-.PHONY: help build install quick race test test-pods lint sandbox demo tour screenshot image dist bench fuzz picture generate
+.PHONY: help build install quick race test test-pods test-argocd lint sandbox demo tour screenshot image dist bench fuzz picture generate
 
 CONCURRENT := ^TestScripts$$/^(controller|interruption)$$|^TestControllerFaults$$|^TestWatchAgreesWithDrift$$
 WITH_PODS := ^TestPods|^Test(Scripts|Stories)$$/^pods$$
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build hull and datadiff into bin/
 	go build -o bin/ ./cmd/...
@@ -29,6 +29,9 @@ test: ## Run every test, with a real control plane on loopback
 
 test-pods: image ## Run the tests with real pods; this needs Linux and root
 	go test -timeout 20m -parallel 8 ./e2e ./tools/sandbox -run '$(WITH_PODS)' -pods
+
+test-argocd: ## Run the tests beside the real Argo CD; this needs Linux and root
+	go test -timeout 20m ./e2e -run '^TestStories$$/^real-argocd$$' -argocd
 
 lint: ## Run gofmt, go vet and golangci-lint
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "run gofmt -w on:" $$files >&2; exit 1; }

@@ -12,6 +12,7 @@
 //	go test ./e2e -run Scripts/drift/secrets -v
 //
 // The scripts and stories of the topic "pods", and the tests named TestPods..., need real pods (pods_test.go).
+// The stories of "real-argocd" need the real Argo CD too (argocd_test.go).
 package e2e
 
 import (
@@ -46,7 +47,8 @@ func (s suite) Run() int {
 		panic(err)
 	}
 	flag.Parse()
-	if *realPods && !sandbox.Isolated() {
+	needsIsolation := *realPods || *realArgoCD
+	if needsIsolation && !sandbox.Isolated() {
 		return runIsolated()
 	}
 	return sandbox.Main(s.m)

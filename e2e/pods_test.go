@@ -24,7 +24,11 @@ func needPods(t *testing.T) {
 
 // runIsolated runs this test binary again, in the network of the pods. Nothing can be downloaded from there.
 func runIsolated() int {
-	err := sandbox.Isolate(context.Background(), "helm3", "stories")
+	tools := []string{"helm3", "stories"}
+	if *realArgoCD {
+		tools = append(tools, "argocd")
+	}
+	err := sandbox.Isolate(context.Background(), tools...)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "the tests with real pods:", err)
 		return 1

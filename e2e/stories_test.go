@@ -31,17 +31,26 @@ func TestStories(t *testing.T) {
 	}
 	for _, story := range stories {
 		t.Run(strings.TrimSuffix(strings.TrimPrefix(story, root+"/stories/"), ".sh"), func(t *testing.T) {
-			if filepath.Base(filepath.Dir(story)) == podsTopic {
+			topic := filepath.Base(filepath.Dir(story))
+			if topic == podsTopic {
 				needPods(t)
 			}
-			t.Parallel()
+			if topic == realArgoCDTopic && !*realArgoCD {
+				t.Skip("needs the real Argo CD, which make test-argocd has")
+			}
+			if topic != argoCDTopic && topic != realArgoCDTopic {
+				t.Parallel()
+			}
 			version := os.Getenv("HULL_KUBE_VERSION")
 			if strings.HasSuffix(story, "helm-field-behind-feature-gate.sh") && version != "" && version < "1.33" {
 				t.Skip("an autoscaler's tolerance came with Kubernetes 1.33")
 			}
 			term := newTerminal(t)
-			if filepath.Base(filepath.Dir(story)) == "vals" {
+			switch topic {
+			case "vals":
 				term.offerVals()
+			case realArgoCDTopic:
+				term.offerArgoCD()
 			}
 			// A file, since what a story starts in the background would hold a pipe open.
 			log, err := os.Create(filepath.Join(t.TempDir(), "log"))

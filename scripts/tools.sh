@@ -6,6 +6,7 @@
 #   tools.sh pods              what runs real pods: containerd, runc, the CNI plugins, nft and busybox, through apt
 #   tools.sh helm3             Helm 3
 #   tools.sh stories           what the stories in testdata/ run: Python, OpenSSL, jq, helmfile, kustomize, sops, age and cosign
+#   tools.sh argocd            Argo CD, and the Redis that it needs
 #   tools.sh lint              golangci-lint
 #   tools.sh registry          the CNCF distribution registry: docker-registry on PATH, or else built by Go
 #   tools.sh vals              vals, built by Go, which takes several minutes
@@ -29,6 +30,7 @@ kube)
 pods) name=pods from=apt packages=(containerd runc containernetworking-plugins nftables busybox-static) ;;
 helm3) name=helm-3.19.0 packages=(kubernetes-helm=3.19.0) ;;
 stories) name=stories packages=(python pyyaml openssl jq helmfile=1.5.2 kustomize=5.8.1 go-sops age cosign) ;;
+argocd) name=argocd packages=(argocd-cli=3.4.3 redis-server) ;;
 lint) name=lint packages=(golangci-lint=2.12.2) ;;
 registry)
 	if found=$(command -v docker-registry); then
@@ -51,7 +53,7 @@ vals)
 	exit
 	;;
 *)
-	echo "usage: tools.sh [kube [VERSION] | pods | helm3 | stories | lint | registry | vals]" >&2
+	echo "usage: tools.sh [kube [VERSION] | pods | helm3 | stories | argocd | lint | registry | vals]" >&2
 	exit 2
 	;;
 esac

@@ -132,6 +132,7 @@ func (r *Reconciliation) add(result *Result, err error) {
 func (d *Deployer) reconcileNamed(
 	ctx context.Context, into *Reconciliation, found drift.Release, options Options, lists *inspect.PodLists,
 ) {
+	options.Drift.Policy = slices.Concat(options.Drift.Policy, found.ToolPolicy)
 	for _, ref := range found.Undoable {
 		if options.Drift.Only.Names(ref.ID()) {
 			into.add(d.reconcileApplied(ctx, into.Owner, ref, options, lists))

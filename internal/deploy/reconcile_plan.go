@@ -38,9 +38,10 @@ func proposeRepair(ctx context.Context, r *Run, c Change, leftOver []object.Ref,
 	}
 	r.WarnEach(options.PrefixWarnings(views))
 
+	c = underDriver(ctx, r, c, views)
+	options = r.driftOptions(c)
+	situation.Drift = options
 	steps, unplanned := plan.Repair(situation)
-	driver := r.Driver(ctx, c.History.deployed, steps.Running())
-	c.fieldManager = cmp.Or(c.fieldManager, driver.Manager)
 	steps = steps.Keeping(leftOverToKeep(steps, c.History, options))
 	for _, step := range steps.Only(plan.Keep) {
 		r.Warn("%s, which a failed revision has left, stays: %s", step.Ref, step.Reason)
@@ -60,6 +61,18 @@ func proposeRepair(ctx context.Context, r *Run, c Change, leftOver []object.Ref,
 	c.Steps = steps
 	selectsObject := slices.ContainsFunc(slices.Concat(object.Refs(c.Content.Objects), leftOver), options.Only.Covers)
 	return repair{Change: c, pods: lists, views: views, selectsObject: selectsObject}, unplanned, nil
+}
+
+// underDriver makes a repair act as the program that drives the release would: under its field manager, and leaving what it ignores.
+func underDriver(ctx context.Context, r *Run, c Change, views []drift.Views) Change {
+	driver := r.Driver(ctx, c.History.deployed, inspect.RunningOf(views))
+	c.fieldManager = cmp.Or(c.fieldManager, driver.Manager)
+	policy, unevaluated := r.DriverPolicy(ctx, driver)
+	for _, rule := range unevaluated {
+		r.Warn("hull cannot evaluate this rule, so it accepts nothing: %s", rule)
+	}
+	c.Options.Drift.Policy = slices.Concat(c.Options.Drift.Policy, policy)
+	return c
 }
 
 // deletable returns the left-over objects that the user has selected as a whole, and that are not ignored.

@@ -29,6 +29,9 @@ type Comparison struct {
 	// podsUnchecked says why the Views lack some pods, or is empty.
 	podsUnchecked string
 	warnings      []error
+	// toolPolicy is the part of Options.Policy that comes from Argo CD or Flux, and unevaluated names the rules that it lacks.
+	toolPolicy  drift.Policy
+	unevaluated []string
 	// baseline is what a render for this comparison starts from. That is Record or, for
 	// manifests with no release, one that has no revision, and the manifests as its objects.
 	baseline *release.Record
@@ -36,15 +39,27 @@ type Comparison struct {
 
 // releaseComparison returns the comparison of a release.
 func (s *Session) releaseComparison(ctx context.Context, record *release.Record, views []drift.Views, options drift.Options) Comparison {
+	driver := s.Driver(ctx, record, RunningOf(views))
+	c := s.newComparison(views, s.OptionsFor(record, options))
+	c.Record, c.baseline = record, record
+	c.Driver = driver
+	c.accept(s.DriverPolicy(ctx, driver))
+	return c
+}
+
+// RunningOf returns the running object of each view.
+func RunningOf(views []drift.Views) []object.Object {
 	running := make([]object.Object, len(views))
 	for i, v := range views {
 		running[i] = v.Running
 	}
-	driver := s.Driver(ctx, record, running)
-	c := s.newComparison(views, s.OptionsFor(record, options))
-	c.Record, c.baseline = record, record
-	c.Driver = driver
-	return c
+	return running
+}
+
+// accept adds what Argo CD or Flux is told to ignore, after the user's own policy.
+func (c *Comparison) accept(toolPolicy drift.Policy, unevaluated []string) {
+	c.toolPolicy, c.unevaluated = toolPolicy, unevaluated
+	c.Options.Policy = slices.Concat(c.Options.Policy, toolPolicy)
 }
 
 // newComparison takes options that have been completed for their owner. It may change views.
@@ -108,20 +123,29 @@ func deployWindow(head *release.Release) drift.Window {
 func (c Comparison) Findings() drift.Release {
 	found := drift.Release{
 		Name: c.Name, Namespace: c.Namespace, ManagedBy: c.Tool, DrivenBy: c.Driver.Name,
-		ThreeWay: c.Options.ThreeWay, Objects: len(c.Views), Findings: drift.Compare(c.Views, c.Options),
+		ThreeWay: c.Options.ThreeWay, Findings: drift.Compare(c.Views, c.Options), ToolPolicy: c.toolPolicy,
 		Uncompared: c.Uncompared, OutdatedBy: c.Takeover, Target: c.target, Warnings: c.warnings, PodsUnchecked: c.podsUnchecked,
 	}
+	found.Unevaluated = slices.Concat(c.unevaluated, found.Unevaluated)
 	if c.Record != nil {
 		head := c.Record.Release
 		found.Revision = c.Record.Revision.Number
 		found.Unfinished = head.Lock != nil || head.Unfinished()
 	}
 	for _, v := range c.Views {
+		if v.Unapplied {
+			continue
+		}
+		found.Objects++
+		if v.Stateless && v.Running.Exists() {
+			found.Stateless = append(found.Stateless, v.Ref())
+		}
 		concernsPods := len(v.Pods) > 0 || pods.IsConfig(v.Ref().ID())
 		if c.Tool.Recordless && concernsPods {
 			found.Members = append(found.Members, v.Ref())
 		}
 	}
+	slices.SortFunc(found.Stateless, func(a, b object.Ref) int { return a.ID().Compare(b.ID()) })
 	if c.Takeover != nil {
 		found.Undoable, found.ToRestart = nil, nil
 	}

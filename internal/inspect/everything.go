@@ -73,8 +73,13 @@ func (s *Session) listRest(ctx context.Context, scope Scope, inRelease func(obje
 	if err != nil {
 		return Rest{}, err
 	}
-	rest := SortRest(seen, inventories, scope.Namespace, inRelease)
-	rest.Unreadable = slices.Compact(slices.Sorted(slices.Values(slices.Concat(unreadable, unlisted))))
+	// The objects were listed first, so the record of an install that has begun meanwhile is found.
+	gone, err := s.FindGone(ctx, scope.Namespace, ReleasesNamedBy(seen, inRelease))
+	if err != nil {
+		return Rest{}, err
+	}
+	rest := SortRest(seen, inventories, scope.Namespace, inRelease, gone)
+	rest.Unreadable = slices.Compact(slices.Sorted(slices.Values(slices.Concat(unreadable, unlisted, rest.Unreadable))))
 	return rest, nil
 }
 
@@ -89,7 +94,7 @@ func Unlisted(kind kube.Resource, err error) string {
 
 // Inventories returns what each Argo CD Application and Flux Kustomization says it has applied.
 // It lists them in the whole cluster, since they are seldom in the namespace of their objects.
-func (s *Session) Inventories(ctx context.Context) (inventories []applied.Group, unreadable []string, err error) {
+func (s *Session) Inventories(ctx context.Context) (inventories []applied.Inventory, unreadable []string, err error) {
 	kinds, _, err := s.Client.StoredKinds(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -106,21 +111,24 @@ func (s *Session) Inventories(ctx context.Context) (inventories []applied.Group,
 			unreadable = append(unreadable, Unlisted(kind, err))
 		}
 		for _, o := range objects {
-			inventories = append(inventories, applied.Inventory(o))
+			inventories = append(inventories, applied.InventoryOf(o))
 		}
 	}
 	return inventories, unreadable, nil
 }
 
 // SortRest groups the objects of a namespace, or of the cluster for "", that are in no release. It makes no request.
-func SortRest(seen []applied.Seen, inventories []applied.Group, namespace string, inRelease func(object.ID) bool) Rest {
-	groups, unmanaged := applied.Sort(seen, inventories, func(id object.ID) bool {
-		outside := namespace != "" && id.Namespace != namespace
-		return outside || inRelease(id)
-	})
-	rest := Rest{Groups: groups}
-	for _, u := range unmanaged {
-		rest.Unmanaged = append(rest.Unmanaged, drift.Unmanaged{Ref: u.Ref, CreatedBy: u.Maker, Created: u.Created})
+func SortRest(seen []applied.Seen, inventories []applied.Inventory, namespace string, inRelease func(object.ID) bool, gone Gone) Rest {
+	// An object that an installer has written is accounted for by its release, unless that is known to be gone.
+	seen = slices.DeleteFunc(slices.Clone(seen), func(s applied.Seen) bool { return s.Installed && !gone.Releases.Has(s.Release) })
+	groups, unmanaged := applied.Sort(seen, inventories, namespace, inRelease)
+	rest := Rest{Groups: groups, Unreadable: gone.Unknown}
+	for _, s := range unmanaged {
+		u := drift.Unmanaged{Ref: s.Ref, CreatedBy: s.Maker, Created: s.Created}
+		if gone.Releases.Has(s.Release) {
+			u.Release, u.ReleaseNamespace = s.Release.Name, s.Release.Namespace
+		}
+		rest.Unmanaged = append(rest.Unmanaged, u)
 	}
 	return rest
 }

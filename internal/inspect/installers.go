@@ -60,26 +60,3 @@ func (s *Session) readForeign(ctx context.Context, record *release.Record) error
 func builtInScope(o object.Object, _ error) (namespaced bool, err error) {
 	return !schema.ClusterScoped(o.APIVersion(), o.Kind()), nil
 }
-
-// Driver returns the program that runs a release's installer by itself, or the zero Driver. It takes the release's running objects.
-func (s *Session) Driver(ctx context.Context, record *release.Record, running []object.Object) release.Driver {
-	driverOf := installers.Of(record.Release.Tool).DriverOf
-	if driverOf == nil {
-		return release.Driver{}
-	}
-	list := func(kind object.GroupKind) []object.Object { return s.listDriverKind(ctx, kind) }
-	return driverOf(record.Release, slices.Concat(running, record.Content.Objects), list)
-}
-
-// listDriverKind lists a kind in the whole cluster, once for each workflow. A driver's objects are seldom in the release's
-// namespace, so it lifts any confinement. It ignores errors: a user who may not list them is just not told of that driver.
-func (s *Session) listDriverKind(ctx context.Context, kind object.GroupKind) []object.Object {
-	objects, _ := s.driverObjects.Get(kind, func() (objects []object.Object, _ error) {
-		kinds, _, _ := s.Client.StoredKinds(ctx)
-		if resource, served := kinds[kind]; served {
-			objects, _ = s.Client.Unconfined().List(ctx, resource, kube.Query{})
-		}
-		return objects, nil
-	})
-	return objects
-}

@@ -44,14 +44,40 @@ func (s *Session) gatherGroup(ctx context.Context, group applied.Group, options 
 		if gone && group.Tool == object.Kubectl {
 			continue // kubectl keeps no inventory, so an object that was deleted since the list is not missing.
 		}
-		if state := applied.StateOf(v.Running, group.Tool); sameVersion(state, v.Running) {
-			v.State = state
-		} else {
-			v.Stateless = true
-		}
-		views = append(views, v)
+		views = append(views, memberViews(group, v))
 	}
-	return s.withPods(ctx, lists, s.newComparison(views, s.recordlessOptions(group.Owner, options)))
+	for _, ref := range group.Others {
+		item := group.Inventory.Items[ref.ID()]
+		views = append(views, unappliedViews(ref, item.Verdict, item.Pending))
+	}
+	c := s.newComparison(views, s.recordlessOptions(group.Owner, options))
+	c.accept(drift.PolicyOf(group.Inventory.IgnoreRules))
+	return s.withPods(ctx, lists, c)
+}
+
+// memberViews completes the views of one of a group's objects, whose state is only its name so far.
+func memberViews(group applied.Group, v drift.Views) drift.Views {
+	ref := v.Ref()
+	item, listed := group.Inventory.Items[ref.ID()]
+	verdict := item.Verdict
+	if !v.Running.Exists() {
+		verdict = item.IfAbsent
+	}
+	isKnown := listed && v.Unreadable == nil
+	if isKnown && !group.HasApplied(ref.ID(), v.Running) {
+		return unappliedViews(ref, verdict, item.Pending)
+	}
+	v.Verdict = drift.Verdict{Ref: ref, Text: verdict, Pending: item.Pending}
+	if state := applied.StateOf(v.Running, group.Tool); sameVersion(state, v.Running) {
+		v.State = state
+	} else {
+		v.Stateless = true
+	}
+	return v
+}
+
+func unappliedViews(ref object.Ref, verdict string, pending bool) drift.Views {
+	return drift.Views{State: ref.Object(), Stateless: true, Unapplied: true, Verdict: drift.Verdict{Ref: ref, Text: verdict, Pending: pending}}
 }
 
 // readWithPods is ReadLive, and lists the pods meanwhile.

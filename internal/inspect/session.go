@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"hull.dev/hull/internal/data/mask"
-	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/kube"
 	"hull.dev/hull/internal/release"
@@ -26,7 +25,7 @@ type Session struct {
 	// said has the messages that the observer was given, so that none is repeated when a workflow starts over.
 	said *sync.Map
 	// driverObjects caches the lists of listDriverKind.
-	driverObjects *parallel.Memo[object.GroupKind, []object.Object]
+	driverObjects *parallel.Memo[driverKind, driverList]
 	// neighbours are the other releases, or whole namespaces, whose secrets Masker has learnt.
 	neighbours *parallel.Memo[Target, struct{}]
 	// missed has the ref of each lookup that has found nothing.
@@ -40,7 +39,7 @@ var ErrStartOver = errors.New("the cluster changed while the run was planned")
 // It masks every known secret in the error.
 func Perform[T any](ctx context.Context, inspector *Inspector, workflow func(context.Context, *Session) (T, error)) (T, error) {
 	const maxAttempts = 10
-	shared := &Session{inspector: inspector, said: &sync.Map{}, driverObjects: &parallel.Memo[object.GroupKind, []object.Object]{}}
+	shared := &Session{inspector: inspector, said: &sync.Map{}, driverObjects: &parallel.Memo[driverKind, driverList]{}}
 	shared = shared.ForRelease()
 	ctx = kube.WithWarnings(ctx, func(text string) { shared.Warn("%s", text) })
 	for attempt := 1; ; attempt++ {

@@ -59,10 +59,12 @@ func (s *Session) NoteInventories(ctx context.Context, views map[object.ID]drift
 		s.Warn("cannot tell whether Argo CD or Flux uses more of the objects, since hull cannot read %s", why)
 	}
 	for _, inventory := range inventories {
-		for _, ref := range inventory.Refs {
-			if v := views[ref.ID()]; v.Running.Exists() && !v.Synced() {
+		for id, item := range inventory.Items {
+			v := views[id]
+			isUsed := v.Running.Exists() && !item.LeftGit
+			if isUsed && !v.Synced() {
 				v.SyncedBy = object.Owner{Tool: inventory.Tool, Name: inventory.Name}
-				views[ref.ID()] = v
+				views[id] = v
 			}
 		}
 	}

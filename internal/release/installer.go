@@ -74,4 +74,6 @@ type Driver struct {
 	Manager string
 	// HowToRelease tells the user how to make it give a release up, and leave it running.
 	HowToRelease string
+	// Settings is its object for the release, if that can list fields to ignore.
+	Settings object.ID
 }

@@ -33,6 +33,9 @@ func Drift(w io.Writer, report drift.Report, format Format, color bool) error {
 func summaryLines(report drift.Report) (lines []string) {
 	if c := report.Coverage; c != nil {
 		lines = append(lines, fmt.Sprintf("Covered %s and %s.", markup.Count(c.Releases, "release"), markup.Count(c.Objects, "object")))
+		if c.Limit != "" {
+			lines = append(lines, c.Limit)
+		}
 	}
 	s := report.Summary
 	counts := fmt.Sprintf("%d cluster-drift, %d pending-apply, %d orphan, %d missing, %d to-create",
@@ -46,6 +49,9 @@ func summaryLines(report drift.Report) (lines []string) {
 	}
 	if s.NeedsRestart > 0 {
 		lines = append(lines, markup.Count(s.NeedsRestart, "workload")+" to restart.")
+	}
+	if s.OutOfSync > 0 {
+		lines = append(lines, fmt.Sprintf("%d out of sync.", s.OutOfSync))
 	}
 	if s.Accepted > 0 {
 		lines = append(lines, fmt.Sprintf("%d accepted.", s.Accepted))
@@ -106,16 +112,8 @@ func (l layout) findings(r drift.Release) (blocks []block) {
 		isInPackage := !orphans[resource.Ref] && resource.Workload == nil
 		blocks = append(blocks, l.resource(resource, r.ThreeWay && isInPackage))
 	}
-	return slices.Concat(blocks, l.additions(r.Additions), l.restarts(r), l.accepted(r.Accepted), l.uncompared(r.Uncompared))
-}
-
-// outdated says that Argo CD or Flux has applied objects of the release since it was recorded.
-func (l layout) outdated(t *drift.Takeover) block {
-	const meaning = "Those are not compared with the record. hull drift --all --everything checks them as %s's objects.\n"
-	return block{
-		heading: l.heading(markup.Yellow, "? outdated record", t.String()),
-		entries: []string{pathIndent + fmt.Sprintf(meaning, t.Tool.Title)},
-	}
+	return slices.Concat(blocks, l.additions(r.Additions), l.restarts(r), l.outOfSync(r.OutOfSync),
+		l.accepted(r.Accepted), l.unevaluated(r.Unevaluated), l.uncompared(r.Uncompared))
 }
 
 func (l layout) resource(r drift.Resource, threeWay bool) block {

@@ -18,6 +18,9 @@ func (l layout) outsideReleases(report drift.Report) (sections []section) {
 			made += ", in context " + u.Context
 		}
 		b.entries = []string{pathIndent + l.Paint(markup.Faint, document.Printable(made)) + "\n"}
+		if origin := u.Origin(); origin != "" {
+			b.entries = append(b.entries, pathIndent+document.Printable(origin)+"\n")
+		}
 		unmanaged.blocks = append(unmanaged.blocks, b)
 	}
 	unmanaged.blocks = append(unmanaged.blocks, l.accepted(report.Accepted)...)

@@ -155,10 +155,10 @@ func (f *follower) resultOf(ctx context.Context, s *inspect.Session, c inspect.C
 	entry := &Entry{Key: key, Found: c.Findings(), masker: s.Masker}
 	s.Masker.Compact()
 
-	res := result{key: key, entry: entry, objects: map[object.ID]trackedObject{}}
+	res := result{key: key, entry: entry, objects: map[object.ID]trackedObject{}, driverSettings: c.Driver.Settings}
 	for _, v := range c.Views {
 		res.objects[v.Ref().ID()] = trackedObject{v.Ref(), stampOf(v.Running), volatilePods(v)}
-		if v.State.Exists() {
+		if v.State.Exists() && !v.Unapplied {
 			entry.Health = append(entry.Health, s.Health(ctx, v.State, kube.Reading{Object: v.Running, Err: v.Unreadable}))
 		}
 	}

@@ -139,14 +139,16 @@ func (v view) findings(other view) map[identity]Event {
 			continue
 		}
 		for _, f := range entry.Found.Flat() {
-			add(key, entry.Found.ManagedBy.Name, f)
+			if !f.Pending { // Otherwise each commit that Argo CD deploys would raise an alarm.
+				add(key, entry.Found.ManagedBy.Name, f)
+			}
 		}
 		if entry.died {
 			add(key, entry.Found.ManagedBy.Name, drift.Finding{Class: Unfinished, Detail: entry.Trouble})
 		}
 	}
 	for _, u := range v.rest.Unmanaged {
-		f := drift.Finding{Ref: u.Ref, Class: drift.ClassUnmanaged}
+		f := drift.Finding{Ref: u.Ref, Class: drift.ClassUnmanaged, Detail: u.Origin()}
 		if u.CreatedBy != "" {
 			f.ChangedBy = &drift.Author{Manager: u.CreatedBy, Time: u.Created}
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 
 	"hull.dev/hull/internal/data/mask"
@@ -15,7 +16,6 @@ import (
 	"hull.dev/hull/internal/engine/drift"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/kube"
-	"hull.dev/hull/internal/release/applied"
 	"hull.dev/hull/internal/release/installers"
 )
 
@@ -47,9 +47,10 @@ type follower struct {
 	crdsForbidden bool
 
 	releases map[Key]*tracked
-	// rest and inventories are only for a scope with Everything.
-	rest        inspect.Rest
-	inventories []applied.Group
+	// rest is only for a scope with Everything. So are searched, the releases that its objects name, and gone, those not found.
+	rest     inspect.Rest
+	searched sets.Set[object.Owner]
+	gone     inspect.Gone
 	// synced says that every stream has listed once, and the first comparison is complete.
 	synced bool
 }
@@ -58,7 +59,7 @@ func newFollower(w *Watcher, c Cluster) *follower {
 	c.Inspector.Observer = inspect.Silent{}
 	f := &follower{
 		Cluster: c, watcher: w,
-		queue:    newWorkQueue(task{kind: discoverKinds}, task{kind: readInventories}, task{kind: regroup}),
+		queue:    newWorkQueue(task{kind: discoverKinds}, task{kind: regroup}),
 		backOff:  workqueue.NewTypedItemExponentialFailureRateLimiter[Key](retryDelay, longestRetryDelay),
 		streams:  map[stream]*openStream{},
 		releases: map[Key]*tracked{},

@@ -16,17 +16,10 @@ func (f *follower) compareGroups(ctx context.Context, s *inspect.Session, pods *
 	if !f.Scope.Everything {
 		return nil
 	}
-	if f.queue.isDue(readInventories) {
-		inventories, unreadable, err := s.Inventories(ctx)
-		if err != nil {
+	if f.queue.isDue(regroup) || f.queue.isDue(searchRecords) {
+		if err := f.searchRecords(ctx, s); err != nil {
 			return err
 		}
-		f.inventories = inventories
-		f.rest.Unreadable = unreadable
-		f.queue.done(readInventories)
-		f.queue.add(regroup)
-	}
-	if f.queue.isDue(regroup) {
 		f.regroup()
 		f.queue.done(regroup)
 	}
@@ -39,18 +32,36 @@ func (f *follower) compareGroups(ctx context.Context, s *inspect.Session, pods *
 	return err
 }
 
-// regroup sorts the objects that are in no release, from what the streams have seen.
-// A group whose members have changed becomes due, and one that has none left is dropped.
-func (f *follower) regroup() {
-	before := map[Key][]object.Ref{}
-	for _, group := range f.rest.Groups {
-		before[f.keyOf(group.Owner)] = group.Refs
+// searchRecords finds out which of the releases that objects name are gone. It asks only if those, or the records, have changed.
+func (f *follower) searchRecords(ctx context.Context, s *inspect.Session) error {
+	named := inspect.ReleasesNamedBy(f.seenObjects(), f.objectsOfReleases().Has)
+	if named.Equal(f.searched) && !f.queue.isDue(searchRecords) {
+		return nil
 	}
-	sorted := inspect.SortRest(f.seenObjects(), f.inventories, f.Scope.Namespace, f.objectsOfReleases().Has)
-	f.rest.Groups, f.rest.Unmanaged = sorted.Groups, sorted.Unmanaged
+	gone, err := s.FindGone(ctx, f.Scope.Namespace, named)
+	if err != nil {
+		return err
+	}
+	f.searched, f.gone = named, gone
+	f.queue.done(searchRecords)
+	return nil
+}
+
+func (f *follower) hasSearchedFor(name string) bool {
+	return slices.ContainsFunc(f.searched.UnsortedList(), func(owner object.Owner) bool { return owner.Name == name })
+}
+
+// regroup sorts the objects that are in no release, from what the streams have seen.
+// A group whose members or inventory have changed becomes due, and one that has none left is dropped.
+func (f *follower) regroup() {
+	before := map[Key]applied.Group{}
+	for _, group := range f.rest.Groups {
+		before[f.keyOf(group.Owner)] = group
+	}
+	f.rest = inspect.SortRest(f.seenObjects(), f.inventories(), f.Scope.Namespace, f.objectsOfReleases().Has, f.gone)
 	for _, group := range f.rest.Groups {
 		key := f.keyOf(group.Owner)
-		if !slices.Equal(before[key], group.Refs) {
+		if !before[key].Equal(group) {
 			f.queue.compare(key)
 		}
 		delete(before, key)
@@ -69,6 +80,19 @@ func (f *follower) seenObjects() (seen []applied.Seen) {
 		}
 	}
 	return seen
+}
+
+// inventories returns those of the whole cluster, since they are seldom in the namespace of their objects.
+func (f *follower) inventories() (inventories []applied.Inventory) {
+	for s, open := range f.streams {
+		if s.namespace != "" || !applied.HasInventory(s.GroupKind()) {
+			continue
+		}
+		for _, c := range open.known {
+			inventories = append(inventories, *c.inventory)
+		}
+	}
+	return inventories
 }
 
 func (f *follower) objectsOfReleases() sets.Set[object.ID] {

@@ -15,6 +15,8 @@ type change struct {
 	release string
 	// seen is set if the scope has Everything, and the object is in no release.
 	seen *applied.Seen
+	// inventory is set if the object is an Application or a Kustomization.
+	inventory *applied.Inventory
 	// editedPod is set if the object is a workload's pod, and someone has edited that.
 	editedPod *editedPod
 	// notesOn is set if the object holds hull's notes on a ConfigMap or a Secret.
@@ -97,6 +99,9 @@ func (l listener) changeOf(o object.Object) (object.ID, change) {
 		if seen, counts := applied.See(o); counts {
 			c.seen = &seen
 		}
+	}
+	if applied.HasInventory(l.GroupKind()) {
+		c.inventory = new(applied.InventoryOf(o))
 	}
 	if l.GroupKind() == object.Pod {
 		c.editedPod = editedPodOf(o)

@@ -103,7 +103,7 @@ func (f *follower) readUntracked(s stream, open *openStream, u *update) {
 		} else {
 			delete(open.known, id)
 		}
-		if !sameOrigin(old.seen, c.seen) {
+		if !sameOrigin(old.seen, c.seen) || !sameInventory(old.inventory, c.inventory) {
 			f.queue.add(regroup)
 		}
 		if old.stamp != c.stamp {
@@ -115,7 +115,7 @@ func (f *follower) readUntracked(s stream, open *openStream, u *update) {
 // affectsReleases reports whether a change in the stream can change the findings of a release that does not have the object.
 func (s stream) affectsReleases() bool {
 	switch kind := s.GroupKind(); kind {
-	case object.Autoscaler, object.CRD:
+	case object.Autoscaler, object.CRD, object.FluxHelmRelease:
 		return true
 	default:
 		return s.ofRecords() || applied.HasInventory(kind)
@@ -129,11 +129,21 @@ func sameOrigin(a, b *applied.Seen) bool {
 	return *a == *b
 }
 
+func sameInventory(a, b *applied.Inventory) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Equal(*b)
+}
+
 // queueEffects adds the tasks that follow from a change of an object. afterFirstList is false while the stream tells what there is.
 func (f *follower) queueEffects(s stream, afterFirstList bool, id object.ID, old, c change) {
 	switch kind := s.GroupKind(); {
 	case s.ofRecords():
 		f.queue.compare(Key{Context: f.Context, Namespace: id.Namespace, Name: c.release})
+		if f.hasSearchedFor(c.release) {
+			f.queue.add(searchRecords)
+		}
 		if f.crdsForbidden && afterFirstList {
 			f.queue.add(discoverKinds) // The release may have brought CRDs.
 		}
@@ -144,7 +154,11 @@ func (f *follower) queueEffects(s stream, afterFirstList bool, id object.ID, old
 		f.queue.add(discoverKinds)
 		// AddAfter would merge this with the delay of an earlier CRD, and so run too soon.
 		time.AfterFunc(discoveryLag, func() { f.queue.incoming.Add(task{kind: discoverKinds}) })
-	case applied.HasInventory(kind):
-		f.queue.add(readInventories)
+	case kind == object.FluxHelmRelease && old.content != c.content:
+		for key, t := range f.releases {
+			if t.driverSettings == id {
+				f.queue.compare(key)
+			}
+		}
 	}
 }

@@ -26,8 +26,8 @@ const (
 	discoverKinds
 	// compareOne compares a release or a group.
 	compareOne
-	// readInventories lists the Argo CD Applications and Flux Kustomizations.
-	readInventories
+	// searchRecords looks for the releases that objects name, and that do not have them.
+	searchRecords
 	// regroup sorts the objects that are in no release into groups.
 	regroup
 )

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -14,7 +15,7 @@ import (
 	"hull.dev/hull/internal/release/applied"
 )
 
-// stream names one watch of metadata.
+// stream names one watch. It follows only the metadata, except of the kinds that hold an inventory.
 type stream struct {
 	kube.Resource
 	// namespace is empty for the whole cluster.
@@ -81,6 +82,7 @@ func (f *follower) wantedStreams() sets.Set[stream] {
 	want(object.CRD, "")
 	want(object.Autoscaler, f.Scope.Namespace)
 	for _, t := range f.releases {
+		want(t.driverSettings.GroupKind, t.driverSettings.Namespace)
 		for id := range t.objects {
 			want(id.GroupKind, id.Namespace)
 			if pods.IsWorkload(id) {
@@ -108,7 +110,11 @@ func (f *follower) start(ctx context.Context, s stream) *openStream {
 	inScope := s.namespace == f.Scope.Namespace && f.Scope.Covers(s.Resource)
 	l := listener{stream: s, inbox: &f.inbox, readsOrigin: f.Scope.Everything && inScope}
 	query := kube.Query{Namespace: s.namespace, Labels: s.records.Selector}
-	go f.Inspector.Client.WatchNames(ctx, s.Resource, query, l, func(err error) {
+	watch := f.Inspector.Client.WatchNames
+	if applied.HasInventory(s.GroupKind()) {
+		watch = f.Inspector.Client.Watch
+	}
+	go watch(ctx, s.Resource, query, l, func(err error) {
 		if ctx.Err() == nil {
 			f.inbox.put(func(n *news) { n.connections[s] = err })
 		}
@@ -154,7 +160,7 @@ func (f *follower) unwatchedKinds() (lines []string) {
 
 // reportCovers is false for the streams that a follower watches only for its own purposes.
 func (f *follower) reportCovers(s stream) bool {
-	if kind := s.GroupKind(); kind == object.CRD || kind == object.Autoscaler {
+	if kind := s.GroupKind(); slices.Contains([]object.GroupKind{object.CRD, object.Autoscaler, object.FluxHelmRelease}, kind) {
 		return f.Scope.Everything
 	}
 	if s.GroupKind() == object.Pod && apierrors.IsForbidden(f.streams[s].err) {

@@ -17,6 +17,8 @@ type tracked struct {
 	entry *Entry
 	// objects are stamped as they were when they were compared.
 	objects map[object.ID]trackedObject
+	// driverSettings is the Flux HelmRelease whose rules the findings depend on, or zero.
+	driverSettings object.ID
 	// statusChanged has the objects whose status has changed since, and nothing else. Only their health is read again.
 	statusChanged sets.Set[object.Ref]
 	run           run
@@ -39,7 +41,8 @@ type result struct {
 	// head is nil for a group, and for a record that cannot be read.
 	head *release.Release
 	// objects is nil if they were not read.
-	objects map[object.ID]trackedObject
+	objects        map[object.ID]trackedObject
+	driverSettings object.ID
 	// recordChanged says that a run wrote the record while the objects were read, so that the rest may be wrong.
 	recordChanged bool
 }
@@ -111,6 +114,7 @@ func (t *tracked) update(res result, synced bool) (busyFor time.Duration) {
 	}
 	t.entry = entry
 	t.objects = objects
+	t.driverSettings = res.driverSettings
 	return busyFor
 }
 
@@ -125,7 +129,7 @@ func (f *follower) recheckAfter(key Key, delay time.Duration) {
 func (f *follower) queueComparisons() {
 	if f.queue.isDue(compareAll) {
 		f.queue.done(compareAll)
-		f.queue.add(regroup)
+		f.queue.add(searchRecords) // A record outside the scope has no stream.
 		for key := range f.releases {
 			f.queue.compare(key)
 		}

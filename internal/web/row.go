@@ -34,7 +34,7 @@ func notReady(all []ready.Health) []ready.Health {
 func countsOf(s drift.Summary) (counts []count) {
 	byClass := s.ByClass()
 	for _, class := range []drift.Class{
-		drift.ClassDrift, drift.ClassMissing, drift.ClassAdded, drift.ClassRestart, drift.ClassUnknown,
+		drift.ClassDrift, drift.ClassMissing, drift.ClassAdded, drift.ClassRestart, drift.ClassOutOfSync, drift.ClassUnknown,
 		drift.ClassPending, drift.ClassOrphan, drift.ClassToCreate, drift.ClassAccepted,
 	} {
 		if byClass[class] > 0 {
@@ -44,10 +44,7 @@ func countsOf(s drift.Summary) (counts []count) {
 	return counts
 }
 
-func (r row) Drifted() bool {
-	s := r.Found.Summary
-	return s.Any() || s.Unknown+s.NeedsRestart > 0
-}
+func (r row) Drifted() bool { return r.Found.Summary.NeedsAttention() }
 
 // Unhealthy excuses objects that are not ready while a deploy is under way.
 func (r row) Unhealthy() bool {

@@ -29,6 +29,10 @@ var (
 	ClusterRole           = GroupKind{"rbac.authorization.k8s.io", "ClusterRole"}
 	CRD                   = GroupKind{"apiextensions.k8s.io", "CustomResourceDefinition"}
 	Autoscaler            = GroupKind{"autoscaling", "HorizontalPodAutoscaler"}
+
+	ArgoApplication   = GroupKind{"argoproj.io", "Application"}
+	FluxKustomization = GroupKind{"kustomize.toolkit.fluxcd.io", "Kustomization"}
+	FluxHelmRelease   = GroupKind{"helm.toolkit.fluxcd.io", "HelmRelease"}
 )
 
 // LastApplied is the annotation in which kubectl keeps a copy of what it applied.

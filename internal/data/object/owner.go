@@ -36,9 +36,18 @@ func (w Owner) Mark(o Object) Object {
 // Owner returns the release that the object's marks name.
 func (o Object) Owner() (Owner, bool) {
 	for _, tool := range marking {
-		if name := o.Annotation(tool.Marks.Name); name != "" {
-			return Owner{tool, o.Annotation(tool.Marks.Namespace), name}, true
+		if owner, marked := tool.OwnerOf(o); marked {
+			return owner, true
 		}
 	}
 	return Owner{}, false
+}
+
+// OwnerOf returns the release that the tool's own marks on an object name.
+func (t Tool) OwnerOf(o Object) (Owner, bool) {
+	name := o.Annotation(t.Marks.Name)
+	if name == "" {
+		return Owner{}, false
+	}
+	return Owner{t, o.Annotation(t.Marks.Namespace), name}, true
 }

@@ -76,7 +76,7 @@ var (
 		Foreign: true, Recordless: true,
 	}
 	ArgoCD = Tool{
-		Name: "argocd", Title: "Argo CD", Unit: "Argo CD Application", Managers: "argocd-",
+		Name: "argocd", Title: "Argo CD", Unit: "Argo CD Application", Managers: "argocd-controller argocd-application-controller",
 		Foreign: true, Recordless: true,
 	}
 	Flux = Tool{
@@ -109,7 +109,7 @@ func (t Tool) Unmark(o Object) Object {
 // Manages reports whether a field manager is the tool.
 func (t Tool) Manages(manager string) bool {
 	if manager == t.Name {
-		return true
+		return t != ArgoCD // The program argocd is its CLI, which people run.
 	}
 	for prefix := range strings.FieldsSeq(t.Managers) {
 		if strings.HasPrefix(manager, prefix) {

@@ -107,7 +107,7 @@ func (x *transfer) adopt(body object.Object) {
 	managed.Insert(wanted, nil, body.Node, x.t)
 	x.takeEntries(func(e managed.Entry) bool {
 		switch {
-		case e.Manager == "kubectl-client-side-apply", object.Helm.Manages(e.Manager), managed.GitOpsTool(e, x.running).Name != "":
+		case e.Manager == "kubectl-client-side-apply", object.Helm.Manages(e.Manager), managed.GitOpsTool(e).Name != "":
 			return true
 		case e.Operation == managed.Apply:
 			// An unknown applier counts as the previous installer if it sets one of the manifest's fields.

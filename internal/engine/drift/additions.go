@@ -23,7 +23,7 @@ func (e *Examination) AddedByHand() []diff.Change { return e.notAccepted(e.allAd
 // allAdditions is AddedByHand including what the policy accepts.
 func (e *Examination) allAdditions() []diff.Change {
 	humans := e.humanEntries()
-	found := append(e.ownedOutsideManifest(humans), e.scaledWithoutAuthor()...)
+	found := slices.DeleteFunc(append(e.ownedOutsideManifest(humans), e.scaledWithoutAuthor()...), e.sameToArgoCD)
 	// kubectl replace rewrites the last-applied annotation. If it only removed fields, nothing else shows that it ran.
 	foundNothing := e.Stateless && len(found) == 0
 	if foundNothing && managed.AnyOwns(humans, managed.LastApplied) {
@@ -52,7 +52,7 @@ func (e *Examination) allLeftOver() []diff.Change {
 // SyncedFields returns the fields outside the state that Argo CD or Flux has set.
 func (e *Examination) SyncedFields() []diff.Change {
 	return e.ownedOutsideManifest(slices.DeleteFunc(slices.Clone(e.entries()), func(entry managed.Entry) bool {
-		return managed.GitOpsTool(entry, e.Running).Name == ""
+		return managed.GitOpsTool(entry).Name == ""
 	}))
 }
 
@@ -66,17 +66,33 @@ func (e *Examination) humanEntries() []managed.Entry {
 	for _, entry := range e.entries() {
 		if entry.IsBy(e.options.Tool) {
 			installers = append(installers, entry)
-		} else if e.options.isHuman(entry.Manager) {
+		} else if e.options.isHuman(entry.Manager) && !e.isArgoSetUp(entry) {
 			humans = append(humans, entry)
 		}
 	}
 	// With no manifest on record, the installer's own fields are the best guess at what it sets.
 	if e.Stateless {
 		for i := range humans {
-			humans[i].Fields = humans[i].Fields.Difference(managed.Union(installers))
+			humans[i].Fields = humans[i].Fields.Difference(managed.Union(installers)).Difference(e.rewrittenData(humans[i], installers))
 		}
 	}
 	return humans
+}
+
+// rewrittenData returns the keys of a Secret that an installer has applied as stringData since a person's edit. The person still
+// owns them, since the server records the apply under stringData: https://github.com/kubernetes/kubernetes/issues/108008
+func (e *Examination) rewrittenData(edit managed.Entry, installers []managed.Entry) *fieldpath.Set {
+	rewritten := fieldpath.NewSet()
+	if !object.Secret.Is(e.Running) {
+		return rewritten
+	}
+	later := slices.DeleteFunc(slices.Clone(installers), func(entry managed.Entry) bool { return entry.Time <= edit.Time })
+	for _, f := range e.Running.Get("data").Entries() {
+		if managed.AnyOwns(later, fieldpath.MakePathOrDie("stringData", f.Key)) {
+			rewritten.Insert(fieldpath.MakePathOrDie("data", f.Key))
+		}
+	}
+	return rewritten
 }
 
 func (o Options) isHuman(manager string) bool {

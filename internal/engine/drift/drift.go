@@ -11,11 +11,12 @@
 //  2. The running object is aligned with the manifest: wherever only the server has
 //     acted, it gets the manifest's own value (align.go).
 //  3. The ordinary diff engine compares the manifest with the aligned object.
-//  4. What is rightly another program's to change (exempt.go), what the user ignores
-//     (selectors.go), and what the policy accepts (policy.go) is taken out.
+//  4. What is rightly another program's to change (exempt.go, argocd.go, omitted.go), what the user
+//     ignores (selectors.go), and what a policy accepts (policy.go, tool_policy.go) is taken out.
 //  5. The rest becomes findings (collect.go), and their secrets are masked (secrets.go).
 //
 // A field outside the manifest is no drift. If a person set it, it is reported as an addition (additions.go).
+// An object with no finding may still have Argo CD's verdict (out_of_sync.go).
 // What package pods finds in a workload's pods is added last (in_pods.go).
 package drift
 
@@ -41,6 +42,10 @@ type Views struct {
 	Attempted []object.Object
 	// Stateless says that State only names the object, because no manifest is on record.
 	Stateless bool
+	// Unapplied says that Argo CD or Flux lists the object, but is not known to have applied it. It then has only its Verdict.
+	Unapplied bool
+	// Verdict is what that tool says of the object, or zero.
+	Verdict Verdict
 	// Assumed says that State is merely the package, because nothing records what was applied.
 	Assumed bool
 	// Autoscaler is the running HorizontalPodAutoscaler that targets the object.
@@ -96,8 +101,12 @@ type Options struct {
 func Compare(objects []Views, options Options) Findings {
 	return compare(objects, options, func(f *Findings, v Views) {
 		e := Examine(v, options)
-		f.collect(e)
+		if !v.Unapplied {
+			f.collect(e)
+		}
+		f.collectVerdict(e)
 		f.collectPods(e, objects)
+		f.Unevaluated = e.failedRules()
 	})
 }
 
@@ -120,6 +129,8 @@ func compare(objects []Views, options Options, collect func(*Findings, Views)) F
 		found.Additions = append(found.Additions, f.Additions...)
 		found.Accepted = append(found.Accepted, f.Accepted...)
 		found.NeedsRestart = append(found.NeedsRestart, f.NeedsRestart...)
+		found.OutOfSync = append(found.OutOfSync, f.OutOfSync...)
+		found.Unevaluated = append(found.Unevaluated, f.Unevaluated...)
 		found.ToRestart = append(found.ToRestart, f.ToRestart...)
 		found.Summary = found.Summary.plus(f.Summary)
 		found.Undoable = append(found.Undoable, f.Undoable...)

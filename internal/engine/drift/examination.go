@@ -10,6 +10,7 @@ import (
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift/ignore"
 	"hull.dev/hull/internal/kube/managed"
 	"hull.dev/hull/internal/kube/manifest"
 	"hull.dev/hull/internal/kube/schema"
@@ -23,6 +24,8 @@ type Examination struct {
 	ignored diff.Patterns
 	// policy has the entries that cover the object.
 	policy Policy
+	// places caches what the rules among them select.
+	places map[*ignore.Rule]ignoredPlaces
 	// state and running are the normalized forms of State and Running.
 	state, running object.Object
 	// previousState is the normalized state that a write replaces. Except under ExamineWrite, it is the same as state.
@@ -39,6 +42,7 @@ func Examine(v Views, options Options) *Examination {
 		options:       options,
 		ignored:       options.Ignore.ignored(cmp.Or(v.State, v.Ref().Object())),
 		policy:        options.Policy.covering(options.Owner, v.Ref().ID()),
+		places:        map[*ignore.Rule]ignoredPlaces{},
 		state:         state,
 		previousState: state,
 		running:       manifest.WithoutShadowed(v.Running, v.Type, func(_, _ *document.Node) {}),
@@ -71,6 +75,7 @@ func (e *Examination) Drift() []diff.Change { return e.notAccepted(e.allDrift())
 // allDrift is Drift including what the policy accepts.
 func (e *Examination) allDrift() []diff.Change {
 	changes := slices.DeleteFunc(e.differences(), func(c diff.Change) bool { return e.exempt(c.Path) || e.madeByServer(c) })
+	changes = e.withoutOmittedFields(slices.DeleteFunc(changes, e.sameToArgoCD))
 	if since := e.Running.Get("metadata", "deletionTimestamp"); since != nil {
 		changes = append(changes, diff.Change{Type: diff.Added, Path: diff.Fields("metadata", "deletionTimestamp"), New: since})
 	}

@@ -11,6 +11,8 @@ func (e *Examination) exempt(path diff.Path) bool {
 	switch {
 	case e.Autoscaler.Exists() && path.Is(e.Replicas()...):
 		return e.AutoscalerOwnsReplicas()
+	case e.isArgoRequest(path):
+		return true
 	case path.HasPrefix("rules"):
 		return manifest.Aggregated(e.state)
 	case len(path) == 3 && path.HasPrefix("metadata"):

@@ -14,8 +14,12 @@ type Findings struct {
 	Accepted  []Accepted `json:"accepted,omitempty"`
 	// NeedsRestart are the workloads whose pods hold an older value of a ConfigMap or a Secret.
 	NeedsRestart []Restart `json:"needsRestart,omitempty"`
-	Summary      Summary   `json:"-"`
-	// ToRestart are those, and the workloads with a pod that was edited. Only a reconcile that restarts changes them.
+	// OutOfSync has the verdicts of Argo CD or Flux on the objects that have no other finding.
+	OutOfSync []Verdict `json:"outOfSync,omitempty"`
+	// Unevaluated names the ignore rules of those tools that hull could not evaluate, and that accept nothing.
+	Unevaluated []string `json:"unevaluated,omitempty"`
+	Summary     Summary  `json:"-"`
+	// ToRestart are those of NeedsRestart, and the workloads with a pod that was edited. Only a reconcile that restarts changes them.
 	ToRestart []Restart `json:"-"`
 	// Undoable are the objects that a reconcile with the same options would change.
 	Undoable []object.Ref `json:"-"`
@@ -43,10 +47,11 @@ const (
 	Unknown Status = "unknown"
 	// LeftOver is an object that only a failed revision has.
 	LeftOver Status = "left-over"
-	// AddedByHand, NoInstaller and NeedsRestart are statuses of accepted findings alone.
+	// AddedByHand, NoInstaller, NeedsRestart and OutOfSync are statuses of accepted findings alone.
 	AddedByHand  Status = "added-by-hand"
 	NoInstaller  Status = "unmanaged"
 	NeedsRestart Status = "needs-restart"
+	OutOfSync    Status = "out-of-sync"
 )
 
 // Resource is an object whose views differ.
@@ -138,21 +143,26 @@ type Summary struct {
 	Accepted     int `json:"accepted,omitzero"`
 	Unmanaged    int `json:"unmanaged,omitzero"`
 	NeedsRestart int `json:"needsRestart,omitzero"`
+	OutOfSync    int `json:"outOfSync,omitzero"`
 
-	// strictRestarts is NeedsRestart under Options.Strict, and otherwise 0.
-	strictRestarts int
+	// strict is the sum of NeedsRestart and OutOfSync under Options.Strict, and otherwise 0.
+	strict int
 }
 
 // Any reports whether there is a finding that makes --detailed-exitcode exit with 2.
 func (s Summary) Any() bool {
-	return s.ClusterDrift+s.PendingApply+s.Orphan+s.Missing+s.ToCreate+s.AddedByHand+s.strictRestarts > 0
+	return s.ClusterDrift+s.PendingApply+s.Orphan+s.Missing+s.ToCreate+s.AddedByHand+s.strict > 0
 }
+
+// NeedsAttention reports whether there is any finding in a release that is not accepted, whatever the exit code.
+func (s Summary) NeedsAttention() bool { return s.Any() || s.Unknown+s.NeedsRestart+s.OutOfSync > 0 }
 
 // plus returns the sum of two summaries.
 func (s Summary) plus(t Summary) Summary {
 	return Summary{
 		s.ClusterDrift + t.ClusterDrift, s.PendingApply + t.PendingApply, s.Orphan + t.Orphan,
 		s.Missing + t.Missing, s.ToCreate + t.ToCreate, s.Unknown + t.Unknown, s.AddedByHand + t.AddedByHand,
-		s.Accepted + t.Accepted, s.Unmanaged + t.Unmanaged, s.NeedsRestart + t.NeedsRestart, s.strictRestarts + t.strictRestarts,
+		s.Accepted + t.Accepted, s.Unmanaged + t.Unmanaged, s.NeedsRestart + t.NeedsRestart, s.OutOfSync + t.OutOfSync,
+		s.strict + t.strict,
 	}
 }

@@ -23,6 +23,7 @@ const (
 	ClassAccepted  Class = "accepted"
 	ClassUnmanaged Class = "unmanaged"
 	ClassRestart   Class = "needs-restart"
+	ClassOutOfSync Class = "out-of-sync"
 )
 
 // Finding is a finding of any class, for outputs that list them one to a row. It has no path if it is about the whole object.
@@ -38,6 +39,8 @@ type Finding struct {
 	Undoable bool
 	// Restart says that it takes a reconcile which restarts.
 	Restart bool
+	// Pending says that the next sync of Argo CD may clear it.
+	Pending bool
 	// Masked says that a secret in the values is masked.
 	Masked bool
 
@@ -63,6 +66,9 @@ func (f Findings) Flat() []Finding {
 	}
 	for _, r := range f.NeedsRestart {
 		flat = append(flat, r.flat())
+	}
+	for _, v := range f.OutOfSync {
+		flat = append(flat, Finding{Ref: v.Ref, Class: ClassOutOfSync, Detail: v.Text, Pending: v.Pending})
 	}
 	return flat
 }
@@ -132,6 +138,6 @@ func (s Summary) ByClass() map[Class]int {
 	return map[Class]int{
 		ClassDrift: s.ClusterDrift, ClassPending: s.PendingApply, ClassOrphan: s.Orphan, ClassMissing: s.Missing,
 		ClassToCreate: s.ToCreate, ClassUnknown: s.Unknown, ClassAdded: s.AddedByHand, ClassAccepted: s.Accepted,
-		ClassRestart: s.NeedsRestart,
+		ClassRestart: s.NeedsRestart, ClassOutOfSync: s.OutOfSync,
 	}
 }

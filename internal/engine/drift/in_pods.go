@@ -146,7 +146,7 @@ func (f *Findings) addRestart(e *Examination, stale Restart) {
 	if !e.options.Strict {
 		return
 	}
-	f.Summary.strictRestarts++
+	f.Summary.strict++
 	selectsKey := func(key pods.Key) bool { return e.options.FailOn.selectsKey(key.In(stale.Namespace), key) }
 	selected := e.options.FailOn.Patterns(e.Ref().ID()).Match(nil) || slices.ContainsFunc(stale.Keys, selectsKey)
 	f.MatchesFailOn = f.MatchesFailOn || selected

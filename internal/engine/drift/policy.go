@@ -11,6 +11,7 @@ import (
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/drift/ignore"
 	"hull.dev/hull/internal/kube/manifest"
 )
 
@@ -22,7 +23,7 @@ type Entry struct {
 	Reason string `json:"reason"`
 	// Until is its last day in UTC, or empty.
 	Until string `json:"until,omitempty"`
-	// At is its file and line.
+	// At is its file and line or, for a rule of Argo CD or Flux, its path in their object.
 	At string `json:"entry"`
 
 	namespace, release string
@@ -30,6 +31,8 @@ type Entry struct {
 	paths              diff.Patterns
 	// written is the entry as the file has it.
 	written *document.Node
+	// rule is set for an entry that stands for a rule of Argo CD or Flux, and takes the place of objects and paths.
+	rule *ignore.Rule
 }
 
 func (e *Entry) String() string { return document.Printable(fmt.Sprintf("%s (%s)", e.At, e.Reason)) }
@@ -200,15 +203,23 @@ func (p Policy) covering(release object.Owner, id object.ID) Policy {
 // entryFor returns the first entry that covers all of a change, or nil. A change with no path is about the whole object.
 func (e *Examination) entryFor(c diff.Change) *Entry {
 	for _, entry := range e.policy {
-		if entry.paths.Match(c.Path) {
-			return entry
-		}
-		// The entry's paths may also lie inside the changed value, and together cover all of it.
-		if _, remains := entry.paths.Cut(c, manifest.Matcher(e.Type)); !remains && len(c.Path) > 0 {
+		if e.covers(entry, c) {
 			return entry
 		}
 	}
 	return nil
+}
+
+func (e *Examination) covers(entry *Entry, c diff.Change) bool {
+	if entry.rule != nil {
+		return e.ruleCovers(entry.rule, c)
+	}
+	if entry.paths.Match(c.Path) {
+		return true
+	}
+	// The entry's paths may also lie inside the changed value, and together cover all of it.
+	_, remains := entry.paths.Cut(c, manifest.Matcher(e.Type))
+	return !remains && len(c.Path) > 0
 }
 
 // notAccepted returns the changes that no entry of the policy accepts.

@@ -2,11 +2,13 @@ package drift
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release"
+	"hull.dev/hull/internal/sys/markup"
 )
 
 // Release is the findings for one revision of a release. Its JSON is a public format.
@@ -23,6 +25,10 @@ type Release struct {
 	OutdatedBy *Takeover `json:"outdatedBy,omitempty"`
 	// PodsUnchecked says why the pods of a workload could not be checked, or is empty.
 	PodsUnchecked string `json:"podsUnchecked,omitempty"`
+	// Stateless are the running objects that have no state on record.
+	Stateless []object.Ref `json:"stateless,omitempty"`
+	// ToolPolicy accepts what Argo CD or Flux is told to ignore.
+	ToolPolicy Policy `json:"-"`
 	// Warnings are about the patterns that the comparison was given.
 	Warnings []error `json:"-"`
 	// Target is for the commands that are offered beside the findings.
@@ -66,6 +72,17 @@ type Unmanaged struct {
 	CreatedBy string `json:"createdBy,omitempty"`
 	Created   string `json:"created"`
 	Context   string `json:"context,omitempty"`
+	// Release is the one that the object's marks name, if that no longer exists.
+	Release          string `json:"release,omitempty"`
+	ReleaseNamespace string `json:"releaseNamespace,omitempty"`
+}
+
+// Origin says which release has left the object behind, or returns "".
+func (u Unmanaged) Origin() string {
+	if u.Release == "" {
+		return ""
+	}
+	return fmt.Sprintf("left by the release %s in namespace %s, which no longer exists", u.Release, u.ReleaseNamespace)
 }
 
 // Coverage is how much a report of many releases has compared.
@@ -74,6 +91,9 @@ type Coverage struct {
 	Objects  int `json:"objects"`
 	// Unreadable has a reason for each record, kind or cluster that is left out.
 	Unreadable []string `json:"unreadable"`
+	// Stateless counts the objects that have no state on record, and Limit says what follows from that.
+	Stateless int    `json:"stateless,omitzero"`
+	Limit     string `json:"limit,omitempty"`
 }
 
 // NewReport returns the report of some releases.
@@ -110,8 +130,20 @@ func (r Report) Covering(unreadable []string) Report {
 	r.Coverage = &Coverage{Releases: len(r.Releases), Unreadable: append([]string{}, unreadable...)}
 	for _, release := range r.Releases {
 		r.Coverage.Objects += release.Objects
+		r.Coverage.Stateless += len(release.Stateless)
 	}
+	r.Coverage.Limit = statelessLimit(r.Coverage.Stateless)
 	return r
+}
+
+// Limit says what cannot be seen in the release, or returns "".
+func (r Release) Limit() string { return statelessLimit(len(r.Stateless)) }
+
+func statelessLimit(objects int) string {
+	if objects == 0 {
+		return ""
+	}
+	return fmt.Sprintf("No state is on record for %s, so a field that was removed there would not be seen.", markup.Count(objects, "object"))
 }
 
 // With returns the report with objects that no tool applied. They make the command exit with 2 only under Strict.

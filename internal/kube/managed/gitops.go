@@ -2,14 +2,19 @@ package managed
 
 import "hull.dev/hull/internal/data/object"
 
-// GitOpsTool returns Argo CD or Flux if an entry is that tool's apply of a manifest to an object, and otherwise the zero Tool.
-func GitOpsTool(e Entry, o object.Object) object.Tool {
+// Argo CD applies as argocd-controller. These are its other field managers.
+const (
+	// ArgoController syncs with Replace=true, reconciles the rules of roles before their apply, and writes each Application's status.
+	ArgoController = "argocd-application-controller"
+	// ArgoServer writes for a person at Argo CD's page or CLI.
+	ArgoServer = "argocd-server"
+)
+
+// GitOpsTool returns Argo CD or Flux if an entry is that tool's apply of a manifest, and otherwise the zero Tool.
+func GitOpsTool(e Entry) object.Tool {
 	switch {
 	case e.Subresource != "":
-	case e.Manager == "argocd-controller":
-		return object.ArgoCD
-	// Argo CD uses this name for a sync with Replace=true. It also does for an Application's status, which has no subresource.
-	case e.Manager == "argocd-application-controller" && o.Kind() != "Application":
+	case e.IsBy(object.ArgoCD):
 		return object.ArgoCD
 	// Flux always applies server-side. An update under its name only adds the finalizer of a Kustomization.
 	case e.Manager == "kustomize-controller" && e.Operation == Apply:
@@ -21,7 +26,7 @@ func GitOpsTool(e Entry, o object.Object) object.Tool {
 // LastSync returns which of Argo CD and Flux last applied an object, and when. The tool is zero if neither has.
 func LastSync(o object.Object) (tool object.Tool, when string) {
 	for _, e := range Writers(o) {
-		if by := GitOpsTool(e, o); by.Name != "" && e.Time >= when {
+		if by := GitOpsTool(e); by.Name != "" && e.Time >= when {
 			tool, when = by, e.Time
 		}
 	}

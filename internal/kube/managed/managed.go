@@ -33,6 +33,9 @@ type Entry struct {
 	// Time is when the manager last wrote, in RFC 3339, if the server noted it.
 	Time   string
 	Fields *fieldpath.Set
+
+	// ofApplicationController says that this is Argo CD at work on an Application, and not its apply of a manifest.
+	ofApplicationController bool
 }
 
 // Entries returns the entries of the wanted managers. Parsing their fields is costly; see [Writers].
@@ -45,7 +48,7 @@ func Entries(o object.Object, wanted func(manager string) bool) []Entry {
 		fields := fieldpath.NewSet()
 		// The server has validated the set. One that is absent owns nothing.
 		_ = fields.FromJSON(bytes.NewReader(cmp.Or(n.Get("fieldsV1"), document.NewMap()).JSON()))
-		entry := writerOf(n)
+		entry := writerOf(n, o)
 		entry.APIVersion = n.GetText("apiVersion")
 		entry.Fields = fields
 		entries = append(entries, entry)
@@ -53,11 +56,14 @@ func Entries(o object.Object, wanted func(manager string) bool) []Entry {
 	return entries
 }
 
-// writerOf reads who wrote an entry, how and when.
-func writerOf(n *document.Node) Entry {
-	return Entry{
+// writerOf reads who wrote one of an object's entries, how and when.
+func writerOf(n *document.Node, o object.Object) Entry {
+	e := Entry{
 		Manager: n.GetText("manager"), Operation: n.GetText("operation"), Subresource: n.GetText("subresource"), Time: n.GetText("time"),
 	}
+	// An Application has no status subresource, so only the manager's name tells.
+	e.ofApplicationController = e.Manager == ArgoController && object.ArgoApplication.Is(o)
+	return e
 }
 
 // Everyone makes [Entries] return all entries.

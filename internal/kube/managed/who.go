@@ -15,6 +15,9 @@ func IsHuman(manager string) bool {
 	switch name {
 	case "k9s", "lens", "openlens", "freelens", "dashboard", "dashboard-api", "kubernetes-dashboard", "headlamp", "oc":
 		return true
+	// Argo CD's page and CLI write through its server. With --core, the CLI writes by itself.
+	case ArgoServer, "argocd":
+		return true
 	// A client with no name of its own goes by its User-Agent: a web console passes the browser's on, and Lens sends its library's.
 	case "mozilla", "node-fetch", "openapi-generator", "swagger-codegen", "curl", "wget", "go-http-client", "python-requests",
 		"python-urllib", "postmanruntime":
@@ -29,7 +32,7 @@ var LastApplied = fieldpath.MakePathOrDie("metadata", "annotations", object.Last
 // IsBy reports whether an entry is an installer's own write.
 func (e Entry) IsBy(tool object.Tool) bool {
 	switch {
-	case e.Subresource != "":
+	case e.Subresource != "", e.ofApplicationController:
 		return false
 	case tool != object.Kubectl:
 		return tool.Manages(e.Manager)
@@ -53,7 +56,7 @@ func By(o object.Object, tool object.Tool) []Entry {
 func Writers(o object.Object) []Entry {
 	var writers []Entry
 	for _, n := range o.Get("metadata", "managedFields").Elements() {
-		writers = append(writers, writerOf(n))
+		writers = append(writers, writerOf(n, o))
 	}
 	return writers
 }
@@ -73,7 +76,8 @@ func LastWrite(o object.Object, tool object.Tool) (when string) {
 func Maker(o object.Object) (maker Entry) {
 	for _, e := range Writers(o) {
 		isOldest := maker.Manager == "" || e.Time < maker.Time
-		if e.Subresource == "" && isOldest {
+		isOfStatus := e.Subresource != "" || e.ofApplicationController
+		if isOldest && !isOfStatus {
 			maker = e
 		}
 	}

@@ -20,23 +20,37 @@ type Seen struct {
 	object.Ref
 	// Owner has no tool if none applied the object, and no name or namespace if the object does not tell.
 	Owner object.Owner
+	// Tracked says that Owner is from Argo CD's tracking annotation, and is not just the guess that a label allows.
+	Tracked bool
+	// Release is what an installer's marks on the object name, or zero. Installed says that this installer has written the object.
+	Release   object.Owner
+	Installed bool
 	// Maker is the field manager that created the object, and Created is when.
 	Maker, Created string
 }
 
 // See reads an object's origin. It reports false for an object that is accounted for in another way:
-// one that an installer wrote, a release's record, or one that Kubernetes or a controller made.
+// a release's record, a hook of Argo CD's, or an object that Kubernetes or a controller made.
 func See(o object.Object) (seen Seen, counts bool) {
 	seen = Seen{Ref: o.Ref(), Owner: ownerOf(o), Maker: managed.Maker(o).Manager, Created: o.GetText("metadata", "creationTimestamp")}
+	_, seen.Tracked = trackedBy(o)
 	tool := seen.Owner.Tool
 	if state := StateOf(o, tool); state.Exists() {
 		seen.APIVersion = state.APIVersion()
 	}
+	if tool == object.ArgoCD || tool == object.Flux {
+		return seen, !isArgoHook(o) // An installer's marks and its entry in managedFields stay when one of these takes over.
+	}
+	if installer, when := lastInstaller(o); installer.Name != "" {
+		if managed.LastWrite(o, object.Kubectl) < when {
+			seen.Owner = object.Owner{} // The installer has taken it over from kubectl.
+		}
+		seen.Release, seen.Installed = installer.OwnerOf(o)
+		madeForAnother := hasOwnerReferences(o) || isRecord(o)
+		return seen, seen.Installed && !madeForAnother
+	}
+	seen.Release, _ = o.Owner()
 	switch {
-	case tool == object.ArgoCD, tool == object.Flux:
-		return seen, true // An installer's entry in managedFields stays when one of these takes over.
-	case slices.ContainsFunc(managed.Managers(o), object.IsInstaller):
-		return seen, false
 	case tool.Name != "":
 		return seen, true
 	case hasOwnerReferences(o), isRecord(o), madeByKubernetes(o):

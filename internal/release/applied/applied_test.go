@@ -2,7 +2,6 @@ package applied
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -52,10 +51,15 @@ func TestSee(t *testing.T) {
 
 		fluxLabels = "labels: {kustomize.toolkit.fluxcd.io/name: shop, kustomize.toolkit.fluxcd.io/namespace: flux-system}"
 		argoLabel  = "labels: {app.kubernetes.io/instance: shop}"
+		helmMarks  = "annotations: {meta.helm.sh/release-name: old, meta.helm.sh/release-namespace: apps}"
+		hook       = "annotations: {argocd.argoproj.io/hook: PreSync}"
 		owned      = "ownerReferences: [{kind: Database, name: db}]"
 	)
 	tracked := func(id string) string { return "annotations: {argocd.argoproj.io/tracking-id: '" + id + "'}" }
 	argo, operator := wrote("argocd-controller", "Update", "12:00"), wrote("operator", "Update", "12:00")
+	ownsHook := func(manager string) string {
+		return strings.Replace(annotated(manager, "Update"), object.LastApplied, "argocd.argoproj.io/hook", 1)
+	}
 	helm := wrote("helm", "Update", "11:00")
 	for _, c := range []struct {
 		about  string
@@ -74,7 +78,14 @@ func TestSee(t *testing.T) {
 		{"Argo CD's label alone", configMap(t, argoLabel, operator), unmanaged},
 		{"Flux", configMap(t, fluxLabels, wrote("kustomize-controller", "Apply", "12:00")), "flux flux-system/shop"},
 		{"Flux's labels, copied by an operator", configMap(t, fluxLabels+", "+owned, operator), leftOut},
-		{"Helm's", configMap(t, "", helm), leftOut},
+		{"made at Argo CD's page", configMap(t, argoLabel, wrote("argocd-server", "Update", "12:00")), unmanaged},
+		{"a hook of Argo CD's", configMap(t, hook, argo, ownsHook("argocd-controller")), leftOut},
+		{"called a hook by hand", configMap(t, argoLabel+", "+hook, argo, ownsHook("kubectl-annotate")), "argocd /shop"},
+		{"Helm's, with its marks", configMap(t, helmMarks, helm), "/ of helm apps/old"},
+		{"Helm's, and applied by kubectl since", configMap(t, helmMarks, helm, wrote("kubectl", "Apply", "12:00")), "kubectl apps/kubectl of helm apps/old"},
+		{"kubectl's, and taken over by Helm", configMap(t, helmMarks, helm, wrote("kubectl", "Apply", "10:00")), "/ of helm apps/old"},
+		{"with Helm's marks, and written by hull since", configMap(t, helmMarks, helm, wrote("hull", "Apply", "12:00")), leftOut},
+		{"Helm's, with no marks", configMap(t, "", helm), leftOut},
 		{"hull's, and then applied by hand", configMap(t, "", wrote("hull", "Apply", "11:00"), wrote("kubectl", "Apply", "12:00")), leftOut},
 		{"taken over from Helm", configMap(t, argoLabel, helm, argo), "argocd /shop"},
 		{"made by Kubernetes", configMap(t, "", wrote("kube-controller-manager", "Update", "12:00")), leftOut},
@@ -86,7 +97,7 @@ func TestSee(t *testing.T) {
 	} {
 		got := leftOut
 		if seen, counts := See(c.object); counts {
-			got = spell(seen.Owner)
+			got = strings.TrimSuffix(spell(seen.Owner)+" of "+spell(seen.Release), " of /")
 		}
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", c.about, got, c.want)
@@ -111,6 +122,10 @@ func TestStateOf(t *testing.T) {
 		{"managedFields were wiped", object.Kubectl, nil, false},
 		{"Argo CD's, and applied by hand since", object.ArgoCD, []string{argo, wrote("kubectl", "Apply", "13:00")}, true},
 		{"Argo CD's, and synced server-side since", object.ArgoCD, []string{argo, wrote("argocd-controller", "Apply", "13:00")}, false},
+		{"Argo CD's, and edited at its page since", object.ArgoCD, []string{argo, wrote("argocd-server", "Update", "13:00")}, true},
+		{"Argo CD's, and its rules put back since", object.ArgoCD, []string{argo, wrote("argocd-application-controller", "Update", "13:00")}, true},
+		{"kubectl's, and edited at Argo CD's page", object.Kubectl, []string{kubectl, wrote("argocd-server", "Update", "13:00")}, true},
+		{"kubectl's, and its rules synced since", object.Kubectl, []string{kubectl, wrote("argocd-application-controller", "Update", "13:00")}, false},
 		{"another tool wrote the annotation", object.ArgoCD, []string{kubectl}, false},
 		{"a tool with a record", object.Helm, []string{annotated("helm", "Update")}, false},
 	} {
@@ -121,65 +136,5 @@ func TestStateOf(t *testing.T) {
 		if state.Exists() && (state.Namespace() != "apps" || state.GetText("data", "a") != "b") {
 			t.Errorf("%s: %v is not the manifest in the object's namespace", c.about, state)
 		}
-	}
-}
-
-func TestInventory(t *testing.T) {
-	const (
-		application = `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop}, spec: {destination: {%s}}, status: {resources: [
-			{group: apps, version: v1, kind: Deployment, namespace: apps, name: web}, {version: v1, kind: Namespace, name: apps},
-			{version: v1, kind: Pod, name: hook, hook: true}, {version: v1, kind: Pod, name: old, requiresPruning: true}]}}`
-		kustomization = `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: shop}, spec: {%s}, status: {inventory: {entries: [
-			{id: apps_web_apps_Deployment, v: v1}, {id: _apps__Namespace, v: v1}, {id: broken, v: v1}]}}}`
-	)
-	both := []object.Ref{{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "apps", Name: "web"}, {APIVersion: "v1", Kind: "Namespace", Name: "apps"}}
-	for _, c := range []struct {
-		template, spec string
-		want           []object.Ref
-	}{
-		{application, "server: 'https://kubernetes.default.svc'", both},
-		{application, "name: in-cluster", both},
-		{application, "name: production", nil},
-		{kustomization, "prune: true", both},
-		{kustomization, "kubeConfig: {secretRef: {name: production}}", nil},
-	} {
-		o := parse(t, strings.ReplaceAll(fmt.Sprintf(c.template, c.spec), "\t", " "))
-		if got := Inventory(o); !slices.Equal(got.Refs, c.want) || got.Name != "shop" {
-			t.Errorf("%s with %s: got %v", o.Kind(), c.spec, got.Refs)
-		}
-	}
-}
-
-func TestSort(t *testing.T) {
-	ref := func(name string) object.Ref {
-		return object.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "apps", Name: name}
-	}
-	argo := func(namespace, name string) object.Owner {
-		return object.Owner{Tool: object.ArgoCD, Namespace: namespace, Name: name}
-	}
-	seen := []Seen{
-		{Ref: ref("tracked"), Owner: argo("", "shop")},
-		{Ref: ref("listed")},
-		{Ref: ref("of-an-unread-application"), Owner: argo("", "blog")},
-		{Ref: ref("argocds-own"), Owner: argo("", "")},
-		{Ref: ref("loose")},
-		{Ref: ref("skipped")},
-	}
-	inventories := []Group{{Owner: argo("argocd", "shop"), Refs: []object.Ref{ref("listed"), ref("absent"), ref("skipped")}}}
-	groups, unmanaged := Sort(seen, inventories, func(id object.ID) bool { return id.Name == "skipped" })
-
-	var got []string
-	for _, group := range groups {
-		got = append(got, fmt.Sprint(spell(group.Owner), group.Refs))
-	}
-	want := []string{
-		"argocd apps/blog[ConfigMap/of-an-unread-application]",
-		"argocd argocd/shop[ConfigMap/absent ConfigMap/listed ConfigMap/tracked]",
-	}
-	if !slices.Equal(got, want) {
-		t.Errorf("the groups are %q, want %q", got, want)
-	}
-	if len(unmanaged) != 1 || unmanaged[0].Name != "loose" {
-		t.Errorf("unmanaged are %v", unmanaged)
 	}
 }

@@ -1,69 +1,64 @@
 package applied
 
 import (
-	"cmp"
-	"slices"
+	"maps"
 
-	fluxobject "github.com/fluxcd/cli-utils/pkg/object"
-
+	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 )
 
-// The kinds whose objects list what they have applied.
-var (
-	argoApplications   = object.GroupKind{Group: "argoproj.io", Kind: "Application"}
-	fluxKustomizations = object.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
-)
-
-// HasInventory reports whether Inventory reads the objects of a kind.
-func HasInventory(kind object.GroupKind) bool {
-	return kind == argoApplications || kind == fluxKustomizations
+// Inventory is what an Argo CD Application or a Flux Kustomization says of its objects.
+type Inventory struct {
+	object.Owner
+	// TrackedAs is the owner as its objects name it.
+	TrackedAs object.Owner
+	// Items is empty if it deploys to another cluster.
+	Items map[object.ID]Item
+	// IgnoreRules is the Application or the Kustomization, cut down to the fields that it is told to ignore.
+	IgnoreRules object.Object
 }
 
-// Inventory returns what an Application or a Kustomization says it has applied. One that deploys to another cluster has no Refs.
-func Inventory(o object.Object) Group {
-	if fluxKustomizations.Is(o) {
+// Item is an object that is in git, or was. The tool may never have applied it.
+type Item struct {
+	object.Ref
+	// Applied says that the tool is known to have applied the object, which is therefore missing if it does not exist.
+	Applied bool
+	// LeftGit says that the object is no longer in git, and has not been pruned.
+	LeftGit bool
+	// Verdict says that the tool sees the object differ from git, or is empty. IfAbsent is for an object that does not exist.
+	Verdict, IfAbsent string
+	// Pending says that the next sync may be all that is lacking.
+	Pending bool
+}
+
+// HasInventory reports whether InventoryOf reads the objects of a kind.
+func HasInventory(kind object.GroupKind) bool {
+	return kind == object.ArgoApplication || kind == object.FluxKustomization
+}
+
+// InventoryOf reads an Application or a Kustomization.
+func InventoryOf(o object.Object) Inventory {
+	if object.FluxKustomization.Is(o) {
 		return fluxInventory(o)
 	}
 	return argoInventory(o)
 }
 
-// thisCluster has the ways in which an Application's destination names the cluster that it is in.
-var thisCluster = []string{"", "https://kubernetes.default.svc", "in-cluster"}
-
-func argoInventory(app object.Object) Group {
-	group := Group{Owner: object.Owner{Tool: object.ArgoCD, Namespace: app.Namespace(), Name: app.Name()}}
-	destination := app.Get("spec", "destination")
-	if !slices.Contains(thisCluster, cmp.Or(destination.GetText("server"), destination.GetText("name"))) {
-		return group
+// newInventory returns one with no items. rulesKey is the key of its spec that holds the fields to ignore.
+func newInventory(tool object.Tool, o object.Object, rulesKey string) Inventory {
+	owner := object.Owner{Tool: tool, Namespace: o.Namespace(), Name: o.Name()}
+	return Inventory{
+		Owner: owner, TrackedAs: owner, Items: map[object.ID]Item{},
+		IgnoreRules: o.Ref().Object().Set(o.Get("spec", rulesKey), "spec", rulesKey),
 	}
-	for _, r := range app.Get("status", "resources").Elements() {
-		if r.Get("hook").IsTrue() || r.Get("requiresPruning").IsTrue() {
-			continue // These are not meant to stay.
-		}
-		group.Refs = append(group.Refs, object.Ref{
-			APIVersion: apiVersion(r.GetText("group"), r.GetText("version")), Kind: r.GetText("kind"),
-			Namespace: r.GetText("namespace"), Name: r.GetText("name"),
-		})
-	}
-	return group
 }
 
-func fluxInventory(kustomization object.Object) Group {
-	group := Group{Owner: object.Owner{Tool: object.Flux, Namespace: kustomization.Namespace(), Name: kustomization.Name()}}
-	if kustomization.Get("spec", "kubeConfig") != nil {
-		return group
+// Equal reports whether two inventories say the same.
+func (v Inventory) Equal(other Inventory) bool {
+	if v.Owner != other.Owner || v.TrackedAs != other.TrackedAs {
+		return false
 	}
-	for _, entry := range kustomization.Get("status", "inventory", "entries").Elements() {
-		id, err := fluxobject.ParseObjMetadata(entry.GetText("id"))
-		if err != nil {
-			continue
-		}
-		group.Refs = append(group.Refs, object.Ref{
-			APIVersion: apiVersion(id.GroupKind.Group, entry.GetText("v")), Kind: id.GroupKind.Kind, Namespace: id.Namespace, Name: id.Name,
-		})
-	}
-	return group
+	return maps.Equal(v.Items, other.Items) && document.Equal(v.IgnoreRules.Node, other.IgnoreRules.Node)
 }
 
 func apiVersion(group, version string) string {

@@ -7,6 +7,7 @@ import (
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/kube/managed"
+	"hull.dev/hull/internal/release/installers"
 )
 
 // ownerOf returns the Argo CD Application or Flux Kustomization that applied an object, kubectl, or the zero Owner.
@@ -17,17 +18,32 @@ func ownerOf(o object.Object) object.Owner {
 	if app, tracked := trackedBy(o); tracked {
 		return app
 	}
-	writtenBy := func(tool object.Tool) bool { return slices.ContainsFunc(managed.Managers(o), tool.Manages) }
 	kustomization := o.Label("kustomize.toolkit.fluxcd.io/name")
 	switch {
-	case kustomization != "" && writtenBy(object.Flux):
+	case kustomization != "" && syncedBy(o, object.Flux):
 		return object.Owner{Tool: object.Flux, Namespace: o.Label("kustomize.toolkit.fluxcd.io/namespace"), Name: kustomization}
-	case writtenBy(object.ArgoCD) && !hasOwnerReferences(o):
+	case syncedBy(o, object.ArgoCD):
 		return argoApplication(cmp.Or(o.Label("argocd.argoproj.io/instance"), o.Label("app.kubernetes.io/instance")))
 	case appliedByKubectl(o):
 		return object.Owner{Tool: object.Kubectl, Namespace: o.Namespace(), Name: object.Kubectl.Name}
 	}
 	return object.Owner{}
+}
+
+// syncedBy reports whether Argo CD, or Flux, has ever applied an object.
+func syncedBy(o object.Object, tool object.Tool) bool {
+	return slices.ContainsFunc(managed.Writers(o), func(e managed.Entry) bool { return managed.GitOpsTool(e) == tool })
+}
+
+// lastInstaller returns the installer that wrote an object last, and when. The tool is zero if none has.
+func lastInstaller(o object.Object) (last object.Tool, when string) {
+	managers := managed.Managers(o)
+	for _, tool := range slices.Backward(installers.Tools()) {
+		if wrote := managed.LastWrite(o, tool); slices.ContainsFunc(managers, tool.Manages) && wrote >= when {
+			last, when = tool, wrote
+		}
+	}
+	return last, when
 }
 
 // appliedByKubectl looks for the traces of a client-side apply, and of a server-side one.

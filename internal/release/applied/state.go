@@ -39,6 +39,9 @@ func supersedes(e, writer managed.Entry, tool object.Tool) bool {
 	if e.Manager == object.Kubectl.Name && tool != object.Kubectl {
 		return false // That is an edit by hand to another tool's object, and so is drift.
 	}
+	if e.Manager == managed.ArgoController && tool == object.ArgoCD {
+		return false // That is a step of the same sync, since one with Replace=true removes the annotation.
+	}
 	if e.Time == writer.Time { // Times are in whole seconds, so the order is unknown. A server-side apply is taken for the later.
 		return e.Operation == managed.Apply
 	}
@@ -62,7 +65,7 @@ func lastApplied(o object.Object) object.Object {
 	if !describes(state, o) {
 		return object.Object{}
 	}
-	return state.Set(o.Get("metadata", "namespace"), "metadata", "namespace").Set(nil, "metadata", "annotations", object.LastApplied)
+	return withoutHookFinalizer(state).Set(o.Get("metadata", "namespace"), "metadata", "namespace").Set(nil, "metadata", "annotations", object.LastApplied)
 }
 
 // describes reports whether a manifest is that of an object.

@@ -1,6 +1,7 @@
 package applied
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -31,7 +32,8 @@ func TestSince(t *testing.T) {
 		{"Flux", "Service", entry("kustomize-controller", "Apply", "13:00"), "", "flux"},
 		{"Flux's finalizer", "Kustomization", entry("kustomize-controller", "Update", "13:00"), "", ""},
 	} {
-		n, err := document.FromJSON([]byte(`{"kind": "` + c.kind + `", "metadata": {"name": "a", "managedFields": [` + c.entries + `]}}`))
+		const form = `{"apiVersion": "argoproj.io/v1alpha1", "kind": %q, "metadata": {"name": "a", "managedFields": [%s]}}`
+		n, err := document.FromJSON(fmt.Appendf(nil, form, c.kind, c.entries))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -34,16 +34,34 @@ var (
 var k3sChart = object.GroupKind{Group: "helm.cattle.io", Kind: "HelmChart"}
 
 const (
-	fluxLabel       = "helm.toolkit.fluxcd.io/name"
-	fleetAnnotation = "fleet.cattle.io/bundle-id"
+	fluxLabel          = "helm.toolkit.fluxcd.io/name"
+	fluxNamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
+	fleetAnnotation    = "fleet.cattle.io/bundle-id"
 )
 
-// driverOf looks for signs of a driver, the surest first. k3s runs the plain Helm program, so only its HelmChart tells.
+// driverOf returns the driver of a release, with the HelmRelease if it is Flux.
 func driverOf(head *release.Release, objects []object.Object, list func(object.GroupKind) []object.Object) release.Driver {
+	driver := findDriver(head, objects, list)
+	if driver.Name != flux.Name {
+		return driver
+	}
+	// Flux names the HelmRelease in two labels. By default the record has its name and its namespace too.
+	driver.Settings = object.ID{GroupKind: object.FluxHelmRelease, Namespace: head.Namespace, Name: head.Name}
+	if i := slices.IndexFunc(objects, hasFluxLabel); i >= 0 {
+		driver.Settings.Name = objects[i].Label(fluxLabel)
+		driver.Settings.Namespace = cmp.Or(objects[i].Label(fluxNamespaceLabel), head.Namespace)
+	}
+	return driver
+}
+
+func hasFluxLabel(o object.Object) bool { return o.Label(fluxLabel) != "" }
+
+// findDriver looks for signs of a driver, the surest first. k3s runs the plain Helm program, so only its HelmChart tells.
+func findDriver(head *release.Release, objects []object.Object, list func(object.GroupKind) []object.Object) release.Driver {
 	if driver := driverByManager(objects...); driver.Name != "" {
 		return driver
 	}
-	if slices.ContainsFunc(objects, func(o object.Object) bool { return o.Label(fluxLabel) != "" }) {
+	if slices.ContainsFunc(objects, hasFluxLabel) {
 		return flux
 	}
 	for _, chart := range list(k3sChart) {

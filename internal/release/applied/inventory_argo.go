@@ -1,0 +1,133 @@
+package applied
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+)
+
+// An Application's status.resources lists what is in git now, whether it was ever synced or not. See CompareAppState in
+// https://github.com/argoproj/argo-cd/blob/v3.4.3/controller/state.go#L861
+
+// thisCluster has the ways in which an Application's destination names the cluster that it is in.
+var thisCluster = []string{"", "https://kubernetes.default.svc", "in-cluster"}
+
+func argoInventory(app object.Object) Inventory {
+	inventory := newInventory(object.ArgoCD, app, "ignoreDifferences")
+	if home := app.GetText("status", "controllerNamespace"); home == "" || home == app.Namespace() {
+		inventory.TrackedAs.Namespace = ""
+	}
+	destination := app.Get("spec", "destination")
+	if !slices.Contains(thisCluster, cmp.Or(destination.GetText("server"), destination.GetText("name"))) {
+		return inventory
+	}
+	status := applicationStatus{app.Get("status")}
+	lastSynced := status.lastSynced()
+	for _, resource := range status.Get("resources").Elements() {
+		if resource.GetText("status") == "" {
+			continue // It is a hook, or a manifest that Argo CD skips.
+		}
+		item := status.itemOf(resource, lastSynced)
+		inventory.Items[item.ID()] = item
+	}
+	return inventory
+}
+
+type applicationStatus struct {
+	*document.Node
+}
+
+func (s applicationStatus) itemOf(resource *document.Node, lastSynced sets.Set[object.ID]) Item {
+	const says = "Argo CD calls it OutOfSync"
+	item := Item{Ref: argoRef(resource)}
+	outOfSync := resource.GetText("status") == "OutOfSync"
+	if resource.Get("requiresPruning").IsTrue() {
+		item.LeftGit = true
+		// With the option IgnoreExtraneous, such an object is meant to stay, and the Application is Synced.
+		if outOfSync && s.GetText("sync", "status") != "Synced" {
+			item.Verdict, item.Pending = says+": it is no longer in git, and has not been pruned", true
+		}
+		return item
+	}
+	synced := s.syncedThisRevision()
+	item.Applied = synced || lastSynced.Has(item.ID()) || resource.GetText("status") == "Synced"
+	if item.ID().GroupKind == object.Job {
+		item.Applied = false // It may have had ttlSecondsAfterFinished.
+	}
+	if !outOfSync {
+		return item
+	}
+	item.Pending = !synced || s.isSyncing()
+	item.Verdict = says + " at the revision that it last synced, so it was probably edited"
+	if item.Pending {
+		item.Verdict = says + "; that may be an edit, or a change in git that waits for its sync"
+	}
+	item.IfAbsent = says + ", and it does not exist; it may never have been synced"
+	if item.ID().GroupKind == object.Job {
+		item.IfAbsent = says + ", and it does not exist; a Job may delete itself when it has finished"
+	}
+	return item
+}
+
+func argoRef(resource *document.Node) object.Ref {
+	return object.Ref{
+		APIVersion: apiVersion(resource.GetText("group"), resource.GetText("version")), Kind: resource.GetText("kind"),
+		Namespace: resource.GetText("namespace"), Name: resource.GetText("name"),
+	}
+}
+
+// syncedThisRevision reports whether the last sync of all objects was of what Argo CD now compares with.
+// The history has only such syncs, and only those that succeeded.
+func (s applicationStatus) syncedThisRevision() bool {
+	history := s.Get("history").Elements()
+	if len(history) == 0 {
+		return false
+	}
+	last, now := history[len(history)-1], s.Get("sync")
+	for _, key := range []string{"revision", "revisions"} {
+		if !sameOrUnset(last.Get(key), now.Get(key)) {
+			return false
+		}
+	}
+	for _, key := range []string{"source", "sources"} {
+		if !sameOrUnset(last.Get(key), now.Get("comparedTo", key)) {
+			return false
+		}
+	}
+	return true
+}
+
+func sameOrUnset(a, b *document.Node) bool {
+	if a.IsZero() {
+		return b.IsZero()
+	}
+	return document.Equal(a, b)
+}
+
+// isSyncing reports whether a sync is under way, or has ended and Argo CD has not compared since.
+func (s applicationStatus) isSyncing() bool {
+	operation := s.Get("operationState")
+	return operation.GetText("phase") == "Running" || s.GetText("reconciledAt") < operation.GetText("finishedAt")
+}
+
+// lastSynced returns the objects that the last sync applied. That may have been a sync of only some.
+func (s applicationStatus) lastSynced() sets.Set[object.ID] {
+	ids := sets.New[object.ID]()
+	operation := s.Get("operationState")
+	if operation.Get("operation", "sync", "dryRun").IsTrue() {
+		return ids
+	}
+	for _, result := range operation.Get("syncResult", "resources").Elements() {
+		if result.GetText("status") != "Synced" {
+			continue
+		}
+		// The result gives a cluster-scoped object the namespace of the destination.
+		id := argoRef(result).ID()
+		ids.Insert(id, object.ID{GroupKind: id.GroupKind, Name: id.Name})
+	}
+	return ids
+}
