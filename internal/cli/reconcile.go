@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/deploy"
 	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/report"
@@ -106,6 +107,10 @@ func (r *reconcileFlags) report(app *App, target offer.Target, all []deploy.Reco
 		if len(one.Left) > 0 {
 			app.console.Warn(r.leftAlone(target, one))
 		}
+		if len(one.NeedSync) > 0 {
+			const text = "%s: no state is on record for %s, so only %s can undo the drift"
+			app.console.Warn(fmt.Sprintf(text, groupName(one), refNames(one.NeedSync), one.Tool.Title))
+		}
 	}
 	if r.output != report.Table {
 		return errors.Join(append(failures, report.Data(app.Stdout, r.output, results))...)
@@ -122,14 +127,26 @@ func (r *reconcileFlags) report(app *App, target offer.Target, all []deploy.Reco
 
 // leftAlone says which of a release's drifted objects were not written to, and how to have them written.
 func (r *reconcileFlags) leftAlone(target offer.Target, one deploy.Reconciliation) string {
-	var names []string
-	for _, ref := range one.Left {
-		names = append(names, ref.String())
-	}
+	names := refNames(one.Left)
 	if one.Tool.Recordless {
-		return fmt.Sprintf("%s applied %s; to undo the drift of one, name it with --only", one.Tool.Title, strings.Join(names, ", "))
+		return fmt.Sprintf("%s: %s applied %s; to undo the drift of one, name it with --only", groupName(one), one.Tool.Title, names)
 	}
 	words := slices.Concat([]string{"reconcile", one.Name}, r.RepeatFlags(), offer.Switch("--restart", r.Restart))
 	return fmt.Sprintf("skipped %s, outside the release's namespace; if you trust its record, run: %s",
-		strings.Join(names, ", "), target.In(one.Namespace).Line("hull", words...))
+		names, target.In(one.Namespace).Line("hull", words...))
+}
+
+func groupName(one deploy.Reconciliation) string {
+	if one.Namespace == "" {
+		return one.Name
+	}
+	return one.Name + " in namespace " + one.Namespace
+}
+
+func refNames(refs []object.Ref) string {
+	var names []string
+	for _, ref := range refs {
+		names = append(names, ref.String())
+	}
+	return strings.Join(names, ", ")
 }

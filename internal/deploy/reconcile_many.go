@@ -23,7 +23,9 @@ type Reconciliation struct {
 	// Left are the objects with drift that were not touched: a release's beyond
 	// its namespace, or those of a tool with no record that were not named.
 	Left []object.Ref
-	Err  error
+	// NeedSync are the objects with drift that have no state, so that only their tool can put them back.
+	NeedSync []object.Ref
+	Err      error
 }
 
 // ReconcileAll undoes the drift of a scope. Anyone with a namespace can plant
@@ -50,7 +52,7 @@ func (d *Deployer) ReconcileAll(ctx context.Context, scope inspect.Scope, option
 		if found.OutdatedBy != nil {
 			d.Observer.Warn(fmt.Sprintf("skipped %s in namespace %s, whose record is outdated: %s",
 				found.Name, found.Namespace, found.OutdatedBy))
-		} else if len(found.Undoable)+len(found.ToRestart)+found.Summary.Unknown > 0 {
+		} else if len(found.Undoable)+len(found.WithoutState())+len(found.ToRestart)+found.Summary.Unknown > 0 {
 			drifted = append(drifted, found)
 		}
 	}
@@ -73,7 +75,11 @@ func (d *Deployer) ReconcileAll(ctx context.Context, scope inspect.Scope, option
 func adviseOfAdditions(observer inspect.Observer, releases []drift.Release) {
 	hasFields := false
 	for _, found := range releases {
+		withoutState := found.WithoutState()
 		for _, addition := range found.Additions {
+			if slices.Contains(withoutState, addition.Ref) {
+				continue // --strict would not remove it.
+			}
 			if addition.Workload == nil {
 				hasFields = true
 			} else {
@@ -133,10 +139,20 @@ func (d *Deployer) reconcileNamed(
 	ctx context.Context, into *Reconciliation, found drift.Release, options Options, lists *inspect.PodLists,
 ) {
 	options.Drift.Policy = slices.Concat(options.Drift.Policy, found.ToolPolicy)
-	for _, ref := range found.Undoable {
+	withoutState := found.WithoutState()
+	for _, ref := range withoutState {
 		if options.Drift.Only.Names(ref.ID()) {
-			into.add(d.reconcileApplied(ctx, into.Owner, ref, options, lists))
+			into.add(nil, noState(ref, into.Tool))
 		} else {
+			into.NeedSync = append(into.NeedSync, ref)
+		}
+	}
+	for _, ref := range found.Undoable {
+		switch {
+		case slices.Contains(withoutState, ref):
+		case options.Drift.Only.Names(ref.ID()):
+			into.add(d.reconcileApplied(ctx, into.Owner, ref, options, lists))
+		default:
 			into.Left = append(into.Left, ref)
 		}
 	}
@@ -154,6 +170,10 @@ func (d *Deployer) reconcileNamed(
 	}
 }
 
+func noState(ref object.Ref, tool object.Tool) error {
+	return fmt.Errorf("%s has no state on record, so only %s can put it back", ref, tool.Title)
+}
+
 // reconcileApplied puts one object back as its last-applied annotation has it.
 func (d *Deployer) reconcileApplied(
 	ctx context.Context, owner object.Owner, ref object.Ref, options Options, lists *inspect.PodLists,
@@ -165,7 +185,7 @@ func (d *Deployer) reconcileApplied(
 		}
 		state := applied.StateOf(running, owner.Tool)
 		if !state.Exists() {
-			return nil, fmt.Errorf("%s has no state on record, so only %s can put it back", ref, owner.Tool.Title)
+			return nil, noState(ref, owner.Tool)
 		}
 		// The annotation serves as a history of one revision, which is never stored.
 		head := &release.Release{Owner: owner, Revisions: []release.Revision{{Status: release.Deployed}}}

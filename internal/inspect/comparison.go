@@ -32,6 +32,8 @@ type Comparison struct {
 	// toolPolicy is the part of Options.Policy that comes from Argo CD or Flux, and unevaluated names the rules that it lacks.
 	toolPolicy  drift.Policy
 	unevaluated []string
+	// noInventory is as in drift.Release.
+	noInventory bool
 	// baseline is what a render for this comparison starts from. That is Record or, for
 	// manifests with no release, one that has no revision, and the manifests as its objects.
 	baseline *release.Record
@@ -126,6 +128,7 @@ func (c Comparison) Findings() drift.Release {
 		ThreeWay: c.Options.ThreeWay, Findings: drift.Compare(c.Views, c.Options), ToolPolicy: c.toolPolicy,
 		Uncompared: c.Uncompared, OutdatedBy: c.Takeover, Target: c.target, Warnings: c.warnings, PodsUnchecked: c.podsUnchecked,
 	}
+	found.NoInventory = c.noInventory
 	found.Unevaluated = slices.Concat(c.unevaluated, found.Unevaluated)
 	if c.Record != nil {
 		head := c.Record.Release

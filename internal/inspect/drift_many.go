@@ -48,7 +48,11 @@ func (s *Session) driftAll(ctx context.Context, scope Scope, options drift.Optio
 		}
 	}
 	if len(all.found)+len(errs)+len(rest.Unmanaged) == 0 {
-		if err := s.explainNoReleases(ctx, scope.Namespace); err != nil {
+		hint := "; --everything adds what kubectl, Argo CD and Flux applied"
+		if scope.Everything {
+			hint = ""
+		}
+		if err := s.explainNoReleases(ctx, scope.Namespace, hint); err != nil {
 			return nil, err
 		}
 	}
@@ -102,16 +106,16 @@ func (all *collector) add(c Comparison) {
 
 // explainNoReleases warns that nothing was checked, since an empty report looks like a clean one.
 // A namespace that does not exist is most likely a typo, and is an error.
-func (s *Session) explainNoReleases(ctx context.Context, namespace string) error {
+func (s *Session) explainNoReleases(ctx context.Context, namespace, hint string) error {
 	if namespace == "" {
-		s.Warn("there is no deployed release in the cluster, so nothing was checked")
+		s.Warn("there is no deployed release in the cluster, so nothing was checked%s", hint)
 		return nil
 	}
 	found, err := s.Client.Get(ctx, kube.Namespaces.Ref("", namespace))
 	if err == nil && !found.Exists() { // An error tells nothing, since not everyone may read namespaces.
 		return &NoNamespaceError{namespace}
 	}
-	s.Warn("there is no deployed release in namespace %s, so nothing was checked", namespace)
+	s.Warn("there is no deployed release in namespace %s, so nothing was checked%s", namespace, hint)
 	return nil
 }
 

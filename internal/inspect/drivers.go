@@ -55,7 +55,8 @@ type driverList struct {
 	unlisted string
 }
 
-// listDriverKind lists a kind once for each workflow. A driver's objects are seldom in the release's namespace, so it lifts any confinement.
+// listDriverKind lists a kind once for each workflow.
+// A driver's objects are seldom in the release's namespace, so it lifts any confinement.
 func (s *Session) listDriverKind(ctx context.Context, kind driverKind) driverList {
 	listed, _ := s.driverObjects.Get(kind, func() (driverList, error) {
 		kinds, _, _ := s.Client.StoredKinds(ctx)

@@ -122,7 +122,13 @@ func SortRest(seen []applied.Seen, inventories []applied.Inventory, namespace st
 	// An object that an installer has written is accounted for by its release, unless that is known to be gone.
 	seen = slices.DeleteFunc(slices.Clone(seen), func(s applied.Seen) bool { return s.Installed && !gone.Releases.Has(s.Release) })
 	groups, unmanaged := applied.Sort(seen, inventories, namespace, inRelease)
-	rest := Rest{Groups: groups, Unreadable: gone.Unknown}
+	rest := Rest{Groups: groups, Unreadable: slices.Clone(gone.Unknown)}
+	for _, group := range groups {
+		if group.Inventory.Broken {
+			const what = "the deleted objects of %s, and its verdicts: Argo CD cannot compare it with git"
+			rest.Unreadable = append(rest.Unreadable, fmt.Sprintf(what, drift.Applier(group.Owner)))
+		}
+	}
 	for _, s := range unmanaged {
 		u := drift.Unmanaged{Ref: s.Ref, CreatedBy: s.Maker, Created: s.Created}
 		if gone.Releases.Has(s.Release) {

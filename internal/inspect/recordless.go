@@ -41,8 +41,8 @@ func (s *Session) gatherGroup(ctx context.Context, group applied.Group, options 
 	var views []drift.Views
 	for _, v := range live.besideState(group.Refs, names, Scaled(live.Autoscalers)) {
 		gone := !v.Running.Exists() && v.Unreadable == nil
-		if gone && group.Tool == object.Kubectl {
-			continue // kubectl keeps no inventory, so an object that was deleted since the list is not missing.
+		if _, listed := group.Inventory.Items[v.Ref().ID()]; gone && !listed {
+			continue // It was deleted since it was seen, and no inventory says that it should exist.
 		}
 		views = append(views, memberViews(group, v))
 	}
@@ -51,6 +51,7 @@ func (s *Session) gatherGroup(ctx context.Context, group applied.Group, options 
 		views = append(views, unappliedViews(ref, item.Verdict, item.Pending))
 	}
 	c := s.newComparison(views, s.recordlessOptions(group.Owner, options))
+	c.noInventory = group.Tool != object.Kubectl && len(group.Inventory.Items) == 0
 	c.accept(drift.PolicyOf(group.Inventory.IgnoreRules))
 	return s.withPods(ctx, lists, c)
 }
@@ -77,7 +78,9 @@ func memberViews(group applied.Group, v drift.Views) drift.Views {
 }
 
 func unappliedViews(ref object.Ref, verdict string, pending bool) drift.Views {
-	return drift.Views{State: ref.Object(), Stateless: true, Unapplied: true, Verdict: drift.Verdict{Ref: ref, Text: verdict, Pending: pending}}
+	v := drift.Views{State: ref.Object(), Stateless: true, Unapplied: true}
+	v.Verdict = drift.Verdict{Ref: ref, Text: verdict, Pending: pending}
+	return v
 }
 
 // readWithPods is ReadLive, and lists the pods meanwhile.

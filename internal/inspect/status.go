@@ -63,7 +63,7 @@ func (n *Inspector) StatusAll(ctx context.Context, namespace string) ([]*Status,
 		all = slices.DeleteFunc(all, func(status *Status) bool { return status == nil })
 		err = errors.Join(slices.Concat(corrupt, errs)...)
 		if len(all) == 0 && err == nil {
-			return nil, s.explainNoReleases(ctx, namespace)
+			return nil, s.explainNoReleases(ctx, namespace, "")
 		}
 		return all, err
 	})

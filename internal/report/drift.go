@@ -33,9 +33,7 @@ func Drift(w io.Writer, report drift.Report, format Format, color bool) error {
 func summaryLines(report drift.Report) (lines []string) {
 	if c := report.Coverage; c != nil {
 		lines = append(lines, fmt.Sprintf("Covered %s and %s.", markup.Count(c.Releases, "release"), markup.Count(c.Objects, "object")))
-		if c.Limit != "" {
-			lines = append(lines, c.Limit)
-		}
+		lines = append(lines, c.Limits...)
 	}
 	s := report.Summary
 	counts := fmt.Sprintf("%d cluster-drift, %d pending-apply, %d orphan, %d missing, %d to-create",
@@ -238,7 +236,9 @@ func (l layout) accepted(findings []drift.Accepted) []block {
 		text := pathIndent + "(" + string(a.Status) + ")\n"
 		if a.Path != "" {
 			text = pathIndent + document.Printable(a.Path) + "\n"
-			text += labelled("state", outline(a.State))
+			if a.Status != drift.AddedByHand {
+				text += labelled("state", outline(a.State))
+			}
 			text += labelled("running", outline(a.Running))
 		}
 		why := a.Reason

@@ -49,6 +49,6 @@ func stampOfApplication(app object.Object) stamp {
 	})
 	metadata := app.Get("metadata").With("resourceVersion", nil).With("generation", nil).With("managedFields", document.NewList(writers...))
 	content := app.Set(metadata, "metadata").With("status", nil).AppendFingerprint(nil)
-	status := app.Set(nil, "status", "reconciledAt").Get("status")
-	return stamp{content: maphash.Bytes(seed, content), version: maphash.Bytes(seed, cmp.Or(status, document.NewMap()).AppendFingerprint(content))}
+	status := cmp.Or(app.Get("status"), document.NewMap()).With("reconciledAt", nil)
+	return stamp{content: maphash.Bytes(seed, content), version: maphash.Bytes(seed, status.AppendFingerprint(content))}
 }

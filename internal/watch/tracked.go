@@ -22,6 +22,8 @@ type tracked struct {
 	// statusChanged has the objects whose status has changed since, and nothing else. Only their health is read again.
 	statusChanged sets.Set[object.Ref]
 	run           run
+	// verdictsSeen has when each of Argo CD's verdicts was first seen.
+	verdictsSeen map[object.ID]time.Time
 	// recheckAt is when to compare it again though nothing has changed, or zero.
 	recheckAt time.Time
 }
@@ -70,11 +72,13 @@ func (f *follower) store(res result) {
 		return
 	}
 
+	var heldFor time.Duration
+	t.verdictsSeen, heldFor = holdVerdicts(res.entry.Found.OutOfSync, t.verdictsSeen, time.Now())
 	busyFor := t.update(res, f.synced)
-	switch {
-	case busyFor > 0:
+	switch wait := max(busyFor, heldFor); {
+	case wait > 0:
 		f.backOff.Forget(res.key)
-		f.recheckAfter(res.key, busyFor)
+		f.recheckAfter(res.key, wait)
 	case t.entry.Found.Summary.Unknown > 0, t.entry.Found.PodsUnchecked != "": // No stream tells when an object can be read again.
 		f.recheckAfter(res.key, f.backOff.When(res.key))
 	default:

@@ -65,7 +65,7 @@ func (a *Applier) checkOwner(step *plan.Step) error {
 		return nil
 	}
 	owner, marked := step.Owner()
-	if owner == a.Owner {
+	if owner == a.Owner || a.Owner.Tool.Recordless { // Such a tool leaves the marks of the release that it took over from.
 		return nil
 	}
 	if ownerInSnapshot, _ := step.State.Owner(); step.Restores && owner == ownerInSnapshot {

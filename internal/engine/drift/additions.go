@@ -66,7 +66,8 @@ func (e *Examination) humanEntries() []managed.Entry {
 	for _, entry := range e.entries() {
 		if entry.IsBy(e.options.Tool) {
 			installers = append(installers, entry)
-		} else if e.options.isHuman(entry.Manager) && !e.isArgoSetUp(entry) {
+		} else if e.options.isHuman(entry.Manager) {
+			entry.Fields = entry.Fields.Difference(e.argoCredentials(entry))
 			humans = append(humans, entry)
 		}
 	}

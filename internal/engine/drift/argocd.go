@@ -2,6 +2,9 @@ package drift
 
 import (
 	"slices"
+	"strings"
+
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
@@ -23,11 +26,20 @@ func (e *Examination) isArgoRequest(path diff.Path) bool {
 	return asks && object.ArgoApplication.Is(e.state)
 }
 
-// isArgoSetUp reports whether an entry is the keys and the password that Argo CD's server generates when it first starts.
+// argoCredentials returns the keys, passwords and tokens among an entry's fields that Argo CD's server keeps in its own Secret.
 // See InitializeSettings in https://github.com/argoproj/argo-cd/blob/v3.4.3/util/settings/settings.go
-func (e *Examination) isArgoSetUp(entry managed.Entry) bool {
+func (e *Examination) argoCredentials(entry managed.Entry) *fieldpath.Set {
+	credentials := fieldpath.NewSet()
 	isItsSecret := object.Secret.Is(e.Running) && e.Running.Name() == "argocd-secret"
-	return isItsSecret && entry.Manager == managed.ArgoServer
+	if !isItsSecret || entry.Manager != managed.ArgoServer {
+		return credentials
+	}
+	for _, f := range e.Running.Get("data").Entries() {
+		if prefix, _, _ := strings.Cut(f.Key, "."); slices.Contains([]string{"admin", "accounts", "server", "tls"}, prefix) {
+			credentials.Insert(fieldpath.MakePathOrDie("data", f.Key))
+		}
+	}
+	return credentials
 }
 
 // sameToArgoCD reports whether a change only drops an empty value from an Application's spec, or adds one. A sync does both,
@@ -36,11 +48,19 @@ func (e *Examination) sameToArgoCD(c diff.Change) bool {
 	if !c.Path.HasPrefix("spec") || !object.ArgoApplication.Is(e.state) {
 		return false
 	}
-	isHelmValue := slices.ContainsFunc(c.Path, func(step diff.Step) bool { return step.Key == "valuesObject" })
-	if isHelmValue || c.Path.Last().IsItem {
+	inFreeForm := slices.ContainsFunc(c.Path[:len(c.Path)-1], func(step diff.Step) bool { return isFreeForm(step.Key) })
+	if inFreeForm || c.Path.Last().IsItem {
 		return false
 	}
 	return unsetToArgoCD(c.Path.Last().Key, c.Old) && unsetToArgoCD(c.Path.Last().Key, c.New)
+}
+
+// meaningfulWhenEmpty are such fields of an Application. automated: {} turns automatic sync on, and enabled: false pauses it.
+var meaningfulWhenEmpty = []string{"automated", "enabled", "revisionHistoryLimit", "plugin", "managedNamespaceMetadata"}
+
+// isFreeForm reports whether a field of an Application holds the user's own keys.
+func isFreeForm(key string) bool {
+	return slices.Contains([]string{"valuesObject", "labels", "annotations", "commonLabels", "commonAnnotations"}, key)
 }
 
 // unsetToArgoCD reports whether a field of an Application means the same as none.
@@ -48,10 +68,9 @@ func unsetToArgoCD(key string, value *document.Node) bool {
 	switch {
 	case !isSet(value):
 		return true
-	// automated: {} turns automatic sync on, enabled: false pauses it, and a limit of 0 keeps no history.
-	case key == "automated", key == "enabled", key == "revisionHistoryLimit":
+	case slices.Contains(meaningfulWhenEmpty, key):
 		return false
-	case key == "valuesObject", !value.Is(document.Map):
+	case isFreeForm(key), !value.Is(document.Map):
 		return value.IsZero()
 	}
 	return !slices.ContainsFunc(value.Fields, func(f document.Field) bool { return !unsetToArgoCD(f.Key, f.Value) })

@@ -1,6 +1,8 @@
 package drift
 
 import (
+	"slices"
+
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/mask"
@@ -28,6 +30,21 @@ type Findings struct {
 
 	// namesakes are the compared objects that share their kind and name with another.
 	namesakes []object.ID
+}
+
+// WithoutState returns the objects that are missing or were edited, and have no state that a reconcile could put back.
+func (f Findings) WithoutState() (refs []object.Ref) {
+	for _, r := range f.Resources {
+		if r.stateless && r.Status == Missing {
+			refs = append(refs, r.Ref)
+		}
+	}
+	for _, a := range f.Additions {
+		if a.stateless && a.Workload == nil {
+			refs = append(refs, a.Ref)
+		}
+	}
+	return slices.Compact(refs)
 }
 
 // Status is how an object's views differ.

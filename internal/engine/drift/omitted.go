@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -91,22 +92,29 @@ func (o *omitemptyFinder) walk(path diff.Path, n *document.Node, t *schema.Type)
 	}
 }
 
-// omitsEmpty reports whether a struct's field is left out when it is empty. A struct is not, so selfSigned: {} means something.
-// So does an empty label selector, which selects all. A nodeSelector is a plain map.
+// omitsEmpty reports whether a struct's field can be left out when it is empty.
 func omitsEmpty(f document.Field, t *schema.Type) bool {
-	if !f.Value.Is(document.Map) {
-		return isSet(f.Value)
+	key := strings.ToLower(f.Key)
+	switch {
+	case !f.Value.Is(document.Map):
+		return isSet(f.Value) && !strings.HasSuffix(key, "replicas") // No replicas are seldom the default.
+	case slices.Contains([]string{"labels", "annotations", "nodeselector"}, key):
+		return true
+	case strings.HasSuffix(key, "selector"): // An empty label selector selects all.
+		return false
 	}
-	isSelector := strings.HasSuffix(strings.ToLower(f.Key), "selector") && f.Key != "nodeSelector"
-	return t.Kind() != schema.Struct && !isSelector
+	// Only a map is left out, and no struct. So selfSigned: {} means something.
+	return t.Kind() == schema.Map
 }
 
 // isPodSetting reports whether a field of parent belongs to an embedded pod spec, where false is often not the same as unset.
 func isPodSetting(key string, parent *document.Node, parentType *schema.Type) bool {
-	if strings.HasSuffix(strings.ToLower(key), "securitycontext") || key == "automountServiceAccountToken" {
+	inPodSpec := schema.Builtin("v1", "Pod").Field("spec").Field(key)
+	// These names are a pod's wherever they stand.
+	if strings.HasSuffix(strings.ToLower(key), "securitycontext") || inPodSpec.Kind() == schema.Boolean {
 		return true
 	}
 	// Some kinds, such as Prometheus, mix a pod spec's fields with their own.
-	hasContainers := parent.Get("containers") != nil || parentType.Declares("containers")
-	return hasContainers && schema.Builtin("v1", "Pod").Field("spec").Declares(key)
+	hasContainers := cmp.Or(parent.Get("containers"), parent.Get("initContainers")) != nil || parentType.Declares("containers")
+	return hasContainers && inPodSpec != nil
 }

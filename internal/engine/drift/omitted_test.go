@@ -11,6 +11,7 @@ import (
 
 const potSchema = `{type: object, properties: {
 	size: {type: string}, lid: {type: boolean}, herbs: {type: array, items: {type: string}}, count: {type: integer},
+	replicas: {type: integer},
 	hot: {type: boolean, default: true}, cold: {type: boolean, default: false},
 	tags: {type: object, additionalProperties: {type: string}}, nodeSelector: {type: object, additionalProperties: {type: string}},
 	podSelector: {type: object, x-kubernetes-preserve-unknown-fields: true}, values: {type: object, x-kubernetes-preserve-unknown-fields: true},
@@ -44,6 +45,7 @@ func TestOperatorOmitsEmptyFields(t *testing.T) {
 		{"beside a real removal", "size: small, lid: false", "", "size"},
 		{"one that has another default", "lid: false, hot: false", "hot: true", "hot"},
 		{"one that comes back as its default", "lid: false, cold: false", "cold: false", ""},
+		{"no replicas", "lid: false, replicas: 0", "", "replicas"},
 		{"an empty selector", "lid: false, podSelector: {}", "", "podSelector"},
 		{"an empty struct", "lid: false, selfSigned: {}", "", "selfSigned"},
 		{"an empty struct that stays", "lid: false, selfSigned: {}", "selfSigned: {}", ""},
@@ -72,6 +74,10 @@ func TestOperatorOmitsEmptyFields(t *testing.T) {
 	if !strings.HasSuffix(got, "allowPrivilegeEscalation") || strings.Contains(got, "lid") {
 		t.Errorf("with no schema: got %q", got)
 	}
+	got = driftedPaths("Pot", nil, "labels: {}, selfSigned: {}, pod: {hostUsers: false}", "pod: {}", "operator Update 1")
+	if got != "pod.hostUsers selfSigned" {
+		t.Errorf("with no schema and no containers: got %q", got)
+	}
 }
 
 func TestApplicationsEmptyFields(t *testing.T) {
@@ -83,6 +89,8 @@ func TestApplicationsEmptyFields(t *testing.T) {
 		{"syncPolicy: {automated: {prune: false}}", "", "syncPolicy"},
 		{"syncPolicy: {automated: {enabled: false}}", "syncPolicy: {automated: {}}", "syncPolicy.automated.enabled"},
 		{"source: {helm: {valuesObject: {debug: false}}}", "source: {helm: {valuesObject: {}}}", "source.helm.valuesObject.debug"},
+		{"source: {plugin: {}}", "source: {}", "source.plugin"},
+		{`source: {kustomize: {commonLabels: {a: ""}}}`, "source: {}", "source.kustomize"},
 		{"source: {helm: {valuesObject: {debug: false}}}", "source: {}", "source.helm"},
 	} {
 		if got := driftedPaths("Application", nil, c.state, c.running, "argocd-application-controller Update 2"); got != c.want {

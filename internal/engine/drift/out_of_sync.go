@@ -21,10 +21,8 @@ func (f *Findings) collectVerdict(e *Examination) {
 	if e.Verdict.Text == "" || e.ignoresAbsence() {
 		return
 	}
-	// What the tool itself ignores cannot be the cause of its verdict.
-	acceptedByUser := slices.ContainsFunc(f.Accepted, func(a Accepted) bool { return a.rule == nil })
-	hasFinding := len(f.Resources)+len(f.Additions) > 0 || acceptedByUser
-	if hasFinding || e.ignoresAnEdit() {
+	hasFinding := len(f.Resources)+len(f.Additions) > 0
+	if hasFinding || e.toleratedEditExplainsVerdict() {
 		return
 	}
 	if entry := e.AcceptsAbsence(); entry != nil {
@@ -39,12 +37,18 @@ func (f *Findings) collectVerdict(e *Examination) {
 	}
 }
 
-// ignoresAnEdit reports whether the object would have a finding but for the ignored patterns.
-func (e *Examination) ignoresAnEdit() bool {
-	if len(e.ignored) == 0 || !e.Running.Exists() {
-		return false
+// toleratedEditExplainsVerdict reports whether the user ignores or accepts an edit that Argo CD would see.
+// It sees no field outside the manifest, and none that it is told to ignore.
+func (e *Examination) toleratedEditExplainsVerdict() bool {
+	if !e.Running.Exists() {
+		return e.AcceptsAbsence() != nil && !e.Unapplied
 	}
-	unfiltered := *e
-	unfiltered.ignored = nil
-	return len(unfiltered.Drift())+len(unfiltered.AddedByHand()) > 0
+	all := *e
+	all.ignored = nil
+	all.policy = slices.DeleteFunc(slices.Clone(e.policy), func(entry *Entry) bool { return entry.rule == nil })
+	if !e.Stateless {
+		return len(all.Drift()) > 0
+	}
+	// With no state, an edit of the manifest's fields looks like an addition. A label or an annotation most likely is one.
+	return slices.ContainsFunc(all.AddedByHand(), func(c diff.Change) bool { return !c.Path.HasPrefix("metadata") })
 }

@@ -27,6 +27,8 @@ type Release struct {
 	PodsUnchecked string `json:"podsUnchecked,omitempty"`
 	// Stateless are the running objects that have no state on record.
 	Stateless []object.Ref `json:"stateless,omitempty"`
+	// NoInventory says that the objects name an Application or a Kustomization, and none in this cluster lists them.
+	NoInventory bool `json:"noInventory,omitzero"`
 	// ToolPolicy accepts what Argo CD or Flux is told to ignore.
 	ToolPolicy Policy `json:"-"`
 	// Warnings are about the patterns that the comparison was given.
@@ -91,9 +93,10 @@ type Coverage struct {
 	Objects  int `json:"objects"`
 	// Unreadable has a reason for each record, kind or cluster that is left out.
 	Unreadable []string `json:"unreadable"`
-	// Stateless counts the objects that have no state on record, and Limit says what follows from that.
-	Stateless int    `json:"stateless,omitzero"`
-	Limit     string `json:"limit,omitempty"`
+	// Stateless counts the objects that have no state on record.
+	Stateless int `json:"stateless,omitzero"`
+	// Limits say what would not be seen in the objects that were compared.
+	Limits []string `json:"limits,omitempty"`
 }
 
 // NewReport returns the report of some releases.
@@ -132,18 +135,34 @@ func (r Report) Covering(unreadable []string) Report {
 		r.Coverage.Objects += release.Objects
 		r.Coverage.Stateless += len(release.Stateless)
 	}
-	r.Coverage.Limit = statelessLimit(r.Coverage.Stateless)
+	r.Coverage.Limits = limitsOf(r.Releases...)
 	return r
 }
 
-// Limit says what cannot be seen in the release, or returns "".
-func (r Release) Limit() string { return statelessLimit(len(r.Stateless)) }
+// Limits say what would not be seen in the release.
+func (r Release) Limits() []string { return limitsOf(r) }
 
-func statelessLimit(objects int) string {
-	if objects == 0 {
-		return ""
+func limitsOf(releases ...Release) (limits []string) {
+	stateless := 0
+	var unlisted []string
+	for _, r := range releases {
+		stateless += len(r.Stateless)
+		if r.NoInventory {
+			unlisted = append(unlisted, Applier(r.Owner()))
+		}
 	}
-	return fmt.Sprintf("No state is on record for %s, so a field that was removed there would not be seen.", markup.Count(objects, "object"))
+	if stateless > 0 {
+		const limit = "No state is on record for %s, so a field that was removed there would not be seen."
+		limits = append(limits, fmt.Sprintf(limit, markup.Count(stateless, "object")))
+	}
+	if len(unlisted) > 0 {
+		names := unlisted[0]
+		if len(unlisted) > 1 {
+			names += fmt.Sprintf(" and %d more", len(unlisted)-1)
+		}
+		limits = append(limits, fmt.Sprintf("No list of the objects of %s was found, so a deleted one would not be seen.", names))
+	}
+	return limits
 }
 
 // With returns the report with objects that no tool applied. They make the command exit with 2 only under Strict.

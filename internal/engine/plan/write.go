@@ -87,6 +87,9 @@ func (s Situation) decideUpdate(step *Step) error {
 
 // foreignOwner reports whether a running object is not the release's. The owner is zero if the object names none.
 func (s Situation) foreignOwner(v drift.Views) (owner object.Owner, foreign bool) {
+	if s.Owner.Tool.Recordless { // Such a tool has a state only if it applied the object last. Any marks are of a release before it.
+		return s.Owner, false
+	}
 	owner, marked := v.Owner()
 	if v.TakenOver() {
 		owner, marked = v.SyncedBy, true

@@ -1,6 +1,9 @@
 package managed
 
-import "hull.dev/hull/internal/data/object"
+import (
+	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
+)
 
 // Argo CD applies as argocd-controller. These are its other field managers.
 const (
@@ -21,6 +24,13 @@ func GitOpsTool(e Entry) object.Tool {
 		return object.Flux
 	}
 	return object.Tool{}
+}
+
+// tracks reports whether some fields include the annotation or a label by which Argo CD tracks what it syncs.
+// An Application has no status subresource, so only that tells its sync with Replace=true from the writes to its status.
+func tracks(fields *document.Node) bool {
+	metadata := fields.Get("f:metadata")
+	return metadata.Get("f:annotations", "f:argocd.argoproj.io/tracking-id") != nil || metadata.Get("f:labels") != nil
 }
 
 // LastSync returns which of Argo CD and Flux last applied an object, and when. The tool is zero if neither has.

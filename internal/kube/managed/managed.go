@@ -61,8 +61,9 @@ func writerOf(n *document.Node, o object.Object) Entry {
 	e := Entry{
 		Manager: n.GetText("manager"), Operation: n.GetText("operation"), Subresource: n.GetText("subresource"), Time: n.GetText("time"),
 	}
-	// An Application has no status subresource, so only the manager's name tells.
-	e.ofApplicationController = e.Manager == ArgoController && object.ArgoApplication.Is(o)
+	if e.Manager == ArgoController && object.ArgoApplication.Is(o) {
+		e.ofApplicationController = !tracks(n.Get("fieldsV1"))
+	}
 	return e
 }
 

@@ -28,10 +28,11 @@ func (g Group) Equal(other Group) bool {
 
 // HasApplied reports whether the group's tool has applied one of its Refs. The running object is zero if there is none.
 func (g Group) HasApplied(id object.ID, running object.Object) bool {
+	item := g.Inventory.Items[id]
 	if !running.Exists() {
-		return g.Inventory.Items[id].Applied
+		return item.MustExist
 	}
-	return ownerOf(running).Tool == g.Tool
+	return ownerOf(running).Tool == g.Tool || item.wasReplaced()
 }
 
 // Sort puts each object of a namespace, or of the cluster for "", into its group, and returns those that no tool applied
@@ -95,7 +96,7 @@ func (v Inventory) owns(s Seen) bool {
 	if s.Tracked || v.Tool == object.Flux {
 		return s.Owner == v.TrackedAs
 	}
-	return s.Owner.Tool == v.Tool
+	return s.Owner.Tool == v.Tool || v.Items[s.ID()].wasReplaced()
 }
 
 // namespacesOfOwners returns the namespace of each member's owner. Most objects name their Application without one.

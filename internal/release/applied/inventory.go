@@ -14,6 +14,8 @@ type Inventory struct {
 	TrackedAs object.Owner
 	// Items is empty if it deploys to another cluster.
 	Items map[object.ID]Item
+	// Broken says that the tool cannot compare with git, so that Items lacks the objects that do not exist, and all verdicts.
+	Broken bool
 	// IgnoreRules is the Application or the Kustomization, cut down to the fields that it is told to ignore.
 	IgnoreRules object.Object
 }
@@ -21,8 +23,10 @@ type Inventory struct {
 // Item is an object that is in git, or was. The tool may never have applied it.
 type Item struct {
 	object.Ref
-	// Applied says that the tool is known to have applied the object, which is therefore missing if it does not exist.
-	Applied bool
+	// Synced says that a sync is known to have applied the object.
+	Synced bool
+	// MustExist says that the object is missing if it does not exist.
+	MustExist bool
 	// LeftGit says that the object is no longer in git, and has not been pruned.
 	LeftGit bool
 	// Verdict says that the tool sees the object differ from git, or is empty. IfAbsent is for an object that does not exist.
@@ -30,6 +34,9 @@ type Item struct {
 	// Pending says that the next sync may be all that is lacking.
 	Pending bool
 }
+
+// wasReplaced reports whether an object that has no trace of the tool is a stand-in for the one that a sync applied.
+func (item Item) wasReplaced() bool { return item.Synced && item.Verdict != "" }
 
 // HasInventory reports whether InventoryOf reads the objects of a kind.
 func HasInventory(kind object.GroupKind) bool {
@@ -55,7 +62,8 @@ func newInventory(tool object.Tool, o object.Object, rulesKey string) Inventory 
 
 // Equal reports whether two inventories say the same.
 func (v Inventory) Equal(other Inventory) bool {
-	if v.Owner != other.Owner || v.TrackedAs != other.TrackedAs {
+	sameOwner := v.Owner == other.Owner && v.TrackedAs == other.TrackedAs
+	if !sameOwner || v.Broken != other.Broken {
 		return false
 	}
 	return maps.Equal(v.Items, other.Items) && document.Equal(v.IgnoreRules.Node, other.IgnoreRules.Node)

@@ -26,6 +26,7 @@ func argoInventory(app object.Object) Inventory {
 		return inventory
 	}
 	status := applicationStatus{app.Get("status")}
+	inventory.Broken = status.GetText("sync", "status") == "Unknown"
 	lastSynced := status.lastSynced()
 	for _, resource := range status.Get("resources").Elements() {
 		if resource.GetText("status") == "" {
@@ -54,20 +55,20 @@ func (s applicationStatus) itemOf(resource *document.Node, lastSynced sets.Set[o
 		return item
 	}
 	synced := s.syncedThisRevision()
-	item.Applied = synced || lastSynced.Has(item.ID()) || resource.GetText("status") == "Synced"
-	if item.ID().GroupKind == object.Job {
-		item.Applied = false // It may have had ttlSecondsAfterFinished.
-	}
+	item.Synced = synced || lastSynced.Has(item.ID())
+	hasExisted := item.Synced || resource.GetText("status") == "Synced"
+	mayExpire := item.ID().GroupKind == object.Job // It may have had ttlSecondsAfterFinished.
+	item.MustExist = hasExisted && !mayExpire
 	if !outOfSync {
 		return item
 	}
 	item.Pending = !synced || s.isSyncing()
-	item.Verdict = says + " at the revision that it last synced, so it was probably edited"
+	item.Verdict = says + ", though git has not changed since its last sync"
 	if item.Pending {
 		item.Verdict = says + "; that may be an edit, or a change in git that waits for its sync"
 	}
-	item.IfAbsent = says + ", and it does not exist; it may never have been synced"
-	if item.ID().GroupKind == object.Job {
+	item.IfAbsent = says + ", and it does not exist: it has not been synced yet, or was deleted"
+	if mayExpire && item.Synced {
 		item.IfAbsent = says + ", and it does not exist; a Job may delete itself when it has finished"
 	}
 	return item

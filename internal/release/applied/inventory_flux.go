@@ -20,8 +20,8 @@ func fluxInventory(kustomization object.Object) Inventory {
 		return inventory
 	}
 	item := Item{
-		Applied:  !isAtWork(kustomization),
-		IfAbsent: "Flux lists it, and it does not exist: it was deleted since Flux last ran, or has ssa: Ignore",
+		MustExist: !isAtWork(kustomization),
+		IfAbsent:  "Flux lists it, and it does not exist: it was deleted since Flux last ran, or has ssa: Ignore",
 	}
 	for _, entry := range kustomization.Get("status", "inventory", "entries").Elements() {
 		id, err := fluxobject.ParseObjMetadata(entry.GetText("id"))

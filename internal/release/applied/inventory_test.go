@@ -14,8 +14,8 @@ import (
 func tell(inventory Inventory) string {
 	var words []string
 	for _, item := range inventory.Items {
-		words = append(words, item.Ref.String())
-		for word, holds := range map[string]bool{"applied": item.Applied, "verdict": item.Verdict != "", "pending": item.Pending} {
+		words = append(words, item.String())
+		for word, holds := range map[string]bool{"applied": item.MustExist, "verdict": item.Verdict != "", "pending": item.Pending} {
 			if holds {
 				words = append(words, word)
 			}

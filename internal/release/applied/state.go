@@ -65,7 +65,8 @@ func lastApplied(o object.Object) object.Object {
 	if !describes(state, o) {
 		return object.Object{}
 	}
-	return withoutHookFinalizer(state).Set(o.Get("metadata", "namespace"), "metadata", "namespace").Set(nil, "metadata", "annotations", object.LastApplied)
+	state = withoutHookFinalizer(state)
+	return state.Set(o.Get("metadata", "namespace"), "metadata", "namespace").Set(nil, "metadata", "annotations", object.LastApplied)
 }
 
 // describes reports whether a manifest is that of an object.

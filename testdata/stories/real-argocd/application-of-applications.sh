@@ -32,7 +32,10 @@ edits() { findings -n argocd | grep -vE '^(out-of-sync|unmanaged) '; }
 
 setup argocd app set "$NS" --revision experiment
 setup argocd app set child --sync-policy none
+setup kubectl patch secret argocd-secret -n argocd --field-manager argocd-server -p '{"stringData": {"oidc.clientSecret": "by-hand"}}'
+later "kubectl patch secret argocd-secret -n argocd -p '{\"data\": {\"oidc.clientSecret\": null}}'"
 diff <(edits) - <<L || wrong "other findings than these"
+added Secret/argocd-secret data.oidc.clientSecret
 differs Application/child spec.syncPolicy
 differs Application/$NS spec.source.targetRevision
 L

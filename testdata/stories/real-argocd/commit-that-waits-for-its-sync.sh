@@ -32,3 +32,17 @@ hull drift --all --everything --detailed-exitcode --strict --ignore ConfigMap/ch
 setup kubectl delete configmap/deleted
 sleep 1; refresh
 findings | grep -q '^missing ConfigMap/deleted$' || wrong "the deletion is not found: $(findings)"
+
+# Making it again by hand is an edit, and no longer the object that someone else had before the first sync.
+setup kubectl create configmap deleted --from-literal a=by-hand
+sleep 1; refresh
+findings | grep -q '^added ConfigMap/deleted data.a$' || wrong "an object that was made again by hand is not found: $(findings)"
+
+# With a commit that does not render, Argo CD lists only what exists, and the report says so.
+printf 'apiVersion: v1\nkind: ConfigMap\nmetadata: {' >git/shop/broken.yaml
+commit
+refresh
+hull drift --all --everything | grep -q 'Argo CD cannot compare it with git' || wrong "the report does not say that Argo CD cannot compare"
+
+setup argocd app delete "$NS" --cascade=false --yes
+hull drift --all --everything | grep -q 'a deleted one would not be seen' || wrong "the report does not say that the Application is gone"

@@ -71,6 +71,10 @@ added Secret/login data.password
 added Role/reader rules
 missing ConfigMap/deleted
 L
+    setup kubectl annotate configmap/trimmed note=hello >/dev/null
+    findings --ignore metadata.annotations.note | grep -q '^out-of-sync ConfigMap/trimmed' || wrong "an ignored annotation hides the verdict"
+    findings --ignore spec.replicas | grep -q by-kubectl && wrong "the verdict repeats an edit that is ignored"
+    setup kubectl annotate configmap/trimmed note- >/dev/null
   fi
   ! grep -qE 'battery|horse|YmF0dGVye' found.json || wrong "the report has the password"
 

@@ -34,5 +34,30 @@ L
 
   setup kubectl set image deployment/web main=localhost/box:3 >/dev/null
   findings | grep -q 'Deployment/web spec.template.spec.containers.name=main..image' || wrong "an edit after the takeover goes unseen"
+  hull reconcile --only Deployment/web --no-wait >said 2>&1
+  if [ $option = ServerSideApply=false ]; then
+    is deployment/web '..containers[0].image' localhost/box:2 || wrong "Argo CD's image is not put back: $(cat said)"
+  else
+    grep -q 'only Argo CD can put it back' said || wrong "reconcile does not say what to do: $(cat said)"
+  fi
   setup helm uninstall web >/dev/null
 done
+
+# The same for a chart of Applications, which Argo CD replaces under the field manager that also writes their status.
+chart git/root
+cat >git/root/templates/child.yaml <<Y
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: taken-over, namespace: argocd}
+spec: {project: default, destination: {name: elsewhere}, source: {repoURL: "file://$PWD/git", path: v1}}
+Y
+NS=$base
+setup helm install root git/root -n argocd >/dev/null
+later helm uninstall root -n argocd
+sed -i 's/path: v1/path: v2/' git/root/templates/child.yaml
+commit
+sleep 1
+application root --sync-option Replace=true
+deploy
+hull reconcile -A --no-wait
+is application/taken-over .spec.source.path v2 -n argocd || wrong "reconcile -A has undone the deploy of an Application"

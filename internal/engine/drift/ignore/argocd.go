@@ -1,6 +1,7 @@
 package ignore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,8 +55,10 @@ const expressionTimeout = time.Second
 
 // compile gives the expression no environment, no input and no modules.
 func compile(text string) (expression, error) {
-	query, err := gojq.Parse("[path(" + text + ")]")
-	if err != nil {
+	// It is parsed alone too, so that an error is about the user's own text.
+	_, textErr := gojq.Parse(text)
+	query, queryErr := gojq.Parse("[path(" + text + ")]")
+	if err := cmp.Or(textErr, queryErr); err != nil {
 		return expression{}, err
 	}
 	code, err := gojq.Compile(query)
