@@ -78,7 +78,7 @@ func (p patch) applyTo(rendered *source.Rendered, namespace string) (err error) 
 	change := func(objects []object.Object) []object.Object {
 		objects = slices.Clone(objects) // A hook that is a test too shares its list.
 		for i, o := range objects {
-			if err == nil && p.target.selects(o, namespace) {
+			if err == nil && p.target.Selects(o, namespace) {
 				matched = true
 				objects[i], err = p.apply(o, warn)
 			}
