@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/apply"
@@ -160,7 +161,7 @@ func restart(ctx context.Context, client *kube.Client, ref object.Ref, dryRun Dr
 	// With whole seconds, a restart right after another would change nothing.
 	now := document.NewString(time.Now().UTC().Format(time.RFC3339Nano))
 	const annotations = "/spec/template/metadata/annotations"
-	assignment := kube.Assignment{Pointer: annotations + "/" + strings.ReplaceAll(drift.RestartedAt, "/", "~1"), Value: now}
+	assignment := kube.Assignment{Pointer: annotations + diff.Pointer(drift.RestartedAt), Value: now}
 	if running.Get("spec", "template", "metadata", "annotations") == nil {
 		assignment = kube.Assignment{Pointer: annotations, Value: document.NewMap().With(drift.RestartedAt, now)}
 	}

@@ -6,11 +6,11 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
 )
@@ -100,8 +100,7 @@ func (c *Client) Overwrite(ctx context.Context, running, next object.Object, opt
 	var assignments []Assignment
 	assign := func(keys ...string) {
 		if value := next.Get(keys...); !document.Equal(value, running.Get(keys...)) {
-			escaped := strings.NewReplacer("~", "~0", "/", "~1").Replace(keys[len(keys)-1])
-			assignments = append(assignments, Assignment{"/" + strings.Join(append(keys[:len(keys)-1], escaped), "/"), value})
+			assignments = append(assignments, Assignment{diff.Pointer(keys...), value})
 		}
 	}
 	keysOfBoth := document.NewMap(slices.Concat(running.Fields, next.Fields)...)

@@ -78,6 +78,33 @@ func (s Step) child(parent *document.Node, index int) *document.Node {
 	return parent.Get(s.Key)
 }
 
+// OldPointer spells the path as a JSON pointer into the old document of its comparison.
+func (p Path) OldPointer() string { return p.pointer(func(s Step) int { return s.Old }) }
+
+// NewPointer spells the path as a JSON pointer into the new document of its comparison.
+func (p Path) NewPointer() string { return p.pointer(func(s Step) int { return s.New }) }
+
+func (p Path) pointer(index func(Step) int) (pointer string) {
+	for _, step := range p {
+		if step.IsItem {
+			pointer += "/" + strconv.Itoa(index(step))
+		} else {
+			pointer += Pointer(step.Key)
+		}
+	}
+	return pointer
+}
+
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+// Pointer returns the JSON pointer through nested maps.
+func Pointer(keys ...string) (pointer string) {
+	for _, key := range keys {
+		pointer += "/" + pointerEscapes.Replace(key)
+	}
+	return pointer
+}
+
 // String gives datadiff's spelling: spec.ports[port=53,protocol=UDP].name, args[2], $[id=7].
 func (p Path) String() string {
 	if len(p) == 0 || p[0].IsItem {

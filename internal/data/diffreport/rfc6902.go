@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"hull.dev/hull/internal/data/compare"
 	"hull.dev/hull/internal/data/diff"
@@ -54,7 +53,7 @@ func changesByType(section compare.Section) map[diff.Type][]diff.Change {
 			changes[i] = *c.Move
 		}
 		if changes[i].Order {
-			reordered[pointerOf(changes[i].Path)] = true
+			reordered[changes[i].Path.OldPointer()] = true
 		}
 	}
 	byType := map[diff.Type][]diff.Change{}
@@ -75,18 +74,15 @@ func changesByType(section compare.Section) map[diff.Type][]diff.Change {
 	return byType
 }
 
-// pointerOf returns the JSON Pointer of a path in the old document, before any operation.
-func pointerOf(path diff.Path) string { return (&patchWriter{}).pointer(path) }
-
 func parentOf(path diff.Path) diff.Path { return path[:max(len(path)-1, 0)] }
 
-// within reports whether path leads into one of the lists, which are keyed by pointerOf.
+// within reports whether path leads into one of the lists, which are keyed by OldPointer.
 func within(path diff.Path, lists map[string]bool) bool {
 	if len(lists) == 0 {
 		return false
 	}
 	for i, step := range path {
-		if step.IsItem && lists[pointerOf(path[:i])] {
+		if step.IsItem && lists[path[:i].OldPointer()] {
 			return true
 		}
 	}
@@ -99,7 +95,7 @@ func highestFirst(removals []diff.Change) []diff.Change {
 	places := map[string][]int{}
 	for i, c := range removals {
 		if c.Path.Last().IsItem {
-			list := pointerOf(parentOf(c.Path))
+			list := parentOf(c.Path).OldPointer()
 			places[list] = append(places[list], i)
 		}
 	}
@@ -119,19 +115,17 @@ func highestFirst(removals []diff.Change) []diff.Change {
 type patchWriter struct {
 	section    compare.Section
 	operations []*document.Node
-	// lists is keyed by pointerOf.
+	// lists is keyed by OldPointer.
 	lists map[string]*listEdits
 }
 
 func (p *patchWriter) edits(list diff.Path) *listEdits {
-	key := pointerOf(list)
+	key := list.OldPointer()
 	if p.lists[key] == nil {
 		p.lists[key] = &listEdits{length: len(list.InOld(p.section.Old).Elements())}
 	}
 	return p.lists[key]
 }
-
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
 // pointer returns the JSON Pointer of a path after the operations so far.
 func (p *patchWriter) pointer(path diff.Path) string {
@@ -141,7 +135,7 @@ func (p *patchWriter) pointer(path diff.Path) string {
 			current += "/" + strconv.Itoa(p.lists[original].currentIndex(step.Old))
 			original += "/" + strconv.Itoa(step.Old)
 		} else {
-			key := "/" + pointerEscapes.Replace(step.Key)
+			key := diff.Pointer(step.Key)
 			current += key
 			original += key
 		}

@@ -57,8 +57,8 @@ func (e *Examination) ruleCovers(rule *ignore.Rule, c diff.Change) bool {
 	}
 	// The tools cut the places out of each view, and compare what is left.
 	places := e.placesOf(rule)
-	oldIsCut := c.Old == nil || places.state.Cover(stepsOf(c.Path, true), comparedValue(c, c.Old))
-	newIsCut := c.New == nil || places.running.Cover(stepsOf(inRunning, false), comparedValue(c, c.New))
+	oldIsCut := c.Old == nil || places.state.Cover(ignore.Place(c.Path.OldPointer()), comparedValue(c, c.Old))
+	newIsCut := c.New == nil || places.running.Cover(ignore.Place(inRunning.NewPointer()), comparedValue(c, c.New))
 	return oldIsCut && newIsCut
 }
 
@@ -78,21 +78,6 @@ func (e *Examination) ownedByOneOf(managers []string, path diff.Path) bool {
 	return slices.ContainsFunc(e.entries(), func(entry managed.Entry) bool {
 		return slices.Contains(managers, entry.Manager) && entry.Fields.Has(field)
 	})
-}
-
-// stepsOf spells a path with the indexes of the old document, or of the new one.
-func stepsOf(path diff.Path, old bool) (place ignore.Place) {
-	for _, step := range path {
-		switch {
-		case !step.IsItem:
-			place = place.Key(step.Key)
-		case old:
-			place = place.Index(step.Old)
-		default:
-			place = place.Index(step.New)
-		}
-	}
-	return place
 }
 
 // failedRules says which rules could not be evaluated on the object, of those that were needed.

@@ -5,8 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-openapi/jsonpointer"
-
+	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 )
 
@@ -14,7 +13,7 @@ import (
 type Place string
 
 // Key returns the place of a field inside this one.
-func (p Place) Key(key string) Place { return p + "/" + Place(jsonpointer.Escape(key)) }
+func (p Place) Key(key string) Place { return p + Place(diff.Pointer(key)) }
 
 // Index returns the place of an item inside this one.
 func (p Place) Index(i int) Place { return p.Key(strconv.Itoa(i)) }
