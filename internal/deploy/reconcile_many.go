@@ -138,7 +138,7 @@ func (r *Reconciliation) add(result *Result, err error) {
 func (d *Deployer) reconcileNamed(
 	ctx context.Context, into *Reconciliation, found drift.Release, options Options, lists *inspect.PodLists,
 ) {
-	options.Drift.Policy = slices.Concat(options.Drift.Policy, found.ToolPolicy)
+	options.Drift.Policy = found.Policy
 	withoutState := found.WithoutState()
 	for _, ref := range withoutState {
 		if options.Drift.Only.Names(ref.ID()) {

@@ -29,8 +29,7 @@ type Comparison struct {
 	// podsUnchecked says why the Views lack some pods, or is empty.
 	podsUnchecked string
 	warnings      []error
-	// toolPolicy is the part of Options.Policy that comes from Argo CD or Flux, and unevaluated names the rules that it lacks.
-	toolPolicy  drift.Policy
+	// unevaluated names the ignore rules of Argo CD or Flux that Options.Policy lacks.
 	unevaluated []string
 	// noInventory is as in drift.Release.
 	noInventory bool
@@ -60,7 +59,7 @@ func RunningOf(views []drift.Views) []object.Object {
 
 // accept adds what Argo CD or Flux is told to ignore, after the user's own policy.
 func (c *Comparison) accept(toolPolicy drift.Policy, unevaluated []string) {
-	c.toolPolicy, c.unevaluated = toolPolicy, unevaluated
+	c.unevaluated = unevaluated
 	c.Options.Policy = slices.Concat(c.Options.Policy, toolPolicy)
 }
 
@@ -125,7 +124,7 @@ func deployWindow(head *release.Release) drift.Window {
 func (c Comparison) Findings() drift.Release {
 	found := drift.Release{
 		Name: c.Name, Namespace: c.Namespace, ManagedBy: c.Tool, DrivenBy: c.Driver.Name,
-		ThreeWay: c.Options.ThreeWay, Findings: drift.Compare(c.Views, c.Options), ToolPolicy: c.toolPolicy,
+		ThreeWay: c.Options.ThreeWay, Findings: drift.Compare(c.Views, c.Options), Policy: c.Options.Policy,
 		Uncompared: c.Uncompared, OutdatedBy: c.Takeover, Target: c.target, Warnings: c.warnings, PodsUnchecked: c.podsUnchecked,
 	}
 	found.NoInventory = c.noInventory

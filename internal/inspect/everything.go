@@ -20,7 +20,7 @@ import (
 type Rest struct {
 	Groups    []applied.Group
 	Unmanaged []drift.Unmanaged
-	// Unreadable names each kind that could not be listed, and why.
+	// Unreadable names each kind, release or Application that could not be read, and why.
 	Unreadable []string
 }
 

@@ -17,10 +17,11 @@ func (f *follower) compareGroups(ctx context.Context, s *inspect.Session, pods *
 		return nil
 	}
 	if f.queue.isDue(regroup) || f.queue.isDue(searchRecords) {
-		if err := f.searchRecords(ctx, s); err != nil {
+		seen, inRelease := f.seenObjects(), f.objectsOfReleases().Has
+		if err := f.searchRecords(ctx, s, inspect.ReleasesNamedBy(seen, inRelease)); err != nil {
 			return err
 		}
-		f.regroup()
+		f.regroup(seen, inRelease)
 		f.queue.done(regroup)
 	}
 	due := slices.DeleteFunc(slices.Clone(f.rest.Groups), func(g applied.Group) bool {
@@ -33,8 +34,7 @@ func (f *follower) compareGroups(ctx context.Context, s *inspect.Session, pods *
 }
 
 // searchRecords finds out which of the releases that objects name are gone. It asks only if those, or the records, have changed.
-func (f *follower) searchRecords(ctx context.Context, s *inspect.Session) error {
-	named := inspect.ReleasesNamedBy(f.seenObjects(), f.objectsOfReleases().Has)
+func (f *follower) searchRecords(ctx context.Context, s *inspect.Session, named sets.Set[object.Owner]) error {
 	if named.Equal(f.searched) && !f.queue.isDue(searchRecords) {
 		return nil
 	}
@@ -53,12 +53,12 @@ func (f *follower) hasSearchedFor(name string) bool {
 
 // regroup sorts the objects that are in no release, from what the streams have seen.
 // A group whose members or inventory have changed becomes due, and one that has none left is dropped.
-func (f *follower) regroup() {
+func (f *follower) regroup(seen []applied.Seen, inRelease func(object.ID) bool) {
 	before := map[Key]applied.Group{}
 	for _, group := range f.rest.Groups {
 		before[f.keyOf(group.Owner)] = group
 	}
-	f.rest = inspect.SortRest(f.seenObjects(), f.inventories(), f.Scope.Namespace, f.objectsOfReleases().Has, f.gone)
+	f.rest = inspect.SortRest(seen, f.inventories(), f.Scope.Namespace, inRelease, f.gone)
 	for _, group := range f.rest.Groups {
 		key := f.keyOf(group.Owner)
 		if !before[key].Equal(group) {

@@ -13,7 +13,7 @@ type change struct {
 	stamp
 	// release is set if the object is a record. It is the name of its release.
 	release string
-	// seen is set if the scope has Everything, and the object is in no release.
+	// seen is set if the scope has Everything, and applied.See counts the object.
 	seen *applied.Seen
 	// inventory is set if the object is an Application or a Kustomization.
 	inventory *applied.Inventory

@@ -21,9 +21,11 @@ func (e *Examination) isArgoRequest(path diff.Path) bool {
 	if path.Is("spec", "restartAt") {
 		return argoRollout.Is(e.state)
 	}
+	if !object.ArgoApplication.Is(e.state) {
+		return false
+	}
 	isAnnotation := func(name string) bool { return path.Is("metadata", "annotations", "argocd.argoproj.io/"+name) }
-	asks := path.HasPrefix("operation") || slices.ContainsFunc([]string{"refresh", "hydrate", "deletion-approved"}, isAnnotation)
-	return asks && object.ArgoApplication.Is(e.state)
+	return path.HasPrefix("operation") || slices.ContainsFunc([]string{"refresh", "hydrate", "deletion-approved"}, isAnnotation)
 }
 
 // argoCredentials returns the keys, passwords and tokens among an entry's fields that Argo CD's server keeps in its own Secret.

@@ -20,11 +20,12 @@ import (
 // withoutOmittedFields drops the changes that are an operator's omitempty. It reuses the slice.
 func (e *Examination) withoutOmittedFields(changes []diff.Change) []diff.Change {
 	removesEmpty := func(c diff.Change) bool { return c.New == nil && c.Old.IsZero() }
-	if !slices.ContainsFunc(changes, removesEmpty) || !e.operatorWroteLast() {
+	if !slices.ContainsFunc(changes, removesEmpty) {
 		return changes
 	}
 	// An Application has its own rule, since Argo CD's writes to its status would pass for an operator's.
-	if schema.Builtin(e.state.APIVersion(), e.state.Kind()) != nil || object.ArgoApplication.Is(e.state) {
+	hasOperator := schema.Builtin(e.state.APIVersion(), e.state.Kind()) == nil && !object.ArgoApplication.Is(e.state)
+	if !hasOperator || !e.operatorWroteLast() {
 		return changes
 	}
 	spec := e.Type.Field("spec")

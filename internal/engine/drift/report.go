@@ -29,8 +29,8 @@ type Release struct {
 	Stateless []object.Ref `json:"stateless,omitempty"`
 	// NoInventory says that the objects name an Application or a Kustomization, and none in this cluster lists them.
 	NoInventory bool `json:"noInventory,omitzero"`
-	// ToolPolicy accepts what Argo CD or Flux is told to ignore.
-	ToolPolicy Policy `json:"-"`
+	// Policy is the one that was applied: the user's, and then what Argo CD or Flux is told to ignore.
+	Policy Policy `json:"-"`
 	// Warnings are about the patterns that the comparison was given.
 	Warnings []error `json:"-"`
 	// Target is for the commands that are offered beside the findings.

@@ -25,14 +25,13 @@ func argoInventory(app object.Object) Inventory {
 	if !slices.Contains(thisCluster, cmp.Or(destination.GetText("server"), destination.GetText("name"))) {
 		return inventory
 	}
-	status := applicationStatus{app.Get("status")}
+	status := readStatus(app)
 	inventory.Broken = status.GetText("sync", "status") == "Unknown"
-	lastSynced := status.lastSynced()
 	for _, resource := range status.Get("resources").Elements() {
 		if resource.GetText("status") == "" {
 			continue // It is a hook, or a manifest that Argo CD skips.
 		}
-		item := status.itemOf(resource, lastSynced)
+		item := status.itemOf(resource)
 		inventory.Items[item.ID()] = item
 	}
 	return inventory
@@ -40,9 +39,18 @@ func argoInventory(app object.Object) Inventory {
 
 type applicationStatus struct {
 	*document.Node
+	// upToDate is what syncedThisRevision says, and inLastSync what lastSynced does. They hold for all the objects.
+	upToDate   bool
+	inLastSync sets.Set[object.ID]
 }
 
-func (s applicationStatus) itemOf(resource *document.Node, lastSynced sets.Set[object.ID]) Item {
+func readStatus(app object.Object) applicationStatus {
+	s := applicationStatus{Node: app.Get("status")}
+	s.upToDate, s.inLastSync = s.syncedThisRevision(), s.lastSynced()
+	return s
+}
+
+func (s applicationStatus) itemOf(resource *document.Node) Item {
 	const says = "Argo CD calls it OutOfSync"
 	item := Item{Ref: argoRef(resource)}
 	outOfSync := resource.GetText("status") == "OutOfSync"
@@ -54,15 +62,14 @@ func (s applicationStatus) itemOf(resource *document.Node, lastSynced sets.Set[o
 		}
 		return item
 	}
-	synced := s.syncedThisRevision()
-	item.Synced = synced || lastSynced.Has(item.ID())
+	item.Synced = s.upToDate || s.inLastSync.Has(item.ID())
 	hasExisted := item.Synced || resource.GetText("status") == "Synced"
 	mayExpire := item.ID().GroupKind == object.Job // It may have had ttlSecondsAfterFinished.
 	item.MustExist = hasExisted && !mayExpire
 	if !outOfSync {
 		return item
 	}
-	item.Pending = !synced || s.isSyncing()
+	item.Pending = !s.upToDate || s.isSyncing()
 	item.Verdict = says + ", though git has not changed since its last sync"
 	if item.Pending {
 		item.Verdict = says + "; that may be an edit, or a change in git that waits for its sync"

@@ -46,7 +46,7 @@ func RulesOf(settings object.Object) (rules []*Rule, unevaluated []string) {
 			At:     fmt.Sprintf("spec.%s[%d]", name, i),
 		}
 		for _, err := range read(rule, written) {
-			unevaluated = append(unevaluated, rule.errorf("%w", err).Error())
+			unevaluated = append(unevaluated, rule.locate(err).Error())
 		}
 		if rule.Selects != nil {
 			rules = append(rules, rule)
@@ -55,9 +55,7 @@ func RulesOf(settings object.Object) (rules []*Rule, unevaluated []string) {
 	return rules, unevaluated
 }
 
-func (r *Rule) errorf(format string, args ...any) error {
-	return fmt.Errorf("%s, at %s: %w", r.Reason, r.At, fmt.Errorf(format, args...))
-}
+func (r *Rule) locate(err error) error { return fmt.Errorf("%s, at %s: %w", r.Reason, r.At, err) }
 
 // Places returns what the rule ignores in an object. An expression that fails selects nothing, and the others still count.
 func (r *Rule) Places(o object.Object) (Places, error) {
@@ -66,7 +64,7 @@ func (r *Rule) Places(o object.Object) (Places, error) {
 	for _, e := range r.expressions {
 		found, err := e.places(o)
 		if err != nil {
-			errs = append(errs, r.errorf("%w", err))
+			errs = append(errs, r.locate(err))
 		}
 		places = append(places, found...)
 	}
