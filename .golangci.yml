@@ -102,7 +102,10 @@ linters:
             - hull.dev/hull/internal/values
             - hull.dev/hull/internal/release
             - hull.dev/hull/internal/source
+            - hull.dev/hull/internal/engine/audit
             - hull.dev/hull/internal/engine/drift
+            - hull.dev/hull/internal/engine/envdiff
+            - hull.dev/hull/internal/engine/timeline
             - hull.dev/hull/internal/engine/keep
             - hull.dev/hull/internal/engine/risk
             - hull.dev/hull/internal/engine/ready

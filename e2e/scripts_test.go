@@ -18,6 +18,7 @@ import (
 // Beside testscript's own commands and variables, a script has these, and:
 //
 //	$NS        its namespace, which is also that of its kubeconfig's context
+//	$AUDIT_LOG the API server's audit log, which has the requests of all scripts
 //	$PACKAGES  testdata/packages, which it must not change
 //	$EXAMPLES  ../examples, likewise
 //	$HELM3     Helm 3; the helm on PATH is Helm 4

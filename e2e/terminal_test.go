@@ -35,6 +35,7 @@ func newTerminalIn(t testing.TB, dir string) *terminal {
 		"PATH=" + cluster.Bin + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"HOME=" + home, // Every cache and configuration folder follows from it.
 		"NS=" + term.namespace,
+		"AUDIT_LOG=" + cluster.AuditLog,
 	}
 	term.connect(cluster.Kubeconfig, "")
 	return term

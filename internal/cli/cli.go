@@ -153,7 +153,7 @@ state and the cluster differ. It reads Helm's releases as they are, and takes mo
 			root.AddCommand(cmd)
 		}
 	}
-	group("Drift", newDrift(app), newWatch(app), newReconcile(app))
+	group("Drift", newDrift(app), newLog(app), newCompare(app), newWatch(app), newReconcile(app))
 	group("Change a release", newInstall(app), newUpgrade(app), newPlan(app), newApply(app), newRollback(app),
 		newUninstall(app), newAdopt(app))
 	group("Many releases", app.withSkipFlags(newStack(app)))

@@ -41,6 +41,8 @@ func newConsole(out io.Writer) *console {
 
 func (c *console) Warn(text string) { c.print("warning: " + text) }
 
+func (c *console) warnOf(err error) { c.Warn(err.Error()) }
+
 func (c *console) Note(text string) { c.print(text) }
 
 // Advise adds the flag that would help to a workflow's message.

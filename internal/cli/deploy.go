@@ -81,6 +81,9 @@ func (d *deployFlags) prepare(ctx context.Context, app *App, name, path string, 
 	request.Target = c.target(s.release)
 	request.Source = s.Source
 	request.Values = s.values
+	if path != "-" && !app.finder.Fetches(app.packageAt(path)) {
+		request.Checkout = cmp.Or(path, ".")
+	}
 	request.Options = options
 	request.Risks = d.riskOptions(app)
 	return c, request, nil

@@ -14,16 +14,15 @@ import (
 
 	"hull.dev/hull/internal/data/compare"
 	"hull.dev/hull/internal/data/diffreport"
-	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/format"
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/report"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/fetch/archive"
 	"hull.dev/hull/internal/source/fetch/git"
-	"hull.dev/hull/internal/source/standin"
 )
 
 // diffSide holds the path of A or B, and the flags that apply to that side alone.
@@ -64,6 +63,8 @@ type diffFlags struct {
 	style    diffreport.Style
 	preset   string
 	exitZero bool
+	// revisions is empty without --revisions.
+	revisions []int
 
 	// The first render sets these and the second reuses them, so that the two get the same release name,
 	// the same shared values and the same random values.
@@ -79,9 +80,10 @@ func newDiff(app *App) *cobra.Command {
 	d := diffFlags{style: diffreport.Style{Form: diffreport.Text}}
 	cmd := &cobra.Command{
 		Use:   "diff A [B]",
-		Short: "Compare two packages or manifests, with no cluster",
+		Short: "Compare two packages, manifests or revisions",
 		Long: `Compare what two packages render, two files of manifests, or one of each. This needs no cluster.
 Given only A, compare it with itself, under two sets of values or at two git revisions.
+With --revisions, A is a release, and two of its revisions are read from the cluster.
 
 To compare a package with a release, as "helm diff upgrade" does, use "hull plan".`,
 		Example: `  # Compare two versions of a package.
@@ -89,17 +91,12 @@ To compare a package with a release, as "helm diff upgrade" does, use "hull plan
   # Compare the working copy with the main branch, for a pull request.
   hull diff ./web --from-ref main -o markdown
   # Compare two sets of values.
-  hull diff ./web --from-values staging.yaml --to-values prod.yaml`,
-		Annotations: commonFlags("values set from-values to-values from-ref to-ref ignore fail-if detailed-exitcode output"),
+  hull diff ./web --from-values staging.yaml --to-values prod.yaml
+  # See what changed from revision 4 of the release web to revision 7.
+  hull diff web --revisions 4,7`,
+		Annotations: commonFlags("values set from-values to-values from-ref to-ref revisions ignore fail-if detailed-exitcode output"),
 		Args:        arguments(1, 2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			d.from.path, d.to.path = args[0], args[len(args)-1]
-			sidesDiffer := d.from.hasOwnFlags() || d.to.hasOwnFlags()
-			if len(args) == 1 && !sidesDiffer {
-				return usagef("name a second package or file, or say how the sides differ with a --from- or --to- flag")
-			}
-			return d.run(cmd.Context(), app)
-		},
+		RunE:        func(cmd *cobra.Command, args []string) error { return d.run(cmd.Context(), app, args) },
 	}
 	flags := cmd.Flags()
 	d.valueFlags.register(flags)
@@ -109,6 +106,7 @@ To compare a package with a release, as "helm diff upgrade" does, use "hull plan
 	d.findingFlags.register(flags, app)
 	forms := choice[diffreport.Form]{&d.style.Form, diffreport.Forms}
 	flags.VarP(forms, "output", "o", outputUsage(forms.words()))
+	flags.Func("revisions", "compare these two `numbers` of the release A, as in 4,7", d.parseRevisions)
 	flags.Func("key", "match list items by these `fields` (repeatable)", d.reader.Key.Add)
 	flags.BoolVar(&d.reader.ByPosition, "by-position", false, "compare lists that have no key index by index")
 	flags.BoolVar(&d.reader.Unchanged, "show-unchanged", false, "list equal values too")
@@ -121,42 +119,27 @@ To compare a package with a release, as "helm diff upgrade" does, use "hull plan
 	return cmd
 }
 
-func (d *diffFlags) run(ctx context.Context, app *App) error {
+func (d *diffFlags) run(ctx context.Context, app *App, args []string) error {
 	d.reader.Stdin = app.Stdin
 	d.reader.Masker = &app.console.masker
-	d.reader.Warn = func(warning error) { app.console.Warn(warning.Error()) }
+	d.reader.Warn = app.console.warnOf
 	d.reader.WholeLists = d.style.Form == diffreport.Patch
 	d.style.Color = d.color(app)
 	d.style.Unchanged = d.reader.Unchanged
 	if d.preset != "" {
 		d.reader.Ignore = append(d.reader.Ignore, compare.KubectlNoise...)
 	}
-	if d.from.path == "-" && d.to.path == "-" {
-		return usagef("only one side can be standard input")
-	}
 	if err := d.readPolicy(app, &drift.Options{}); err != nil {
 		return err
 	}
-	defer d.from.removeScratch()
-	defer d.to.removeScratch()
-	old, err := d.documents(ctx, app, &d.from)
+	compareSides := d.comparePaths
+	if len(d.revisions) > 0 {
+		compareSides = d.compareRevisions
+	}
+	found, review, err := compareSides(ctx, app, args)
 	if err != nil {
 		return err
 	}
-	current, err := d.documents(ctx, app, &d.to)
-	if err != nil {
-		return err
-	}
-	switch {
-	case !d.hasRendered() && d.given():
-		return usagef("values need a package, and both sides are files")
-	case !d.hasRendered() && app.spec.Version != "":
-		return usagef("--version needs a package, and both sides are files")
-	}
-
-	d.reader.Split = d.hasRendered() && !d.reader.WholeLists
-	found := compare.Report{Sections: d.reader.Files(old, current)}
-	review := d.review(ctx, app, old, current) // The comparison has taught the masker the secrets of a file.
 	warnings, patternErr := d.reader.Check(found)
 	for _, warning := range warnings {
 		d.reader.Warn(warning)
@@ -173,6 +156,36 @@ func (d *diffFlags) run(ctx context.Context, app *App) error {
 		hasFailOn:     len(d.reader.FailOn) > 0,
 		matchesFailOn: found.MatchesFailOn(),
 	}))
+}
+
+// comparePaths compares two packages or files, and reviews the change from one to the other.
+func (d *diffFlags) comparePaths(ctx context.Context, app *App, args []string) (found compare.Report, review plan.Preview, err error) {
+	d.from.path, d.to.path = args[0], args[len(args)-1]
+	sidesDiffer := d.from.hasOwnFlags() || d.to.hasOwnFlags()
+	switch {
+	case len(args) == 1 && !sidesDiffer:
+		return found, review, usagef("name a second package or file, or say how the sides differ with --from-…, --to-… or --revisions")
+	case d.from.path == "-" && d.to.path == "-":
+		return found, review, usagef("only one side can be standard input")
+	}
+	defer d.from.removeScratch()
+	defer d.to.removeScratch()
+	old, err := d.documents(ctx, app, &d.from)
+	if err != nil {
+		return found, review, err
+	}
+	current, err := d.documents(ctx, app, &d.to)
+	switch {
+	case err != nil:
+		return found, review, err
+	case !d.hasRendered() && d.given():
+		return found, review, usagef("values need a package, and both sides are files")
+	case !d.hasRendered() && app.spec.Version != "":
+		return found, review, usagef("--version needs a package, and both sides are files")
+	}
+	d.reader.Split = d.hasRendered() && !d.reader.WholeLists
+	found.Sections = d.reader.Files(old, current)
+	return found, d.review(ctx, app, old, current), nil // The comparison has taught the masker the secrets of a file.
 }
 
 // documents returns one side's documents, from the working copy or from a git revision.
@@ -247,14 +260,10 @@ func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path s
 	if err != nil {
 		return nil, err
 	}
-	tracer := standin.Tracer{Source: s.Source, Masker: d.reader.Masker, Deployed: &d.first}
-	rendered, err := tracer.Render(ctx, in, func(ctx context.Context, in source.Input) (*source.Rendered, error) {
-		return app.renderOffline(ctx, s, in, &d.first)
-	})
+	rendered, err := app.renderForDiff(ctx, s, in, &d.first, d.reader.Masker)
 	if err != nil {
 		return nil, err
 	}
-	rendered.Teach(d.reader.Masker)
 	if !d.hasRendered() { // The second render needs these to tell random values from real changes.
 		rendered.Probes = s.Probes(ctx, s.Render, in, rendered)
 	}
@@ -263,9 +272,7 @@ func (d *diffFlags) render(ctx context.Context, app *App, side *diffSide, path s
 	d.release = s.release
 	d.first = rendered.Content
 
-	var documents []*document.Node
-	for _, o := range slices.Concat(rendered.CRDs, rendered.Objects, rendered.HookObjects()) {
-		documents = append(documents, o.Node)
-	}
-	return &format.File{Name: path, Documents: documents}, nil
+	file := fileOf(slices.Concat(rendered.CRDs, rendered.AllObjects()))
+	file.Name = path
+	return file, nil
 }

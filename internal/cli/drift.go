@@ -24,7 +24,9 @@ type driftFlags struct {
 	release string
 	scopeFlags
 	policyFlag
-	output report.Format
+	auditFlag
+	auditLogs auditLogs
+	output    report.Format
 }
 
 func newDrift(app *App) *cobra.Command {
@@ -43,7 +45,7 @@ Given only a release's name, --all or -A, it compares the last two.`,
   hull drift web ./web
   # Exit with 2 if an image was changed.
   hull drift web --fail-on '*.image'`,
-		Annotations: commonFlags("all-namespaces all everything values set ignore fail-on detailed-exitcode output namespace"),
+		Annotations: commonFlags("all-namespaces all everything values set ignore audit-log fail-on detailed-exitcode output namespace"),
 		Args:        arguments(0, 2),
 		RunE:        func(cmd *cobra.Command, args []string) error { return d.run(cmd.Context(), app, args) },
 	}
@@ -60,21 +62,29 @@ Given only a release's name, --all or -A, it compares the last two.`,
 	d.scopeFlags.register(flags)
 	d.registerEverything(flags)
 	d.registerPolicy(flags)
+	d.registerAuditLog(flags)
 	addOutput(cmd, &d.output, report.Text, report.Wide, report.Markdown, report.JSON, report.YAML, report.HTML, report.Values, report.Patch)
 	cmd.Flag("output").Usage += "; values and patch print a file that keeps the edits"
 	return cmd
 }
 
-func (d *driftFlags) run(ctx context.Context, app *App, args []string) error {
+func (d *driftFlags) run(ctx context.Context, app *App, args []string) (err error) {
 	if err := d.readPolicy(app, &d.options); err != nil {
 		return err
 	}
+	keepsEdits := d.output == report.Values || d.output == report.Patch
 	switch {
 	case d.everything && !d.many():
 		return usagef("--everything goes with --all or -A")
-	case d.output == report.Values || d.output == report.Patch:
+	case keepsEdits && len(d.auditFiles) > 0:
+		return usagef("-o %s names no people, so it takes no --audit-log", d.output)
+	case keepsEdits:
 		return d.printKeepFile(ctx, app, args)
 	}
+	if d.auditLogs, err = d.openAuditLogs(app); err != nil {
+		return err
+	}
+	defer d.auditLogs.close()
 	compare, err := d.comparer(ctx, app, args)
 	if err != nil {
 		return err
@@ -117,7 +127,9 @@ func (d *driftFlags) compareAll(ctx context.Context, app *App) (*drift.Report, e
 	if err != nil {
 		return nil, err
 	}
-	return c.DriftAll(ctx, d.scopeIn(c), d.options)
+	found, incomplete := c.DriftAll(ctx, d.scopeIn(c), d.options)
+	found, err = d.auditLogs.attribute(ctx, app, c, found)
+	return found, errors.Join(incomplete, err)
 }
 
 func (d *driftFlags) compareOne(ctx context.Context, app *App, s *openedPackage) (*drift.Report, error) {
@@ -129,7 +141,7 @@ func (d *driftFlags) compareOne(ctx context.Context, app *App, s *openedPackage)
 	if err != nil {
 		return nil, err
 	}
-	return new(drift.NewReport(found)), nil
+	return d.auditLogs.attribute(ctx, app, c, new(drift.NewReport(found)))
 }
 
 // compareInEachContext makes one report of several clusters. If one fails, the report names it and still covers the others.

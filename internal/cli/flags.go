@@ -75,9 +75,13 @@ func addSelectors(flags *pflag.FlagSet, selectors *drift.Selectors, name, usage 
 // addDriftFlags adds the flags that say what counts as drift.
 func addDriftFlags(flags *pflag.FlagSet, options *drift.Options) {
 	flags.BoolVar(&options.Strict, "strict", false, "count fields added by hand as drift, so that reconcile removes them")
+	addHumanManagers(flags, options)
+	addIgnore(flags, options)
+}
+
+func addHumanManagers(flags *pflag.FlagSet, options *drift.Options) {
 	flags.StringSliceVar(&options.HumanManagers, "human-manager", nil,
 		"treat this field `manager` as a person's tool, like kubectl (repeatable)")
-	addIgnore(flags, options)
 }
 
 func addIgnore(flags *pflag.FlagSet, options *drift.Options) {

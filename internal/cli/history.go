@@ -22,6 +22,8 @@ type historyEntry struct {
 	Package     release.Package `json:"package"`
 	Updated     time.Time       `json:"updated"`
 	By          string          `json:"by,omitempty"`
+	User        string          `json:"user,omitempty"`
+	Commit      release.Commit  `json:"commit,omitzero"`
 	Description string          `json:"description,omitempty"`
 	Reason      string          `json:"reason,omitempty"`
 	Logs        []release.Log   `json:"logs,omitempty"`
@@ -67,7 +69,8 @@ func (app *App) printHistory(revisions []release.Revision, format report.Format,
 	entries := make([]historyEntry, len(revisions))
 	for i, r := range revisions {
 		entries[i] = historyEntry{
-			Revision: r.Number, Status: r.Status, Action: r.Action, Package: r.Package, Updated: r.Time, By: r.By,
+			Revision: r.Number, Status: r.Status, Action: r.Action, Package: r.Package, Updated: r.Time,
+			By: r.By, User: r.User, Commit: r.Commit,
 			Description: r.Description, Reason: r.Reason, Undone: r.Undone, helmRow: asHelmRow(r.Package),
 		}
 		if !noLogs {

@@ -51,7 +51,7 @@ func InsteadOfFlag(cmd *cobra.Command, flag string) string {
 var helmCommands = map[string]string{
 	"diff upgrade":  "hull plan RELEASE PACKAGE takes the values of an upgrade, and shows what it would change",
 	"diff rollback": "hull rollback RELEASE REVISION --dry-run names what would change",
-	"diff revision": "datadiff <(hull get manifest RELEASE --revision 1) <(hull get manifest RELEASE --revision 2)",
+	"diff revision": "hull diff RELEASE --revisions 1,2 shows the fields, values and hooks that differ",
 	"plugin":        "hull has no plugins: hull plan does the work of helm-diff, and --post-renderer takes any program",
 	"search hub":    "search on artifacthub.io, and then use hull repo add",
 }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 
+	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/source/load"
 	"hull.dev/hull/internal/source/manifests"
+	"hull.dev/hull/internal/source/standin"
 )
 
 // openedPackage is the package that a command works on, with its values.
@@ -132,6 +134,21 @@ func (app *App) renderOffline(ctx context.Context, s *openedPackage, in source.I
 	for _, warning := range rendered.Warnings {
 		app.console.Warn(warning.Error())
 	}
+	return rendered, nil
+}
+
+// renderForDiff renders one side of a comparison, and teaches the masker its secrets. like is the other side, or empty for the first.
+func (app *App) renderForDiff(
+	ctx context.Context, s *openedPackage, in source.Input, like *release.Content, m *mask.Masker,
+) (*source.Rendered, error) {
+	tracer := standin.Tracer{Source: s.Source, Masker: m, Deployed: like}
+	rendered, err := tracer.Render(ctx, in, func(ctx context.Context, in source.Input) (*source.Rendered, error) {
+		return app.renderOffline(ctx, s, in, like)
+	})
+	if err != nil {
+		return nil, err
+	}
+	rendered.Teach(m)
 	return rendered, nil
 }
 

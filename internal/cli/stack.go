@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"hull.dev/hull/internal/deploy"
+	"hull.dev/hull/internal/source"
 	"hull.dev/hull/internal/stack"
 	"hull.dev/hull/internal/stack/helmfile"
 )
@@ -28,10 +31,13 @@ type stackFlags struct {
 	// planFile is --plan, and saved what it holds.
 	planFile string
 	saved    *stack.SavedPlan
+	// defaultNamespace is for a release that names none, in a render with no cluster.
+	defaultNamespace func() string
 }
 
 func newStack(app *App) *cobra.Command {
 	s := &stackFlags{concurrency: defaultConcurrency}
+	s.defaultNamespace = sync.OnceValue(func() string { return cmp.Or(variable("NAMESPACE"), app.contextNamespace(source.Environment{})) })
 	cmd := newGroup("stack", "Plan, apply and check all the releases of a helmfile", `  hull stack drift -e production
   hull stack plan -o markdown
   hull stack apply -l tier=web`)
@@ -54,7 +60,7 @@ func newStack(app *App) *cobra.Command {
 		flags.BoolVar(&s.noColor, "no-color", false, "never use colour")
 	})
 	cmd.AddCommand(s.newList(app), s.newTemplate(app), s.newPlan(app), s.newApply(app), s.newSync(app), s.newDrift(app),
-		s.newStatus(app), s.newOutdated(app), s.newDeps(app), s.newDestroy(app))
+		s.newCompare(app), s.newStatus(app), s.newOutdated(app), s.newDeps(app), s.newDestroy(app))
 	return cmd
 }
 

@@ -68,13 +68,8 @@ func (t *stackTemplateFlags) run(ctx context.Context, app *App, runner *stack.Ru
 func (t *stackTemplateFlags) renderAll(ctx context.Context, app *App, runner *stack.Runner) (releases []renderedRelease, err error) {
 	var mu sync.Mutex
 	byPlace := map[int]renderedRelease{}
-	defaultNamespace := sync.OnceValue(func() string { return cmp.Or(variable("NAMESPACE"), app.contextNamespace(source.Environment{})) })
 	err = runner.Template(ctx, func(i int, r stack.Rendering) error {
-		namespace := r.Namespace
-		if namespace == "" {
-			namespace = defaultNamespace()
-		}
-		documents, err := t.render(ctx, app, r, namespace)
+		documents, err := t.render(ctx, app, r)
 		mu.Lock()
 		defer mu.Unlock()
 		byPlace[i] = renderedRelease{r, documents}
@@ -86,17 +81,27 @@ func (t *stackTemplateFlags) renderAll(ctx context.Context, app *App, runner *st
 	return releases, err
 }
 
-func (t *stackTemplateFlags) render(ctx context.Context, app *App, r stack.Rendering, namespace string) ([]source.Document, error) {
-	one := &openedPackage{Source: r.Source, release: r.Name, values: r.Values, env: source.Environment{Namespace: namespace}}
-	capabilities := source.Capabilities{KubeVersion: cmp.Or(t.kubeVersion, r.KubeVersion), APIVersions: r.APIVersions}
-	in, err := app.offlineInput(one, source.Input{Capabilities: capabilities})
-	if err != nil {
-		return nil, err
+// offlineInput returns what renders one of the helmfile's releases with no cluster. kubeVersion may be empty.
+func (s *stackFlags) offlineInput(app *App, r stack.Rendering, kubeVersion string) (*openedPackage, source.Input, error) {
+	namespace := r.Namespace
+	if namespace == "" {
+		namespace = s.defaultNamespace()
 	}
-	in.Decrypt = t.Decrypt
-	if t.untrusted {
+	one := &openedPackage{Source: r.Source, release: r.Name, values: r.Values, env: source.Environment{Namespace: namespace}}
+	capabilities := source.Capabilities{KubeVersion: cmp.Or(kubeVersion, r.KubeVersion), APIVersions: r.APIVersions}
+	in, err := app.offlineInput(one, source.Input{Capabilities: capabilities})
+	in.Decrypt = s.Decrypt
+	if s.untrusted {
 		in.Trusted = false
 		in.AllowEnv = false
+	}
+	return one, in, err
+}
+
+func (t *stackTemplateFlags) render(ctx context.Context, app *App, r stack.Rendering) ([]source.Document, error) {
+	one, in, err := t.offlineInput(app, r, t.kubeVersion)
+	if err != nil {
+		return nil, err
 	}
 	documents, err := app.documents(ctx, one, in)
 	if err != nil {

@@ -23,6 +23,7 @@ import (
 type watchFlags struct {
 	scopeFlags
 	policyFlag
+	auditFlag
 	options                   drift.Options
 	listen, notify, tokenFile string
 	notifyValues              bool
@@ -40,7 +41,7 @@ a web page, /api/drift and /metrics. It only gets, lists and watches, and always
   hull watch
   # Watch everything in the cluster, and serve the page on a fixed port.
   hull watch -A --everything --listen 127.0.0.1:8080`,
-		Annotations: commonFlags("all-namespaces everything namespace listen token-file notify policy output"),
+		Annotations: commonFlags("all-namespaces everything namespace listen token-file notify policy audit-log output"),
 		Args:        arguments(0, 0),
 		RunE:        func(cmd *cobra.Command, _ []string) error { return w.run(cmd.Context(), app) },
 	}
@@ -49,6 +50,7 @@ a web page, /api/drift and /metrics. It only gets, lists and watches, and always
 	w.register(flags)
 	w.registerEverything(flags)
 	w.registerPolicy(flags)
+	w.registerAuditLog(flags)
 	addDriftFlags(flags, &w.options)
 	flags.StringVar(&w.listen, "listen", "127.0.0.1:0", "serve at this `address`; beyond loopback it needs a token")
 	flags.StringVar(&w.tokenFile, "token-file", "", "the `file` with the token that readers need (default $HULL_WATCH_TOKEN)")
@@ -103,12 +105,19 @@ func (w *watchFlags) clusters(app *App) (clusters []watch.Cluster, err error) {
 	if len(contexts) == 0 {
 		contexts = []string{""} // The kubeconfig's current context.
 	}
+	logs, err := w.openAuditLogs(app)
+	if err != nil {
+		return nil, err
+	}
 	for _, context := range contexts {
-		c, err := app.inContext(context).connect()
+		one := app.inContext(context)
+		c, err := one.connect()
 		if err != nil {
 			return nil, err
 		}
-		clusters = append(clusters, watch.Cluster{Context: context, Inspector: c.Inspector, Scope: w.scopeIn(c)})
+		clusters = append(clusters, watch.Cluster{
+			Context: context, Inspector: c.Inspector, Scope: w.scopeIn(c), AuditLog: logs.followers(one),
+		})
 	}
 	return clusters, nil
 }

@@ -33,6 +33,11 @@ type Change struct {
 	// takeBundle makes a bundle of the package that was rendered, once. Where it is nil, the revision gets bundle as it is.
 	takeBundle func() pendingBundle
 	bundle     release.BundleRef
+	// checkout is as in the Request. Where it is empty, the revision gets commit as it is.
+	checkout string
+	commit   release.Commit
+	// user is who makes the change, as the cluster knows them.
+	user string
 	// before is what was running before the first write, for [Undo] to restore.
 	before snapshot
 	// oldHooks are the objects that the hooks of earlier revisions have left in the cluster.

@@ -119,6 +119,7 @@ func changeOf(ctx context.Context, r *Run, h *History, request Request, rendered
 	}
 	c := installOrUpgrade(h, request.Source.Package(), rendered.Content, request.Options)
 	c.uncompared = rendered.Uncompared
+	c.checkout = request.Checkout
 
 	// An install over a deployed release changes nothing, so it must not change the required ones either.
 	mayWrite := request.Upgrade || !h.isDeployed()

@@ -32,7 +32,7 @@ func recordTime() time.Time { return time.Now().UTC().Truncate(time.Second) }
 func newRevision(r *Run, c Change, status release.Status, content release.Blob) release.Revision {
 	return release.Revision{
 		Number: c.History.NextNumber(), Status: status, Action: c.Action, Package: c.Package, Content: content, Bundle: c.bundle,
-		Description: c.Options.Description, By: r.deployer.Actor, Time: recordTime(),
+		Description: c.Options.Description, By: r.deployer.Actor, User: c.user, Commit: c.commit, Time: recordTime(),
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 // makeRevision carries out a proposed install, upgrade or rollback, and records how it went.
 func makeRevision(ctx context.Context, r *Run, c Change) (*Result, error) {
+	withProvenance := beginProvenance(ctx, r, c)
 	c, err := Check(ctx, r, c)
 	if err == nil {
 		err = cmp.Or(checkApproved(r, c), apply.Join(c.Refusals))
@@ -29,6 +30,7 @@ func makeRevision(ctx context.Context, r *Run, c Change) (*Result, error) {
 	}
 
 	beginBundle(c)
+	c = withProvenance(c)
 	if c.before, err = completeSnapshot(ctx, r, c); err != nil {
 		return nil, err
 	}

@@ -57,7 +57,7 @@ func proposeRollback(ctx context.Context, r *Run, h *History, number int, option
 
 	options.Description = cmp.Or(options.Description, fmt.Sprintf("back to revision %d", revision.Number))
 	c := Change{Action: release.Rollback, History: h, Options: options, Package: revision.Package, Content: record.Content}
-	c.bundle = revision.Bundle
+	c.bundle, c.commit = revision.Bundle, revision.Commit
 	r.Client.Expect(slices.Concat(c.Content.CRDs, c.Content.Objects))
 	return planSteps(ctx, r, c, plan.Make)
 }

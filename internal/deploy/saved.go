@@ -29,7 +29,7 @@ func savePlan(ctx context.Context, r *Run, c Change) (*SavedPlan, error) {
 		Format: PlanFormat, Cluster: cluster, Namespace: c.History.Namespace, Name: c.History.Name, Base: c.History.base(),
 		Changed: !c.KeepsRevision, Package: c.Package, Content: c.Content, Shown: stepDigests(c.Steps, r.driftOptions(c)),
 		CreateNamespace: o.CreateNamespace, TakeOwnership: o.TakeOwnership, ForceReplace: o.ForceReplace, DeleteData: o.DeleteData,
-		Ignore: o.Drift.Ignore.Strings(), Policy: o.Drift.Policy.Text(), Health: r.deployer.Health.List(),
+		Ignore: o.Drift.Ignore.Strings(), Policy: o.Drift.Policy.Text(), Health: r.deployer.Health.List(), Commit: commitOf(ctx, c),
 	}
 	saveBundle(r, c, saved)
 	return saved, err
@@ -104,6 +104,7 @@ func proposeSaved(ctx context.Context, r *Run, options Options) (Change, error) 
 
 	c := withSavedBundle(installOrUpgrade(h, saved.Package, saved.Content, options), saved)
 	c.KeepsRevision = !saved.Changed
+	c.commit = saved.Commit
 	r.Client.Expect(slices.Concat(options.Ahead, c.Content.HookObjects(), c.Content.CRDs, c.Content.Objects))
 	if c.KeepsRevision {
 		return planSteps(ctx, r, c, plan.Repair)

@@ -28,6 +28,7 @@ type SavedPlan struct {
 	Changed bool            `json:"changed"`
 	Package release.Package `json:"package"`
 	Content release.Content `json:"content"`
+	Commit  release.Commit  `json:"commit,omitzero"`
 	// Bundle is for the new revision to store. BundleOmitted says why a chart or package has none.
 	Bundle        *release.Bundle `json:"bundle,omitzero"`
 	BundleOmitted string          `json:"bundleOmitted,omitzero"`

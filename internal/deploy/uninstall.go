@@ -254,6 +254,7 @@ func recordUninstalled(ctx context.Context, r *Run, w *store.Writer, c Change, j
 	if h.Newest().Status == release.Uninstalled {
 		return unlock(ctx, r, w, func(head *release.Release) { head.Uninstalling = false })
 	}
+	c.user = clusterUser(ctx, r)
 	revision := newRevision(r, c, release.Uninstalled, cmp.Or(h.Deployed(), h.Newest()).Content)
 	outcome, err := w.Put(ctx, release.Outcome{Inventory: j.Steps.InventoryAfter()})
 	if err != nil {

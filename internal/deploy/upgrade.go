@@ -14,6 +14,8 @@ type Request struct {
 	inspect.Target
 	Source source.Source
 	Values inspect.Values
+	// Checkout is a path on this machine, whose git commit the revision is to record. It may be empty.
+	Checkout string
 	Options
 	// Install allows a release that does not exist yet, and Upgrade one that is deployed already.
 	Install, Upgrade bool

@@ -110,6 +110,7 @@ func deployWindow(head *release.Release) drift.Window {
 	}
 	window := drift.Window{
 		Until: deployed.Stored, Version: deployed.StoredVersion, Revision: deployed.Number, Overtaken: head.Newest() != deployed,
+		Began: deployed.Time,
 	}
 	for _, revision := range head.Revisions {
 		// The window starts after the last failed revision, whose writes are not the state.

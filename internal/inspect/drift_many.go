@@ -27,12 +27,15 @@ func (n *Inspector) DriftAll(ctx context.Context, scope Scope, options drift.Opt
 // DriftAllWith is DriftAll for a caller that needs the pods afterwards.
 func (n *Inspector) DriftAllWith(ctx context.Context, scope Scope, options drift.Options, lists *PodLists) (*drift.Report, error) {
 	return Perform(ctx, n, func(ctx context.Context, s *Session) (*drift.Report, error) {
-		return s.driftAll(ctx, scope, options, lists)
+		return s.driftAll(ctx, scope, options, lists, nil)
 	})
 }
 
-func (s *Session) driftAll(ctx context.Context, scope Scope, options drift.Options, lists *PodLists) (*drift.Report, error) {
-	all := &collector{session: s, failOn: options.FailOn, inRelease: map[object.ID]bool{}}
+// driftAll also gives each comparison to visit, unless that is nil.
+func (s *Session) driftAll(
+	ctx context.Context, scope Scope, options drift.Options, lists *PodLists, visit func(Comparison),
+) (*drift.Report, error) {
+	all := &collector{session: s, visit: visit, failOn: options.FailOn, inRelease: map[object.ID]bool{}}
 	errs, err := s.EachRelease(ctx, Selection{Namespace: scope.Namespace, Options: options, Pods: lists}, all.add)
 	if err != nil {
 		return nil, err
@@ -75,6 +78,7 @@ func (s *Session) driftAll(ctx context.Context, scope Scope, options drift.Optio
 type collector struct {
 	session *Session
 	failOn  drift.Selectors
+	visit   func(Comparison)
 
 	mu    sync.Mutex
 	found []drift.Release
@@ -87,6 +91,9 @@ type collector struct {
 func (all *collector) add(c Comparison) {
 	findings := c.Findings()
 	witnesses := all.failOn.Witnesses(c.Views)
+	if all.visit != nil {
+		all.visit(c)
+	}
 
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -111,11 +118,22 @@ func (s *Session) explainNoReleases(ctx context.Context, namespace, hint string)
 		s.Warn("there is no deployed release in the cluster, so nothing was checked%s", hint)
 		return nil
 	}
+	if err := s.checkNamespace(ctx, namespace); err != nil {
+		return err
+	}
+	s.Warn("there is no deployed release in namespace %s, so nothing was checked%s", namespace, hint)
+	return nil
+}
+
+// checkNamespace fails if a namespace is known not to exist.
+func (s *Session) checkNamespace(ctx context.Context, namespace string) error {
+	if namespace == "" {
+		return nil
+	}
 	found, err := s.Client.Get(ctx, kube.Namespaces.Ref("", namespace))
 	if err == nil && !found.Exists() { // An error tells nothing, since not everyone may read namespaces.
 		return &NoNamespaceError{namespace}
 	}
-	s.Warn("there is no deployed release in namespace %s, so nothing was checked%s", namespace, hint)
 	return nil
 }
 

@@ -51,6 +51,7 @@ func (s *Session) indexOwn(ctx context.Context, query release.Query) (entries []
 		entries = append(entries, release.Entry{
 			Owner:    head.Owner,
 			Deployed: head.Deployed() != nil,
+			Changed:  head.LastRun(),
 			Fetch:    func(context.Context) (func() *release.Release, error) { return decode, nil },
 		})
 	}

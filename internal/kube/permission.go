@@ -32,3 +32,19 @@ func (c *Client) Allowed(ctx context.Context, p Permission) (bool, error) {
 	})
 	return review.Get("status", "allowed").IsTrue(), err
 }
+
+// WhoAmI returns the user that the cluster takes this client for, after any impersonation. It needs Kubernetes 1.28.
+func (c *Client) WhoAmI(ctx context.Context) (name string, extra map[string][]string, err error) {
+	review, err := c.doJSON(ctx, request{
+		method: http.MethodPost, path: "/apis/authentication.k8s.io/v1/selfsubjectreviews", contentType: "application/json",
+		query: url.Values{"dryRun": {"All"}}, body: []byte(`{"apiVersion":"authentication.k8s.io/v1","kind":"SelfSubjectReview"}`),
+	})
+	user := review.Get("status", "userInfo")
+	extra = map[string][]string{}
+	for _, f := range user.Get("extra").Entries() {
+		for _, value := range f.Value.Elements() {
+			extra[f.Key] = append(extra[f.Key], value.Text)
+		}
+	}
+	return user.GetText("username"), extra, err
+}

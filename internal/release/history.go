@@ -2,6 +2,7 @@ package release
 
 import (
 	"slices"
+	"time"
 )
 
 // Find returns the revision with that number, or nil.
@@ -67,6 +68,17 @@ func (r *Release) LastUpgradeChangedNothing() bool {
 	}
 	undone := r.Newest().Undone && r.Newest().Action == Upgrade
 	return undone || r.Refused != nil
+}
+
+// LastRun returns when the last run began, be it one that was refused. It is zero if there was none.
+func (r *Release) LastRun() time.Time {
+	switch {
+	case r.Refused != nil:
+		return r.Refused.Time
+	case r.Newest() != nil:
+		return r.Newest().Time
+	}
+	return time.Time{}
 }
 
 // NextNumber returns the number for a new revision.

@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"time"
 
 	"hull.dev/hull/internal/data/object"
 )
@@ -44,6 +45,8 @@ type Reader interface {
 type Entry struct {
 	object.Owner
 	Deployed bool
+	// Changed is no earlier than the start of its last run.
+	Changed time.Time
 	// Fetch downloads the record. Decoding takes far more memory, so the caller decides when to call decode,
 	// which returns nil if the release has gone since it was listed.
 	Fetch func(context.Context) (decode func() *Release, err error)

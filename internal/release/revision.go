@@ -44,6 +44,9 @@ type Revision struct {
 	Description string    `json:"description,omitzero"`
 	By          string    `json:"by,omitzero"`
 	Time        time.Time `json:"time"`
+	// User is who made it, as the cluster knows them. By is only what the client calls itself.
+	User   string `json:"user,omitzero"`
+	Commit Commit `json:"commit,omitzero"`
 	// HooksEnded is when its pre hooks had run, if it has any. It has written none of its own objects before that.
 	HooksEnded time.Time `json:"hooksEnded,omitzero"`
 	// Reason says why the revision failed or was interrupted.
@@ -69,6 +72,23 @@ func (r Revision) mayBeHalfApplied() bool {
 		return !r.Undone
 	}
 	return false
+}
+
+// Commit is the git commit that a revision's source was taken from.
+type Commit struct {
+	ID string `json:"id"`
+	// Dirty says that the working tree had changes which the commit lacks.
+	Dirty bool `json:"dirty,omitzero"`
+}
+
+// String abbreviates the commit, and marks a dirty tree as git describe does.
+func (c Commit) String() string {
+	const digits = 7
+	short := c.ID[:min(len(c.ID), digits)]
+	if c.Dirty {
+		return short + "-dirty"
+	}
+	return short
 }
 
 // Blob names gzipped JSON that is cut into chunks, one to a Secret.

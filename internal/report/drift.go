@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -119,7 +120,11 @@ func (l layout) resource(r drift.Resource, threeWay bool) block {
 	case drift.Orphan:
 		return l.block(markup.Red, "- removed from package", r.Ref)
 	case drift.Missing:
-		return l.block(markup.Red, "! missing from cluster", r.Ref)
+		b := l.block(markup.Red, "! missing from cluster", r.Ref)
+		if r.ChangedBy != nil {
+			b.entries = []string{pathIndent + l.byline("deleted", *r.ChangedBy)}
+		}
+		return b
 	case drift.LeftOver:
 		return l.block(markup.Red, "! left by a failed run", r.Ref)
 	case drift.ToCreate:
@@ -215,15 +220,23 @@ func (l layout) setByAutoscaler(autoscaler string) string {
 	return valueIndent + l.Paint(markup.Faint, "set by "+autoscaler+", which was made by hand") + "\n"
 }
 
+// author always shows a person, since the user has given an audit log to learn that.
 func (l layout) author(a *drift.Author) string {
-	if !l.showAuthors || a == nil {
+	if a == nil {
 		return ""
 	}
-	text := "changed by " + a.Manager
+	if !l.showAuthors && a.Who() == "" {
+		return ""
+	}
+	return valueIndent + l.byline("changed", *a)
+}
+
+func (l layout) byline(verb string, a drift.Author) string {
+	text := verb + " by " + cmp.Or(a.Name(), "an unknown client")
 	if a.Time != "" {
 		text += " at " + a.Time
 	}
-	return valueIndent + l.Paint(markup.Faint, document.Printable(text)) + "\n"
+	return l.Paint(markup.Faint, document.Printable(text)) + "\n"
 }
 
 // accepted gives each object one block. It relies on the findings being sorted by object.

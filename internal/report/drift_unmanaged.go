@@ -13,7 +13,7 @@ func (l layout) outsideReleases(report drift.Report) (sections []section) {
 	unmanaged := section{title: "unmanaged: no tool applied these"}
 	for _, u := range report.Unmanaged {
 		b := l.block(markup.Cyan, "? unmanaged", u.Ref)
-		made := "made by " + cmp.Or(u.CreatedBy, "an unknown client") + " at " + u.Created
+		made := "made by " + cmp.Or(u.Maker().Name(), "an unknown client") + " at " + u.Created
 		if u.Context != "" {
 			made += ", in context " + u.Context
 		}
@@ -27,12 +27,20 @@ func (l layout) outsideReleases(report drift.Report) (sections []section) {
 	if len(unmanaged.blocks) > 0 {
 		sections = append(sections, unmanaged)
 	}
-	if report.Coverage == nil || len(report.Coverage.Unreadable) == 0 {
+	if report.Coverage == nil {
 		return sections
 	}
+	return append(sections, l.notCovered(report.Coverage.Unreadable)...)
+}
+
+// notCovered returns a section for what could not be read, or none.
+func (l layout) notCovered(reasons []string) []section {
+	if len(reasons) == 0 {
+		return nil
+	}
 	b := block{heading: l.Paint(markup.Yellow, "? could not be read")}
-	for _, why := range report.Coverage.Unreadable {
+	for _, why := range reasons {
 		b.entries = append(b.entries, pathIndent+document.Printable(why)+"\n")
 	}
-	return append(sections, section{"not covered", []block{b}})
+	return []section{{"not covered", []block{b}}}
 }

@@ -12,9 +12,13 @@ const leftOutNote = "Left out to fit a comment: %d of %d findings. The text and 
 // asMarkdown writes a report that fits a comment on a pull request. Findings that do not fit are counted in a note,
 // and the summary is always there. All text from the cluster goes inside code, where Markdown has no effect.
 func asMarkdown(sections []section, summary []string) string {
+	return asMarkdownWithin(markup.CommentLimit, sections, summary)
+}
+
+func asMarkdownWithin(limit int, sections []section, summary []string) string {
 	ending := strings.Join(summary, "\n\n") + "\n"
 	const digits = 40 // This is room for the note's two numbers.
-	room := markup.CommentLimit - len(ending) - len(leftOutNote) - digits
+	room := limit - len(ending) - len(leftOutNote) - digits
 
 	var out strings.Builder
 	shown, total := 0, 0

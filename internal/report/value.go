@@ -10,11 +10,13 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
+const absent = "(absent)"
+
 // Spell returns a value on one line. A string has no quotes, unless that would mislead.
 func Spell(value *document.Node) string {
 	switch {
 	case value == nil:
-		return "(absent)"
+		return absent
 	case value.Kind != document.String:
 		return value.String()
 	case misleads(value.Text):

@@ -2,14 +2,28 @@ package sandbox
 
 import (
 	"bytes"
+	_ "embed"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 
 	"github.com/go-json-experiment/json"
 )
 
-const auditLog = "audit.log"
+//go:embed audit.yaml
+var auditPolicy []byte
+
+// prepareAudit returns the API server's flags for its audit log.
+func (c *Cluster) prepareAudit() ([]string, error) {
+	policy := c.path("audit.yaml")
+	c.AuditLog = filepath.Join(c.dir, "audit.log")
+	// The server appends, and a directory that outlives the cluster may have the log of an earlier one.
+	err := errors.Join(os.WriteFile(policy, auditPolicy, 0o600), os.WriteFile(c.AuditLog, nil, 0o600))
+	// With no maximum size, the server would rotate the file under its readers.
+	return []string{"--audit-policy-file=" + policy, "--audit-log-path=" + c.AuditLog, "--audit-log-maxsize=100000"}, err
+}
 
 // auditEvent has those members of an audit.k8s.io/v1 Event that Refusals reads.
 type auditEvent struct {
@@ -24,9 +38,9 @@ type auditEvent struct {
 }
 
 // Refusals returns the requests of a ServiceAccount that got the answer Forbidden, also those that it made as another account.
-// A program's own log does not tell, since it may carry on in silence. Only a cluster with real pods keeps an audit log.
+// A program's own log does not tell, since it may carry on in silence.
 func (c *Cluster) Refusals(namespace, account string) ([]string, error) {
-	log, err := os.ReadFile(c.path(auditLog))
+	log, err := os.ReadFile(c.AuditLog)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func (c *Cluster) startEtcd(ctx context.Context) (string, error) {
 	return clients, err
 }
 
-func (c *Cluster) startAPIServer(ctx context.Context, etcd string, allAPIs bool) error {
+func (c *Cluster) startAPIServer(ctx context.Context, etcd string, options Options) error {
 	ports, err := freePorts(1)
 	if err != nil {
 		return err
@@ -71,14 +71,17 @@ func (c *Cluster) startAPIServer(ctx context.Context, etcd string, allAPIs bool)
 	if c.namespaces != nil {
 		// Real Pods reach the server through the Node's address, and the Node's name does not resolve.
 		args = append(args, "--bind-address=0.0.0.0", "--advertise-address="+NodeIP, "--kubelet-preferred-address-types=InternalIP")
-		args = append(args, "--audit-policy-file="+c.path("node/audit.yaml"), "--audit-log-path="+c.path(auditLog))
 	} else {
 		args = append(args, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none")
 	}
-	if allAPIs {
+	if options.AllAPIs {
 		args = append(args, "--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true")
 	}
-	if _, err := c.run("kube-apiserver", args...); err != nil {
+	auditArgs, err := c.prepareAudit()
+	if err != nil {
+		return err
+	}
+	if _, err := c.run("kube-apiserver", append(args, auditArgs...)...); err != nil {
 		return err
 	}
 	return c.await(ctx, "kube-apiserver", func() bool {

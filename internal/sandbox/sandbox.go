@@ -53,6 +53,8 @@ type Cluster struct {
 	Kubeconfig string
 	// Bin is the folder that holds kubectl and helm.
 	Bin string
+	// AuditLog is the path of the API server's audit log. audit.yaml says what is in it.
+	AuditLog string
 
 	dir         string
 	scratch     string // Stop removes this directory. It has etcd's data, the keys and the tools' caches.
@@ -112,7 +114,7 @@ func (c *Cluster) start(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := c.startAPIServer(ctx, etcd, options.AllAPIs); err != nil {
+	if err := c.startAPIServer(ctx, etcd, options); err != nil {
 		return err
 	}
 	if err := c.startControllers(ctx); err != nil {
@@ -136,6 +138,7 @@ func (c *Cluster) Env() []string {
 		"PATH=" + c.Bin + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"HOME=" + home,
 		"KUBERC=off",
+		"AUDIT_LOG=" + c.AuditLog,
 		// These would send helm elsewhere, whatever the kubeconfig says.
 		"HELM_KUBEAPISERVER=", "HELM_KUBECONTEXT=", "HELM_KUBETOKEN=", "HELM_NAMESPACE=", "HELM_DRIVER=",
 	}

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 
 	"hull.dev/hull/internal/data/object"
@@ -14,6 +15,9 @@ func (s *Runner) openStep(ctx context.Context, d *deploy.Deployer, step *step) (
 		return opened, err
 	}
 	step.request.Source, step.request.Values = opened.Source, opened.Values
+	// For a chart from a repository, the helmfile's commit is what says which version and values were deployed.
+	address, _ := step.Address() // It has just been opened.
+	step.request.Checkout = cmp.Or(address.Path, step.File.Path)
 	if opened.Source.Package().Manifests { // helmfile wraps a folder of manifests in a chart, so Helm's record of it names one.
 		record, err := d.Record(ctx, step.request.Target, 0)
 		step.request.Wrapped = err == nil && record.Revision.By == object.Helm.Name

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
@@ -152,7 +153,7 @@ func (f *follower) resultOf(ctx context.Context, s *inspect.Session, c inspect.C
 			s.Masker.LearnTexts(old.masker.FoundIn(v.Running.Node)...)
 		}
 	}
-	entry := &Entry{Key: key, Found: c.Findings(), masker: s.Masker}
+	entry := &Entry{Key: key, Found: c.Findings(), masker: s.Masker, compared: time.Now()}
 	s.Masker.Compact()
 
 	res := result{key: key, entry: entry, objects: map[object.ID]trackedObject{}, driverSettings: c.Driver.Settings}
@@ -168,6 +169,9 @@ func (f *follower) resultOf(ctx context.Context, s *inspect.Session, c inspect.C
 	}
 	res.head = c.Record.Release
 	entry.Package = c.Record.Revision.Package
+	if len(f.watcher.followers) > 1 {
+		entry.images = imagesOf(c)
+	}
 	// The findings may be the work of a run that began after the record was read.
 	if found := entry.Found.Summary; found.Any() || found.NeedsRestart > 0 {
 		res.recordChanged = recordChanged(ctx, s, res.head)

@@ -82,12 +82,12 @@ func (e Event) Values() string {
 	return spell(e.State) + " → " + spell(e.Running)
 }
 
-// By names the field manager that made the change. It is empty if that is not known.
+// By names the person and the field manager that made the change. It is empty if neither is known.
 func (e Event) By() string {
 	if e.ChangedBy == nil {
 		return ""
 	}
-	return "by " + document.Printable(e.ChangedBy.Manager)
+	return "by " + document.Printable(e.ChangedBy.Name())
 }
 
 // abridge cuts a long value short.
@@ -149,8 +149,8 @@ func (v view) findings(other view) map[identity]Event {
 	}
 	for _, u := range v.rest.Unmanaged {
 		f := drift.Finding{Ref: u.Ref, Class: drift.ClassUnmanaged, Detail: u.Origin()}
-		if u.CreatedBy != "" {
-			f.ChangedBy = &drift.Author{Manager: u.CreatedBy, Time: u.Created}
+		if maker := u.Maker(); maker.Name() != "" {
+			f.ChangedBy = &maker
 		}
 		add(Key{Context: v.Context, Namespace: u.Namespace}, "", f)
 	}
@@ -185,14 +185,20 @@ func eventsBetween(before, after view) []Event {
 }
 
 // sameAs reports whether a finding is unchanged. Two masked values look alike, so there a new write counts as a change.
-func (e Event) sameAs(other Event) bool {
-	if e.Masked && e.author() != other.author() {
+// So does a person whom the audit log has named since, but not one that it has forgotten.
+func (e Event) sameAs(old Event) bool {
+	by, oldBy := e.author(), old.author()
+	if by.Who() != "" && by.Who() != oldBy.Who() {
+		return false
+	}
+	isNewWrite := by.Manager != oldBy.Manager || by.Time > oldBy.Time
+	if e.Masked && isNewWrite {
 		return false
 	}
 	if e.Class == drift.ClassRestart { // It has no values, and its detail names the keys.
-		return e.Detail == other.Detail
+		return e.Detail == old.Detail
 	}
-	return document.Equal(e.State, other.State) && document.Equal(e.Running, other.Running)
+	return document.Equal(e.State, old.State) && document.Equal(e.Running, old.Running)
 }
 
 func (e Event) author() drift.Author { return *cmp.Or(e.ChangedBy, &drift.Author{}) }

@@ -47,6 +47,7 @@ type follower struct {
 	crdsForbidden bool
 
 	releases map[Key]*tracked
+	audit    *auditState
 	// rest is only for a scope with Everything. So are searched, the releases that its objects name, and gone, those not found.
 	rest     inspect.Rest
 	searched sets.Set[object.Owner]
@@ -71,6 +72,7 @@ func newFollower(w *Watcher, c Cluster) *follower {
 // run works in rounds until ctx ends.
 func (f *follower) run(ctx context.Context) {
 	context.AfterFunc(ctx, f.queue.incoming.ShutDown)
+	f.followAuditLog(ctx)
 	for {
 		err := f.round(ctx)
 		if ctx.Err() != nil {
@@ -166,6 +168,7 @@ func (f *follower) publish(stale error) {
 	if f.synced {
 		v.entries = f.entries()
 		v.rest = f.restReport()
+		f.attribute(&v)
 	}
 	f.watcher.update(v)
 }

@@ -10,6 +10,7 @@ import (
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/engine/ready"
 	"hull.dev/hull/internal/inspect"
 	"hull.dev/hull/internal/release"
@@ -38,6 +39,10 @@ type Entry struct {
 	// Trouble says that the last run failed or died, or that the record cannot be read.
 	Trouble string
 
+	// images are those that run. Only a watcher of several contexts keeps them.
+	images plan.ImageSet
+	// compared is when the findings were read.
+	compared time.Time
 	// version changes with the record. See versionOf.
 	version string
 	// died and unreadable say that Trouble is about a run that stopped without finishing, or about the record.

@@ -29,6 +29,8 @@ type Cluster struct {
 	Context   string
 	Inspector inspect.Inspector
 	Scope     inspect.Scope
+	// AuditLog has a source for each file of the cluster's audit log, if it is given.
+	AuditLog []AuditSource
 }
 
 // Watcher holds the findings of all clusters. It is safe for concurrent use.

@@ -6,7 +6,9 @@ import (
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/envdiff"
 	"hull.dev/hull/internal/report"
 )
 
@@ -82,6 +84,44 @@ func changeCards(changes []drift.Finding) (cards []card) {
 			Finding: f, Anchor: anchorOf("change", f.Namespace, f.String(), f.Path), Label: labels[f.Class],
 			Old: "before", New: "after", Lines: linesBetween(f.State, f.Package),
 		})
+	}
+	return cards
+}
+
+// envCards returns the cards for how a release differs between two places.
+func envCards(found envdiff.Report, r envdiff.Release) (cards []card) {
+	add := func(ref object.Ref, label string, f envdiff.Field, editedIn ...string) {
+		c := card{Label: label, Old: found.From, New: found.To, Lines: linesBetween(f.From, f.To)}
+		c.Finding = drift.Finding{Ref: ref, Class: drift.ClassPending, Path: f.Path}
+		c.Anchor = anchorOf(r.Name, ref.Namespace, ref.String(), f.Path)
+		if f.FromEdit != nil {
+			editedIn = append(editedIn, found.From)
+		}
+		if f.ToEdit != nil {
+			editedIn = append(editedIn, found.To)
+		}
+		if len(editedIn) > 0 {
+			c.Class, c.Detail = drift.ClassDrift, "A hand edit in "+strings.Join(editedIn, " and in ")+"."
+		}
+		cards = append(cards, c)
+	}
+	for _, f := range r.Values {
+		add(object.Ref{}, "differs", f)
+	}
+	for _, resource := range r.Resources {
+		has, lacks := found.From, found.To
+		if resource.Status == envdiff.OnlyTo {
+			has, lacks = lacks, has
+		}
+		switch {
+		case resource.Deleted:
+			add(resource.Ref, "only in "+has, envdiff.Field{}, lacks)
+		case resource.Status != envdiff.Differs:
+			add(resource.Ref, "only in "+has, envdiff.Field{})
+		}
+		for _, f := range resource.Fields {
+			add(resource.Ref, "differs", f)
+		}
 	}
 	return cards
 }

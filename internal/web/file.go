@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"hull.dev/hull/internal/engine/drift"
+	"hull.dev/hull/internal/engine/envdiff"
 	"hull.dev/hull/internal/engine/plan"
 	"hull.dev/hull/internal/report"
 )
@@ -17,6 +18,15 @@ func DriftFile(w io.Writer, found drift.Report) error {
 	}{frame{Title: "Drift", File: true}, time.Now()}
 	page.Report = found
 	return templates().ExecuteTemplate(w, "drift.html", page)
+}
+
+// EnvDiffFile does the same for a comparison of two places.
+func EnvDiffFile(w io.Writer, found envdiff.Report) error {
+	return templates().ExecuteTemplate(w, "compare.html", struct {
+		frame
+		Made time.Time
+		Diff envdiff.Report
+	}{frame{Title: "Compare", File: true}, time.Now(), found})
 }
 
 // PlanFile does the same for the plans of one release or many.

@@ -16,6 +16,7 @@ import (
 // functions are what the templates can call.
 var functions = template.FuncMap{
 	"link": linkTo, "cards": cardsOf, "counts": countsOf, "label": labelOf, "lines": linesBetween, "anchor": anchorOf,
+	"envTable": report.EnvTable, "envSummary": report.EnvSummary, "envCards": envCards,
 	"uncomparedField": report.UncomparedField, "uncomparedFile": report.UncomparedFile,
 	"text": document.Printable, "spell": report.Spell, "styleHash": styleHash,
 	"style": func() template.CSS { return template.CSS(style()) },

@@ -22,6 +22,8 @@ type overviewPage struct {
 	Problems int
 	// Fresh says that the findings of every cluster are complete and up to date.
 	Fresh bool
+	// Contexts is empty for a watcher of one.
+	Contexts []watch.ContextDiff
 }
 
 func (s server) overview(w http.ResponseWriter, r *http.Request) {
@@ -31,6 +33,7 @@ func (s server) overview(w http.ResponseWriter, r *http.Request) {
 		Filter: filter{query.Get("q"), query.Get("show"), query.Get("installer")},
 	}
 	p.Fresh = !slices.ContainsFunc(p.Clusters, func(c watch.Condition) bool { return !isFresh(c) })
+	p.Contexts = s.watcher.ContextDiffs(p.Snapshot)
 	for _, e := range p.Entries {
 		one := rowOf(p.Snapshot, e)
 		p.Drifted += int(oneIf(one.Drifted()))
@@ -77,7 +80,7 @@ func (f filter) matchesRelease(r row) bool {
 	}
 	texts := []string{r.Context, r.Namespace + "/" + r.Name, r.Package.Name, r.Installer()}
 	for _, finding := range r.Found.Flat() {
-		texts = append(texts, finding.String(), finding.Path, cmp.Or(finding.ChangedBy, &drift.Author{}).Manager)
+		texts = append(texts, finding.String(), finding.Path, cmp.Or(finding.ChangedBy, &drift.Author{}).Name())
 	}
 	return f.matchesShow(r) && f.matchesSearch(texts...)
 }
@@ -87,7 +90,7 @@ func (f filter) matchesUnmanaged(u drift.Unmanaged) bool {
 	if f.Show != "" || f.Installer != "" {
 		return false
 	}
-	return f.matchesSearch(u.Context, u.Namespace, u.String(), u.CreatedBy)
+	return f.matchesSearch(u.Context, u.Namespace, u.String(), u.Maker().Name())
 }
 
 func (f filter) matchesShow(r row) bool {

@@ -105,6 +105,19 @@ func Pointer(keys ...string) (pointer string) {
 	return pointer
 }
 
+// KeysOfPointer is the reverse of [Pointer].
+func KeysOfPointer(pointer string) []string {
+	keys := strings.Split(pointer, "/")[1:]
+	for i, key := range keys {
+		keys[i] = unescapePointer(key)
+	}
+	return keys
+}
+
+func unescapePointer(key string) string {
+	return strings.NewReplacer("~1", "/", "~0", "~").Replace(key)
+}
+
 // String gives datadiff's spelling: spec.ports[port=53,protocol=UDP].name, args[2], $[id=7].
 func (p Path) String() string {
 	if len(p) == 0 || p[0].IsItem {

@@ -54,7 +54,7 @@ func Spellings(pattern string) []string {
 		// A pointer does not say whether /0 is an index or a key, so both are tried.
 		var indexed, keyed strings.Builder
 		for step := range strings.SplitSeq(pointer, "/") {
-			step = strings.NewReplacer("~1", "/", "~0", "~").Replace(step)
+			step = unescapePointer(step)
 			keyed.WriteString("." + step)
 			if mayBeIndex(step) {
 				indexed.WriteString("[" + step + "]")

@@ -1,6 +1,7 @@
 package object
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -109,4 +110,13 @@ func makesPVC(set, pvc Object) bool {
 // KeepsAnyKey reports whether a part of a CRD's schema stores the keys that its properties do not name.
 func KeepsAnyKey(schema *document.Node) bool {
 	return schema.Get("x-kubernetes-preserve-unknown-fields").IsTrue() || schema.Get("additionalProperties") != nil
+}
+
+// OtherCluster returns the cluster that an Argo CD Application deploys to, or "" if that is the one that it is in.
+func OtherCluster(app Object) string {
+	destination := cmp.Or(app.GetText("spec", "destination", "server"), app.GetText("spec", "destination", "name"))
+	if destination == "https://kubernetes.default.svc" || destination == "in-cluster" {
+		return ""
+	}
+	return destination
 }

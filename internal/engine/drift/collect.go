@@ -6,6 +6,7 @@ import (
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/audit"
 	"hull.dev/hull/internal/kube/managed"
 	"hull.dev/hull/internal/kube/manifest"
 )
@@ -66,11 +67,16 @@ func (f *Findings) addWholeObject(e *Examination, status Status, o object.Object
 	if e.ignoresAbsence() {
 		return
 	}
+	var clue *audit.Clue
+	if status == Missing {
+		clue = e.clueOfDeletion()
+	}
 	if entry := e.AcceptsAbsence(); entry != nil {
-		f.addAccepted(Accepted{Ref: e.Ref(), Status: status, Entry: entry})
+		f.addAccepted(Accepted{Ref: e.Ref(), Status: status, Entry: entry, clue: clue})
 		return
 	}
 	f.addResource(e, status, "")
+	f.Resources[len(f.Resources)-1].clue = clue
 	f.checkFailOn(e, diff.Change{Type: diff.Removed, Old: o.Node})
 	f.Undoable = []object.Ref{e.Ref()}
 }
@@ -100,7 +106,7 @@ func (f *Findings) addFields(e *Examination, allDrift, additions []diff.Change) 
 		field := e.fields([]diff.Change{c}, nil)[0]
 		f.addAccepted(Accepted{
 			Ref: e.Ref(), Status: Differs, Path: field.Path, State: field.State, Running: field.Running, ChangedBy: field.ChangedBy,
-			Entry: entry, place: field.place, order: field.Order,
+			Entry: entry, place: field.place, order: field.Order, clue: field.clue,
 		})
 	}
 	if e.comparesPackage() {
@@ -140,22 +146,25 @@ func (e *Examination) overriddenEntry(pending Field, edits []diff.Change) *Entry
 func (f *Findings) addAdditions(e *Examination, added []diff.Change) {
 	slices.SortFunc(added, func(a, b diff.Change) int { return a.Path.Compare(b.Path) })
 	for _, c := range added {
-		f.addAddition(e, c, e.author(e.humanEntries(), c.Path), "")
+		f.addAddition(e, c, e.author(e.humanEntries(), c.Path), e.clueOfAddition(c.Path), "")
 	}
 	for _, c := range e.autoscaledByHand() {
 		maker := managed.Maker(e.Autoscaler)
-		f.addAddition(e, c, &Author{maker.Manager, maker.Time}, e.Autoscaler.Ref().String())
+		clue := clueOfCreation(e.Autoscaler.ID(), createdAt(e.Autoscaler))
+		f.addAddition(e, c, &Author{Manager: maker.Manager, Time: maker.Time}, clue, e.Autoscaler.Ref().String())
 	}
 }
 
-func (f *Findings) addAddition(e *Examination, c diff.Change, by *Author, autoscaler string) {
+func (f *Findings) addAddition(e *Examination, c diff.Change, by *Author, clue *audit.Clue, autoscaler string) {
 	path, place := c.Path.Dotted(), e.placeOf(c, e.running)
 	if entry := e.entryFor(c); entry != nil {
-		f.addAccepted(Accepted{Ref: e.Ref(), Status: AddedByHand, Path: path, Running: c.New, ChangedBy: by, Entry: entry, place: place})
+		f.addAccepted(Accepted{
+			Ref: e.Ref(), Status: AddedByHand, Path: path, Running: c.New, ChangedBy: by, Entry: entry, place: place, clue: clue,
+		})
 		return
 	}
 	f.Additions = append(f.Additions, Addition{
-		Ref: e.Ref(), Path: path, Running: c.New, ChangedBy: by, Through: autoscaler, stateless: e.Stateless, place: place,
+		Ref: e.Ref(), Path: path, Running: c.New, ChangedBy: by, Through: autoscaler, stateless: e.Stateless, place: place, clue: clue,
 	})
 	f.Summary.AddedByHand++
 	if !e.options.FailOnWritesOnly {
@@ -184,6 +193,7 @@ func (e *Examination) fields(drifted, pending []diff.Change) []Field {
 	rendered := manifest.Normalize(e.Package, e.Type)
 	for _, c := range drifted {
 		field := Field{place: e.placeOf(c, e.running), ClusterDrift: true, State: c.Old, Running: c.New, Order: c.Order}
+		field.clue = e.clueOfDrift(c)
 		if e.comparesPackage() {
 			field.Package = e.valueIn(rendered, c)
 		}

@@ -27,6 +27,7 @@ import (
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/drift/pods"
+	"hull.dev/hull/internal/kube/manifest"
 	"hull.dev/hull/internal/kube/schema"
 	"hull.dev/hull/internal/sys/parallel"
 )
@@ -58,6 +59,13 @@ type Views struct {
 	Unreadable error
 	// Locked is why Package is unknown: it is encrypted, and there is no key.
 	Locked error
+}
+
+// Unchanged returns the views of a manifest that is taken to run just as it is written. A nil type means the built-in one.
+func Unchanged(o object.Object, t *schema.Type) Views {
+	t = cmp.Or(t, schema.Builtin(o.APIVersion(), o.Kind()))
+	running := manifest.Normalize(o, t)
+	return Views{State: o, Accepted: running, Running: running, Type: t}
 }
 
 // Ref names the object.

@@ -7,6 +7,7 @@ import (
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/mask"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/audit"
 )
 
 // Findings are the differences between the views of one release. Their JSON is a public format.
@@ -80,8 +81,11 @@ type Resource struct {
 	Fields []Field `json:"fields,omitempty"`
 	// Workload is set for a pod that is no object of the release, but belongs to one.
 	Workload *object.Ref `json:"workload,omitempty"`
+	// ChangedBy is who deleted an object that is missing. Only an audit log tells.
+	ChangedBy *Author `json:"changedBy,omitempty"`
 
 	stateless bool
+	clue      *audit.Clue
 }
 
 // Field is one field in each view. A view that lacks it has nil.
@@ -101,6 +105,7 @@ type Field struct {
 	Masked bool `json:"masked,omitempty"`
 
 	place mask.Place
+	clue  *audit.Clue
 }
 
 // Under reports whether the field lies below the given keys.
@@ -125,6 +130,7 @@ type Addition struct {
 
 	stateless bool
 	place     mask.Place
+	clue      *audit.Clue
 }
 
 // Accepted is a finding that the policy accepts. It has no path if it is about the whole object.
@@ -140,12 +146,7 @@ type Accepted struct {
 
 	place mask.Place
 	order bool
-}
-
-// Author is the field manager that last wrote a field.
-type Author struct {
-	Manager string `json:"manager"`
-	Time    string `json:"time,omitempty"`
+	clue  *audit.Clue
 }
 
 // Summary counts fields for cluster drift, pending applies and additions, and resources for the rest.

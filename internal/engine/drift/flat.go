@@ -6,6 +6,7 @@ import (
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/audit"
 )
 
 // Class is what a finding is counted as, spelt as in the summary line.
@@ -43,6 +44,8 @@ type Finding struct {
 	Pending bool
 	// Masked says that a secret in the values is masked.
 	Masked bool
+	// Clue is nil unless an audit log may tell who made the change.
+	Clue *audit.Clue
 
 	// change is where the finding is, without its values.
 	change diff.Change
@@ -97,7 +100,8 @@ func (r Resource) flat() Finding {
 		return Finding{Ref: r.Ref, Class: ClassDrift, Detail: "only a failed revision has it", Undoable: true}
 	}
 	// A missing object can be created again only from a manifest.
-	return Finding{Ref: r.Ref, Class: Class(r.Status), Detail: r.Reason, Undoable: r.Status == Missing && !r.stateless}
+	undoable := r.Status == Missing && !r.stateless
+	return Finding{Ref: r.Ref, Class: Class(r.Status), Detail: r.Reason, Undoable: undoable, ChangedBy: r.ChangedBy, Clue: r.clue}
 }
 
 func (f Field) flat(ref object.Ref) []Finding {
@@ -107,6 +111,7 @@ func (f Field) flat(ref object.Ref) []Finding {
 		drifted := base
 		drifted.Class = ClassDrift
 		drifted.ChangedBy = f.ChangedBy
+		drifted.Clue = f.clue
 		drifted.Undoable = true
 		flat = append(flat, drifted)
 	}
@@ -124,13 +129,20 @@ func (f Field) flat(ref object.Ref) []Finding {
 func (a Addition) flat() Finding {
 	finding := Finding{
 		Ref: a.Ref, Class: ClassAdded, Path: a.Path, Running: a.Running, ChangedBy: a.ChangedBy, Masked: a.Masked,
-		Undoable: !a.stateless, change: diff.Change{Path: a.place.Path},
+		Undoable: !a.stateless, Clue: a.clue, change: diff.Change{Path: a.place.Path},
 	}
 	if a.Through != "" {
 		finding.Detail = "set by " + a.Through + ", which was made by hand"
 		finding.Undoable = false
 	}
 	return finding
+}
+
+func (a Accepted) flat() Finding {
+	return Finding{
+		Ref: a.Ref, Class: ClassAccepted, Path: a.Path, State: a.State, Running: a.Running, Masked: a.Masked,
+		ChangedBy: a.ChangedBy, Clue: a.clue, Detail: "accepted: " + a.Reason,
+	}
 }
 
 // ByClass returns each count of the summary.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"hull.dev/hull/internal/data/diff"
 	"hull.dev/hull/internal/data/document"
@@ -181,6 +182,7 @@ func (e *Examination) countsStale(key pods.Key, all []Views) bool {
 type podEdit struct {
 	diff.Change
 	pod, workload *Examination
+	podCreated    time.Time
 	by            *Author
 }
 
@@ -189,10 +191,11 @@ func (f *Findings) addPodEdits(workload *Examination, pod pods.Checked) (undoabl
 	owner := workload.Ref()
 	var fields []Field
 	for _, image := range pod.Images {
-		edit := examineEdit(workload, pod.Ref, image, false)
+		edit := examineEdit(workload, pod, image, false)
 		if counts := f.admit(edit, Differs); counts {
 			fields = append(fields, Field{
-				Path: edit.Path.Dotted(), ClusterDrift: true, State: edit.Old, Running: edit.New, ChangedBy: edit.by, place: edit.place(),
+				Path: edit.Path.Dotted(), ClusterDrift: true, State: edit.Old, Running: edit.New, ChangedBy: edit.by,
+				place: edit.place(), clue: edit.clue(),
 			})
 		}
 	}
@@ -203,12 +206,13 @@ func (f *Findings) addPodEdits(workload *Examination, pod pods.Checked) (undoabl
 	}
 
 	for _, container := range pod.Ephemeral {
-		edit := examineEdit(workload, pod.Ref, container, true)
+		edit := examineEdit(workload, pod, container, true)
 		if counts := f.admit(edit, AddedByHand); !counts {
 			continue
 		}
 		f.Additions = append(f.Additions, Addition{
-			Ref: pod.Ref, Path: edit.Path.Dotted(), Running: edit.New, ChangedBy: edit.by, Workload: &owner, place: edit.place(),
+			Ref: pod.Ref, Path: edit.Path.Dotted(), Running: edit.New, ChangedBy: edit.by, Workload: &owner,
+			place: edit.place(), clue: edit.clue(),
 		})
 		f.Summary.AddedByHand++
 		if workload.options.Strict {
@@ -220,7 +224,8 @@ func (f *Findings) addPodEdits(workload *Examination, pod pods.Checked) (undoabl
 }
 
 // examineEdit makes a change of a container's image, or of the whole container if that was added.
-func examineEdit(workload *Examination, pod object.Ref, image pods.Image, added bool) podEdit {
+func examineEdit(workload *Examination, checked pods.Checked, image pods.Image, added bool) podEdit {
+	pod := checked.Ref
 	name := document.NewString(image.Container)
 	withImage := func(text string) object.Object {
 		container := document.NewMap().With("name", name)
@@ -244,9 +249,9 @@ func examineEdit(workload *Examination, pod object.Ref, image pods.Image, added 
 	}
 
 	views := Views{State: state, Running: running, Type: schema.Builtin(pod.APIVersion, pod.Kind)}
-	edit := podEdit{Change: change, pod: Examine(views, workload.options), workload: workload}
+	edit := podEdit{Change: change, pod: Examine(views, workload.options), workload: workload, podCreated: checked.Created}
 	if image.Manager != "" {
-		edit.by = &Author{image.Manager, image.Time}
+		edit.by = &Author{Manager: image.Manager, Time: image.Time}
 	}
 	return edit
 }
@@ -271,7 +276,7 @@ func (f *Findings) admit(edit podEdit, status Status) bool {
 	if entry := cmp.Or(pod.entryFor(edit.Change), workload.entryFor(inTemplate)); entry != nil {
 		f.addAccepted(Accepted{
 			Ref: pod.Ref(), Status: status, Path: edit.Path.Dotted(), State: edit.Old, Running: edit.New, ChangedBy: edit.by,
-			Entry: entry, place: edit.place(),
+			Entry: entry, place: edit.place(), clue: edit.clue(),
 		})
 		return false
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"hull.dev/hull/internal/data/object"
+	"hull.dev/hull/internal/engine/audit"
 	"hull.dev/hull/internal/kube/offer"
 	"hull.dev/hull/internal/release"
 	"hull.dev/hull/internal/sys/markup"
@@ -74,10 +75,15 @@ type Unmanaged struct {
 	CreatedBy string `json:"createdBy,omitempty"`
 	Created   string `json:"created"`
 	Context   string `json:"context,omitempty"`
+	// Attribution is who created it. Only an audit log tells.
+	audit.Attribution
 	// Release is the one that the object's marks name, if that no longer exists.
 	Release          string `json:"release,omitempty"`
 	ReleaseNamespace string `json:"releaseNamespace,omitempty"`
 }
+
+// Maker returns who created the object, and when.
+func (u Unmanaged) Maker() Author { return Author{u.CreatedBy, u.Created, u.Attribution} }
 
 // Origin says which release has left the object behind, or returns "".
 func (u Unmanaged) Origin() string {

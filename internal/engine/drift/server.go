@@ -2,6 +2,7 @@ package drift
 
 import (
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -19,6 +20,8 @@ import (
 type Window struct {
 	// After is when the last failed revision before it ended, and Until when this one did, in RFC 3339.
 	After, Until string
+	// Began is when it began, by the installer's clock.
+	Began time.Time
 	// Overtaken says that another revision has begun since.
 	Overtaken bool
 	// Revision is its number, and Version the resourceVersion of its record.

@@ -40,6 +40,23 @@ func ImagesBetween(old, next []object.Object, m *mask.Masker) []Image {
 	return changes.list()
 }
 
+// ImageSet is the images of a release's objects, without the objects.
+type ImageSet []imageUse
+
+// ImageSetOf leaves out the objects' namespaces, so that the sets of two places can be compared.
+func ImageSetOf(objects []object.Object, m *mask.Masker) (set ImageSet) {
+	for _, o := range objects {
+		for _, use := range imagesIn(o, m, false) {
+			use.object.Namespace = ""
+			set = append(set, use)
+		}
+	}
+	return set
+}
+
+// ChangedImages returns the images that differ between two sets.
+func ChangedImages(from, to ImageSet) []Image { return imageChanges{from, to}.list() }
+
 // imageUse is one field that names an image.
 type imageUse struct {
 	object object.Ref

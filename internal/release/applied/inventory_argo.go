@@ -1,9 +1,6 @@
 package applied
 
 import (
-	"cmp"
-	"slices"
-
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hull.dev/hull/internal/data/document"
@@ -13,16 +10,12 @@ import (
 // An Application's status.resources lists what is in git now, whether it was ever synced or not. See CompareAppState in
 // https://github.com/argoproj/argo-cd/blob/v3.4.3/controller/state.go#L861
 
-// thisCluster has the ways in which an Application's destination names the cluster that it is in.
-var thisCluster = []string{"", "https://kubernetes.default.svc", "in-cluster"}
-
 func argoInventory(app object.Object) Inventory {
 	inventory := newInventory(object.ArgoCD, app, "ignoreDifferences")
 	if home := app.GetText("status", "controllerNamespace"); home == "" || home == app.Namespace() {
 		inventory.TrackedAs.Namespace = ""
 	}
-	destination := app.Get("spec", "destination")
-	if !slices.Contains(thisCluster, cmp.Or(destination.GetText("server"), destination.GetText("name"))) {
+	if object.OtherCluster(app) != "" {
 		return inventory
 	}
 	status := readStatus(app)

@@ -107,7 +107,7 @@ func (r *record) renderedAs() int {
 
 func (r *record) action() release.Action {
 	switch {
-	case r.renderedAs() != r.Version:
+	case r.renderedAs() != r.Version, strings.HasPrefix(r.Info.Description, `Rollback "`): // Helm 3 names no target of one that failed.
 		return release.Rollback
 	case r.Version == 1 || r.Info.Description == "Install complete":
 		return release.Install

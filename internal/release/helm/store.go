@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -49,6 +50,7 @@ func (s Store) Index(ctx context.Context, query release.Query) (entries []releas
 		entries = append(entries, release.Entry{
 			Owner:    ownerOf(listed[0]),
 			Deployed: slices.ContainsFunc(listed, isDeployed),
+			Changed:  lastWrite(listed[len(listed)-1]),
 			Fetch: func(ctx context.Context) (func() *release.Release, error) {
 				holders, err := s.fetch(ctx, query, listed)
 				return func() *release.Release { return assemble(holders) }, err
@@ -56,6 +58,11 @@ func (s Store) Index(ctx context.Context, query release.Query) (entries []releas
 		})
 	}
 	return entries, err
+}
+
+func lastWrite(holder object.Object) time.Time {
+	written, _ := time.Parse(time.RFC3339, max(holder.LastWrite(), holder.GetText("metadata", "creationTimestamp")))
+	return written
 }
 
 // fetch gets the holders of one release whole, given their metadata. If one has changed since it was listed, Helm may

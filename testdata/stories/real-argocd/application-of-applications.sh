@@ -40,5 +40,10 @@ differs Application/child spec.syncPolicy
 differs Application/$NS spec.source.targetRevision
 L
 
+# The timeline has the syncs, and the edit of the Application.
+hull log -n argocd >timeline || wrong "hull log fails"
+grep -qE 'child +sync to [0-9a-f]{7}: succeeded +\(by Argo CD.s automated sync' timeline || wrong "a sync is missing from: $(cat timeline)"
+grep -q 'spec.source.targetRevision: main → experiment' timeline || wrong "an edit is missing from: $(cat timeline)"
+
 setup hull reconcile -n argocd --only Application/child --no-wait
 is application/child .spec.syncPolicy.automated '{}' -n argocd || wrong "reconcile has not turned automatic sync back on"

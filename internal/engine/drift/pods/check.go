@@ -2,6 +2,7 @@ package pods
 
 import (
 	"slices"
+	"time"
 
 	"hull.dev/hull/internal/data/object"
 )
@@ -9,6 +10,7 @@ import (
 // Checked is what was found in one pod.
 type Checked struct {
 	object.Ref
+	Created time.Time
 	// Images were set on the pod, and Ephemeral are its ephemeral containers that are running.
 	Images, Ephemeral []Image
 	// Stale are the keys of which it holds an older value.
@@ -43,7 +45,7 @@ func (h *History) NeedsHolder(p Pod, workload object.Object) bool {
 // Check examines one of a workload's pods. The holder is that of [Pod.TemplateHolder], and need not exist.
 func (h *History) Check(p Pod, workload, holder object.Object) Checked {
 	checked := Checked{Ref: p.Ref(), Images: p.changedImages(workload, holder), Stale: h.stale(p), Version: p.Version}
-	checked.containers = p.containers
+	checked.Created, checked.containers = p.created, p.containers
 	if p.Edits != nil {
 		checked.Ephemeral = p.Edits.Ephemeral
 	}
