@@ -58,7 +58,7 @@ func newCompare(app *App) *cobra.Command {
 		Use:   "compare [RELEASE]",
 		Short: "Compare what runs in two clusters or namespaces",
 		Long: `Show how the releases of two places differ: their charts, images, values and running fields.
-A hand edit is marked. What the cluster assigns, and what differs only by the namespace, is left out.
+A hand edit is marked. What the cluster assigns, or differs only by the namespace, is left out.
 This only reads, and works on Helm's releases too.`,
 		Example: `  # See why web works on staging.
   hull compare web --from-context staging --to-context production

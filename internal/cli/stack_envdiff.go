@@ -109,11 +109,11 @@ func (c *stackCompareFlags) renderEnvironment(
 ) ([]renderedSide, error) {
 	flags := *c.stackFlags
 	flags.Environment = environment
-	flags.AllowNoMatch = flags.AllowNoMatch || len(flags.Selectors) > 0 // The other environment may have the releases.
 	runner, err := flags.load(ctx, app, flags.secretAccess("compare"))
 	if err != nil {
 		return nil, fmt.Errorf("in %s: %w", environment, err)
 	}
+	runner.AllowNoMatch = true // The other environment may have the releases.
 	runner.Command = stack.Diff
 	runner.Needs = flags.needsOf(runner.Command)
 

@@ -100,10 +100,19 @@ func (r *logReader) readScope(ctx context.Context) (*timeline.Material, error) {
 	return &r.material, incomplete
 }
 
+// readOne takes the name for a release's, and otherwise for an Application's. Either counts in the namespace before any other.
 func (r *logReader) readOne(ctx context.Context) (*timeline.Material, error) {
-	head, err := r.find(ctx, r.Target, true)
+	material, err := r.readNamed(ctx, Target{Namespace: r.Namespace, Name: r.Name})
+	if IsNotFound(err) && r.Search {
+		return r.readNamed(ctx, r.Target)
+	}
+	return material, err
+}
+
+func (r *logReader) readNamed(ctx context.Context, target Target) (*timeline.Material, error) {
+	head, err := r.find(ctx, target, true)
 	if IsNotFound(err) {
-		return r.readApplication(ctx, err)
+		return r.readApplication(ctx, target, err)
 	}
 	if err != nil {
 		return nil, err
@@ -120,13 +129,13 @@ func (r *logReader) readOne(ctx context.Context) (*timeline.Material, error) {
 }
 
 // readApplication is for a name that no release has. It returns notFound unless an Application has it.
-func (r *logReader) readApplication(ctx context.Context, notFound error) (*timeline.Material, error) {
+func (r *logReader) readApplication(ctx context.Context, target Target, notFound error) (*timeline.Material, error) {
 	apps, err := r.applications(ctx)
 	if err != nil {
 		return nil, err
 	}
 	apps = slices.DeleteFunc(apps, func(app object.Object) bool {
-		inScope := r.Search || timeline.Concerns(app, r.Namespace)
+		inScope := target.Search || timeline.Concerns(app, r.Namespace)
 		return app.Name() != r.Name || !inScope
 	})
 	if len(apps) == 0 {

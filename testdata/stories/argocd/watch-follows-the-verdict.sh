@@ -8,14 +8,16 @@ stamp() { for i in $(seq 12); do status "app-$i" "{\"reconciledAt\": \"2030-01-0
 stamp 1
 kubectl create configmap settings --dry-run=client -o yaml | argo_sync app-1 /ConfigMap settings
 port=$(free_port)
-background hull watch --everything --listen "127.0.0.1:$port" >events 2>&1
+background hull watch --everything --listen "127.0.0.1:$port" --debug >events 2>requests
 setup await 60 curl -fsS "http://127.0.0.1:$port/readyz"
 sleep 2
-reads() { kubectl get --raw /metrics | awk '/^apiserver_request_total.*resource="applications".*verb="LIST"/ {n += $NF} END {print n + 0}'; }
+# The server's own count would include the garbage collector's list of a new kind.
+reads() { grep -c /applications requests; }
 before=$(reads)
+setup test "$before" -gt 0
 stamp 2
 sleep 1
-[ "$(reads)" = "$before" ] || wrong "the stamps made the watch list the Applications $(($(reads) - before)) times"
+[ "$(reads)" = "$before" ] || wrong "the stamps made the watch read the Applications $(($(reads) - before)) times"
 
 listed='"resources": [{"version": "v1", "kind": "ConfigMap", "namespace": "'$NS'", "name": "settings", "status": "OutOfSync"}]'
 status app-1 '{"sync": {"revision": "b"}, "history": [{"revision": "a"}], '"$listed}"
