@@ -12,6 +12,8 @@ import (
 	"cmp"
 	"strings"
 	"time"
+
+	"hull.dev/hull/internal/kube/managed"
 )
 
 // User is who sent a request. Its JSON is a public format.
@@ -44,11 +46,15 @@ func (u User) String() string {
 	return text
 }
 
-// IsSystem reports whether the user is a ServiceAccount or a part of Kubernetes.
-func (u User) IsSystem() bool { return strings.HasPrefix(u.Name, "system:") && !u.hasPersonAs() }
-
-// hasPersonAs reports whether the request was made for a person, as an authenticating proxy does.
-func (u User) hasPersonAs() bool { return u.As != "" && !strings.HasPrefix(u.As, "system:") }
+// IsPerson reports whether what the user writes under a field manager is likely a person's doing. That of a
+// ServiceAccount is only with a tool that people drive, or if it impersonates one, as an authenticating proxy does.
+func (u User) IsPerson(manager string) bool {
+	if managed.IsKubernetes(manager) {
+		return false
+	}
+	isSystem := strings.HasPrefix(u.Name, "system:") && strings.HasPrefix(cmp.Or(u.As, u.Name), "system:")
+	return managed.IsHuman(manager) || !isSystem
+}
 
 // Verb is what a request did to its object.
 type Verb string

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"hull.dev/hull/internal/data/document"
+	"hull.dev/hull/internal/kube/managed"
 )
 
 // event has the members of an audit.k8s.io/v1 Event that hull reads. The exports are turned into one.
@@ -93,8 +94,7 @@ func (e *event) isRoutine() bool {
 	case "events":
 		return true
 	case "pods", "replicasets", "endpoints", "endpointslices", "leases", "nodes":
-		ofKubernetes := []string{"system:node:", "system:kube-", "system:serviceaccount:kube-system:"}
-		return slices.ContainsFunc(ofKubernetes, func(prefix string) bool { return strings.HasPrefix(e.User.Name, prefix) })
+		return managed.IsKubernetes(e.client())
 	}
 	return false
 }

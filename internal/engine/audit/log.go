@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"hull.dev/hull/internal/data/object"
-	"hull.dev/hull/internal/kube/managed"
 )
 
 // limits bound the memory of a Log. Past either, it forgets the older half of the writes.
@@ -79,8 +78,7 @@ func (p *People) selects(e *event) bool {
 		return false
 	}
 	inScope := p.Namespace == "" || p.Namespace == e.Object.Namespace
-	isByHand := managed.IsHuman(e.client()) || !e.user().IsSystem()
-	return inScope && isByHand
+	return inScope && e.user().IsPerson(e.client())
 }
 
 // NewLogOf returns an empty log that keeps only the writes to some objects, and those of people, which may be nil.

@@ -68,7 +68,7 @@ func editsOf(r drift.Release) (entries []Entry) {
 // creationsOf returns an entry for each object that a person has created, and that no tool applies.
 func creationsOf(unmanaged []drift.Unmanaged) (entries []Entry) {
 	for _, u := range unmanaged {
-		isPerson := u.User != nil && !u.User.IsSystem()
+		isPerson := u.User != nil && u.User.IsPerson(u.CreatedBy)
 		if isPerson || managed.IsHuman(u.CreatedBy) {
 			e := newEntry(Edit, object.Owner{Namespace: u.Namespace}, string(audit.Create), audit.ParseTime(u.Created))
 			e.Object, e.Outcome, e.By = u.Ref, Stands, drift.Author{Manager: u.CreatedBy, Attribution: u.Attribution}

@@ -10,7 +10,6 @@ import (
 	"hull.dev/hull/internal/data/object"
 	"hull.dev/hull/internal/engine/audit"
 	"hull.dev/hull/internal/engine/drift"
-	"hull.dev/hull/internal/kube/managed"
 )
 
 // written is an object that the audit log has writes to. It has no tool unless it is in a release or a group.
@@ -117,7 +116,7 @@ func (o written) isByHand(w audit.Write) bool {
 	case o.owner.Tool == object.Kubectl && o.isLastApply(w):
 		return false
 	}
-	return managed.IsHuman(w.Manager) || !w.User.IsSystem()
+	return w.User.IsPerson(w.Manager)
 }
 
 // isRecord goes by the name, which is all that a log has of a release's record.

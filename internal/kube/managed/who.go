@@ -26,6 +26,15 @@ func IsHuman(manager string) bool {
 	return strings.HasPrefix(name, "kubectl")
 }
 
+// kubernetesManagers are the field managers of the control plane and the nodes.
+var kubernetesManagers = []string{
+	"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubeadm", "k3s", "cloud-controller-manager",
+	"clusterrole-aggregation-controller", "api-priority-and-fairness-config-producer-v1",
+}
+
+// IsKubernetes reports whether a field manager is a part of the control plane or of a node.
+func IsKubernetes(manager string) bool { return slices.Contains(kubernetesManagers, manager) }
+
 // LastApplied is the field of the annotation in which a client-side apply keeps its manifest.
 var LastApplied = fieldpath.MakePathOrDie("metadata", "annotations", object.LastApplied)
 

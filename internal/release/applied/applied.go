@@ -66,12 +66,6 @@ func isRecord(o object.Object) bool {
 	return installers.IsRecord(o) || o.Label("applyset.kubernetes.io/id") != ""
 }
 
-// kubernetesManagers are the field managers of the control plane and the nodes.
-var kubernetesManagers = []string{
-	"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubeadm", "k3s", "cloud-controller-manager",
-	"clusterrole-aggregation-controller", "api-priority-and-fairness-config-producer-v1",
-}
-
 func madeByKubernetes(o object.Object) bool {
 	maker := managed.Maker(o).Manager
 	if o.Kind() == "ServiceAccount" {
@@ -82,7 +76,7 @@ func madeByKubernetes(o object.Object) bool {
 		}
 	}
 	provisioned := o.Annotation("pv.kubernetes.io/provisioned-by") != ""
-	return provisioned || slices.Contains(kubernetesManagers, maker)
+	return provisioned || managed.IsKubernetes(maker)
 }
 
 // transient has the kinds that programs make as they run. Nobody applies one.
