@@ -129,3 +129,15 @@ func TestCompare(t *testing.T) {
 		}
 	}
 }
+
+func TestGivenValuesThatNestDeeply(t *testing.T) {
+	path := slices.Repeat([]string{"a"}, 64)
+	content := func(text string) *release.Content {
+		values := document.NewMap().WithAt(path, document.NewString(text))
+		return &release.Content{Values: values, Given: values}
+	}
+	from, to := GivenValues(content("old"), content("new"))
+	if from.GetText(path...) != "old" || to.GetText(path...) != "new" {
+		t.Errorf("got %s and %s", from, to)
+	}
+}

@@ -58,17 +58,16 @@ func GivenValues(from, to *release.Content) (fromValues, toValues *document.Node
 
 // atKeys cuts merged values down to the keys of a and b. Where the merged values lack one, it takes that of given.
 func atKeys(merged, given, a, b *document.Node) *document.Node {
-	keys := slices.Concat(a.Entries(), b.Entries())
 	value := cmp.Or(merged, given)
 	if !value.Is(document.Map) {
 		return value
 	}
 	var fields []document.Field
-	for _, f := range keys {
-		inner := atKeys(merged.Get(f.Key), given.Get(f.Key), a.Get(f.Key), b.Get(f.Key))
-		isWhole := len(a.Get(f.Key).Entries())+len(b.Get(f.Key).Entries()) == 0
-		if isWhole {
-			inner = cmp.Or(merged.Get(f.Key), given.Get(f.Key))
+	keys := document.NewMap(slices.Concat(a.Entries(), b.Entries())...) // A key that both have is visited once.
+	for _, f := range keys.Entries() {
+		inner := cmp.Or(merged.Get(f.Key), given.Get(f.Key))
+		if inA, inB := a.Get(f.Key), b.Get(f.Key); len(inA.Entries())+len(inB.Entries()) > 0 {
+			inner = atKeys(merged.Get(f.Key), given.Get(f.Key), inA, inB)
 		}
 		fields = append(fields, document.Field{Key: f.Key, Value: inner})
 	}
