@@ -100,11 +100,10 @@ func (c *compareFlags) run(ctx context.Context, app *App, args []string) (err er
 		return err
 	}
 	from, to := &request.From, &request.To
-	sameCluster := from.Offer.Context == to.Offer.Context || from.Client.Host() == to.Client.Host()
 	if from.Offer.Context == to.Offer.Context && from.Namespace == to.Namespace {
 		return usagef("the two places are the same; say how they differ, with --to-context or --to-namespace")
 	}
-	if sameCluster && from.Namespace == to.Namespace {
+	if from.Client.Host() == to.Client.Host() && from.Namespace == to.Namespace {
 		app.console.Warn("the two contexts lead to the same server and namespace")
 	}
 	from.Label, to.Label = labelOf(*from, *to), labelOf(*to, *from)

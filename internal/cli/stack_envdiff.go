@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -56,19 +54,15 @@ func (c *stackCompareFlags) run(ctx context.Context, app *App) error {
 		return usagef("--from and --to take the place of --environment")
 	}
 	aliases := envdiff.Aliases{}.With(c.from, c.to)
-	from, err := c.renderEnvironment(ctx, app, c.from, func(envdiff.Name) *renderedSide { return nil })
+	from, err := c.renderEnvironment(ctx, app, c.from, func(envdiff.Name) renderedSide { return renderedSide{} })
 	if err != nil {
 		return err
 	}
 	// The second render takes the first one's random values, so that those do not show as differences.
 	fromNames := namesOf(from)
-	to, err := c.renderEnvironment(ctx, app, c.to, func(name envdiff.Name) *renderedSide {
-		for _, pair := range envdiff.PairReleases([]envdiff.Name{name}, fromNames, envdiff.Aliases{}.With(c.to, c.from)) {
-			if pair.From == 0 && pair.To >= 0 {
-				return &from[pair.To]
-			}
-		}
-		return nil
+	to, err := c.renderEnvironment(ctx, app, c.to, func(name envdiff.Name) renderedSide {
+		pairs := envdiff.PairReleases([]envdiff.Name{name}, fromNames, envdiff.Aliases{}.With(c.to, c.from))
+		return sideAt(from, pairs[0].To)
 	})
 	if err != nil {
 		return err
@@ -105,7 +99,7 @@ func sideAt(sides []renderedSide, index int) renderedSide {
 
 // renderEnvironment renders each release that an environment installs, like the one that counterpart returns.
 func (c *stackCompareFlags) renderEnvironment(
-	ctx context.Context, app *App, environment string, counterpart func(envdiff.Name) *renderedSide,
+	ctx context.Context, app *App, environment string, counterpart func(envdiff.Name) renderedSide,
 ) ([]renderedSide, error) {
 	flags := *c.stackFlags
 	flags.Environment = environment
@@ -117,34 +111,25 @@ func (c *stackCompareFlags) renderEnvironment(
 	runner.Command = stack.Diff
 	runner.Needs = flags.needsOf(runner.Command)
 
-	var mu sync.Mutex
-	byPlace := map[int]renderedSide{}
-	err = runner.Template(ctx, func(i int, r stack.Rendering) error {
+	sides, err := stack.RenderEach(ctx, runner, func(r stack.Rendering) (renderedSide, error) {
 		one, in, err := flags.offlineInput(app, r, "")
 		if err != nil {
-			return err
+			return renderedSide{}, err
 		}
 		like := &release.Content{}
 		name := envdiff.Name{Namespace: in.Namespace, Name: r.Name}
-		if other := counterpart(name); other != nil {
+		if other := counterpart(name); other.Side != nil {
 			like = other.RandomValuesFor(name)
 		}
 		m := &mask.Masker{ShowSecrets: app.console.masker.ShowSecrets}
 		rendered, err := app.renderForDiff(ctx, one, in, like, m)
 		if err != nil {
-			return m.Error(err)
+			return renderedSide{}, m.Error(err)
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		byPlace[i] = renderedSide{sideOfRender(one, in, rendered), m}
-		return nil
+		return renderedSide{sideOfRender(one, in, rendered), m}, nil
 	})
 	if err != nil {
 		return nil, fmt.Errorf("in %s: %w", environment, err)
-	}
-	var sides []renderedSide
-	for _, i := range slices.Sorted(maps.Keys(byPlace)) {
-		sides = append(sides, byPlace[i])
 	}
 	return sides, nil
 }

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -49,7 +47,10 @@ func (t *stackTemplateFlags) run(ctx context.Context, app *App, runner *stack.Ru
 			return usagef("--output-dir-template: %v", err)
 		}
 	}
-	releases, err := t.renderAll(ctx, app, runner)
+	releases, err := stack.RenderEach(ctx, runner, func(r stack.Rendering) (renderedRelease, error) {
+		documents, err := t.render(ctx, app, r)
+		return renderedRelease{r, documents}, err
+	})
 	if err != nil { // Print nothing, because the output may be piped to kubectl apply.
 		return err
 	}
@@ -62,23 +63,6 @@ func (t *stackTemplateFlags) run(ctx context.Context, app *App, runner *stack.Ru
 	}
 	_, err = all.WriteTo(app.Stdout)
 	return err
-}
-
-// renderAll renders the releases in parallel, and returns them in the order of the helmfile.
-func (t *stackTemplateFlags) renderAll(ctx context.Context, app *App, runner *stack.Runner) (releases []renderedRelease, err error) {
-	var mu sync.Mutex
-	byPlace := map[int]renderedRelease{}
-	err = runner.Template(ctx, func(i int, r stack.Rendering) error {
-		documents, err := t.render(ctx, app, r)
-		mu.Lock()
-		defer mu.Unlock()
-		byPlace[i] = renderedRelease{r, documents}
-		return err
-	})
-	for _, i := range slices.Sorted(maps.Keys(byPlace)) {
-		releases = append(releases, byPlace[i])
-	}
-	return releases, err
 }
 
 // offlineInput returns what renders one of the helmfile's releases with no cluster. kubeVersion may be empty.

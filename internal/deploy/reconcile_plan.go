@@ -93,7 +93,7 @@ func leftOverToKeep(steps plan.Plan, h *History, options drift.Options) map[obje
 	reasons := map[object.ID]string{}
 	for _, step := range steps.Only(plan.Delete) {
 		id := step.Ref.ID()
-		created, _ := time.Parse(time.RFC3339, step.Running.GetText("metadata", "creationTimestamp"))
+		created, _ := time.Parse(time.RFC3339, step.Running.Created())
 		switch {
 		case options.Only.Names(id):
 		case created.Before(h.Attempts()[0].Time):

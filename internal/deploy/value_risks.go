@@ -62,8 +62,7 @@ func warnOfDeadValues(ctx context.Context, r *Run, c Change, request Request) {
 }
 
 func (c Change) changesVersion() bool {
-	old := c.History.deployed.Revision.Package
-	return old.Name != c.Package.Name || old.Version != c.Package.Version
+	return !c.History.deployed.Revision.Package.SameNameAndVersion(c.Package)
 }
 
 // questionOf returns what there is to ask about a change's values. That is nil for

@@ -44,8 +44,6 @@ type indexed struct {
 	*Session
 	location Location
 	entries  []release.Entry
-	// corrupt has an error for each of hull's heads that cannot be read.
-	corrupt []error
 }
 
 func compareLocations(ctx context.Context, request CompareRequest, sides [2]*indexed) (envdiff.Report, error) {
@@ -54,10 +52,7 @@ func compareLocations(ctx context.Context, request CompareRequest, sides [2]*ind
 		return envdiff.Report{}, err
 	}
 	from, to := sides[0], sides[1]
-	pairs := envdiff.PairReleases(from.names(), to.names(), nil)
-	if request.From.Namespace == "" {
-		pairs = envdiff.PairExactly(from.names(), to.names())
-	}
+	pairs := envdiff.PairInScope(request.From.Namespace, from.names(), to.names())
 	releases, unreadable := make([]envdiff.Release, len(pairs)), make([]string, len(pairs))
 	const atOnce = 8
 	err = parallel.Some(atOnce, pairs, func(i int, pair envdiff.Pair) error {
@@ -99,12 +94,13 @@ func (x *indexed) wrap(err error) error {
 }
 
 func (x *indexed) readIndex(ctx context.Context, name string) error {
+	var unreadable []error
 	err := x.WhileDiscovering(ctx, func() (err error) {
-		x.entries, x.corrupt, err = x.index(ctx, release.Query{Namespace: x.location.Namespace, Name: name})
+		x.entries, unreadable, err = x.index(ctx, release.Query{Namespace: x.location.Namespace, Name: name})
 		return err
 	})
-	// Such a release must not pass for one that is absent.
-	for _, corrupt := range x.corrupt {
+	// A release whose head cannot be read must not pass for one that is absent.
+	for _, corrupt := range unreadable {
 		if broken, ok := errors.AsType[*release.CorruptError](corrupt); ok {
 			fail := func(context.Context) (func() *release.Release, error) { return nil, corrupt }
 			x.entries = append(x.entries, release.Entry{Owner: broken.Owner, Fetch: fail})

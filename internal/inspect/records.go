@@ -103,6 +103,10 @@ func (s *Session) loadRevision(
 	if number == 0 {
 		return s.Load(ctx, head, *byDefault(head))
 	}
+	return s.loadNumbered(ctx, head, number)
+}
+
+func (s *Session) loadNumbered(ctx context.Context, head *release.Release, number int) (*release.Record, error) {
 	revision := head.Find(number)
 	if revision == nil {
 		return nil, NoRevision(head, number)

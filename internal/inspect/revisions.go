@@ -41,11 +41,7 @@ func (s *Session) loadRevisions(ctx context.Context, target Target, from, to int
 		return records, err
 	}
 	for i, number := range []int{from, to} {
-		revision := head.Find(number)
-		if revision == nil {
-			return records, NoRevision(head, number)
-		}
-		if records[i], err = s.Load(ctx, head, *revision); err != nil {
+		if records[i], err = s.loadNumbered(ctx, head, number); err != nil {
 			return records, err
 		}
 	}

@@ -111,6 +111,11 @@ type Package struct {
 	Source Origin `json:"source,omitzero"`
 }
 
+// SameNameAndVersion leaves aside where the two were fetched from.
+func (p Package) SameNameAndVersion(other Package) bool {
+	return p.Name == other.Name && p.Version == other.Version
+}
+
 // Origin is where a package was fetched from.
 type Origin struct {
 	Address string `json:"address"`

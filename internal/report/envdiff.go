@@ -45,7 +45,7 @@ func EnvTable(found envdiff.Report) (rows [][]string) {
 			rows = append(rows, []string{name, "release", packageOf(r.From), packageOf(r.To)})
 			continue
 		}
-		if r.PackagesDiffer() {
+		if !r.From.Package.SameNameAndVersion(r.To.Package) {
 			rows = append(rows, []string{name, "chart", packageOf(r.From), packageOf(r.To)})
 		}
 		if r.From.Trouble+r.To.Trouble != "" {

@@ -161,10 +161,7 @@ func imageText(image plan.Image) string {
 }
 
 func changesVersion(p plan.Preview) bool {
-	if p.From.Name == "" {
-		return false
-	}
-	return p.From.Name != p.Package.Name || p.From.Version != p.Package.Version
+	return p.From.Name != "" && !p.From.SameNameAndVersion(p.Package)
 }
 
 // versionsOf gives, for example, "web 1.0.0 → 2.0.0 (app 1.27 → 1.29)".

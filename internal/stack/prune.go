@@ -61,7 +61,7 @@ func (s *Runner) uninstallOrphan(ctx context.Context, o orphan, shown *helmfile.
 // inPruneOrder puts each release before those that it needs, and those of a later file before those of an earlier one.
 // Where the records do not decide, the release that was installed last goes first.
 func inPruneOrder(orphans []orphan) (ordered []orphan) {
-	installed := func(o orphan) string { return o.head.Secret.GetText("metadata", "creationTimestamp") }
+	installed := func(o orphan) string { return o.head.Secret.Created() }
 	rest := slices.SortedStableFunc(slices.Values(orphans), func(a, b orphan) int {
 		return cmp.Or(cmp.Compare(b.head.Order.File, a.head.Order.File), cmp.Compare(installed(b), installed(a)))
 	})

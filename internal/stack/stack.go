@@ -88,26 +88,27 @@ type shared struct {
 // concurrentReads is how many releases are rendered and compared at once. Each is whole in memory meanwhile.
 func (s *Runner) concurrentReads() int { return min(s.Concurrency, 8) }
 
-// Template opens each release that is to be installed, and calls render with it and its place in the order.
+// RenderEach opens each release that is to be installed, and returns what render makes of each, in their order.
 // The calls run side by side, and one that fails does not stop the others.
-func (s *Runner) Template(ctx context.Context, render func(i int, r Rendering) error) error {
-	done := 0
-	return s.withHooks(ctx, func(stage []*helmfile.Release) error {
-		errs := make([]error, len(stage))
-		_ = parallel.Some(s.concurrentReads(), inOrder(stage, needsFirst), func(i int, r *helmfile.Release) error {
-			if !r.Wanted() {
-				return nil
-			}
+func RenderEach[T any](ctx context.Context, s *Runner, render func(Rendering) (T, error)) (all []T, err error) {
+	err = s.withHooks(ctx, func(stage []*helmfile.Release) error {
+		wanted := filter(inOrder(stage, needsFirst), (*helmfile.Release).Wanted)
+		results, errs := make([]T, len(wanted)), make([]error, len(wanted))
+		_ = parallel.Some(s.concurrentReads(), wanted, func(i int, r *helmfile.Release) error {
 			opened, err := s.open(ctx, r)
 			if err == nil {
-				err = render(done+i, opened)
+				results[i], err = render(opened)
 			}
 			errs[i] = r.WrapError(err)
 			return nil
 		})
-		done += len(stage)
+		all = append(all, results...)
 		return errors.Join(errs...)
 	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
 }
 
 // deployer returns a Deployer of the release's own, which the caller may change, and the release's target.

@@ -43,13 +43,9 @@ func (s Snapshot) isFresh(context string) bool {
 func (s Snapshot) compareContexts(from, to Cluster) envdiff.Report {
 	fromEntries, fromNames := s.releasesIn(from.Context)
 	toEntries, toNames := s.releasesIn(to.Context)
-	pairs := envdiff.PairReleases(fromNames, toNames, nil)
-	if from.Scope.Namespace == "" {
-		pairs = envdiff.PairExactly(fromNames, toNames)
-	}
 	var releases []envdiff.Release
 	var unreadable []string
-	for _, pair := range pairs {
+	for _, pair := range envdiff.PairInScope(from.Scope.Namespace, fromNames, toNames) {
 		switch {
 		case pair.To < 0:
 			releases = append(releases, envdiff.Outline(fromEntries[pair.From].deployed(), nil, nil))

@@ -95,7 +95,10 @@ func (p Path) pointer(index func(Step) int) (pointer string) {
 	return pointer
 }
 
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+var (
+	pointerEscapes   = strings.NewReplacer("~", "~0", "/", "~1")
+	pointerUnescapes = strings.NewReplacer("~1", "/", "~0", "~")
+)
 
 // Pointer returns the JSON pointer through nested maps.
 func Pointer(keys ...string) (pointer string) {
@@ -109,13 +112,9 @@ func Pointer(keys ...string) (pointer string) {
 func KeysOfPointer(pointer string) []string {
 	keys := strings.Split(pointer, "/")[1:]
 	for i, key := range keys {
-		keys[i] = unescapePointer(key)
+		keys[i] = pointerUnescapes.Replace(key)
 	}
 	return keys
-}
-
-func unescapePointer(key string) string {
-	return strings.NewReplacer("~1", "/", "~0", "~").Replace(key)
 }
 
 // String gives datadiff's spelling: spec.ports[port=53,protocol=UDP].name, args[2], $[id=7].

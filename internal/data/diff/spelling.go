@@ -54,7 +54,7 @@ func Spellings(pattern string) []string {
 		// A pointer does not say whether /0 is an index or a key, so both are tried.
 		var indexed, keyed strings.Builder
 		for step := range strings.SplitSeq(pointer, "/") {
-			step = unescapePointer(step)
+			step = pointerUnescapes.Replace(step)
 			keyed.WriteString("." + step)
 			if mayBeIndex(step) {
 				indexed.WriteString("[" + step + "]")

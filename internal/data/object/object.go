@@ -39,6 +39,9 @@ func (o Object) Namespace() string { return o.GetText("metadata", "namespace") }
 // UID returns metadata.uid.
 func (o Object) UID() string { return o.GetText("metadata", "uid") }
 
+// Created returns metadata.creationTimestamp. That is in UTC, and so sorts as text.
+func (o Object) Created() string { return o.GetText("metadata", "creationTimestamp") }
+
 // ResourceVersion returns metadata.resourceVersion.
 func (o Object) ResourceVersion() string { return o.GetText("metadata", "resourceVersion") }
 

@@ -23,9 +23,15 @@ func (w Write) area() area {
 	if w.Subresource == Scale {
 		return replicas
 	}
-	return map[string]area{
-		"kubectl-label": labels, "kubectl-annotate": annotations, "kubectl-set": elsewhere, "kubectl-rollout": elsewhere,
-	}[w.Manager]
+	switch w.Manager {
+	case "kubectl-label":
+		return labels
+	case "kubectl-annotate":
+		return annotations
+	case "kubectl-set", "kubectl-rollout":
+		return elsewhere
+	}
+	return anywhere
 }
 
 func areaOf(field fieldpath.Path) area {

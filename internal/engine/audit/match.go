@@ -112,9 +112,11 @@ func (s searcher) owned(writes []Write) search {
 // unowned is for a field that was removed, or to whose value several may have added. Anyone but the installer may have written it.
 func (s searcher) unowned(writes []Write) search {
 	writes = where(writes, func(w Write) bool { return !w.IsInstallers(s.Installer) })
-	found := search{writes: where(writes, func(w Write) bool { return w.effectOn(s.Clue).kind != leavesAlone })}
+	var found search
 	if s.Change == FieldRemoved {
 		found = s.lastToSet(writes)
+	} else {
+		found.writes = where(writes, func(w Write) bool { return w.effectOn(s.Clue).kind != leavesAlone })
 	}
 	found.noneLater = s.isCurrent(s.LastWrite, freshFor)
 	if hasRemoval := found.noneEarlier; hasRemoval {

@@ -36,10 +36,13 @@ func patchOf(body *document.Node) patch {
 	case body.Is(document.Map) && body.Get("kind") == nil: // A server-side apply has a kind, and lists unchanged fields too.
 		hashed = hashValues(body.With("@type", nil)) // GKE adds that.
 	}
-	if hashed.IsZero() || len(hashed.JSON()) > largest {
+	if hashed.IsZero() {
 		return ""
 	}
-	return patch(hashed.JSON())
+	if text := hashed.JSON(); len(text) <= largest {
+		return patch(text)
+	}
+	return ""
 }
 
 func hashValues(n *document.Node) *document.Node {

@@ -15,8 +15,8 @@ import (
 	"hull.dev/hull/internal/data/document"
 )
 
-// MaxEventSize is the most that one event may take in a file. The server accepts no body over 3 MiB.
-const MaxEventSize = 16 << 20
+// maxEventSize is the most that one event may take in a file. The server accepts no body over 3 MiB.
+const maxEventSize = 16 << 20
 
 // lenient accepts what the server has accepted in a body.
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
@@ -25,7 +25,7 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 var (
 	errNotJSON  = errors.New("not JSON; an audit log has one event to a line, or is an export in JSON, and is not compressed")
 	errNotEvent = errors.New("not an audit event of the API server, EKS, GKE or AKS")
-	errTooLarge = fmt.Errorf("an event is larger than the limit of %d MiB", MaxEventSize>>20)
+	errTooLarge = fmt.Errorf("an event is larger than the limit of %d MiB", maxEventSize>>20)
 	errTorn     = errors.New("the last line is cut off, and is skipped")
 )
 
@@ -107,7 +107,7 @@ func newReader(l *Log, name string, in io.Reader) *reader {
 // Read feeds the decoder.
 func (r *reader) Read(p []byte) (n int, err error) {
 	switch {
-	case r.pending > MaxEventSize:
+	case r.pending > maxEventSize:
 		return 0, errTooLarge
 	case len(r.again) > 0:
 		n = copy(p, r.again)

@@ -89,12 +89,10 @@ func clueOfCreation(id object.ID, created string) *audit.Clue {
 	return &audit.Clue{Object: id, Change: audit.ObjectCreated, Since: audit.ParseTime(created)}
 }
 
-func createdAt(o object.Object) string { return o.GetText("metadata", "creationTimestamp") }
-
 func (e *Examination) newClue(change audit.Change) *audit.Clue {
 	clue := &audit.Clue{
 		Object: e.Ref().ID(), Change: change, Installer: e.options.Tool,
-		Since: audit.ParseTime(createdAt(e.Running)), LastWrite: audit.ParseTime(e.Running.LastWrite()),
+		Since: audit.ParseTime(e.Running.Created()), LastWrite: audit.ParseTime(e.Running.LastWrite()),
 	}
 	for _, entry := range e.entries() {
 		if written := audit.ParseTime(entry.Time); entry.Subresource != "status" && written.After(clue.LastEdit) {

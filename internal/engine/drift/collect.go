@@ -150,7 +150,7 @@ func (f *Findings) addAdditions(e *Examination, added []diff.Change) {
 	}
 	for _, c := range e.autoscaledByHand() {
 		maker := managed.Maker(e.Autoscaler)
-		clue := clueOfCreation(e.Autoscaler.ID(), createdAt(e.Autoscaler))
+		clue := clueOfCreation(e.Autoscaler.ID(), e.Autoscaler.Created())
 		f.addAddition(e, c, &Author{Manager: maker.Manager, Time: maker.Time}, clue, e.Autoscaler.Ref().String())
 	}
 }

@@ -115,12 +115,16 @@ func PairReleases(from, to []Name, a Aliases) []Pair {
 		func(f, t Name) bool { return a.With(f.Namespace, t.Namespace).Same(f.Name, t.Name) })
 }
 
-// PairExactly is for two whole clusters, in which releases of one name in different namespaces are different releases.
-func PairExactly(from, to []Name) []Pair {
+// PairInScope is for what runs in two namespaces or, if namespace is "", in two whole clusters.
+// In those, releases of one name in different namespaces are different releases.
+func PairInScope(namespace string, from, to []Name) []Pair {
+	if namespace != "" {
+		return PairReleases(from, to, nil)
+	}
 	return pairUp(from, to, func(f, t Name) bool { return f == t })
 }
 
-// pairUp tries each rule in turn on what the earlier ones have left.
+// pairUp tries each rule in turn on what the earlier ones have left. The first pairs are those of from, in its order.
 func pairUp[T any](from, to []T, rules ...func(from, to T) bool) []Pair {
 	pairs := make([]Pair, len(from))
 	for i := range pairs {

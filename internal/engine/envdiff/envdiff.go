@@ -159,15 +159,10 @@ func Outline(from, to *Deployed, images []plan.Image) Release {
 		r.Status = OnlyFrom
 	case from == nil:
 		r.Status = OnlyTo
-	case r.PackagesDiffer(), len(images) > 0, from.Trouble != to.Trouble:
+	case !from.Package.SameNameAndVersion(to.Package), len(images) > 0, from.Trouble != to.Trouble:
 		r.Status = Differs
 	}
 	return r
-}
-
-// PackagesDiffer is for a release that both places have.
-func (r Release) PackagesDiffer() bool {
-	return r.From.Package.Name != r.To.Package.Name || r.From.Package.Version != r.To.Package.Version
 }
 
 // NewReport returns the report of some releases, in order. unreadable has a reason for each release that is not among them.

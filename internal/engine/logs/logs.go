@@ -94,7 +94,7 @@ func (e *UnmaskableError) Error() string {
 // that container started, as its status has it. With an *UnmaskableError, the text is empty.
 func (r Reader) Mask(ctx context.Context, pod object.Object, started, text string) (string, error) {
 	// The start is by the node's clock, which may be behind the server's.
-	started = max(started, pod.GetText("metadata", "creationTimestamp"))
+	started = max(started, pod.Created())
 	known := []*document.Node{pod.Node}
 	for _, reference := range secretsOf(pod) {
 		ref := kube.Secrets.Ref(pod.Namespace(), reference.name)

@@ -67,7 +67,7 @@ func newestPodsFirst(ctx context.Context, client *kube.Client, o object.Object) 
 	}
 	pods, err := PodsOf(ctx, client, o)
 	slices.SortStableFunc(pods, func(a, b object.Object) int {
-		return cmp.Compare(b.GetText("metadata", "creationTimestamp"), a.GetText("metadata", "creationTimestamp"))
+		return cmp.Compare(b.Created(), a.Created())
 	})
 	return pods, err
 }

@@ -30,7 +30,7 @@ func MembersOf(views []drift.Views, tool object.Tool, m *mask.Masker) Members {
 	members := Members{masker: m}
 	for _, v := range views {
 		if !v.Unapplied {
-			applied, created := managed.LastWrite(v.Running, tool), v.Running.GetText("metadata", "creationTimestamp")
+			applied, created := managed.LastWrite(v.Running, tool), v.Running.Created()
 			members.objects = append(members.objects, member{v.Ref(), audit.ParseTime(applied), audit.ParseTime(created)})
 		}
 	}

@@ -76,7 +76,7 @@ func revisionEntry(head *release.Release, before *release.Revision, revision rel
 	isUpdate := before != nil && before.Status != release.Uninstalled
 	if isUpdate {
 		old = load(*before)
-		if before.Package.Name != e.Package.Name || before.Package.Version != e.Package.Version {
+		if !before.Package.SameNameAndVersion(e.Package) {
 			e.Previous = before.Package
 		}
 	} else if before == nil && revision.Action != release.Install {

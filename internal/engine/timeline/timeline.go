@@ -1,7 +1,7 @@
 // Package timeline puts what a cluster remembers of its changes in order. It makes no requests.
 //
 // The entries come from the releases' records (revisions.go), from Argo CD's Applications (syncs.go),
-// and from the edits that drift has found and the writes in an audit log (edits.go).
+// from the edits that drift has found (edits.go), and from the writes in an audit log (requests.go).
 package timeline
 
 import (
@@ -171,7 +171,8 @@ func (m Material) Since(since time.Time, finder *audit.Finder) Timeline {
 		}
 	}
 	for _, r := range found.Releases {
-		all = slices.Concat(all, editsOf(r), m.Members[r.Owner()].applies(r.Owner(), finder))
+		all = append(all, editsOf(r)...)
+		all = append(all, m.Members[r.Owner()].applies(r.Owner(), finder)...)
 		t.Unreadable = append(t.Unreadable, unreadableIn(r)...)
 	}
 	if c := found.Coverage; c != nil {
@@ -193,10 +194,12 @@ func (m Material) Since(since time.Time, finder *audit.Finder) Timeline {
 	return t
 }
 
+// rank orders the types within a second. An Edit and a Request have finer times to go by.
+var rank = map[Type]int{Revision: 0, Sync: 1, Apply: 2, Edit: 3, Request: 3}
+
 // inOrder goes by whole seconds, which are all that a record has.
 func inOrder(a, b Entry) int {
-	isEdit := func(e Entry) int { return min(slices.Index([]Type{Revision, Sync, Apply, Edit, Request}, e.Type), 3) }
-	return cmp.Or(cmp.Compare(a.Time.Unix(), b.Time.Unix()), cmp.Compare(isEdit(a), isEdit(b)), a.Time.Compare(b.Time),
+	return cmp.Or(cmp.Compare(a.Time.Unix(), b.Time.Unix()), cmp.Compare(rank[a.Type], rank[b.Type]), a.Time.Compare(b.Time),
 		cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Release, b.Release))
 }
 

@@ -32,7 +32,7 @@ type Seen struct {
 // See reads an object's origin. It reports false for an object that is accounted for in another way:
 // a release's record, a hook of Argo CD's, or an object that Kubernetes or a controller made.
 func See(o object.Object) (seen Seen, counts bool) {
-	seen = Seen{Ref: o.Ref(), Owner: ownerOf(o), Maker: managed.Maker(o).Manager, Created: o.GetText("metadata", "creationTimestamp")}
+	seen = Seen{Ref: o.Ref(), Owner: ownerOf(o), Maker: managed.Maker(o).Manager, Created: o.Created()}
 	_, seen.Tracked = trackedBy(o)
 	tool := seen.Owner.Tool
 	if state := StateOf(o, tool); state.Exists() {

@@ -61,7 +61,7 @@ func (s Store) Index(ctx context.Context, query release.Query) (entries []releas
 }
 
 func lastWrite(holder object.Object) time.Time {
-	written, _ := time.Parse(time.RFC3339, max(holder.LastWrite(), holder.GetText("metadata", "creationTimestamp")))
+	written, _ := time.Parse(time.RFC3339, max(holder.LastWrite(), holder.Created()))
 	return written
 }
 

@@ -90,7 +90,7 @@ func Of(o object.Object) (p Pod, counts bool) {
 	p = Pod{
 		Name: strings.Clone(o.Name()), Workload: workload, Version: strings.Clone(o.ResourceVersion()), Edits: editsOf(o),
 		template: strings.Clone(o.Label("pod-template-hash") + o.Label("controller-revision-hash")),
-		created:  parseTime(o.GetText("metadata", "creationTimestamp")), written: lastWrite(o),
+		created:  parseTime(o.Created()), written: lastWrite(o),
 	}
 	if workload.GroupKind == object.Deployment {
 		p.replicaSet = strings.Clone(controllerOf(o).GetText("name"))
